@@ -1,0 +1,3 @@
+from ccbot_py.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The crawl funnel: counts from outcome rows, and their tables and plots."""
