@@ -1,0 +1,1 @@
+"""URLs as the crawler sees them: one spelling each, their parts, and where they come from."""

@@ -1,0 +1,159 @@
+"""One spelling for each URL: a browser's parse (ada), then Nutch's normalising rules."""
+
+import re
+import string
+from collections.abc import Iterable
+from functools import lru_cache
+from urllib.parse import quote
+
+import can_ada
+
+from ccbot_py.errors import UsageError
+
+MAX_URL_LENGTH = 4096
+_CACHED_LINKS = 1 << 15
+_CACHED_LENGTH = 400  # of a base and an href together, so that the cache is bounded in bytes too
+
+_SESSION = r"_?(?:l|j|bv_)?(?:sid|phpsessid|sessionid)="
+_SESSION_PARAMETER = re.compile(_SESSION, re.IGNORECASE)
+_SESSION_SUFFIX = re.compile(rf";{_SESSION}[^/;&]*", re.IGNORECASE)
+_HOST = r"(?![^/:]{254})(?:[a-z0-9_-]{1,63}+\.)*+[a-z0-9_-]{1,63}+"
+_VALID_HOST = re.compile(rf"{_HOST}|\[[0-9a-f:]+\]")
+_PLAIN = r"[A-Za-z0-9._~!$'()*+,:=@-]"
+_PARAMETER = rf"(?!(?i:{_SESSION})){_PLAIN}++"
+# Most URLs leave ada with nothing for Nutch's rules to change. This recognises them.
+_is_tidy = re.compile(
+    rf"https?://{_HOST}(?::[1-9][0-9]*+)?/(?:{_PLAIN}++/?)*+(?:\?{_PARAMETER}(?:&{_PARAMETER})*+)?"
+).fullmatch
+_ESCAPABLE = re.compile(r"%[0-9A-Fa-f]{2}|%|[^%A-Za-z0-9._~!$&'()*+,;:=@/?\\-]+")
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_SLASHES = re.compile("/{2,}")
+_SLASHES_IN_QUERY = re.compile("(?<!:)/{2,}")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+_starts_at_root = re.compile(r"/|https?://[^/]").match
+_starts_with_path = re.compile(r"(?![Hh][Tt\t\r\n][^/:]*:)[\w.%~-]").match
+_has_web_scheme = re.compile(r"https?:/", re.IGNORECASE).match
+# One word is more often a mistyped folder or a column title than a host.
+_is_bare_host = re.compile(
+    r"(?:(?:localhost|(?:[^\s/?#@:.]+\.)+(?!\d+\b)[^\s/?#@:.]+\.?|\d+(?:\.\d+){3}|\[[\w:.]+\])"
+    r"(?::\d+)?|[a-z][\w-]*:\d+)(?:[/?#]|$)",
+    re.IGNORECASE,
+).match
+
+
+def normalize(url: str) -> str | None:
+    """The URL in normal form, which is ASCII; None unless it is a usable http(s) URL."""
+    try:
+        return _finish(can_ada.parse(url))
+    except (ValueError, TypeError):  # TypeError is ada's answer to a lone surrogate
+        return None
+
+
+def resolve(base: str, href: str) -> str | None:
+    """Where a link on the page at `base` leads, in normal form."""
+    try:
+        return _finish(can_ada.parse(base) + href)
+    except (ValueError, TypeError):
+        return None if can_ada.can_parse(base) else normalize(href)
+
+
+_resolve_cached = lru_cache(_CACHED_LINKS)(resolve)
+
+
+def resolve_all(base: str, hrefs: Iterable[str], charset: str = "utf-8") -> list[str | None]:
+    """Resolve the links of one page. `charset` is the Python name of the page's encoding.
+
+    A site's pages repeat each other's links, so each is cached under as little of the base as
+    it depends on: the root, the directory, or (as for `?page=2`) all of it.
+    """
+    try:
+        parsed = can_ada.parse(base)
+        root, directory = (parsed + "/").href, (parsed + ".").href
+    except ValueError:
+        root = directory = base
+    legacy_charset = not charset.lower().startswith("utf")
+    room = _CACHED_LENGTH - len(base)
+    urls = []
+    for href in hrefs:
+        if "#" in href:
+            href = href[: href.index("#") + 1]  # the "#" stays: it protects a space before it
+        if legacy_charset and not href.isascii():
+            path, mark, query = href.partition("?")
+            href = path + mark + _escape_non_ascii(query, charset)
+        if len(href) > room:
+            urls.append(resolve(base, href))
+        elif _starts_at_root(href):
+            urls.append(_resolve_cached(root, href))
+        else:
+            urls.append(_resolve_cached(directory if _starts_with_path(href) else base, href))
+    return urls
+
+
+def resolve_location(base: str, latin1_value: str) -> str | None:
+    """Where a Location header leads. Its raw bytes are escaped as they are, UTF-8 or not."""
+    return resolve(base, _escape_non_ascii(latin1_value, "latin-1"))
+
+
+def parse_target(text: str) -> str:
+    """The URL that a person means by `text`. A bare host name means https."""
+    text = text.strip()
+    url = None
+    if _has_web_scheme(text):
+        url = normalize(text)
+    elif _is_bare_host(text):
+        url = normalize(f"https://{text}")
+    if url:
+        return url
+    if len(text) > MAX_URL_LENGTH:
+        raise UsageError(f"'{text[:60]}...' is longer than {MAX_URL_LENGTH} characters")
+    raise UsageError(
+        f"'{text[:200]}' is not an http or https URL or a host name; "
+        "write it like https://example.org/"
+    )
+
+
+def normalize_escapes(text: str) -> str:
+    """Decode needless percent-escapes, upper-case the rest, and add the missing ones."""
+    return _ESCAPABLE.sub(_normal_escape, text)
+
+
+def _normal_escape(match: re.Match[str]) -> str:
+    found = match[0]
+    if len(found) == 3 and found[0] == "%":
+        character = chr(int(found[1:], 16))
+        return character if character in _UNRESERVED else found.upper()
+    return quote(found, safe="", errors="replace")
+
+
+def _escape_non_ascii(text: str, charset: str) -> str:
+    return _NON_ASCII.sub(lambda run: quote(run[0], "", charset, "xmlcharrefreplace"), text)
+
+
+def _finish(parsed: can_ada.URL) -> str | None:
+    url: str | None = parsed.href.partition("#")[0]
+    if url and not _is_tidy(url):
+        url = _apply_rules(parsed)
+    return url if url and len(url) <= MAX_URL_LENGTH else None
+
+
+def _apply_rules(parsed: can_ada.URL) -> str | None:
+    """Nutch's BasicURLNormalizer and stock regex rules, except that a final dot is kept."""
+    host, port = parsed.hostname.removesuffix("."), parsed.port
+    if parsed.protocol not in ("http:", "https:") or port == "0" or not _VALID_HOST.fullmatch(host):
+        return None
+    path, query = parsed.pathname, parsed.search[1:]
+    if len(path) + len(query) > 3 * MAX_URL_LENGTH:  # too long even if every escape is needless
+        return None
+    origin = f"{parsed.protocol}//{host}:{port}" if port else f"{parsed.protocol}//{host}"
+    path, sessions = _SESSION_SUFFIX.subn("", normalize_escapes(path))
+    if sessions:  # "/..;sid=1" has just become a dot segment
+        path = can_ada.parse(origin + path).pathname
+    query = query and _normal_query(query)
+    return origin + _SLASHES.sub("/", path) + (query and f"?{query}")
+
+
+def _normal_query(query: str) -> str:
+    parameters = _SESSION_SUFFIX.sub("", normalize_escapes(query)).split("&")
+    kept = "&".join(each for each in parameters if each and not _SESSION_PARAMETER.match(each))
+    return _SLASHES_IN_QUERY.sub("/", kept).rstrip("?&")
