@@ -13,6 +13,7 @@ class Request(Struct, gc=False):
     if_modified_since: float | None = None  # epoch seconds
     sent_at: float = 0.0  # by the crawl's clock, which simulated servers live on
     content_limit: int = 5 * 1024 * 1024  # decoded bytes to keep
+    extra_headers: tuple[tuple[str, str], ...] = ()  # from a user's Scrapy middleware
 
 
 class Exchange(Struct, gc=False, array_like=True):

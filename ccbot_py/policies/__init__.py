@@ -1,0 +1,1 @@
+"""The decisions that users may replace: what comes first, and when to come back."""

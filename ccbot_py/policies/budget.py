@@ -1,0 +1,39 @@
+"""How domains share a page budget. The generator and the frontier both use this."""
+
+import numpy as np
+
+from ccbot_py.policies.columns import Column
+
+
+def host_budget(position: int) -> int:
+    """Hosts that a domain may have in a run. Common Crawl's ran from 500,000 down to 100."""
+    return max(100, 500_000 // position)
+
+
+def apportion(pages: int, weight: Column, taken: Column, demand: Column, best: Column) -> Column:
+    """Share out `pages` more pages, like seats by the Sainte-Laguë method.
+
+    A domain's total, with what it has `taken`, grows in proportion to its weight. It gets no
+    more than its `demand`, and the others share what it leaves. Ties go to the `best` page.
+    """
+    if demand.sum() <= pages:
+        return demand
+
+    def shares(level: float) -> Column:
+        share: Column = np.minimum(np.maximum(np.floor(level * weight + 0.5) - taken, 0), demand)
+        return share
+
+    low, high = 0.25 / weight.max(), ((taken + demand + 1) / weight).max()
+    while high > low * (1 + 1e-9):
+        middle = (low * high) ** 0.5
+        low, high = (middle, high) if shares(middle).sum() <= pages else (low, middle)
+    share = shares(low)
+    tied = np.flatnonzero(shares(high) > share)
+    share[tied[np.argsort(-best[tied], kind="stable")][: int(pages - share.sum())]] += 1
+    return share.astype(np.int64)
+
+
+def weighted(value: Column | float, weight: Column | float) -> Column | float:
+    """A sort value that compares across domains. More weight helps a negative value too."""
+    result: Column | float = value * weight ** ((value >= 0) * 2 - 1)
+    return result

@@ -1,0 +1,1 @@
+"""Typed settings, and the layers that they are read from."""

@@ -1,0 +1,109 @@
+"""Read settings from their layers: a profile or file, `CCBOT_*` variables, then flags."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import msgspec
+
+from ccbot_py.errors import UsageError
+from ccbot_py.settings.model import Settings
+from ccbot_py.textfiles import open_text
+
+FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
+# A wheel carries the profiles inside the package; a checkout has them at its top.
+PROFILE_FOLDERS = Path(__file__).with_name("profiles"), Path(__file__).parents[2] / "settings"
+
+
+def chosen_settings(
+    source: str | Path | None = None, flags: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """The settings that the user has chosen, checked. `Settings(**chosen)` adds the defaults."""
+    chosen = _from_file(str(source)) if source else {}
+    chosen |= _from_environment()
+    return chosen | checked(flags or {})
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """The values of `--set key=value`."""
+    values = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"--set {assignment}: write it as key=value")
+        name = _name(key, "")
+        values[name] = _typed(name, text.strip())
+    return values
+
+
+def checked(values: Mapping[str, Any], where: str = "") -> dict[str, Any]:
+    names = {key: _name(key, where) for key in values}
+    return {name: _convert(name, values[key], where) for key, name in names.items()}
+
+
+def _from_file(source: str) -> dict[str, Any]:
+    profiles = {path.stem: path for folder in PROFILE_FOLDERS for path in folder.glob("*.toml")}
+    path = profiles.get(source, Path(source))
+    if not path.exists():
+        names = ", ".join(sorted(profiles))
+        raise UsageError(f"--settings {source}: no such file or profile (profiles: {names})")
+    with open_text(path) as file:
+        text = file.read()
+    try:
+        return checked(tomllib.loads(text), f"{source}: ")
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{source} is not valid TOML: {error}") from None
+
+
+def _from_environment() -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for variable, text in os.environ.items():
+        key = variable.removeprefix("CCBOT_").lower()
+        # Other programs may share the prefix, so only a near miss counts as a typo.
+        if variable.startswith("CCBOT_") and difflib.get_close_matches(key, FIELDS, cutoff=0.8):
+            name = _name(key, f"{variable}: ")
+            values |= checked({name: _typed(name, text.strip())}, f"{variable}: ")
+    return values
+
+
+def _name(key: str, where: str) -> str:
+    name = key.strip().lower().replace("-", "_")
+    if name not in FIELDS:
+        nearest = difflib.get_close_matches(name, FIELDS, n=1, cutoff=0)[0]
+        raise UsageError(f"{where}unknown setting {key!r}; did you mean {nearest!r}?")
+    return name
+
+
+def _typed(name: str, text: str) -> Any:
+    """Text from a shell: a TOML value if it reads as one, else the text itself."""
+    if isinstance(FIELDS[name].default, str):
+        return text
+    if text.lower() in ("", "none"):
+        return () if FIELDS[name].default == () else None
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _convert(name: str, value: Any, where: str) -> Any:
+    field = FIELDS[name]
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if field.default == () and isinstance(value, str | int | float):
+        value = [str(value)]
+    try:
+        return msgspec.convert(value, field.type, strict=False)
+    except msgspec.ValidationError as error:
+        wanted = _choices(field.type)
+        problem = f"choose {' or '.join(wanted)}" if wanted else str(error).replace("`", "")
+        raise UsageError(f"{where}setting {name} cannot be {value!r}: {problem}") from None
+
+
+def _choices(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
