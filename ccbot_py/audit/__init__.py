@@ -1,0 +1,1 @@
+"""Site readiness: what CCBot gets from a site, why not, and what to change."""

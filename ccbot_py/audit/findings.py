@@ -1,0 +1,77 @@
+"""Findings, and how many of them become one problem."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")  # worst first
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """One thing that is wrong, or worth knowing, about one URL."""
+
+    code: str
+    severity: Severity
+    url: str
+    message: str  # the cause, worded alike for every URL that shares it
+    fix: str
+    vendor: str | None = None
+    evidence: str = ""  # what is particular to this URL
+    known: bool = False  # it is in the baseline, so it fails nothing
+
+
+class Code(Struct, frozen=True):
+    """A row of a finding table."""
+
+    title: str
+    severity: Severity
+    fix: str
+    cases: Mapping[str, Severity] = {}  # named circumstances that change the severity
+
+
+class FindingTable(dict[str, Code]):
+    """Codes by name. Extend one with `FindingTable(CODES, other=Code(...))`."""
+
+    def finding(
+        self,
+        code: str,
+        url: str,
+        message: str,
+        evidence: str = "",
+        *,
+        case: str | None = None,
+        fix: str | None = None,
+        vendor: str | None = None,
+    ) -> Finding:
+        row = self[code]
+        severity = row.cases[case] if case else row.severity
+        return Finding(code, severity, url, message, fix or row.fix, vendor, evidence)
+
+
+class Problem(Struct):
+    """The findings that share one cause."""
+
+    title: str
+    findings: list[Finding]
+
+    @property
+    def first(self) -> Finding:
+        return self.findings[0]
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Order by severity, with known findings after new ones; otherwise keep the order."""
+    return sorted(findings, key=lambda found: (found.known, SEVERITIES.index(found.severity)))
+
+
+def problems(findings: Iterable[Finding], table: FindingTable) -> list[Problem]:
+    """Group findings by cause, worst first."""
+    groups: dict[tuple[str, str, str, bool], Problem] = {}
+    for found in worst_first(findings):
+        key = (found.code, found.severity, found.message, found.known)
+        if key not in groups:
+            groups[key] = Problem(table[found.code].title, [])
+        groups[key].findings.append(found)
+    return list(groups.values())

@@ -1,0 +1,110 @@
+"""Who stopped a request: firewalls and bot blockers, told by their responses.
+
+A decisive header is trusted first, then a status with a marker, then a marker on a page that is
+otherwise nearly empty. Prose alone never counts, so an article about firewalls passes.
+"""
+
+import html
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+from selectolax.lexbor import LexborHTMLParser
+
+from ccbot_py.audit.signatures import ALLOW_CCBOT, PRESENCE, SIGNATURES, Signature
+
+MAX_BYTES = 128 * 1024  # of a body that are searched; block pages are far smaller
+SPARSE_WORDS = 150  # a 200 with more words than this is a real page
+_TERSE_WORDS = 40  # and with more than this, what it says proves nothing
+_QUOTATIONS = ["article", "blockquote", "code", "pre", "q", "textarea"]
+_MANAGED = re.compile(r"# (BEGIN|END) Cloudflare Managed content", re.IGNORECASE)
+
+
+class Stop(Struct, frozen=True):
+    vendor: str
+    kind: str  # "challenge", "block" ...
+    evidence: str
+    certain: bool  # False where only third parties describe the marker
+
+    def __str__(self) -> str:
+        return f"{'' if self.certain else 'probably '}{self.vendor} ({self.kind})"
+
+    @property
+    def fix(self) -> str:
+        return ALLOW_CCBOT.get(self.vendor) or (
+            f"In {self.vendor}, exempt CCBot from the rule, by the address ranges that "
+            "Common Crawl publishes in ccbot.json."
+        )
+
+
+class Classification(Struct, frozen=True):
+    served_through: tuple[str, ...]  # true of healthy pages too, so it proves no block
+    stopped_by: Stop | None
+
+
+def classify(
+    status: int, headers: Iterable[tuple[str, str]], body: bytes, status_line: str = ""
+) -> Classification:
+    lines = [status_line, *(f"{name}: {value.strip()}" for name, value in headers)]
+    head = "\n".join(lines).lower()
+    through = tuple(vendor for vendor, pattern in PRESENCE.items() if pattern.search(head))
+    return Classification(through, _stopped_by(status, head, body[:MAX_BYTES]))
+
+
+def robots_line_vendor(robots_txt: str, line_number: int) -> str | None:
+    """The vendor that added this line of a robots.txt at its edge, if one did."""
+    marks = _MANAGED.findall("\n".join(robots_txt.splitlines()[:line_number]))
+    return "Cloudflare" if marks and marks[-1].upper() == "BEGIN" else None
+
+
+def _stopped_by(status: int, head: str, body: bytes) -> Stop | None:
+    places = None
+    for row in SIGNATURES:
+        if row.statuses and status not in row.statuses:
+            continue
+        found = [re.search(row.header, head, re.MULTILINE)] if row.header else []
+        if not all(found):
+            continue
+        if row.title or row.markup or row.text:
+            places = places or _places(status, body)
+            found += _markers(row, places)
+        if all(found):
+            evidence = " and ".join(f'"{match[0].strip()}"' for match in found if match)
+            return Stop(row.vendor, row.kind, evidence, row.certain)
+    return None
+
+
+class _Places(Struct):
+    """Where markers are looked for, in lower case."""
+
+    title: str = ""
+    markup: str = ""
+    text: str = ""
+    words: int = 0
+
+
+def _markers(row: Signature, places: _Places) -> list[re.Match[str] | None]:
+    if row.empty and places.words > 10:
+        return [None]
+    title = [re.match(row.title, places.title)] if row.title else []
+    markup = [re.search(pattern, places.markup) for pattern in row.markup]
+    return title + markup + [re.search(pattern, places.text) for pattern in row.text]
+
+
+def _places(status: int, body: bytes) -> _Places:
+    source = body.decode("utf-8", "replace").lower()
+    tree = LexborHTMLParser(source)
+    title = " ".join(node.text().strip() for node in tree.css("title")[:1])
+    code = [node.text() for node in tree.css("script")]
+    code += [
+        f'{name}="{value}"' for node in tree.css("*") for name, value in node.attributes.items()
+    ]
+    tree.strip_tags(["script", "style", "title"])
+    words = tree.text(separator=" ").split()
+    if status != 200:
+        everything = " ".join(html.unescape(source).split())
+        return _Places(title, everything, f"{' '.join(words)} {everything}", len(words))
+    if len(words) > SPARSE_WORDS:
+        return _Places()
+    quotes = len(words) > _TERSE_WORDS or tree.css_first(", ".join(_QUOTATIONS))
+    return _Places(title, " ".join(code), "" if quotes else " ".join(words), len(words))
