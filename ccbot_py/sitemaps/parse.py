@@ -1,0 +1,206 @@
+"""A sitemap's URLs. The form is told by content, never by file name or Content-Type."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct
+from w3lib.encoding import html_to_unicode
+
+from ccbot_py.sitemaps.markup import MAX_TAGS, Document, Element
+from ccbot_py.urls.normalize import MAX_URL_LENGTH, normalize
+
+MAX_BYTES = 50 * 1024 * 1024  # after unpacking
+MAX_ENTRIES = 500_000  # ten times what the protocol allows
+MAX_TEXT_LINES = 50_000
+_GZIP_LAYERS = 2  # a .gz file that the server compressed again
+_NAMED_BAD_ENTRIES = 5
+
+_DAY = 86_400.0
+_INTERVALS = {
+    "always": 60.0,
+    "hourly": 3_600.0,
+    "daily": _DAY,
+    "weekly": 7 * _DAY,
+    "monthly": 30 * _DAY,
+    "yearly": 365 * _DAY,
+    "never": 365 * _DAY,
+}
+_SITEMAP_NAMESPACE = re.compile(
+    r"https?://(?:www\.)?(?:sitemaps\.org|google\.com)/schemas/sitemap(?:-news)?/0\.(?:9|84|90)/?"
+)
+_starts_with_markup = re.compile(r"[\s\ufeff]*+<").match
+_LINE = re.compile(r"[^\s\ufeff][^\r\n]*+")
+
+
+class Entry(Struct, gc=False):
+    url: str
+    priority: float | None = None
+    interval: float | None = None  # seconds, from <changefreq>
+
+
+class Sitemap(Struct):
+    entries: list[Entry] = []
+    children: list[str] = []  # the sitemaps that an index lists
+    problems: list[str] = []
+
+
+def parse_sitemap(body: bytes, url: str, truncated: bool = False) -> Sitemap:
+    """Read the sitemap fetched from `url`. Faults are listed in `problems`, never raised."""
+    sitemap = Sitemap()
+    body, cut = _unpack(body, sitemap.problems)
+    text = html_to_unicode(None, body)[1]
+    del body  # up to 50 MiB
+    if _starts_with_markup(text):
+        _read_xml(Document(text), url, sitemap)
+    elif text.strip():
+        lines = _text_entries(text, cut or truncated, sitemap.problems)
+        sitemap.entries = _usable(lines, sitemap.problems)
+    else:
+        sitemap.problems.append("the file is empty")
+    return sitemap
+
+
+def _unpack(body: bytes, problems: list[str]) -> tuple[bytes, bool]:
+    """The content, and whether its end is missing."""
+    cut = False
+    for _ in range(_GZIP_LAYERS):
+        if not body.startswith(b"\x1f\x8b"):
+            break
+        unpacked = io.BytesIO()
+        try:
+            with gzip.open(io.BytesIO(body)) as file:
+                while unpacked.tell() < MAX_BYTES and (chunk := file.read1(1 << 16)):
+                    unpacked.write(chunk)
+        except (OSError, EOFError, zlib.error):
+            problems.append("the gzip data is damaged or cut off; what came before was read")
+            cut = True
+        body = unpacked.getvalue()
+    if len(body) >= MAX_BYTES:
+        problems.append(f"only the first {MAX_BYTES >> 20} MiB were read")
+        return body[:MAX_BYTES], True
+    return body, cut
+
+
+def _text_entries(text: str, cut: bool, problems: list[str]) -> Iterator[Entry]:
+    lines = _LINE.finditer(text)
+    for line in islice(lines, MAX_TEXT_LINES):
+        if not line[0].startswith("#") and not (cut and line.end() == len(text)):
+            yield Entry(line[0])
+    if next(lines, None):
+        problems.append(f"only the first {MAX_TEXT_LINES:,} lines were read")
+
+
+def _read_xml(document: Document, url: str, sitemap: Sitemap) -> None:
+    prefix, colon, kind = document.root_name.rpartition(":")
+    namespace = document.root.attribute(f"xmlns{colon}{prefix}")
+    prefix += colon
+    problems = sitemap.problems
+    if refusal := _refusal(kind, namespace):
+        problems.append(refusal)
+        return
+    if kind == "urlset":
+        sitemap.entries = _usable(_locations(document, prefix, "url"), problems)
+    elif kind == "sitemapindex":
+        listed = _usable(_locations(document, prefix, "sitemap"), problems)
+        sitemap.children = [entry.url for entry in listed if entry.url != url]
+    elif kind == "feed":
+        sitemap.entries = _usable(_feed_links(document, f"{prefix}entry", prefix), problems)
+    else:
+        sitemap.entries = _usable(_feed_links(document, "item", ""), problems)
+    if document.too_many_tags:
+        problems.append(f"only the first {MAX_TAGS:,} tags were read")
+    elif not document.closed and not problems:
+        problems.append(f"the file is cut off: </{document.root_name[:50]}> is missing")
+
+
+def _refusal(kind: str, namespace: str | None) -> str | None:
+    if kind.upper() == "!DOCTYPE":
+        return "the file has a DOCTYPE, so it is refused; is it an HTML page?"
+    if kind not in ("urlset", "sitemapindex", "rss", "RDF", "feed"):
+        return f"the file is not a sitemap or a feed: it starts with <{kind[:50]}>"
+    is_sitemap = kind in ("urlset", "sitemapindex")
+    if is_sitemap and namespace and not _SITEMAP_NAMESPACE.fullmatch(namespace.strip()):
+        return f"'{namespace[:100]}' is not http://www.sitemaps.org/schemas/sitemap/0.9"
+    return None
+
+
+def _locations(document: Document, prefix: str, entry_name: str) -> Iterator[Entry]:
+    loc, priority, changefreq = (prefix + name for name in ("loc", "priority", "changefreq"))
+    entry = Entry("")
+    for child in document.children(prefix + entry_name, loc):
+        if entry.url and (child is None or child[0] == loc):
+            yield entry
+            entry = Entry("")
+        if child is None:
+            entry.priority = entry.interval = None
+            continue
+        name, element = child
+        if name == loc:
+            entry.url = element.text
+        elif name == priority:
+            entry.priority = _priority(element.text)
+        elif name == changefreq:
+            entry.interval = _INTERVALS.get(element.text.lower())
+    if entry.url:
+        yield entry
+
+
+def _priority(text: str) -> float | None:
+    try:
+        return priority if 0 <= (priority := float(text)) <= 1 else None
+    except ValueError:
+        return None
+
+
+def _feed_links(document: Document, entry_name: str, prefix: str) -> Iterator[Entry]:
+    """The best link of each RSS item or Atom entry."""
+    best, best_rank = "", 0
+    for child in document.children(entry_name, None):
+        if child is None:
+            if best:
+                yield Entry(best)
+            best, best_rank = "", 0
+            continue
+        link, rank = _feed_link(child[0].removeprefix(prefix), child[1])
+        if link and rank > best_rank:
+            best, best_rank = link, rank
+    if best:
+        yield Entry(best)
+
+
+def _feed_link(name: str, element: Element) -> tuple[str, int]:
+    if name == "link":
+        rank = {None: 4, "alternate": 3}.get(element.attribute("rel"), 2)
+        return element.attribute("href") or element.text, rank
+    if name == "guid" and normalize(element.text):
+        return element.text, 1
+    return "", 0
+
+
+def _usable(entries: Iterator[Entry], problems: list[str]) -> list[Entry]:
+    """The entries whose URLs can be normalised, each once."""
+    usable: dict[str, Entry] = {}
+    bad = 0
+    for entry in islice(entries, MAX_ENTRIES):
+        if url := _entry_url(entry.url):
+            entry.url = url
+            usable.setdefault(url, entry)
+        elif (bad := bad + 1) <= _NAMED_BAD_ENTRIES:
+            problems.append(f"'{entry.url[:100]}' is not a whole http or https URL")
+    if bad > _NAMED_BAD_ENTRIES:
+        problems.append(f"{bad - _NAMED_BAD_ENTRIES:,} more entries are not URLs")
+    if next(entries, None):
+        problems.append(f"only the first {MAX_ENTRIES:,} entries were read")
+    return list(usable.values())
+
+
+def _entry_url(text: str) -> str | None:
+    if "\ufffd" in text or len(text) > 3 * MAX_URL_LENGTH:  # U+FFFD stands for an unreadable byte
+        return None
+    if "\n" in text or "\r" in text:  # wrapped by an editor, which indents the rest
+        text = "".join(line.strip() for line in text.splitlines())
+    return normalize(text)
