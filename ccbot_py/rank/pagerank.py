@@ -18,8 +18,9 @@ def pagerank(graph: Graph) -> NDArray[np.float64]:
     share_per_link = DAMPING / np.maximum(outlinks, 1)
     targets = graph.targets.astype(np.intp)
     rank: NDArray[np.float64] = np.full(vertices, 1 / vertices)
-    while True:
+    change = 1.0
+    while change > _TOLERANCE:
         followed = np.bincount(targets, np.repeat(rank * share_per_link, outlinks), vertices)
         previous, rank = rank, followed + (1 - followed.sum()) / vertices
-        if np.abs(rank - previous).sum() < _TOLERANCE:
-            return rank
+        change = np.abs(rank - previous).sum()
+    return rank

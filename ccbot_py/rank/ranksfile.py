@@ -28,7 +28,8 @@ WITH cells AS (
     FROM read_csv($path, columns = $columns, delim = $delimiter, skip = $skip,
                   compression = $compression, header = false, auto_detect = false, quote = '"',
                   null_padding = true, strict_mode = false, parallel = false)
-    WHERE NOT starts_with(coalesce(c0, ''), '#')
+    WHERE CASE WHEN starts_with(c0, '#')  -- a comment, unless it is a spreadsheet's error
+               THEN regexp_full_match(c0, '#([A-Z/0]+[!?]|N/A)') ELSE true END
 ), lines AS (
     SELECT try_cast(harmonic AS DOUBLE) AS h, try_cast(pagerank AS DOUBLE) AS p, harmonic, pagerank,
            name, coalesce(h >= 1 AND p >= 1 AND h = trunc(h) AND p = trunc(p) AND h + p < 1e15

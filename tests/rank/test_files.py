@@ -127,6 +127,7 @@ FAULTS = {
         CLEAN + "1.234\t1\t4\t1\torg.x\t1\n",
         "line 5: #harmonicc_pos is '1.234'",
     ),
+    "error cell": ("r.txt", CLEAN + "#REF!\t1\t4\t1\torg.x\t1\n", "line 5: .*#REF!"),
     "zero": ("r.txt", CLEAN + "4\t1\t0\t1\torg.x\t1\n", "line 5: .* #pr_pos is '0'"),
     "short row": ("r.txt", CLEAN + "4\t1.0\t4", "line 5: .* #host_rev is ''"),
     "UTF-16": ("r.txt", CLEAN.encode("utf-16"), "UTF-8"),
