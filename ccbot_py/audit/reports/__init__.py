@@ -1,0 +1,1 @@
+"""One report, written for a terminal, a browser, a CI server or a spreadsheet."""

@@ -1,0 +1,49 @@
+"""What every kind of report is made from."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from ccbot_py.audit.findings import SEVERITIES, Finding, FindingTable, Problem, problems
+from ccbot_py.audit.wording import count
+from ccbot_py.funnel.counts import Funnel
+
+
+class PageRow(Struct, array_like=True, gc=False):
+    url: str
+    status: str  # one of the funnel's six, or "unvisited"
+    reason: str = ""
+    http_status: int | None = None
+    title: str = ""
+    words: int | None = None
+    depth: int | None = None
+
+
+class Report(Struct, kw_only=True):
+    command: str  # such as "check"
+    subject: str  # what was looked at
+    verdict: str  # "pass", "fail" or "incomplete"; "" if the command gives none
+    headline: str
+    findings: list[Finding]
+    table: FindingTable
+    fail_on: str = "error"
+    fixed: list[Finding] = []
+    notes: list[str] = []  # what the verdict does not say, and what to run next
+    funnel: Funnel | None = None
+    pages: list[PageRow] = []
+    texts: dict[str, str] = {}  # by URL
+
+    def problems(self) -> list[Problem]:
+        return problems(self.findings, self.table)
+
+    def tally(self) -> str:
+        """Such as "1 error, 2 warnings", counting problems rather than URLs."""
+        kinds = Counter("known" if p.first.known else p.first.severity for p in self.problems())
+        nouns = {"error": "error", "warning": "warning", "info": "note", "known": "known problem"}
+        return ", ".join(count(kinds[kind], noun) for kind, noun in nouns.items() if kinds[kind])
+
+
+def fails(found: Finding, fail_on: str) -> bool:
+    if found.known or fail_on not in SEVERITIES:
+        return False
+    return SEVERITIES.index(found.severity) <= SEVERITIES.index(fail_on)

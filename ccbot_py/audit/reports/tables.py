@@ -1,0 +1,59 @@
+"""Findings for machines: JUnit for CI servers and CSV for spreadsheets."""
+
+import csv
+import io
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ccbot_py.audit.reports.model import Report, fails
+from ccbot_py.audit.wording import count
+from ccbot_py.textfiles import printable
+
+CSV_COLUMNS = ("severity", "code", "url", "message", "evidence", "fix", "vendor", "known")
+# Spreadsheets in many countries split on ";", so a cell may start after one too.
+_FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""")
+
+
+def csv_report(report: Report) -> str:
+    """One row a finding. The byte order mark tells Excel that it is UTF-8."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(CSV_COLUMNS)
+    for found in report.findings:
+        writer.writerow(csv_cell(getattr(found, column)) for column in CSV_COLUMNS)
+    return "\ufeff" + out.getvalue()
+
+
+def csv_cell(value: object) -> str:
+    """Text that no spreadsheet takes for a formula."""
+    return _FORMULA.sub(r"\1'", printable("" if value is None else str(value)))
+
+
+def junit_report(report: Report) -> str:
+    """One test for the verdict and one for each problem."""
+    suite = Element("testsuite", name=_xml(f"ccbot {report.command} {report.subject}"))
+    verdict = SubElement(suite, "testcase", classname=f"ccbot.{report.command}", name="verdict")
+    if tag := {"fail": "failure", "incomplete": "error"}.get(report.verdict):
+        SubElement(verdict, tag, message=_xml(report.headline))
+    for problem in report.problems():
+        first = problem.first
+        name = _xml(f"{first.severity}: {first.message}")
+        case = SubElement(suite, "testcase", classname=f"ccbot.{first.code}", name=name)
+        if fails(first, report.fail_on):
+            message = _xml(f"{problem.title} ({count(len(problem.findings), 'URL')})")
+            body = SubElement(case, "failure", type=first.code, message=message)
+        else:
+            body = SubElement(case, "system-out")
+        lines = [f"Fix: {first.fix}", *(f"{f.url} {f.evidence}" for f in problem.findings)]
+        body.text = "\n".join(map(_xml, lines))
+    suite.set("tests", str(len(suite)))
+    suite.set("failures", str(len(suite.findall("*/failure"))))
+    suite.set("errors", str(len(suite.findall("*/error"))))
+    suites = Element("testsuites")
+    suites.append(suite)
+    indent(suites)
+    return tostring(suites, encoding="unicode", xml_declaration=True) + "\n"
+
+
+def _xml(text: str) -> str:
+    return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))

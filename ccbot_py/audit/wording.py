@@ -1,0 +1,18 @@
+"""Numbers as people say them."""
+
+_UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in _UNITS:
+        if seconds >= 2 * size:
+            return f"{round(seconds / size, 1):g} {unit}"
+    return count(round(seconds), "second")
+
+
+def shorten(text: str, length: int = 200) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
