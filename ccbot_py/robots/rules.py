@@ -32,8 +32,8 @@ _MESSAGES = {
     "bad_crawl_delay": "Crawl-delay '{}' is ignored; write a number of seconds, such as 2 or 0.5",
     "bad_path": "'{}' matches nothing; a rule's path starts with / or *",
     "bad_sitemap": "Sitemap '{}' is not an http or https URL",
-    "too_many_rules": f"there are too many rules to match one by one (over {MAX_RULES:,}, or 1 MiB);"
-    " ccbot-py ignores each Allow and shortens each Disallow, so it may skip pages that CCBot takes",
+    "too_many_rules": f"there are over {MAX_RULES:,} rules, or 1 MiB of them, so ccbot-py ignores "
+    "each Allow and shortens each Disallow; it may skip pages that CCBot takes",
 }
 
 

@@ -13,10 +13,15 @@ from itertools import islice
 from msgspec import Struct
 
 MAX_TAGS = 2_000_000
+_MAX_REFERENCES = 20_000  # in one text; with more it is far too long for a URL anyway
+
+# Stand-ins within CDATA. XML forbids these characters, and unlike `&amp;` they take no more room.
+_AMPERSAND, _LESS_THAN = "\x01", "\x02"
 
 _NOT_MARKUP = re.compile(r"<(?:!--.*?(?:-->|\Z)|\?[^>]*+>?|!\[CDATA\[(.*?)(?:\]\]>|\Z))", re.DOTALL)
 # A tag or, in one match, a whole element that holds only text.
 _TAG = re.compile(r"<(/?)([^\s<>/]++)([^<>]*+)>(?:(?<!/>)([^<]*+)</\2\s*+>)?")
+_starts_with_doctype = re.compile(r"[^<]*+<!DOCTYPE", re.IGNORECASE).match
 _REFERENCE = re.compile(r"&(#[0-9]{1,7};|#x[0-9A-Fa-f]{1,6};|[A-Za-z][A-Za-z0-9]{1,30};)")
 _ATTRIBUTE = re.compile(r"""\s([^\s=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
 
@@ -40,6 +45,7 @@ class Document:
     def __init__(self, text: str) -> None:
         self._text = _NOT_MARKUP.sub(_cdata_as_text, text, count=MAX_TAGS)
         first = _TAG.search(self._text)
+        self.has_doctype = _starts_with_doctype(self._text) is not None
         self.root_name = first[2] if first else ""
         self.root = Element(first[3] if first else "", "")
         self._start = first.end() if first else 0
@@ -73,12 +79,14 @@ class Document:
 
 
 def _cdata_as_text(match: re.Match[str]) -> str:
-    return html.escape(match[1], quote=False) if match[1] else ""
+    return match[1].replace("&", _AMPERSAND).replace("<", _LESS_THAN) if match[1] else ""
 
 
 def _unescape(text: str) -> str:
     """Unlike html.unescape alone, this leaves the bare `&` of `?a=1&copy=2` as it is."""
-    return _REFERENCE.sub(_character, text) if "&" in text else text
+    if "&" in text:
+        text = _REFERENCE.sub(_character, text, count=_MAX_REFERENCES)
+    return text.replace(_AMPERSAND, "&").replace(_LESS_THAN, "<")
 
 
 def _character(match: re.Match[str]) -> str:

@@ -99,7 +99,7 @@ def _read_xml(document: Document, url: str, sitemap: Sitemap) -> None:
     namespace = document.root.attribute(f"xmlns{colon}{prefix}")
     prefix += colon
     problems = sitemap.problems
-    if refusal := _refusal(kind, namespace):
+    if refusal := _refusal(document, kind, namespace):
         problems.append(refusal)
         return
     if kind == "urlset":
@@ -117,8 +117,8 @@ def _read_xml(document: Document, url: str, sitemap: Sitemap) -> None:
         problems.append(f"the file is cut off: </{document.root_name[:50]}> is missing")
 
 
-def _refusal(kind: str, namespace: str | None) -> str | None:
-    if kind.upper() == "!DOCTYPE":
+def _refusal(document: Document, kind: str, namespace: str | None) -> str | None:
+    if document.has_doctype:
         return "the file has a DOCTYPE, so it is refused; is it an HTML page?"
     if kind not in ("urlset", "sitemapindex", "rss", "RDF", "feed"):
         return f"the file is not a sitemap or a feed: it starts with <{kind[:50]}>"

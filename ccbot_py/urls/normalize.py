@@ -26,7 +26,7 @@ _is_tidy = re.compile(
     rf"https?://{_HOST}(?::[1-9][0-9]*+)?/(?:{_PLAIN}++/?)*+(?:\?{_PARAMETER}(?:&{_PARAMETER})*+)?"
 ).fullmatch
 _ESCAPABLE = re.compile(r"%[0-9A-Fa-f]{2}|%|[^%A-Za-z0-9._~!$&'()*+,;:=@/?\\-]+")
-_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_NEEDLESS_ESCAPES = {f"%{ord(c):02X}": c for c in string.ascii_letters + string.digits + "-._~"}
 _SLASHES = re.compile("/{2,}")
 _SLASHES_IN_QUERY = re.compile("(?<!:)/{2,}")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -120,9 +120,8 @@ def normalize_escapes(text: str) -> str:
 
 def _normal_escape(match: re.Match[str]) -> str:
     found = match[0]
-    if len(found) == 3 and found[0] == "%":
-        character = chr(int(found[1:], 16))
-        return character if character in _UNRESERVED else found.upper()
+    if found[0] == "%":
+        return _NEEDLESS_ESCAPES.get(found.upper()) or (found.upper() if found[1:] else "%25")
     return quote(found, safe="", errors="replace")
 
 

@@ -12,14 +12,16 @@ from ccbot_py.errors import UsageError
 from ccbot_py.textfiles import open_text
 from ccbot_py.urls.normalize import normalize, parse_target
 
-_FIELDS = {"nutch.score": "score", "nutch.fetchinterval": "interval"}
+_SETTINGS = {"nutch.score": "score", "nutch.fetchinterval": "interval"}
 _URL_TITLE = re.compile(
     r"(?:[a-z]+[ _-])?(?:url|uri|address|link|loc|page|seed|site|website|host|hostname|domain)s?"
 )
-_COMMENT = re.compile(r"(?:^|\s)#.*")
+_COMMENT = re.compile(r"\s#.*")
+# Commas and semicolons are legal in a URL, so they divide only before what cannot be its rest.
+_BETWEEN_CELLS = re.compile(r"[,;]?\s++|[,;](?=nutch\.)|(?<=[/,;])[,;](?=https?://)")
 _QUOTES = "\"'“”‘’<>"
 # Nothing in such a line can be a quote, a comment, a second column or a setting.
-_is_plain_url = re.compile(r"https?://[^\s,;\"]++\n?").fullmatch
+_is_plain_url = re.compile(r"https?://[!#-+\--:<-~]++\n?").fullmatch
 
 
 class Seed(Struct, gc=False):
@@ -30,7 +32,7 @@ class Seed(Struct, gc=False):
 
 def read_seeds(path: Path | str) -> Iterator[Seed]:
     """Yield a file's seeds in order, repeats included. A bad line raises UsageError."""
-    layout = _Layout("," if str(path).lower().endswith(".csv") else None)
+    layout = _Layout(is_csv=str(path).lower().endswith(".csv"))
     with open_text(path) as file:
         for number, line in enumerate(file, 1):
             if _is_plain_url(line) and (url := normalize(line)):
@@ -48,77 +50,81 @@ def read_seeds(path: Path | str) -> Iterator[Seed]:
 class _Layout:
     """How a file's lines divide into cells. A header row, if there is one, decides."""
 
-    def __init__(self, delimiter: str | None) -> None:
-        self.delimiter = delimiter
+    def __init__(self, is_csv: bool) -> None:
+        self.is_csv = is_csv
+        self.delimiter: str | None = None
         self.titles: list[str] = []
         self.url_column = 0
         self.started = False
 
     def read(self, line: str) -> Seed | None:
         line = line.lstrip("\ufeff").rstrip()  # joined files have a BOM in the middle
-        if not line.strip('\t ,;"') or line.lstrip('\t "').startswith("#"):
+        if line.lstrip('\t ,;"')[:1] in ("", "#"):
             return None
         first, self.started = not self.started, True
         if first and self._read_header(line):
             return None
-        cells = self._cells(line)
+        cells = _split(line, self.delimiter) if self.delimiter else self._untitled_cells(line)
         if len(cells) <= self.url_column:
             raise UsageError(f"the column '{self.titles[self.url_column]}' is missing")
-        url = parse_target(
-            cells[self.url_column].strip(_QUOTES)
-            if _quoted(cells[self.url_column])
-            else cells[self.url_column]
-        )
+        target = cells[self.url_column]
+        url = parse_target(target.strip(_QUOTES) if target[:1] in _QUOTES else target)
         return Seed(url, **dict(self._settings(cells)))
 
     def _read_header(self, line: str) -> bool:
-        delimiter = next((each for each in "\t;," if each in line), self.delimiter)
+        delimiter = _first_delimiter(line)
         titles = [title.lower() for title in _split(line, delimiter or ",")]
         columns = [index for index, title in enumerate(titles) if _URL_TITLE.fullmatch(title)]
-        if not columns or any("." in title and title not in _FIELDS for title in titles[:1]):
+        if not columns or ("." in titles[0] and titles[0] not in _SETTINGS):
             return False
         self.delimiter, self.titles = delimiter, titles
         self.url_column = next((index for index in columns if "url" in titles[index]), columns[0])
         return True
 
-    def _cells(self, line: str) -> list[str]:
-        if self.titles and self.delimiter:
-            return _split(line, self.delimiter)
-        if "\t" in line.strip():
-            return _split(_COMMENT.sub("", line).strip(), "\t")
-        if self.delimiter or line.lstrip().startswith('"'):
-            return _split(line, ";" if '";' in line else ",")
-        # Commas and semicolons are legal in a URL, so only final ones count as empty cells.
-        cells = _COMMENT.sub("", line).rstrip(",; ").split()
-        if stray := [cell for cell in cells[1:] if not cell.startswith("nutch.")]:
-            raise UsageError(
-                f"unexpected '{stray[0][:60]}'; give one URL a line, and write a space in it as %20"
-            )
+    def _untitled_cells(self, line: str) -> list[str]:
+        """The URL, then settings and notes."""
+        line = _COMMENT.sub("", line).strip()
+        if "\t" in line:
+            cells = _split(line, "\t")
+        elif self.is_csv or line.startswith('"'):
+            cells = _split(line, _first_delimiter(line) or ",")
+        else:
+            cells = _BETWEEN_CELLS.split(line.rstrip(",; "))
+            _refuse([cell for cell in cells[1:] if not cell.startswith("nutch.")])
+        _refuse([cell for cell in cells[1:] if cell.startswith(("http://", "https://"))])
         return cells
 
     def _settings(self, cells: list[str]) -> Iterator[tuple[str, float]]:
-        """Nutch's settings, from `name=value` cells or titled columns. Other cells are notes."""
-        titled = zip(self.titles, cells, strict=False)
-        named = (
-            cell.partition("=")[::2] for cell in cells if cell.startswith("nutch.") and "=" in cell
-        )
-        for name, value in (*titled, *named):
-            if field := _FIELDS.get(name.strip().lower()):
-                if value:
-                    yield field, _number(name, value.rpartition("=")[2])
-            elif name.startswith("nutch."):
+        """Nutch's settings, as `name=value` cells or as titled columns."""
+        for index, cell in enumerate(cells):
+            if cell.startswith("nutch.") and index != self.url_column:
+                name, _, value = cell.partition("=")
+            elif cell and index < len(self.titles) and self.titles[index] in _SETTINGS:
+                name, value = self.titles[index], cell
+            else:
+                continue
+            if not (field := _SETTINGS.get(name.strip().lower())):
                 raise UsageError(
                     f"unknown setting '{name[:60]}'; use nutch.score or nutch.fetchInterval"
                 )
+            yield field, _number(name, value)
 
 
-def _quoted(cell: str) -> bool:
-    return cell[:1] in _QUOTES
+def _first_delimiter(line: str) -> str | None:
+    match = re.match(r'(?:"[^"]*+")?[^\t,;]*+([\t,;])', line)
+    return match[1] if match else None
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [""])
     return [cell.strip() for cell in cells]
+
+
+def _refuse(stray: list[str]) -> None:
+    if stray:
+        raise UsageError(
+            f"unexpected '{stray[0][:60]}'; give one URL a line, and write a space in it as %20"
+        )
 
 
 def _number(name: str, text: str) -> float:
