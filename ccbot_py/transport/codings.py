@@ -1,0 +1,116 @@
+"""Undo Content-Encoding, never producing much more than will be kept."""
+
+import sys
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from ccbot_py.exchange import FetchError
+
+MAX_CODINGS = 4
+MAX_FRAMES = 10_000  # gzip members or zstd frames in one body
+_SLICE = 32 * 1024  # each frame's end copies the rest of its slice
+
+
+class _Decoder(Protocol):
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
+
+
+class _Brotli:
+    unused_data = b""
+
+    def __init__(self) -> None:
+        import brotli
+
+        self._stream = brotli.Decompressor()
+
+    @property
+    def eof(self) -> bool:
+        return bool(self._stream.is_finished())
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes:
+        plain = b""
+        # Input that stops in mid-stream gives up its output over several calls.
+        while piece := self._stream.process(data, output_buffer_limit=max_length - len(plain)):
+            plain, data = plain + piece, b""
+            if len(plain) >= max_length or self.eof:
+                break
+        return plain
+
+
+def _zstd(start: bytes) -> _Decoder:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.ZstdDecompressor()
+
+
+def _deflate(start: bytes) -> _Decoder:
+    # The standard asks for a zlib wrapper; many servers send the bare stream.
+    wrapped = start[0] & 0x0F == 8 and int.from_bytes(start[:2]) % 31 == 0
+    return zlib.decompressobj(15 if wrapped else -15)
+
+
+# For each coding: how to start decoding, and the bytes that open a further frame.
+_CODINGS: dict[str, tuple[Callable[[bytes], _Decoder], tuple[bytes, ...]]] = {
+    "gzip": (lambda start: zlib.decompressobj(31), (b"\x1f\x8b",)),
+    "deflate": (_deflate, ()),
+    "br": (lambda start: _Brotli(), ()),
+    "zstd": (_zstd, (b"\x28\xb5\x2f\xfd", *(bytes([0x50 + n]) + b"\x2a\x4d" for n in range(16)))),
+}
+
+
+def named_codings(value: str) -> list[str]:
+    """The codings in a header. Like a browser, ignore other words, such as `none` or `UTF-8`."""
+    names = (name.strip().removeprefix("x-") for name in value.lower().split(","))
+    return [name for name in names if name in _CODINGS]
+
+
+def encoded_limit(limit: int) -> int:
+    """Enough encoded bytes to give `limit` decoded ones, even if they do not compress."""
+    return limit + limit // 8 + 64 * 1024
+
+
+def decode(body: bytes, codings: Sequence[str], limit: int) -> tuple[bytes, str | None]:
+    """At most `limit` decoded bytes, and the reason if they are not all."""
+    if len(codings) > MAX_CODINGS:
+        raise FetchError("decoding", f"more than {MAX_CODINGS} codings")
+    truncated = None
+    for position in reversed(range(len(codings))):
+        room = encoded_limit(limit) if position else limit
+        try:
+            body, cut = _undo(codings[position], body, room)
+        except ImportError:
+            raise
+        except Exception as error:  # each library has an error class of its own
+            raise FetchError("decoding", f"the body is not {codings[position]}: {error}") from None
+        truncated = cut if cut == "length" else truncated or cut
+    return body, truncated
+
+
+def _undo(coding: str, data: bytes, limit: int) -> tuple[bytes, str | None]:
+    if not data:
+        return data, None
+    start, magic = _CODINGS[coding]
+    pieces: list[bytes] = []
+    room, position = limit + 1, 0  # one byte more tells a longer body from one that just fits
+    for _ in range(MAX_FRAMES):
+        decoder = start(data)
+        while room > 0 and position < len(data) and not decoder.eof:
+            encoded = data[position : position + _SLICE]
+            position += len(encoded)
+            pieces.append(decoder.decompress(encoded, room))
+            room -= len(pieces[-1])
+        if room <= 0:
+            break
+        if not decoder.eof:
+            return b"".join(pieces), "disconnect"
+        position -= len(decoder.unused_data)
+        if not data.startswith(magic, position):
+            return b"".join(pieces), None
+    return b"".join(pieces)[:limit], "length"

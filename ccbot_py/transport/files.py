@@ -1,0 +1,104 @@
+"""The files of a built site, found the same way on every system."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+# Not `mimetypes`, whose answers differ from one machine and Python version to the next.
+_SUFFIXES = {
+    "text/html": "html htm shtml",
+    "application/xhtml+xml": "xhtml xht",
+    "text/plain": "txt text",
+    "text/markdown": "md markdown",
+    "text/css": "css",
+    "text/csv": "csv",
+    "text/calendar": "ics",
+    "text/javascript": "js mjs",
+    "application/xml": "xml xsl xsd",
+    "application/rss+xml": "rss",
+    "application/atom+xml": "atom",
+    "application/json": "json map",
+    "application/manifest+json": "webmanifest",
+    "application/pdf": "pdf",
+    "application/epub+zip": "epub",
+    "application/gzip": "gz",
+    "application/zip": "zip",
+    "application/wasm": "wasm",
+    "image/svg+xml": "svg",
+    "image/png": "png",
+    "image/jpeg": "jpg jpeg",
+    "image/gif": "gif",
+    "image/webp": "webp",
+    "image/avif": "avif",
+    "image/x-icon": "ico",
+    "font/woff": "woff",
+    "font/woff2": "woff2",
+    "audio/mpeg": "mp3",
+    "video/mp4": "mp4",
+    "video/webm": "webm",
+}
+_MEDIA_TYPES = {suffix: kind for kind, names in _SUFFIXES.items() for suffix in names.split()}
+
+
+def media_type(name: str) -> str:
+    return _MEDIA_TYPES.get(os.path.splitext(name)[1][1:].lower(), "application/octet-stream")
+
+
+class Entry(NamedTuple):
+    name: str
+    path: str  # with links resolved
+    is_folder: bool
+
+
+class Files:
+    """Names are looked up in listings and never handed to the system.
+
+    So case always matters, and no spelling of `..`, a drive or a device leads anywhere.
+    """
+
+    def __init__(self, root: str, hidden: Sequence[str] = ()) -> None:
+        self._root = Entry("", os.path.realpath(root), True)
+        self._hidden = hidden  # names in the top folder
+        self._listings: dict[str, dict[str, Entry]] = {}
+
+    def file(self, names: Sequence[str]) -> Entry | None:
+        entry: Entry | None = self._root
+        for name in names:
+            entry = self._listing(entry).get(name) if entry and entry.is_folder else None
+        return entry if entry and not entry.is_folder else None
+
+    def walk(self) -> Iterator[tuple[str, ...]]:
+        """The path of every file. A folder that links also lead to is walked once."""
+        pending: list[tuple[tuple[str, ...], Entry]] = [((), self._root)]
+        while pending:
+            names, folder = pending.pop()
+            for name, entry in self._listing(folder).items():
+                if not entry.is_folder:
+                    yield (*names, name)
+                elif entry.path == os.path.join(folder.path, name):
+                    pending.append(((*names, name), entry))
+
+    def _listing(self, folder: Entry) -> dict[str, Entry]:
+        if folder.path not in self._listings:
+            hidden = self._hidden if folder.path == self._root.path else ()
+            try:
+                with os.scandir(folder.path) as found:
+                    entries = [self._entry(each) for each in found if each.name not in hidden]
+            except (PermissionError, FileNotFoundError):
+                entries = []
+            self._listings[folder.path] = {entry.name: entry for entry in entries if entry}
+        return self._listings[folder.path]
+
+    def _entry(self, found: os.DirEntry[str]) -> Entry | None:
+        if found.name.startswith(".") and found.name != ".well-known":
+            return None
+        path = found.path
+        # A Windows junction is a link that only passes for a folder.
+        if found.is_symlink() or found.is_dir():
+            path = os.path.realpath(path)
+            inside = os.path.join(path, "").startswith(os.path.join(self._root.path, ""))
+            if not inside or not os.path.exists(path):
+                return None
+        return (
+            Entry(found.name, path, found.is_dir()) if found.is_dir() or found.is_file() else None
+        )

@@ -1,0 +1,57 @@
+"""The request as CCBot words it: the same headers in the same order."""
+
+import re
+from collections.abc import Iterable, Sequence
+from wsgiref.handlers import format_date_time
+
+from ccbot_py.exchange import FetchError, Request
+
+Headers = Sequence[tuple[str, str]]
+
+ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+
+is_header_name = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+").fullmatch
+_is_header_value = re.compile(r"[\t\x20-\x7e\x80-\xff]*").fullmatch
+_is_target = re.compile(r"[!-~]+").fullmatch
+
+
+def request_headers(request: Request, unrecorded: Headers = ()) -> Headers:
+    """The headers to send. Leave out `unrecorded` for the headers to archive."""
+    headers = [
+        ("User-Agent", request.user_agent),
+        ("Accept", ACCEPT),
+        ("Accept-Language", "en-US,en;q=0.5"),
+        ("Accept-Encoding", "zstd,br,gzip"),
+        ("Host", request.url.split("/", 3)[2]),
+        ("Connection", "Keep-Alive"),
+    ]
+    if request.if_modified_since is not None:
+        headers.insert(3, ("If-Modified-Since", format_date_time(request.if_modified_since)))
+    if not (_is_target(request.url) and _is_header_value(request.user_agent)):
+        raise FetchError("bad-request", "the URL or the User-Agent cannot be put in a request")
+    for added in (request.extra_headers, unrecorded):
+        if added:
+            headers = _overridden(headers, added)
+    return headers
+
+
+def request_head(target: str, headers: Headers) -> bytes:
+    lines = "\r\n".join(map(": ".join, headers))
+    return f"GET {target} HTTP/1.1\r\n{lines}\r\n\r\n".encode("latin-1")
+
+
+def unsendable(headers: Iterable[tuple[str, str]]) -> str | None:
+    """What is wrong with these headers, in words that never show a value."""
+    for name, value in headers:
+        if not is_header_name(name):
+            return "a header name may hold only letters, digits and marks such as '-'"
+        if not _is_header_value(value):
+            return f"the value of the header {name} holds a control character or is not Latin-1"
+    return None
+
+
+def _overridden(headers: Headers, added: Headers) -> list[tuple[str, str]]:
+    if problem := unsendable(added):
+        raise FetchError("bad-request", problem)
+    names = {name.lower() for name, _ in added}
+    return [*(header for header in headers if header[0].lower() not in names), *added]

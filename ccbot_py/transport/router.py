@@ -1,0 +1,141 @@
+"""Send each URL to the source that is mounted over it, or else to the network."""
+
+import os
+from collections.abc import Container, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple, cast
+
+from msgspec.structs import replace
+
+from ccbot_py.errors import UsageError
+from ccbot_py.exchange import Exchange, FetchError, Request, Transport
+from ccbot_py.transport.devserver import DevServer, basic_auth
+from ccbot_py.transport.folder import Folder
+from ccbot_py.transport.inprocess import respond
+from ccbot_py.transport.network import Network
+from ccbot_py.transport.options import TransportOptions
+from ccbot_py.transport.request import unsendable
+from ccbot_py.transport.sources import is_source, portable_source, server_url, source_kind
+from ccbot_py.urls import parts
+
+__all__ = ["Mount", "Route", "Router", "TransportOptions", "is_source", "portable_source"]
+
+
+class Mount(NamedTuple):
+    prefix: str  # a normalised URL that ends in "/", or "" for every URL
+    source: object  # a folder, "module:app", a WARC file, a URL, an app or a Transport
+
+
+class Route(NamedTuple):
+    kind: Literal["in-process", "loopback", "network"]
+    server: str  # names the source, without secrets; empty when the URL's own host answers
+    transport: Transport
+
+
+class Router:
+    def __init__(self, mounts: Sequence[Mount] = (), options: TransportOptions | None = None):
+        self._options = options = options or TransportOptions()
+        for headers in options.secret_headers.values():
+            if problem := unsendable(headers):
+                raise UsageError(problem)
+        self._robots_file = options.robots_file and _RobotsTxt(_read(options.robots_file))
+        sources = {mount.prefix: mount.source for mount in mounts}  # a later mount replaces
+        # With mounts, the only sockets are those to servers that the user has named.
+        self._trusted: set[str] = set()
+        trusted: Container[str] = self._trusted if sources else options.trusted_hosts
+        self._network = Network(replace(options, trusted_hosts=trusted))
+        self._loopback = Route("loopback", "", self._network)
+        self._remote = Route("network", "", self._network)
+        self.routes = {prefix: self._open(prefix, source) for prefix, source in sources.items()}
+        self._prefixes: dict[str, list[str]] = {}  # by origin, the longest first
+        for prefix in sorted(filter(None, sources), key=len, reverse=True):
+            self._prefixes.setdefault(parts.origin(prefix), []).append(prefix)
+        self.in_process = {route.kind for route in self.routes.values()} == {"in-process"}
+
+    def covers(self, url: str) -> bool:
+        return not self.routes or self._mounted(url) is not None
+
+    def route(self, url: str) -> Route:
+        if self.routes:
+            route = self._mounted(url)
+            if not route:
+                raise FetchError("unmapped", "no source is mapped to this URL")
+        else:
+            route = self._loopback if parts.is_loopback(parts.host(url)) else self._remote
+        if self._robots_file and _is_robots_txt(url):
+            # The file speaks for the user's own sites, never for those that they link to.
+            own = self.routes or parts.host(url) in self._options.trusted_hosts
+            return route._replace(transport=self._robots_file) if own else route
+        return route
+
+    async def fetch(self, request: Request) -> Exchange:
+        return await self.route(request.url).transport.fetch(request)
+
+    async def close(self) -> None:
+        await self._network.close()
+        for route in self.routes.values():
+            await route.transport.close()
+
+    def _mounted(self, url: str) -> Route | None:
+        prefixes = self._prefixes.get(parts.origin(url), ())
+        for prefix in prefixes:
+            if url.startswith(prefix):
+                return self.routes[prefix]
+        if not prefixes or not _is_robots_txt(url):
+            return self.routes.get("")
+        # Above a sub-path, only a server or an archive can know the host's robots.txt.
+        route = self.routes[prefixes[-1]]
+        if route.kind != "in-process" or getattr(route.transport, "knows_whole_origin", False):
+            return route
+        return route._replace(transport=_RobotsTxt(None))
+
+    def _open(self, prefix: str, source: object) -> Route:
+        name = portable_source(source)
+        if name is None and hasattr(source, "fetch") and hasattr(source, "close"):
+            return Route("in-process", type(source).__name__, cast(Transport, source))
+        secrets = list(self._options.secret_headers.get(parts.origin(prefix), ()))
+        if name is None or source_kind(name) == "app":
+            from ccbot_py.transport.apps import open_app
+
+            app = open_app(name or source, prefix, secrets, self._options)
+            return Route("in-process", name or "app", app)
+        if source_kind(name) == "warc":
+            from ccbot_py.transport.replay import Replay
+
+            return Route("in-process", name, Replay(Path(name), prefix))
+        if source_kind(name) == "folder":
+            return Route("in-process", name, Folder(Path(name), prefix, self._options.static_host))
+        base = server_url(name)
+        self._trusted.add(parts.host(base))
+        if parts.origin(base) != parts.origin(prefix):
+            secrets += self._options.secret_headers.get(parts.origin(base), ())
+        secrets += basic_auth(os.fspath(cast(str, source)))
+        return Route(
+            "loopback" if parts.is_loopback(parts.host(base)) else "network",
+            "" if base == prefix else base,
+            DevServer(prefix, base, self._network, secrets),
+        )
+
+
+class _RobotsTxt:
+    """A robots.txt that we supply, or the lack of one."""
+
+    def __init__(self, body: bytes | None) -> None:
+        self._status, self._body = (404, b"") if body is None else (200, body)
+
+    async def fetch(self, request: Request) -> Exchange:
+        return respond(request, self._status, [("Content-Type", "text/plain")], self._body)
+
+    async def close(self) -> None:
+        pass
+
+
+def _is_robots_txt(url: str) -> bool:
+    return parts.path_and_query(url) == "/robots.txt"
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None

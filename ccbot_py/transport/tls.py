@@ -1,0 +1,33 @@
+"""TLS settings, and the names that a WARC gives to what was negotiated."""
+
+import re
+import ssl
+
+# What browsers offer below TLS 1.3. Python's own list leaves out servers that they can reach.
+_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20:DHE+AESGCM:ECDHE+AES:kRSA+AES:!AESCCM:!aNULL:!DSS:!PSK"
+_OPENSSL_NAME = re.compile(r"(?:(\w*DHE-\w+)-)?(?:AES(\d+)(-GCM)?-(\w+)|CHACHA20-POLY1305)")
+
+
+def client_context(insecure: bool, protocols: list[str]) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.set_ciphers(_CIPHERS)
+    context.set_alpn_protocols(protocols)
+    if insecure:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    else:
+        import certifi
+
+        context.load_default_certs()
+        context.load_verify_locations(certifi.where())  # some Pythons come without a system store
+    return context
+
+
+def iana_name(cipher: str) -> str:
+    """The standard name of a cipher suite. OpenSSL has names of its own below TLS 1.3."""
+    found = _OPENSSL_NAME.fullmatch(cipher)
+    if not found:
+        return cipher
+    key_exchange, bits, gcm, digest = found.groups()
+    bulk = f"AES_{bits}_{'GCM' if gcm else 'CBC'}_{digest}" if bits else "CHACHA20_POLY1305_SHA256"
+    return f"TLS_{(key_exchange or 'RSA').replace('-', '_')}_WITH_{bulk}"
