@@ -3,7 +3,8 @@
 import csv
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -32,16 +33,19 @@ class Seed(Struct, gc=False):
 
 def read_seeds(path: Path | str) -> Iterator[Seed]:
     """Yield a file's seeds in order, repeats included. A bad line raises UsageError."""
-    layout = _Layout(is_csv=str(path).lower().endswith(".csv"))
     with open_text(path) as file:
-        for number, line in enumerate(file, 1):
+        lines = enumerate(file, 1)
+        layout = _Layout(str(path).lower().endswith(".csv"), (line for _, line in lines))
+        for number, line in lines:
             if _is_plain_url(line) and (url := normalize(line)):
                 layout.started = True
                 yield Seed(url)
                 continue
             try:
                 seed = layout.read(line)
-            except (UsageError, csv.Error) as error:
+            except csv.Error:
+                raise UsageError(f"{path}, line {number}: a quote is never closed") from None
+            except UsageError as error:
                 raise UsageError(f"{path}, line {number}: {error}") from None
             if seed:
                 yield seed
@@ -50,7 +54,8 @@ def read_seeds(path: Path | str) -> Iterator[Seed]:
 class _Layout:
     """How a file's lines divide into cells. A header row, if there is one, decides."""
 
-    def __init__(self, is_csv: bool) -> None:
+    def __init__(self, is_csv: bool, further_lines: Iterator[str]) -> None:
+        self.further_lines = further_lines  # a quoted cell may run on into them
         self.is_csv = is_csv
         self.delimiter: str | None = None
         self.titles: list[str] = []
@@ -59,12 +64,15 @@ class _Layout:
 
     def read(self, line: str) -> Seed | None:
         line = line.lstrip("\ufeff").rstrip()  # joined files have a BOM in the middle
-        if line.lstrip('\t ,;"')[:1] in ("", "#"):
+        if line.lstrip('\t ,;"')[:1] in ("", "#") or line[:-1] == "sep=":  # Excel's hint
             return None
         first, self.started = not self.started, True
         if first and self._read_header(line):
             return None
-        cells = _split(line, self.delimiter) if self.delimiter else self._untitled_cells(line)
+        if self.delimiter:
+            cells = _split(line, self.delimiter, self.further_lines)
+        else:
+            cells = self._untitled_cells(line)
         if len(cells) <= self.url_column:
             raise UsageError(f"the column '{self.titles[self.url_column]}' is missing")
         target = cells[self.url_column]
@@ -115,8 +123,10 @@ def _first_delimiter(line: str) -> str | None:
     return match[1] if match else None
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [""])
+def _split(line: str, delimiter: str, further_lines: Iterable[str] = ()) -> list[str]:
+    lines = chain([line], further_lines)
+    unclosed = line.count('"') % 2 == 1  # strictness keeps it from swallowing the file unnoticed
+    cells = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=unclosed))
     return [cell.strip() for cell in cells]
 
 

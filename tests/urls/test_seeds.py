@@ -30,6 +30,7 @@ def read(tmp_path):
         f'{A},,\n,,\n"{B}",,\n',
         f'Title,Page URL,Clicks\n"Home, sweet",{A},3\nOther,"{B}",4\n',
         f'Address;Status Code\n{A};200\n"{B}";200\n',
+        f'sep=;\nurl;note\n{A};"see\nhttps://c.test/\ntoo"\n"{B}";\n',
         f"id\turl\n1\t{A}\n2\t{B}\n",
         f"{A}\tHome page\n{B}\tsource=list\n",
     ],
@@ -60,6 +61,7 @@ def test_settings(read, text):
     ("line", "complaint"),
     [
         ("ftp://a.test/", "'ftp://a.test/' is not"),
+        (f'"{A}', "a quote is never closed"),
         ("url", "'url' is not"),
         (f"{A} {B}", "one URL a line"),
         (f"{A},{B}", "one URL a line"),
