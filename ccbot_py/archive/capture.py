@@ -1,0 +1,73 @@
+"""All the work on one capture that needs no file: a pure function, so workers can do it."""
+
+import hashlib
+from functools import lru_cache
+
+from msgspec import Struct, structs
+
+from ccbot_py.archive.derived import Derived, derive
+from ccbot_py.archive.layout import segment_start
+from ccbot_py.archive.records import record_id, sha1
+from ccbot_py.archive.warc import Capture, capture_records
+from ccbot_py.page.parse import parse_page, read_head
+
+__all__ = ["Capture", "Job", "Processed", "process"]
+
+# A robots.txt of any other type is some other page, and stays out of the archive.
+ROBOTS_TYPES = ("text/plain", "text/x-robots")
+
+
+class Job(Struct, frozen=True, gc=False, array_like=True):
+    """Which files a batch of captures is bound for, and how much to make of each."""
+
+    segment: str
+    serial: int
+    full: bool  # also WAT, WET, languages and index lines
+    max_links: int
+    nonce: str = ""  # keeps apart the record IDs of segments that share a name
+
+
+class Processed(Struct, gc=False, array_like=True):
+    digest: str | None  # of the payload: SHA-1 in Base32; None for a 304
+    media_type: str
+    links: list[str]
+    nofollow: list[str]
+    hosts: list[str]
+    links_cut: bool  # the page had more than max_links
+    subset: str
+    members: list[bytes] = []  # its WARC records, compressed; the second is the response
+    derived: Derived | None = None
+
+    @property
+    def archived(self) -> bool:
+        return bool(self.members)
+
+
+def process(capture: Capture, job: Job) -> Processed:
+    exchange = capture.exchange
+    if exchange.status == 304 and exchange.body:  # only an in-process app can send one
+        exchange = structs.replace(exchange, body=b"")
+        capture = structs.replace(capture, exchange=exchange)
+    if capture.robots:
+        subset, page = "robotstxt", read_head(exchange)
+    else:
+        subset = "warc" if exchange.status == 200 else "crawldiagnostics"
+        page = parse_page(exchange, job.full, job.max_links)
+    digest = None if exchange.status == 304 else sha1(exchange.body)
+    processed = Processed(
+        digest, page.media_type, page.links, page.nofollow, page.hosts, page.links_cut, subset
+    )
+    if capture.robots and exchange.status == 200 and page.media_type not in ROBOTS_TYPES:
+        return processed
+    records = capture_records(capture, page, digest, warcinfo_id(job, subset))
+    processed.members = [record.member for record in records]
+    if job.full:
+        processed.derived = derive(subset, records, exchange, page)
+    return processed
+
+
+@lru_cache(16)
+def warcinfo_id(job: Job, subset: str) -> str:
+    """Computed, not drawn, so that every worker names the same record as the writer."""
+    seed = f"{job.segment} {job.serial} {job.nonce} {subset}".encode()
+    return record_id(segment_start(job.segment), hashlib.sha256(seed).digest())

@@ -1,0 +1,43 @@
+"""Where the files of a segment go, and what they are called."""
+
+import time
+from pathlib import Path
+
+SUBSETS = ("warc", "robotstxt", "crawldiagnostics")
+DERIVED = ("wat", "wet", "cdx")  # "cdx" is the unsorted index lines of all three subsets
+_FETCH_WINDOW = 3 * 3600  # file names give a segment's planned window, as Common Crawl's do
+
+
+def segment_start(segment: str) -> int:
+    """Epoch seconds. A segment is named for its start in milliseconds, a dot and a number."""
+    return int(segment.partition(".")[0]) // 1000
+
+
+def file_name(segment: str, serial: int, kind: str) -> str:
+    start, end = (
+        time.strftime("%Y%m%d%H%M%S", time.gmtime(segment_start(segment) + seconds))
+        for seconds in (0, _FETCH_WINDOW)
+    )
+    suffix = {"wat": "warc.wat.gz", "wet": "warc.wet.gz", "cdx": "cdxj"}.get(kind, "warc.gz")
+    return f"CC-MAIN-{start}-{end}-{serial:05d}.{suffix}"
+
+
+def segment_path(crawl_id: str, segment: str) -> str:
+    return f"crawl-data/{crawl_id}/segments/{segment}"
+
+
+def file_path(crawl_id: str, segment: str, serial: int, kind: str) -> str:
+    """From the root of the release, with forward slashes, as the release's own files give it."""
+    name = file_name(segment, serial, kind)
+    if kind == "cdx":
+        return f"state/release/{crawl_id}/{segment}/{name}"
+    return f"{segment_path(crawl_id, segment)}/{kind}/{name}"
+
+
+def unused_segment(root: Path, crawl_id: str, start: float) -> str:
+    number = 0
+    while True:
+        segment = f"{int(start * 1000):013d}.{number}"
+        if not (root / segment_path(crawl_id, segment)).exists():
+            return segment
+        number += 1

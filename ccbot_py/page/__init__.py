@@ -1,0 +1,1 @@
+"""One parse of a capture gives its links, text, metadata and language."""

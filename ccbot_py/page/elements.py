@@ -1,0 +1,64 @@
+"""What each HTML element means to a crawler, and the one walk that finds those that matter."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# The attributes that hold a URL. All of them go to the WAT and to the web graph.
+URL_ATTRIBUTES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("a", "area", "link"), ("href",)),
+    **dict.fromkeys(("audio", "embed", "frame", "iframe", "script", "source", "track"), ("src",)),
+    **dict.fromkeys(("blockquote", "del", "ins", "q"), ("cite",)),
+    "applet": ("codebase", "cdata"),
+    "button": ("formaction",),
+    "form": ("action",),
+    "img": ("src", "longdesc"),
+    "input": ("src", "formaction"),
+    "object": ("codebase", "cdata", "data"),
+    "video": ("src", "poster"),
+}
+URL_ATTRIBUTES_OF_ANY = ("background", "data-href", "data-uri")
+# The crawler follows the first URL attribute of these.
+FOLLOWED = _names("a area link frame iframe script img source")
+
+ENDS_LINE = _names(
+    """address article aside blockquote body br button canvas caption center col colgroup dd div
+    dl dt embed fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr li map
+    noframes noscript object ol output p pre progress section table tbody textarea tfoot th thead
+    title tr ul video"""
+)
+SET_OFF_BY_SPACE = _names(
+    "cite datalist details iframe img input label legend optgroup q select summary td time"
+)
+# Their content is code, or markup that no browser shows.
+NOT_TEXT = _names("script style iframe noembed noframes")
+
+LINKING = frozenset(URL_ATTRIBUTES) | {"base", "meta", "style"}
+MAX_LINKING_ELEMENTS = 100_000
+
+Element = tuple[str, LexborNode]
+Attributes = dict[str, str | None]
+Source = tuple[str, Attributes, LexborNode]  # an element that may hold a link
+
+
+def _by_tag_id(names: frozenset[str]) -> dict[int, str]:
+    document = LexborHTMLParser("")
+    return {document.create_node(name).tag_id: name for name in names}
+
+
+_LINKING_IDS = _by_tag_id(LINKING)
+_ALL_IDS = _by_tag_id(LINKING | ENDS_LINE | SET_OFF_BY_SPACE | NOT_TEXT)
+
+
+def find_elements(root: LexborNode, for_text: bool) -> list[Element]:
+    """The elements that may link, and those that shape the text if asked, in document order."""
+    names = _ALL_IDS if for_text else _LINKING_IDS
+    return [(names[node.tag_id], node) for node in root.traverse() if node.tag_id in names]
+
+
+def link_sources(elements: list[Element]) -> list[Source]:
+    linking = [element for element in elements if element[0] in LINKING]
+    return [(tag, node.attributes, node) for tag, node in linking[:MAX_LINKING_ELEMENTS]]

@@ -1,0 +1,95 @@
+"""Everything that the crawler learns from a response, with one parse of its HTML."""
+
+import logging
+from typing import Any
+
+from msgspec import Struct
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from w3lib.encoding import html_to_unicode
+
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.elements import find_elements, link_sources
+from ccbot_py.page.guard import tamed
+from ccbot_py.page.language import Detection, detect_languages
+from ccbot_py.page.links import find_links, header_hosts
+from ccbot_py.page.media import HTML_TYPES, identify
+from ccbot_py.page.metadata import html_metadata, page_title
+from ccbot_py.page.text import extract_text
+from ccbot_py.urls.parts import host
+
+logger = logging.getLogger(__name__)
+
+# Python's codec names against Java's, which Common Crawl writes, where no rule gives them.
+_CHARSET_NAMES = {
+    "big5hkscs": "Big5",
+    "cp866": "IBM866",
+    "cp874": "x-windows-874",
+    "cp932": "Shift_JIS",
+    "cp949": "EUC-KR",
+    "euc_jp": "EUC-JP",
+    "iso2022_jp": "ISO-2022-JP",
+    "mac-cyrillic": "x-MacCyrillic",
+    "mac-roman": "x-MacRoman",
+    "utf-16-be": "UTF-16BE",
+    "utf-16-le": "UTF-16LE",
+}
+
+
+class Page(Struct):
+    media_type: str
+    hosts: list[str]  # other hosts that any kind of link names, for the web graph
+    # The rest is for HTML with status 200.
+    charset: str | None = None
+    links: list[str] = []  # distinct, normalised, in document order, without the page itself
+    nofollow: list[str] = []  # linked to only with nofollow
+    links_cut: bool = False  # there were more than max_links
+    # The rest is for a full parse.
+    text: str = ""
+    title: str | None = None
+    languages: list[str] = []  # ISO 639-3 codes, the main one first
+    detection: Detection | None = None
+    html_metadata: dict[str, Any] | None = None
+
+
+def read_head(exchange: Exchange) -> Page:
+    """What can be said of a response without parsing it."""
+    media_type = identify(exchange.body, exchange.header("content-type"), exchange.url)
+    return Page(media_type, header_hosts(exchange))
+
+
+def parse_page(exchange: Exchange, full: bool, max_links: int) -> Page:
+    page = read_head(exchange)
+    if exchange.status == 200 and exchange.body and page.media_type in HTML_TYPES:
+        try:
+            _read_html(page, exchange, full, max_links)
+        except Exception as error:  # whatever a page does to the parser, it is still archived
+            logger.warning("could not parse %s: %r", exchange.url, error)
+    return page
+
+
+def _read_html(page: Page, exchange: Exchange, full: bool, max_links: int) -> None:
+    url = exchange.url
+    encoding, decoded = html_to_unicode(exchange.header("content-type"), exchange.body, url=url)
+    page.charset = _charset_name(encoding)
+    html = tamed(decoded.encode())
+    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
+    assert root is not None
+    elements = find_elements(root, for_text=full)
+    sources = link_sources(elements)
+
+    links = find_links(sources, url, encoding, max_links)
+    page.links, page.nofollow, page.links_cut = links.follow, links.nofollow, links.cut
+    page.hosts = sorted({*page.hosts, *links.hosts})
+    if not full:
+        return
+    page.title = page_title(elements)
+    page.html_metadata = html_metadata(root, html, sources, page.title)
+    page.text = extract_text(root, elements)
+    declared = filter(None, (root.attributes.get("lang"), exchange.header("content-language")))
+    page.detection = detect_languages(page.text, host(url).rpartition(".")[2], ",".join(declared))
+    page.languages = page.detection.codes() if page.detection else []
+
+
+def _charset_name(codec: str) -> str:
+    by_rule = codec.upper().replace("ISO8859", "ISO-8859").replace("CP125", "windows-125")
+    return _CHARSET_NAMES.get(codec, by_rule)
