@@ -47,9 +47,13 @@ def write_graph(root: Path, crawl_ids: list[str], graph: HostGraph) -> Path:
     return _write(Path(f"{stem}-ranks.txt.gz"), _ranks(domains, domains.host_counts))
 
 
-def _month(crawl_id: str) -> tuple[int, int]:
+def crawl_monday(crawl_id: str) -> date:
     year, week = map(int, crawl_id.split("-")[-2:])
-    thursday = date.fromisocalendar(year, week, 1) + timedelta(days=3)  # always in the ID's year
+    return date.fromisocalendar(year, week, 1)
+
+
+def _month(crawl_id: str) -> tuple[int, int]:
+    thursday = crawl_monday(crawl_id) + timedelta(days=3)  # always in the ID's year
     return thursday.year, thursday.month
 
 
