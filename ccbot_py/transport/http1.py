@@ -26,13 +26,16 @@ class Http1:
 
     def start(self, response: Response, target: str, headers: Headers) -> bytes:
         """The bytes of a request, whose answer will go to `response`."""
+        self.expect(response)
+        return request_head(target, headers)
+
+    def expect(self, response: Response) -> None:
         self._response = response
         self._state: _State = Http1._head
         self._unread = bytearray()  # an unfinished head or line
         self._head_room = MAX_HEAD_BYTES
         self._remaining = 0
         self.answered = False
-        return request_head(target, headers)
 
     def feed(self, data: bytes) -> bytes:
         """Take bytes from the server. Returns bytes to send back: in HTTP/1.1, none."""

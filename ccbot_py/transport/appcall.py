@@ -1,0 +1,92 @@
+"""One request to an in-process app: its deadline, and the exception that it may raise."""
+
+import asyncio
+import sys
+import sysconfig
+import traceback
+from concurrent.futures import Future
+from contextvars import ContextVar
+from time import monotonic
+from typing import Any
+from urllib.parse import unquote_to_bytes, urlsplit
+
+from ccbot_py.exchange import Exchange, FetchError, Request
+from ccbot_py.textfiles import printable
+from ccbot_py.transport.inprocess import finish
+from ccbot_py.transport.options import TransportOptions
+from ccbot_py.transport.request import Headers, request_headers
+from ccbot_py.transport.response import Response
+
+CLIENT_ADDRESS = "192.0.2.1"  # not loopback, which would earn us debug toolbars and admin pages
+_NOT_THE_APP = (
+    *map(sysconfig.get_path, ("stdlib", "purelib")),
+    __file__[: -len("appcall.py")],
+    "<",
+)
+
+current_call: ContextVar["AppCall | None"] = ContextVar("current_call", default=None)
+
+
+class AppCall:
+    """The app's thread fills in `response`; the crawl's loop awaits `exchange`."""
+
+    def __init__(self, request: Request, prefix: str, secrets: Headers) -> None:
+        self.request, self.url = request, urlsplit(request.url)
+        self.port = self.url.port or (443 if self.url.scheme == "https" else 80)
+        self.root_path = unquote_to_bytes(urlsplit(prefix).path.removesuffix("/"))
+        self.headers = request_headers(request, secrets)
+        self.response = Response(request.content_limit)
+        self.error: BaseException | None = None
+        self._heard = monotonic()
+        self._ended: Future[None] = Future()
+
+    def add(self, piece: bytes) -> None:
+        if not isinstance(piece, bytes | bytearray | memoryview):
+            raise TypeError(f"a response body must be bytes, not {type(piece).__name__}")
+        if not self.response.status:
+            raise RuntimeError("the app sent a body before its status")
+        self._heard = monotonic()
+        self.response.add(bytes(piece))
+
+    def end(self) -> None:
+        if not self._ended.done():
+            self._ended.set_result(None)
+
+    async def exchange(self, options: TransportOptions) -> Exchange:
+        ended, deadline = asyncio.wrap_future(self._ended), monotonic() + options.response_timeout
+        try:
+            while not ended.done():
+                left = min(self._heard + options.read_timeout, deadline) - monotonic()
+                if left <= 0:
+                    self.response.cut(FetchError("timeout", "the app did not answer in time"))
+                    break
+                await asyncio.wait([ended], timeout=left)
+        finally:
+            self.response.done = True  # which tells an app that is still writing to stop
+        if self.error and not self.response.truncated:
+            raise FetchError("app-error", describe(self.error))
+        if not self.response.status:
+            raise FetchError("app-error", "the app returned without a response")
+        return finish(self.request, self.response)
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one line, with the last place in the user's own code that it passed."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_APP)]
+    place = f" ({own[-1].filename}, line {own[-1].lineno}, in {own[-1].name})" if own else ""
+    return printable(f"{type(error).__name__}: {error!s:.500}{place}")
+
+
+def watch_frameworks() -> None:
+    """Django and Flask hide an exception behind a 500 page, but both announce it first."""
+    for module in ("django.core.signals", "flask.signals"):
+        if module in sys.modules:
+            sys.modules[module].got_request_exception.connect(_note_exception)
+
+
+def _note_exception(sender: object = None, **details: Any) -> None:
+    if call := current_call.get():
+        call.error = details.get("exception") or sys.exception()

@@ -1,0 +1,59 @@
+"""Find a user's app by name, and tell WSGI from ASGI."""
+
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from operator import attrgetter
+from typing import Any
+
+from ccbot_py.errors import UsageError
+from ccbot_py.exchange import Transport
+from ccbot_py.transport.appcall import describe, watch_frameworks
+from ccbot_py.transport.asgi import AsgiApp
+from ccbot_py.transport.options import TransportOptions
+from ccbot_py.transport.request import Headers
+from ccbot_py.transport.wsgi import WsgiApp
+
+
+def open_app(source: object, prefix: str, secrets: Headers, options: TransportOptions) -> Transport:
+    app = _load(source) if isinstance(source, str) else source
+    watch_frameworks()
+    if callable(app):
+        asynchronous = any(map(inspect.iscoroutinefunction, (app, type(app).__call__)))
+        if _takes(app, 3) and (asynchronous or not _takes(app, 2)):
+            return AsgiApp(app, prefix, secrets, options)
+        if _takes(app, 2) and not asynchronous:
+            return WsgiApp(app, prefix, secrets, options)
+    name = source if isinstance(source, str) else f"this {type(source).__name__}"
+    hint = f"; if it makes one, write '{name}()'" if callable(app) and name is source else ""
+    raise UsageError(f"{name} is not a WSGI or ASGI app{hint}")
+
+
+def _takes(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _load(name: str) -> object:
+    """`package.module:app`, `path/to/file.py:app`, or `module:factory()`."""
+    module, _, attribute = name.rpartition(":")
+    folder = os.getcwd()
+    if module.endswith(".py"):
+        folder, module = os.path.split(os.path.abspath(module).removesuffix(".py"))
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    try:
+        with redirect_stdout(sys.stderr):
+            found = attrgetter(attribute.removesuffix("()"))(importlib.import_module(module))
+            return found() if attribute.endswith("()") else found
+    except (Exception, SystemExit) as error:
+        problem = describe(error)
+        if isinstance(error, ModuleNotFoundError):
+            problem += "; run ccbot in the app's folder and virtual environment"
+        raise UsageError(f"cannot load the app {name}: {problem}") from None
