@@ -37,7 +37,7 @@ SET_OFF_BY_SPACE = _names(
 NOT_TEXT = _names("script style iframe noembed noframes")
 
 LINKING = frozenset(URL_ATTRIBUTES) | {"base", "meta", "style"}
-MAX_LINKING_ELEMENTS = 100_000
+MAX_LINKING_ELEMENTS = 50_000
 
 Element = tuple[str, LexborNode]
 Attributes = dict[str, str | None]

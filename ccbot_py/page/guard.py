@@ -7,6 +7,7 @@ and loses its structure.
 """
 
 import re
+from collections import Counter
 from functools import cache
 
 from ccbot_py.page.elements import ENDS_LINE, LINKING, SET_OFF_BY_SPACE
@@ -15,12 +16,10 @@ MAX_DEPTH = 512
 MAX_TAGS = 300_000
 MAX_ATTRIBUTES = 256  # of one tag
 MAX_ATTRIBUTE_NAMES = 10_000  # different ones in a page
-MAX_COPIES = 2_000_000  # nodes that re-opening formatting elements may create
+MAX_COPIES = 3_000_000  # nodes that re-opening formatting elements may create
 
-# Up to these, even the worst page parses in a few seconds.
-_FEW_TAGS = 30_000
-_FEW_BYTES = 512 * 1024
-_FEW_BYTES_OF_ATTRIBUTES = 96 * 1024
+_FEW_TAGS = 30_000  # however they nest, they parse in a second or two
+_SLICE = 16 * 1024
 
 _FORMATTING = b"a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _VOID = b"area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr"
@@ -32,20 +31,20 @@ _IS_FORMATTING, _IS_VOID, _IS_END_OPTIONAL = (
 
 _INSIDE_TAG = rb"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))*+"""
 _ATTRIBUTE = re.compile(rb"""(([^\s/][^\s/=]*+)(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|\S*+))?)""")
-# Spelled [aA] and so on, which is much faster than IGNORECASE.
-_ANY_CASE = re.sub(
-    rb"[a-z]", lambda letter: b"[%s%s]" % (letter[0], letter[0].upper()), _FORMATTING
+# Formatting tags with attributes, and of links only the long ones. The first letter is tested on
+# its own because that turns most tags away quickly.
+_COSTLY_FORMATTING = re.compile(
+    rb"<(?=[abcefinstuABCEFINSTU])(?:[aA][\s/](?=[^>]{200})|(?!sp|[aA])(?i:%s)[\s/])%s"
+    % (_FORMATTING, _INSIDE_TAG)
 )
-_FORMATTING_TAG = re.compile(rb"<(?:%s)[\s/]%s" % (_ANY_CASE, _INSIDE_TAG))
-_has_only_short_tags = re.compile(
-    rb"""(?:[^<]*+<(?:[^a-zA-Z<]|(?=<)|(?:[^>=]{1,80}+|="[^"]*+"|='[^']*+'|=(?![\s"'])){1,64}+>))*+"""
-    rb"[^<]*+"
-).fullmatch
-# Text, then a comment, an element of raw text, a tag, or a stray "<".
+_CLOSED_AT_ONCE = re.compile(
+    rb"<(?!a)(%s) [^<>]*+>(?:[^<]*+</?span[^<>]*+>){0,16}+[^<]*+</\1>" % _FORMATTING
+)
+# Text, then a comment, an element of raw text, or a tag.
 _TOKEN = re.compile(
-    rb"([^<]*+)(?:<!--.*?(?:-->|\Z)|<[!?][^>]*+>?"
+    rb"((?:[^<]++|<(?![a-z!?]|/[a-z]))*+)(?:<!--.*?(?:-->|\Z)|<[!?][^>]*+>?"
     rb"|<(%s)(?=[\s/>])(%s)>?(.*?)(?:</\2[^>]*+>?|\Z)"
-    rb"|<(/?)([a-z][^\s/>]*+)(%s)>?|(<)|\Z)" % (_RAW_TEXT, _INSIDE_TAG, _INSIDE_TAG),
+    rb"|<(/?)([a-z][^\s/>]*+)(%s)>?|\Z)" % (_RAW_TEXT, _INSIDE_TAG, _INSIDE_TAG),
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -53,29 +52,37 @@ _TOKEN = re.compile(
 def tamed(html: bytes) -> bytes:
     """`html` itself, unless the parser would choke on it."""
     tags = html.count(b"<")
-    if _is_plainly_harmless(html, tags) or (tags <= MAX_TAGS and _is_orderly(html)):
+    if tags <= MAX_TAGS and (not _is_suspect(html, tags) or _is_orderly(html)):
         return html
     return _flatten(html)
 
 
-def _is_plainly_harmless(html: bytes, tags: int) -> bool:
-    """Bounds that cost little to check, and that nearly every real page is within."""
-    if tags > _FEW_TAGS or len(html) > _FEW_BYTES:
-        return False
-    if len(html) > _FEW_BYTES_OF_ATTRIBUTES and not _has_only_short_tags(html):
-        return False
-    if tags * len(html) <= 8 * MAX_COPIES:
-        return True
-    # The parser keeps one <a> open at most, and three of any other formatting tag.
-    formatting = set(_FORMATTING_TAG.findall(html))
-    others = [tag for tag in formatting if tag[1] not in b"aA"]
-    longest = max(map(len, formatting), default=0)
-    return tags * (longest // 3 + 3 * _weight(b" ".join(others))) <= MAX_COPIES
+def _is_suspect(html: bytes, tags: int) -> bool:
+    """Quick signs of trouble. Checking every page in full would cost more than parsing it."""
+    starts = range(0, len(html) - _SLICE, _SLICE)
+    if any(html.find(b"</", start, start + _SLICE) < 0 for start in starts):
+        return True  # there is room for one huge tag
+    if tags > _FEW_TAGS or len(starts) > 32:
+        sample = b">".join(html[start : start + _SLICE] for start in starts[::8])
+        if not _is_orderly(sample):
+            return True
+    return (
+        tags * len(html) > 6 * MAX_COPIES
+        and tags * _formatting_weight(html) > MAX_COPIES
+        and tags * _formatting_weight(_CLOSED_AT_ONCE.sub(b"", html)) > MAX_COPIES
+    )
 
 
-def _weight(inside_tag: bytes) -> int:
+def _formatting_weight(html: bytes) -> int:
+    """The nodes that one re-opening would create if no formatting tag were ever closed."""
+    tags = Counter(_COSTLY_FORMATTING.findall(html))
+    # Of tags that are alike, the parser keeps three.
+    return sum(min(3, count) * _weight(tag) for tag, count in tags.items())
+
+
+def _weight(tag: bytes) -> int:
     """Roughly how many nodes a copy of the tag costs."""
-    return 1 + len(_ATTRIBUTE.findall(inside_tag)) + len(inside_tag) // 32
+    return len(_ATTRIBUTE.findall(tag)) + len(tag) // 32
 
 
 def _is_orderly(html: bytes) -> bool:
@@ -85,7 +92,7 @@ def _is_orderly(html: bytes) -> bool:
     weights: dict[bytes, int] = {}
     attribute_names: set[bytes] = set()
     copies = 0
-    for _, _, inside_raw, _, closing, name, inside, _ in _TOKEN.findall(html):
+    for _, _, inside_raw, _, closing, name, inside in _TOKEN.findall(html):
         inside = inside or inside_raw
         if inside not in weights:
             attributes = _ATTRIBUTE.findall(inside)
@@ -102,14 +109,17 @@ def _is_orderly(html: bytes) -> bool:
             if top == name:
                 stack.pop()
                 continue
-        elif name and not (inside.endswith(b"/") if foreign else name in _IS_VOID):
-            if top != name or foreign or name not in _IS_END_OPTIONAL:
-                weight = weights[inside] if name in _IS_FORMATTING else 0
-                stack.append((name, formatting + weight, foreign or name in (b"svg", b"math")))
+        elif name and (not inside.endswith(b"/") if foreign else _goes_deeper(name, top)):
+            weight = weights[inside] if name in _IS_FORMATTING else 0
+            stack.append((name, formatting + weight, foreign or name in (b"svg", b"math")))
         copies += formatting
         if len(stack) > MAX_DEPTH or copies > MAX_COPIES:
             return False
     return True
+
+
+def _goes_deeper(name: bytes, parent: bytes) -> bool:
+    return name not in _IS_VOID and not (name == parent and name in _IS_END_OPTIONAL)
 
 
 def _flatten(html: bytes) -> bytes:
@@ -117,9 +127,9 @@ def _flatten(html: bytes) -> bytes:
     parts: list[bytes] = []
     elements = 0
     for token in _TOKEN.finditer(html):
-        text, raw_name, inside_raw, raw_text, closing, name, inside, stray = token.groups(b"")
-        if text or stray:
-            parts.append(text + b"&lt;" if stray else text)
+        text, raw_name, inside_raw, raw_text, closing, name, inside = token.groups(b"")
+        if text:
+            parts.append(text.replace(b"<", b"&lt;"))
         if elements >= MAX_TAGS:
             continue
         if raw_name:
