@@ -1,0 +1,132 @@
+"""Access logs, line by line: the combined format of nginx and Apache, and JSON lines."""
+
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from ccbot_py.errors import UsageError
+
+MAX_LINE = 1 << 18  # characters
+
+_QUOTED = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
+_FIELDS = (
+    r"(?:([^ ]++) (?!-))?([^ ]++) [^ ]++ [^\[]++\[([^\]]++)\] "  # [host] address ident user [time]
+    r'"({0})" (\d\d\d) [^ ]++ "{0}" "({0})"(.*)'  # request, status, size, referrer, agent, more
+)
+# Most lines hold no backslash, and the pattern that expects none is twice as fast.
+_plain_combined = re.compile(_FIELDS.format('[^"]*+'), re.ASCII).match
+_escaped_combined = re.compile(_FIELDS.format(_QUOTED), re.ASCII).match
+_LOCAL_TIME = re.compile(r"(\d\d)/(\w{3})/(\d{4}):(\S+) ?([+-]\d{4})")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_SECONDS = {f"{second:02}": second for second in range(61)}
+_LAST_TIME = 4e9  # the year 2096
+
+# What nginx, Apache, Caddy, Traefik and Cloudflare call each field, best first; in lower case
+# and without punctuation.
+_JSON_NAMES = {
+    "host": "host httphost servername vhost requesthost clientrequesthost",
+    "address": "clientip remoteaddr remoteip clienthost remoteaddress remotehost ip client",
+    "time": "msec ts timeiso8601 timelocal timestamp startutc edgestarttimestamp time datetime",
+    "target": "requesturi request uri url requestpath clientrequesturi path",
+    "status": "status statuscode downstreamstatus edgeresponsestatus responsestatus response",
+    "agent": "httpuseragent useragent requestuseragent clientrequestuseragent agent ua",
+    "forwarded": "httpxforwardedfor xforwardedfor forwardedfor httpcfconnectingip",
+}
+
+# Host, address, time, request line or path, status, user agent, and whatever may hold a
+# forwarded address. A plain tuple of text, because there is one for every line.
+Fields = tuple[str, ...]
+
+
+def read_lines(name: str) -> Iterator[str]:
+    """The lines of a file, or of stdin for `-`, gzipped or not. An endless line is cut."""
+    try:
+        with ExitStack() as stack:
+            raw: Any = sys.stdin.buffer if name == "-" else stack.enter_context(open(name, "rb"))
+            if raw.peek(2).startswith(b"\x1f\x8b"):
+                raw = gzip.open(raw)  # noqa: SIM115
+            # Logs quote whatever bytes clients send, so a bad byte is no reason to stop.
+            text = io.TextIOWrapper(raw, "utf-8-sig", "replace")
+            unfinished = ""
+            while block := text.read(MAX_LINE):
+                *lines, unfinished = (unfinished[:MAX_LINE] + block).split("\n")
+                yield from lines
+            if unfinished:
+                yield unfinished
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise UsageError(f"{name} is a damaged or unfinished gzip file") from None
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}") from None
+
+
+def split_line(line: str) -> Fields | None:
+    """The fields of a line that has no space around it; None if it is in no known format."""
+    if line[0] == "{":
+        return _split_json(line)
+    match = _escaped_combined(line) if "\\" in line else _plain_combined(line)
+    return match.groups("") if match else None
+
+
+def _split_json(line: str) -> Fields | None:
+    try:
+        record = msgspec.json.decode(line)
+    except (msgspec.MsgspecError, RecursionError):
+        return None
+    request = record.get("request")
+    if isinstance(request, dict) and isinstance(headers := request.get("headers"), dict):  # Caddy
+        del record["request"]
+        record |= request | {"User-Agent": ""}
+        record |= {name: each[0] for name, each in headers.items() if each and type(each) is list}
+    keys = _json_keys(tuple(record))
+    return tuple([str(record[key]) if key else "" for key in keys]) if keys else None
+
+
+@lru_cache(64)
+def _json_keys(keys: tuple[str, ...]) -> list[str] | None:
+    present = {re.sub("[^a-z0-9]", "", key.lower()): key for key in keys}
+    chosen = {
+        field: next((present[name] for name in names.split() if name in present), "")
+        for field, names in _JSON_NAMES.items()
+    }
+    needed = chosen.keys() - {"host", "forwarded"}
+    return list(chosen.values()) if all(chosen[field] for field in needed) else None
+
+
+def parse_time(text: str) -> float | None:
+    """Epoch seconds from `10/Oct/2026:13:55:36 +0200`, ISO 8601 or an epoch number."""
+    try:
+        if len(text) == 26 and text[2] == "/":  # the usual case, worked out once a minute
+            return _start_of_minute(text[:18] + text[20:]) + _SECONDS[text[18:20]]
+        return _parse_time(text)
+    except (ValueError, KeyError, OverflowError):
+        return None
+
+
+@lru_cache(16)
+def _start_of_minute(without_seconds: str) -> float:
+    return _parse_time(f"{without_seconds[:18]}00{without_seconds[18:]}")
+
+
+def _parse_time(text: str) -> float:
+    if text.replace(".", "", 1).isdecimal():
+        seconds = float(text[:30])
+        while seconds > _LAST_TIME:  # milliseconds to nanoseconds
+            seconds /= 1000
+        return seconds
+    if local := _LOCAL_TIME.search(text):
+        day, month, year, clock, zone = local.groups()
+        text = f"{year}-{_MONTHS.index(month) + 1:02}-{day}T{clock}{zone}"
+    moment = datetime.fromisoformat(text)
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    if not 0 <= seconds <= _LAST_TIME:
+        raise ValueError(text)
+    return seconds

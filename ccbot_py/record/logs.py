@@ -1,0 +1,122 @@
+"""Read access logs, and tell the real CCBot's requests from those that only carry its name."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from ccbot_py.errors import UsageError
+from ccbot_py.record.loglines import Fields, parse_time, read_lines, split_line
+from ccbot_py.record.proxies import proxy_sign
+from ccbot_py.record.verify import Address, Verdict, Verifier, parse_address
+from ccbot_py.record.visits import Visits
+
+MAX_ADDRESSES = 50_000  # that are remembered and listed
+SHOWN_UNREADABLE = 10
+_BATCH = 1_000  # requests that wait while their new addresses are verified together
+_SAMPLED_LINES = 2_000  # of each file, to see whether many clients share an address
+_STATUSES = {f"{code:03}": code for code in range(1000)}
+
+
+class Claimant(Struct, gc=False):
+    """An address that sent CCBot's name."""
+
+    ip: str
+    verdict: Verdict
+    reason: str
+    proxy: str | None = None  # why the address looks like a proxy's
+    requests: int = 0
+
+
+class Unreadable(Struct):
+    file: str
+    line: int
+    text: str
+
+
+class LogReader:
+    def __init__(self, verifier: Verifier) -> None:
+        self.lines = self.unreadable_lines = 0
+        self.own_requests = 0  # by ccbot-py, which says that it is not Common Crawl
+        self.unreadable: list[Unreadable] = []
+        self.claimants: dict[Address, Claimant] = {}
+        self.requests: dict[Verdict, int] = {"genuine": 0, "impostor": 0, "unknown": 0}
+        self.visits = Visits()
+        self.verifier = verifier
+        self._by_spelling: dict[str, Claimant] = {}
+        self._agents: dict[str, set[str]] = {}
+
+    def read(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._read_file(name)
+        if self.unreadable and self.unreadable_lines == self.lines:
+            first = self.unreadable[0]
+            raise UsageError(
+                f"{first.file}, line {first.line}: '{first.text[:80]}' is not in the combined log "
+                "format, or JSON with address, time, path, status and user agent; nor is any other"
+            )
+
+    def _read_file(self, name: str) -> None:
+        batch: list[tuple[int, Fields]] = []
+        number = blank = 0
+        for number, line in enumerate(read_lines(name), 1):
+            line = line.strip()
+            if not line or line[0] == "#":
+                blank += 1
+            elif not (fields := split_line(line)):
+                self._cannot_read(name, number, line)
+            else:
+                agent = fields[5].lower()
+                if number <= _SAMPLED_LINES:
+                    self._agents.setdefault(fields[1], set()).add(agent[:200])
+                if "ccbot" not in agent:
+                    continue
+                if "ccbot-py" in agent:
+                    self.own_requests += 1
+                    continue
+                batch.append((number, fields))
+                if len(batch) == _BATCH:
+                    self._count(name, batch)
+                    batch.clear()
+        self._count(name, batch)
+        self.lines += number - blank
+
+    def _count(self, name: str, batch: list[tuple[int, Fields]]) -> None:
+        known = self._by_spelling
+        strangers = {row[1]: row[6] for _, row in batch if row[1] not in known}
+        new = self._verify(strangers) if strangers else {}
+        for number, (host, address, time_text, request, status, _, _) in batch:
+            claimant = known.get(address) or new.get(address)
+            time = parse_time(time_text)
+            code = _STATUSES.get(status)
+            if claimant is None or time is None or code is None:
+                self._cannot_read(name, number, f"{address} [{time_text}] {request} {status}")
+                continue
+            claimant.requests += 1
+            self.requests[claimant.verdict] += 1
+            if claimant.verdict == "genuine":
+                self.visits.add(host, time, request, code)
+
+    def _verify(self, forwarded_by_spelling: dict[str, str]) -> dict[str, Claimant]:
+        """Claimants for new spellings of addresses. Those past the limit are not kept."""
+        spellings = {text: ip for text in forwarded_by_spelling if (ip := parse_address(text))}
+        strangers = [ip for ip in dict.fromkeys(spellings.values()) if ip not in self.claimants]
+        results = dict(zip(strangers, self.verifier.verify(strangers), strict=True))
+        found = {}
+        for text, address in spellings.items():
+            if not (claimant := self.claimants.get(address)):
+                result = results[address]
+                claimant = Claimant(result.ip, result.verdict, result.reason)
+                if result.verdict != "genuine":
+                    agents = len(self._agents.get(text, ()))
+                    claimant.proxy = proxy_sign(address, forwarded_by_spelling[text], agents)
+                if len(self.claimants) < MAX_ADDRESSES:
+                    self.claimants[address] = claimant
+            found[text] = claimant
+        if len(self._by_spelling) < MAX_ADDRESSES:
+            self._by_spelling |= found
+        return found
+
+    def _cannot_read(self, name: str, number: int, line: str) -> None:
+        self.unreadable_lines += 1
+        if len(self.unreadable) < SHOWN_UNREADABLE:
+            self.unreadable.append(Unreadable(name, number, line[:200]))

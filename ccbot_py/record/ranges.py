@@ -1,0 +1,47 @@
+"""The address ranges that Common Crawl publishes for CCBot in ccbot.json."""
+
+from ipaddress import IPv4Network, IPv6Network, ip_network
+
+import msgspec
+
+from ccbot_py.errors import UsageError
+from ccbot_py.record.client import INDEX_SERVER, Client, LookupFailed
+from ccbot_py.textfiles import open_text
+from ccbot_py.urls.normalize import parse_target
+
+PUBLISHED_RANGES = f"{INDEX_SERVER}ccbot.json"
+_MAX_CHARACTERS = 1 << 20
+
+Networks = list[IPv4Network | IPv6Network]
+
+
+class _Prefix(msgspec.Struct, rename="camel"):
+    ipv4_prefix: str | None = None
+    ipv6_prefix: str | None = None
+
+
+class _RangesFile(msgspec.Struct):
+    prefixes: list[_Prefix]
+
+
+def load_ranges(source: str) -> Networks:
+    """Read a file (UsageError if it is bad) or a URL (LookupFailed)."""
+    if not source.lower().startswith(("http://", "https://")):
+        with open_text(source) as file:
+            return _parse(file.read(_MAX_CHARACTERS), source, UsageError)
+    status, body = Client(retries=1).get(parse_target(source))
+    if status != 200:
+        raise LookupFailed(f"{source} answered {status}")
+    return _parse(body, source, LookupFailed)
+
+
+def _parse(content: str | bytes, source: str, failure: type[Exception]) -> Networks:
+    try:
+        prefixes = msgspec.json.decode(content, type=_RangesFile).prefixes
+        written = [text for each in prefixes for text in (each.ipv4_prefix, each.ipv6_prefix)]
+        networks = [ip_network(text.strip(), strict=False) for text in written if text]
+    except (ValueError, msgspec.MsgspecError, RecursionError) as error:
+        raise failure(f"{source} is not like {PUBLISHED_RANGES}: {error}") from None
+    if not networks:
+        raise failure(f"{source} lists no ipv4Prefix or ipv6Prefix")
+    return networks

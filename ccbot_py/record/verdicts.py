@@ -1,0 +1,214 @@
+"""What one crawl did with a page or a site, judged from its index and a few archived records."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.signals import read_signals
+from ccbot_py.audit.vendors import Stop, classify
+from ccbot_py.audit.wording import count, shorten
+from ccbot_py.exchange import Exchange
+from ccbot_py.record.archived_robots import ArchivedRobots
+from ccbot_py.record.client import LookupFailed
+from ccbot_py.record.codes import RECORD_CODES, REFUSALS
+from ccbot_py.record.index import MAX_PAGES, Crawl, Index, IndexLine
+from ccbot_py.record.pattern import Pattern
+from ccbot_py.urls import parts
+from ccbot_py.urls.normalize import resolve_location
+from ccbot_py.urls.surt import surt
+
+Verdict = Literal[
+    "saved", "unchanged", "blocked", "redirects", "failed", "robots", "not_reached", "unknown"
+]
+_EXCERPT = 400  # characters
+_finding = RECORD_CODES.finding
+
+
+class SavedCopy(Struct):
+    url: str
+    timestamp: str
+    title: str
+    words: int
+    excerpt: str
+    shell: bool  # nearly empty without JavaScript
+
+
+class CrawlRecord(Struct):
+    crawl: str
+    verdict: Verdict = "unknown"
+    message: str = ""
+    vendor: str | None = None
+    captures: dict[str, int] = {}  # by the verdict that each alone would give
+    complete: bool = True  # false if the index holds more than was read
+    copy: SavedCopy | None = None
+    findings: list[Finding] = []
+
+
+class Inquiry:
+    """The questions about one crawl, asked in the order that needs the fewest requests."""
+
+    def __init__(self, index: Index, crawl: Crawl, pattern: Pattern) -> None:
+        self._index, self._crawl, self._pattern = index, crawl, pattern
+        self._robots: dict[str, ArchivedRobots] = {}
+        self.record = CrawlRecord(crawl.id)
+        self.lines: dict[Verdict, list[IndexLine]] = {}
+
+    def run(self) -> CrawlRecord:
+        try:
+            self._judge()
+        except LookupFailed as failure:
+            self._conclude("unknown", f"The lookup failed: {failure}.")
+        return self.record
+
+    def robots(self, url: str) -> ArchivedRobots:
+        if (origin := parts.origin(url)) not in self._robots:
+            self._robots[origin] = ArchivedRobots(self._index, self._crawl, url)
+        return self._robots[origin]
+
+    def saved_keys(self) -> set[str]:
+        if self.record.verdict == "blocked":  # what was stored with a 200 is a challenge page
+            return set()
+        lines = self.lines.get("saved", []) + self.lines.get("unchanged", [])
+        return {surt(line.url) for line in lines}
+
+    def blocked_by_key(self) -> dict[str, Finding]:
+        """Every refused capture: by its status, or by the one record that was read."""
+        lines = self.lines.get("blocked", [])
+        found = [_finding("blocked", line.url, f"It answered {line.code}.") for line in lines]
+        found += [each for each in self.record.findings if each.code == "blocked"]
+        return {surt(each.url): each for each in found}
+
+    def _judge(self) -> None:
+        lines, self.record.complete = self._index.captures(self._crawl, self._pattern)
+        about_robots = self._pattern.url.endswith("/robots.txt")
+        for line in lines:
+            if about_robots or not _is_robots_capture(line):
+                self.lines.setdefault(_kind(line.code), []).append(line)
+        self.record.captures = {kind: len(each) for kind, each in self.lines.items()}
+        if "saved" in self.lines:
+            self._saved()
+        elif "unchanged" in self.lines:
+            self._conclude("unchanged", "It answered 304, so an earlier crawl holds the copy.")
+        elif not self.record.complete:
+            raise LookupFailed(f"nothing was saved in the first {MAX_PAGES} pages of the index")
+        elif "blocked" in self.lines:
+            self._error("blocked")
+        elif "redirects" in self.lines:
+            self._redirects()
+        elif "failed" in self.lines:
+            self._error("failed")
+        else:
+            self._no_capture(lines)
+
+    def _saved(self) -> None:
+        line = self._sample("saved")
+        response = self._read(line)
+        if response and (stop := _stop(response)):
+            return self._blocked(line, stop)
+        self._conclude("saved", f"{count(len({x.url for x in self.lines['saved']}), 'URL')} saved.")
+        if not response:
+            self.record.message += " The copy could not be read."
+        elif "html" in (response.header("content-type") or "html").lower():
+            self._show_copy(line, response)
+        if refused := self.lines.get("blocked"):
+            self.record.message += f" {count(len(refused), 'request')} refused."
+            self.record.findings += [
+                _finding("blocked", url, f"It answered {code}.", case="unexplained")
+                for url, code in {each.url: each.code for each in refused}.items()
+            ]
+
+    def _show_copy(self, line: IndexLine, response: Exchange) -> None:
+        page = read_signals(response)
+        excerpt = shorten(" ".join(page.text[: 2 * _EXCERPT].split()), _EXCERPT)
+        shell = bool(page.js_shell)
+        self.record.copy = SavedCopy(
+            line.url, line.timestamp, page.title, page.words, excerpt, shell
+        )
+        if shell:
+            message = "The saved copy is a near-empty shell."
+            self.record.message += f" {message}"
+            self.record.findings.append(_finding("js-shell", line.url, message, page.js_shell))
+
+    def _error(self, kind: Verdict) -> None:
+        line = self._sample(kind)
+        response = self._read(line)
+        stop = _stop(response) if response else None
+        if stop or kind == "blocked":
+            return self._blocked(line, stop)
+        code = "broken-link" if line.code in (404, 410) else "fetch-failed"
+        self._conclude_from("failed", _finding(code, line.url, f"It answered {line.code}."))
+
+    def _blocked(self, line: IndexLine, stop: Stop | None) -> None:
+        message = f"It answered {line.code}{f', from {stop}' if stop else ''}."
+        evidence, fix, vendor = (stop.evidence, stop.fix, stop.vendor) if stop else ("", None, None)
+        found = _finding("blocked", line.url, message, evidence, fix=fix, vendor=vendor)
+        self._conclude_from("blocked", found)
+
+    def _redirects(self) -> None:
+        line = self._sample("redirects")
+        response = self._read(line)
+        location = response.header("location") if response else None
+        target = resolve_location(line.url, location) if location else None
+        # After a hop such as http to https, the story is what became of the target.
+        if target and self._pattern.covers(target):
+            if "failed" in self.lines:
+                return self._error("failed")
+            if found := self.robots(target).refusal(target):
+                return self._conclude_from("robots", found)
+        self._conclude("redirects", f"It answered {line.code}{f', to {target}' if target else ''}.")
+
+    def _no_capture(self, robots_lines: list[IndexLine]) -> None:
+        url = self._pattern.url
+        if robots_lines and self._pattern.match_type == "domain":  # its top may have no site
+            url = f"{parts.origin(robots_lines[0].url)}/"
+        robots = self.robots(url)
+        if found := robots.refusal(url):
+            turned_away = found.code == "robots-unavailable" and found.vendor
+            return self._conclude_from("blocked" if turned_away else "robots", found)
+        message = "Nothing was requested, or nothing answered."
+        if robots.response:
+            message = f"Only robots.txt was requested; it answered {robots.response.status}."
+            if self._pattern.match_type == "exact":
+                message = "The site was visited and allows the page, but it was not taken."
+        self._conclude_from("not_reached", _finding("not-archived", url, message))
+
+    def _sample(self, kind: Verdict) -> IndexLine:
+        """The capture that stands for its kind: of the commonest status, nearest the top, last."""
+        top = surt(self._pattern.url)
+        statuses = Counter(line.status for line in self.lines[kind])
+        return max(
+            self.lines[kind],
+            key=lambda x: (surt(x.url) == top, statuses[x.status], -x.url.count("/"), x.timestamp),
+        )
+
+    def _read(self, line: IndexLine) -> Exchange | None:
+        """The index has already given the verdict, so a record that is out of reach costs detail."""
+        try:
+            return self._index.record(self._crawl, line)
+        except LookupFailed:
+            return None
+
+    def _conclude(self, verdict: Verdict, message: str) -> None:
+        self.record.verdict, self.record.message = verdict, message
+
+    def _conclude_from(self, verdict: Verdict, found: Finding) -> None:
+        self._conclude(verdict, found.message)
+        self.record.vendor = found.vendor
+        self.record.findings.append(found)
+
+
+def _kind(status: int) -> Verdict:
+    if status in (200, 304):
+        return "saved" if status == 200 else "unchanged"
+    return "blocked" if status in REFUSALS else "redirects" if 300 <= status < 400 else "failed"
+
+
+def _is_robots_capture(line: IndexLine) -> bool:
+    return "/robotstxt/" in line.filename or parts.path_and_query(line.url) == "/robots.txt"
+
+
+def _stop(response: Exchange) -> Stop | None:
+    head = response.status_line
+    return classify(response.status, response.headers, response.body, head).stopped_by

@@ -1,0 +1,203 @@
+import gzip
+import http.client
+import json
+import tracemalloc
+
+import pytest
+
+from ccbot_py.errors import UsageError
+from ccbot_py.record import logs, visits
+from ccbot_py.record.logreport import Refused, summarize
+from ccbot_py.record.logs import LogReader
+from ccbot_py.record.verify import Verifier
+from ccbot_py.record.visits import Gaps
+from tests.support.cli import ccbot, ccbot_json
+from tests.support.nginx import free_port, nginx
+from tests.support.record import StubResolver, ranges_file
+
+CCBOT = "CCBot/2.0 (https://commoncrawl.org/faq/)"
+REAL, FAKE = "192.0.2.9", "203.0.113.5"
+NOON = 1788868800  # 2026-09-08T12:00:00Z
+
+
+def line(ip=REAL, clock="14:00:00", path="/", status=200, agent=CCBOT):
+    return f'{ip} - - [08/Sep/2026:{clock} +0200] "GET {path} HTTP/1.1" {status} 5 "-" "{agent}"'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*lines, resolver=None):
+        content = lines[0] if isinstance(lines[0], bytes) else "\n".join(lines).encode()
+        (path := tmp_path / "access.log").write_bytes(content)
+        reader = LogReader(Verifier(ranges_file(tmp_path), resolver))
+        reader.read([str(path)])
+        return summarize(reader)
+
+    return read
+
+
+def codes(summary):
+    return [(found.code, found.url) for found in summary.findings]
+
+
+def test_funnel_gaps_and_refusals_are_the_real_crawlers_alone(read):
+    summary = read(
+        line(path="/robots.txt", status=503),
+        line(clock="14:00:05"),
+        line(FAKE, "14:00:06", "/wp-login.php", 403),
+        line("198.51.100.1", "14:00:06", "/about-ccbot", agent="Firefox"),
+        line("198.51.100.1", agent="CCBot/2.0 (compatible; ccbot-py/1; not Common Crawl)"),
+        line("2001:db8:cc::1", "14:00:10", "/old", 301),
+        line(clock="14:00:13", path="/shop", status=403),
+        line(clock="14:01:13", path="/shop", status=403),
+        line(clock="20:00:00", path="/gone", status=404),
+        line(clock="20:00:05", status=304),
+    )
+    assert summary.requests == {"genuine": 7, "impostor": 1, "unknown": 0}
+    assert summary.funnel == dict.fromkeys(summary.funnel, 1) | {"denied": 2}
+    assert (summary.robots_txt, summary.visits, summary.gaps) == ({503: 1}, 2, Gaps(5, 3, 5, 60))
+    assert summary.refused == [Refused("/shop", 403, 2)]
+    assert codes(summary) == [
+        ("robots-unavailable", "/robots.txt"),
+        ("blocked", "/shop"),
+        ("broken-link", "/gone"),
+        ("impostor", FAKE),
+    ]
+
+
+PLAIN = line(path="/a", status=403)
+AS_JSON = {
+    "nginx": {
+        "remote_addr": REAL,
+        "time_iso8601": "2026-09-08T14:00:00+02:00",
+        "request": "GET /a HTTP/1.1",
+        "status": "403",
+        "http_user_agent": CCBOT,
+    },
+    "caddy": {
+        "ts": NOON + 0.0,
+        "request": {"remote_ip": REAL, "uri": "/a", "headers": {"User-Agent": [CCBOT]}},
+        "status": 403,
+    },
+    "cloudflare": {
+        "ClientIP": REAL,
+        "EdgeStartTimestamp": NOON * 10**9,
+        "ClientRequestURI": "/a",
+        "EdgeResponseStatus": 403,
+        "ClientRequestUserAgent": CCBOT,
+    },
+    "traefik": {
+        "ClientHost": REAL,
+        "StartUTC": "2026-09-08T12:00:00.000000001Z",
+        "RequestPath": "/a",
+        "DownstreamStatus": 403,
+        "request_User-Agent": CCBOT,
+    },
+}
+FORMS = {
+    "untidy": f"\ufeff# exported\r\n\r\n  {PLAIN} \r\n".encode(),
+    "gzip": gzip.compress(PLAIN.encode()),
+    "extra fields": f'{PLAIN} "-" rt=0.01',
+    "user name": PLAIN.replace("- -", "- Ann Lee"),
+    "escaped quote": PLAIN.replace('"-"', r'"http://a.test/\" \"x\\"'),
+    "stray byte": PLAIN.encode().replace(b'"-"', b'"caf\xe9"'),
+    "mapped address": f"::ffff:{PLAIN}",
+    "virtual host": f"shop.test:443 {PLAIN}",
+    **{name: json.dumps(record) for name, record in AS_JSON.items()},
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_of_the_same_request(read, form):
+    summary = read(FORMS[form])
+    assert (summary.lines, summary.unreadable_lines) == (1, 0)
+    assert summary.first_request.timestamp() == NOON
+    assert summary.refused == [Refused("shop.test:443/a" if "host" in form else "/a", 403, 1)]
+
+
+def test_unreadable_lines_are_counted_and_shown(read):
+    bad = [PLAIN[:60], '{"status": 200}', "x" * 900_000, line("a.test"), line(clock="25:00:00")]
+    summary = read(PLAIN, *bad, *["junk"] * 20)
+    assert (summary.lines, summary.unreadable_lines, summary.requests["genuine"]) == (26, 25, 1)
+    assert (summary.unreadable[0].line, summary.unreadable[0].text) == (2, PLAIN[:60])
+    assert "25 lines" in summary.findings[-1].message
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [(PLAIN.partition(' "-"')[0], "line 1.*combined"), (FORMS["gzip"][:-9], "unfinished gzip")],
+)
+def test_a_file_that_is_no_use_is_refused(read, content, complaint):
+    with pytest.raises(UsageError, match=rf"access\.log.*{complaint}"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [line("10.0.0.2")],
+        [line("172.68.1.1")],
+        [f'{line(FAKE)} "{REAL}, 10.0.0.1"'],
+        [json.dumps(AS_JSON["nginx"] | {"remote_addr": FAKE, "http_x_forwarded_for": REAL})],
+        [line(FAKE, agent=agent) for agent in (CCBOT, "a", "b", "c", "d")],
+    ],
+    ids=["private", "cloudflare", "forwarded", "forwarded in JSON", "shared"],
+)
+def test_a_proxy_is_pointed_out_and_never_believed(read, lines):
+    summary = read(*lines)
+    assert summary.behind_proxy and summary.requests["genuine"] == 0
+    assert [found.code for found in summary.findings] == ["proxy-addresses"]
+
+
+def test_one_lookup_an_address(read, monkeypatch):
+    monkeypatch.setattr(logs, "_BATCH", 4)
+    name = "a.crawl.commoncrawl.org"
+    resolver = StubResolver({FAKE: [name], name: [FAKE], "203.0.113.6": TimeoutError()})
+    lines = [line(ip) for ip in (FAKE, f"::ffff:{FAKE}", "203.0.113.6")]
+    summary = read(*lines * 10, resolver=resolver)
+    assert summary.requests == {"genuine": 20, "impostor": 0, "unknown": 10}
+    assert sorted(resolver.asked) == [FAKE, "203.0.113.6", name]
+
+
+def test_memory_does_not_grow_with_the_log(read, monkeypatch):
+    for module, limit in (logs, "MAX_ADDRESSES"), (logs, "_BATCH"), (visits, "MAX_URLS"):
+        monkeypatch.setattr(module, limit, 100)
+    peaks = []
+    for length in 6_000, 18_000:
+        ips = (REAL if n % 9 else f"2001:db8::{n:x}" for n in range(length))
+        content = "\n".join(line(ip, path=f"/{n}", status=403) for n, ip in enumerate(ips)).encode()
+        tracemalloc.start()
+        summary = read(content)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert sum(summary.requests.values()) == length
+    assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_the_command_reads_what_nginx_wrote(tmp_path):
+    port, combined, as_json = free_port(), tmp_path / "combined.log", tmp_path / "json.log"
+    fields = ["remote_addr", "msec", "request_uri", "status", "http_user_agent"]
+    servers = f"""
+        log_format json escape=json '{json.dumps({name: f"${name}" for name in fields})}';
+        server {{
+            listen 127.0.0.1:{port}; access_log {combined} combined; access_log {as_json} json;
+            set_real_ip_from 127.0.0.1; real_ip_header X-Client;
+            location / {{ return 200; }} location /shop {{ return 403; }}
+        }}"""
+    requests = [(REAL, "/", CCBOT), (REAL, '/shop"<b>', CCBOT), (FAKE, "/", 'ccbot "\xe9')]
+    with nginx(tmp_path / "nginx", servers, port):
+        for ip, path, agent in requests:
+            connection = http.client.HTTPConnection("127.0.0.1", port)
+            connection.request("GET", path, headers={"User-Agent": agent, "X-Client": ip})
+            connection.getresponse().read()
+            connection.close()
+    options = ["--ranges", ranges_file(tmp_path), "--no-dns"]
+    both = ccbot_json("logs", combined, as_json, *options)
+    assert both["requests"] == {"genuine": 4, "impostor": 2, "unknown": 0}
+    assert (both["unreadable_lines"], both["funnel"]["denied"]) == (0, 2)
+
+    piped = combined.read_text(encoding="utf-8") + "\x1b[2J\n"
+    report = tmp_path / "report.html"
+    text = ccbot("logs", "-", *options, "--report", report, input=piped).stdout
+    assert "2 genuine, 1 impostor" in text and "\x1b" not in text
+    assert "&lt;b&gt;" in report.read_text(encoding="utf-8")
