@@ -108,7 +108,6 @@ CODES = FindingTable(
             "Only the start of the page is saved",
             "warning",
             "Split the page, or move inline data, images and scripts to files of their own.",
-            {"download": "info"},
         ),
         "paywall-leak": Code(
             "Paywalled text is in the HTML",

@@ -1,0 +1,140 @@
+"""What robots.txt does to the crawl."""
+
+from collections.abc import Iterator
+
+from ccbot_py.audit.codes import finding
+from ccbot_py.audit.evidence import Evidence
+from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.rules.blocks import blocked, by_name
+from ccbot_py.audit.vendors import robots_line_vendor
+from ccbot_py.audit.wording import shorten
+from ccbot_py.fetch.records import Outcome, SideRequest
+from ccbot_py.fetch.statuses import is_overload
+from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
+from ccbot_py.urls import parts
+
+RISKY_DELAY = 30  # seconds; the limit in CCBot's source, which production may or may not raise
+OTHER_CRAWLERS = ("GPTBot", "Google-Extended")
+
+_MANAGED_FIX = (
+    "Cloudflare adds this line at its edge, so it is not in your own file. Turn off managed "
+    "robots.txt in its dashboard. If you mean it, say so with --forbid."
+)
+_WARNING_FIXES = {
+    "html": "Serve a real robots.txt, or answer 404 for it, in place of the site's fallback page.",
+    "html_wrapped": "Serve robots.txt as plain text.",
+    "merged_groups": "End the first group with a rule of its own, such as `Allow: /`.",
+}
+
+
+def disallowed(evidence: Evidence, row: Outcome) -> Finding:
+    file, line = evidence.robots_file(row.url), evidence.robots(row.url).deciding_line(row.url)
+    vendor = robots_line_vendor(file.text or "", line.number) if file and line else None
+    wanted = evidence.wanted(row.url)
+    return finding(
+        "robots-disallow",
+        row.url,
+        f"robots.txt disallows this in {shorten(row.detail or 'a rule')}",
+        wanted,
+        case=None if wanted else "deliberate",
+        fix=_MANAGED_FIX if vendor else None,
+        vendor=vendor,
+    )
+
+
+def judge_robots_file(evidence: Evidence, url: str) -> Iterator[Finding]:
+    row = evidence.last_request(url)
+    if row is None or row.reason in NOT_THE_SERVERS_FAULT:
+        return
+    if row.reason in ("tls-certificate", "tls"):
+        yield tls_invalid(url, row)
+    elif row.http_status is None or is_overload(row.http_status) or row.reason == "cut-short":
+        if is_own_origin(evidence, url) or row.http_status:
+            yield from _unavailable(evidence, url, row)
+    elif evidence.reading(row.url).stop or row.http_status in (202, 401, 402, 403) or row.target:
+        yield _unread(evidence, url, row)
+    else:
+        yield from _faults(evidence, url, row)
+        yield from _crawl_delay(evidence, url)
+
+
+def is_own_origin(evidence: Evidence, url: str) -> bool:
+    """False for a twin that only a stray link names, such as a `www.` that does not exist."""
+    origin = parts.origin(url) + "/"
+    named = (each for seed in evidence.seeds for each in evidence.chain(seed))
+    return any(each.startswith(origin) for urls in (named, evidence.in_sitemap) for each in urls)
+
+
+def tls_invalid(url: str, row: Outcome | SideRequest) -> Finding:
+    message = f"No page could be checked here: {REASONS[row.reason]}."
+    if row.reason == "tls":
+        fix = "Serve TLS 1.2 or 1.3 on this port. For a plain dev server, write http:// before it."
+        return finding("tls-invalid", url, message, row.detail or "", fix=fix)
+    message += " CCBot's source does not verify certificates, so it may still archive the pages."
+    return finding("tls-invalid", url, message, row.detail or "")
+
+
+def other_crawlers(evidence: Evidence) -> Iterator[Finding]:
+    homes = {parts.origin(home): home for home in (evidence.chain(s)[-1] for s in evidence.seeds)}
+    for origin, home in homes.items():
+        row = evidence.robots_file(home)
+        if row and row.text is not None:
+            urls = [url for url in evidence.outcomes if url.startswith(origin + "/")] or [home]
+            says = (f"{agent} {_access(evidence, agent, urls)}" for agent in OTHER_CRAWLERS)
+            yield finding("other-crawlers", origin + "/robots.txt", "; ".join(says) + ".")
+
+
+def _access(evidence: Evidence, agent: str, urls: list[str]) -> str:
+    allowed = sum(map(evidence.robots(urls[0], agent).allows, urls))
+    if allowed in (0, len(urls)):
+        return "is allowed on every URL seen" if allowed else "is disallowed on every URL seen"
+    return f"is allowed on {allowed:,} of the {len(urls):,} URLs seen"
+
+
+def _unavailable(evidence: Evidence, url: str, row: SideRequest) -> Iterator[Finding]:
+    stop = evidence.reading(row.url).stop
+    if stop or by_name(evidence, row):
+        yield blocked(evidence, row)
+    if row.http_status and row.reason != "cut-short":
+        message, fix = f"robots.txt answers HTTP {row.http_status}", None
+    else:
+        message = f"robots.txt got no answer ({REASONS.get(row.reason, row.reason)})"
+        fix = "Check the address, and that the server is up and answers /robots.txt."
+    message += ", so no page of this host is requested."
+    vendor = stop.vendor if stop else None
+    yield finding("robots-unavailable", url, message, row.detail or "", fix=fix, vendor=vendor)
+
+
+def _unread(evidence: Evidence, url: str, row: SideRequest) -> Finding:
+    stop = evidence.reading(row.url).stop
+    answer = "redirects too often" if row.target else f"answers HTTP {row.http_status}"
+    return finding(
+        "robots-warning",
+        url,
+        f"robots.txt {answer}{f' from {stop}' if stop else ''}. CCBot takes that for no rules, "
+        "so any Disallow or Sitemap line goes unread.",
+        fix="Let everyone read /robots.txt, or answer 404 if you have none.",
+        vendor=stop.vendor if stop else None,
+    )
+
+
+def _faults(evidence: Evidence, url: str, row: SideRequest) -> Iterator[Finding]:
+    for warning in evidence.robots(url).warnings:
+        where = f"Line {warning.line}: " if warning.line else ""
+        fix = _WARNING_FIXES.get(warning.code)
+        yield finding("robots-warning", url, f"{where}{warning.message}.", fix=fix)
+
+
+def _crawl_delay(evidence: Evidence, url: str) -> Iterator[Finding]:
+    delay, longest = evidence.robots(url).crawl_delay, evidence.settings.max_crawl_delay
+    if not delay:
+        return
+    said = f"Crawl-delay is {delay:g} s"
+    if delay > longest:
+        yield finding("crawl-delay", url, f"{said}. Above {longest:g} s no page is fetched at all.")
+    elif delay > RISKY_DELAY:
+        message = f"{said}. By default CCBot's source skips a host that asks for over 30 s."
+        yield finding("crawl-delay", url, message, case="risky")
+    else:
+        fix = "Nothing, if the server needs it. A shorter delay lets more pages into one crawl."
+        yield finding("crawl-delay", url, f"{said}, which CCBot obeys.", case="accepted", fix=fix)

@@ -1,0 +1,72 @@
+"""Sitemaps that cannot be read, or that CCBot is never told of."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ccbot_py.audit.codes import finding
+from ccbot_py.audit.evidence import Evidence
+from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.wording import count, shorten
+from ccbot_py.exchange import Exchange
+from ccbot_py.fetch.records import SideRequest
+from ccbot_py.sitemaps.parse import parse_sitemap
+from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
+from ccbot_py.urls import parts
+from ccbot_py.urls.filters import StockFilter
+
+_FOREIGN_FIX = "Set the site's production URL in the generator that writes the sitemap."
+
+
+def judge_sitemap(evidence: Evidence, row: SideRequest) -> Iterator[Finding]:
+    url, stop = row.url, evidence.reading(row.url).stop
+    if row.reason == "robots-disallow":
+        message = f"robots.txt names this sitemap but disallows it in {row.detail}"
+        yield finding("sitemap-error", url, message, fix="Allow the sitemap's path in robots.txt.")
+    elif row.reason == "redirect-limit" or (row.target and _goes_round(evidence, row)):
+        yield finding("sitemap-error", url, "The sitemap redirects too often to be read.")
+    elif row.http_status is None and (row.reason in NOT_THE_SERVERS_FAULT or not row.started):
+        why = REASONS.get(row.reason, row.reason)
+        yield finding("unchecked", url, f"This sitemap was not read: {why}.")
+    elif stop or (row.http_status != 200 and not row.target):
+        answer = f"HTTP {row.http_status}" if row.http_status else REASONS.get(row.reason)
+        message = f"The sitemap cannot be fetched: {answer}{f' from {stop}' if stop else ''}."
+        yield finding("sitemap-error", url, message, vendor=stop.vendor if stop else None)
+    else:
+        for problem in row.problems or ():
+            yield finding("sitemap-error", url, f"In the sitemap, {shorten(problem)}.")
+        foreign = [entry for entry, reason in row.unfollowed or () if reason == "cross-submit"]
+        if foreign:
+            host = Counter(map(parts.host, foreign)).most_common(1)[0][0]
+            message = f"It lists URLs of another domain, {host}, which CCBot ignores."
+            details = f"{count(len(foreign), 'URL')}, such as {foreign[0]}"
+            yield finding("sitemap-error", url, message, details, fix=_FOREIGN_FIX)
+
+
+def unannounced(evidence: Evidence, exchange: Exchange) -> Iterator[Finding]:
+    """`exchange` is the answer to a guess, which the real crawler never makes."""
+    sitemap = parse_sitemap(exchange.body, exchange.url, bool(exchange.truncated))
+    if exchange.status != 200 or not (sitemap.entries or sitemap.children):
+        return
+    home, rules = exchange.url.rpartition("/")[0] + "/", evidence.robots(exchange.url)
+    missed = [
+        url
+        for url in (entry.url for entry in sitemap.entries)
+        if url.startswith(home) and url not in evidence.outcomes
+        if rules.allows(url) and not StockFilter().refusal(url)
+        if not evidence.archived(url + "index.html")
+    ]
+    yield finding(
+        "sitemap-unannounced",
+        exchange.url,
+        "CCBot reads only the sitemaps that robots.txt names, so it never sees this one.",
+        f"it lists {count(len(missed), 'URL')} that no link led to, such as {missed[0]}"
+        if missed
+        else "",
+        case=None if missed else "all-linked",
+        fix=f"Add `Sitemap: {exchange.url}` to {parts.origin(exchange.url)}/robots.txt.",
+    )
+
+
+def _goes_round(evidence: Evidence, row: SideRequest) -> bool:
+    last = evidence.last_request(row.url)
+    return last is not None and last.target in evidence.requests

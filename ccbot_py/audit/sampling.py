@@ -1,0 +1,54 @@
+"""A live check is slow, so it takes what matters first and only samples what repeats."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ccbot_py.audit.expectations import Expectations
+from ccbot_py.fetch.supply import url_key
+from ccbot_py.policies.columns import Pages, Terms
+from ccbot_py.policies.scoring import Harmonic
+
+SAMPLE_SIZE = 25  # linked URLs with one path and the same parameter names
+_MAX_PATTERNS = 20  # sets of parameter names for one path; facets combine without end
+
+
+def query_pattern(url: str) -> str:
+    """`/shop?size=9&colour=red` becomes `/shop?colour=*&size=*`."""
+    page, _, query = url.partition("?")
+    names = {pair.partition("=")[0] + "=*" if "=" in pair else "*" for pair in query.split("&")}
+    return f"{page}?{'&'.join(sorted(names))}"
+
+
+class Sampler(Harmonic):
+    """Both the check's link filter and its scoring policy."""
+
+    def __init__(self, expectations: Expectations) -> None:
+        self._expectations = expectations
+        self._samples: dict[str, dict[str, set[str]]] = defaultdict(dict)  # by page and pattern
+        self._key_pages: set[int] = set()
+
+    def refusal(self, url: str) -> str | None:
+        expectations = self._expectations
+        # A sample proves nothing about what the owner asked to have proved.
+        if expectations.expecting(url) or expectations.forbidding(url):
+            self._key_pages.add(url_key(url))
+            return None
+        if "?" not in url or expectations.forbid_text:
+            return None
+        patterns, pattern = self._samples[url.partition("?")[0]], query_pattern(url)
+        if pattern not in patterns and len(patterns) >= _MAX_PATTERNS:
+            return "sampled"
+        sample = patterns.setdefault(pattern, set())
+        if len(sample) < SAMPLE_SIZE:
+            sample.add(url)
+        return None if url in sample else "sampled"
+
+    def score(self, pages: Pages) -> Terms:
+        keys, wanted = pages.key.tolist(), self._key_pages
+        return super().score(pages) | {
+            "start page": 100.0 * (pages.seed_score > 0),
+            "key page": 20.0 * np.array([key in wanted for key in keys], dtype=bool),
+            "in a sitemap": 10.0 * (pages.priority > 0),
+            "near the top": 2.0 / (1 + pages.depth),
+        }

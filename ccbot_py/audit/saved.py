@@ -1,0 +1,65 @@
+"""Checks on disk. Each is a crawl directory of its own, DIR/checks/NUMBER, with its result."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.reports.model import PageRow
+from ccbot_py.crawldb.directory import OUR_NAMES, Directory
+from ccbot_py.errors import RunError, UsageError
+
+KEPT_CHECKS = 5
+FILE = "check.json"
+
+
+class SavedCheck(msgspec.Struct, kw_only=True):
+    seeds: list[str]
+    started: float  # wall time
+    recheck: bool = False
+    verdict: str = "incomplete"
+    findings: list[Finding] = []  # before any baseline or ignore
+    sources: dict[str, list[str]] = {}  # of the links that findings are about
+    pages: list[PageRow] = []
+
+
+def check_folders(root: Path | str) -> list[Path]:
+    """Oldest first."""
+    files = (Directory(root).root / "checks").glob(f"*/{FILE}")
+    folders = [file.parent for file in files if file.parent.name.isdecimal()]
+    return sorted(folders, key=lambda folder: int(folder.name))
+
+
+def read_check(folder: Path) -> SavedCheck:
+    try:
+        return msgspec.json.decode((folder / FILE).read_bytes(), type=SavedCheck)
+    except (OSError, msgspec.DecodeError) as error:
+        raise RunError(f"cannot read {folder / FILE} ({error}); run a new check") from None
+
+
+def newest_check(root: Path | str) -> tuple[Path, SavedCheck]:
+    if not (folders := check_folders(root)):
+        raise UsageError(f"{root} holds no check; run ccbot check TARGET first, or give --dir")
+    return folders[-1], read_check(folders[-1])
+
+
+def newest_pages(root: Path | str) -> list[PageRow]:
+    return newest_check(root)[1].pages
+
+
+def unused_folder(root: Path) -> Path:
+    names = (path.name for path in (root / "checks").glob("*"))
+    return root / "checks" / str(max(map(int, filter(str.isdecimal, names)), default=0) + 1)
+
+
+def remove_check(folder: Path) -> None:
+    """Delete what a check wrote. Anything else that is in its folder stays."""
+    for path in (folder / name for name in (*OUR_NAMES, FILE)):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        with suppress(OSError):
+            path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
