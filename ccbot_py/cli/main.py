@@ -1,21 +1,57 @@
 """The `ccbot` command: gathers the subcommands and turns errors into exit statuses."""
 
+import gc
 import importlib
+import io
+import os
 import pkgutil
+import signal
 import sys
+import threading
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ccbot_py.cli import commands
-from ccbot_py.errors import CcbotError
-from ccbot_py.textfiles import printable
+from ccbot_py.cli.output import remark
+from ccbot_py.errors import CcbotError, RunError
+from ccbot_py.version import __version__
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+INTERRUPTED = 130
+# Work that cannot be broken off in this time is abandoned; the journal makes that safe.
+GRACE_SECONDS = 4.0
+
+HELP_ORDER = (
+    *("demo", "crawl", "check", "explain", "history", "logs", "verify-ip", "robots", "simulate"),
+    *("lookup", "show", "serve", "optout", "stats", "db", "settings"),
+    *("inject", "generate", "fetch", "update", "rank", "dedup", "cleanup", "release"),
+)
 
 
-@app.callback()
-def root() -> None:
-    """Crawl as Common Crawl's CCBot would."""
+class Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return sorted(self.commands, key=HELP_ORDER.index)
+
+
+app = typer.Typer(
+    cls=Commands,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Crawl as Common Crawl's CCBot would. Start with ccbot demo."""
+    if version or not context.invoked_subcommand:
+        print(f"ccbot-py {__version__}" if version else context.get_help())
+        raise typer.Exit
 
 
 for module in pkgutil.iter_modules(commands.__path__):
@@ -23,8 +59,35 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # a crawl makes millions of objects, and hardly any cycles
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    interrupted = _catch_signals()
     try:
         app(prog_name="ccbot")
-    except CcbotError as error:
-        print(f"ccbot: {printable(str(error))}", file=sys.stderr)
-        sys.exit(error.exit_status)
+    except BaseException as error:
+        if interrupted.is_set():  # DuckDB, for one, turns the interrupt into an error of its own
+            remark("interrupted")
+            sys.exit(INTERRUPTED)
+        if not isinstance(error, CcbotError | OSError):
+            raise
+        remark(str(error))
+        sys.exit(getattr(error, "exit_status", RunError.exit_status))
+
+
+def _catch_signals() -> threading.Event:
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        if interrupted.is_set():
+            os._exit(INTERRUPTED)
+        interrupted.set()
+        deadline = threading.Timer(GRACE_SECONDS, os._exit, [INTERRUPTED])
+        deadline.daemon = True
+        deadline.start()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+    return interrupted

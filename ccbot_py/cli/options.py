@@ -1,11 +1,89 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Context, Option
+
+if TYPE_CHECKING:
+    from ccbot_py.pipeline.plan import Plan
 
 DEFAULT_DIR = Path("ccbot-data")
 
+
+def _text(flag: str, metavar: str, help: str) -> Any:
+    return Option(flag, metavar=metavar, help=help, show_default=False)
+
+
 Dir = Annotated[Path, Option("--dir", "-d", metavar="DIR", help="The crawl directory.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
+
+Targets = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[TARGET...]",
+        help="A URL or host name; or with --as a folder, module:app, WARC file or dev server.",
+        show_default=False,
+    ),
+]
+Seeds = Annotated[str | None, _text("--seeds", "FILE", "URLs, one a line.")]
+As = Annotated[str | None, _text("--as", "URL", "The name that TARGET has in production.")]
+Map = Annotated[list[str] | None, _text("--map", "ORIGIN=SOURCE", "The long form of --as.")]
+Robots = Annotated[str | None, _text("--robots", "FILE", "Use this as the host's robots.txt.")]
+Now = Annotated[str | None, _text("--now", "ISO-TIME", "Start the crawl's clock there.")]
+Refetch = Annotated[bool, Option("--refetch", help="Treat every URL as due.")]
+SettingsFile = Annotated[
+    str | None, _text("--settings", "FILE", "A TOML file, or own-site, open-web or nutch.")
+]
+Set = Annotated[list[str] | None, _text("--set", "KEY=VALUE", "Any setting; see ccbot settings.")]
+
+# Each of these is the setting of the same name, which also checks its value.
+Scope = Annotated[str | None, _text("--scope", "site|domain|web", "How far links may lead.")]
+Delay = Annotated[str | None, _text("--delay", "S", "Seconds between requests to a host.")]
+MaxPages = Annotated[str | None, _text("--max-pages", "N", "Outcomes in this run.")]
+MaxPagesPerHost = Annotated[str | None, _text("--max-pages-per-host", "N", "The same for a host.")]
+MaxDepth = Annotated[str | None, _text("--max-depth", "N", "Links away from a seed.")]
+TimeLimit = Annotated[str | None, _text("--time-limit", "S", "Seconds; the rest is skipped.")]
+Rounds = Annotated[str | None, _text("--rounds", "N", "Fetch lists; 1 is Common Crawl's month.")]
+Agent = Annotated[str | None, _text("--agent", "NAME", "Crawl under your own name.")]
+Contact = Annotated[str | None, _text("--contact", "URL", "Where site owners can reach you.")]
+ExactUserAgent = Annotated[
+    bool, Option("--exact-user-agent", help="Send CCBot's very User-Agent to your own site.")
+]
+Insecure = Annotated[bool, Option("--insecure", help="Accept any TLS certificate.")]
+Ranks = Annotated[str | None, _text("--ranks", "FILE", "A ranks file in Common Crawl's format.")]
+OnlyWarc = Annotated[bool, Option("--only-warc", help="Leave the rest to ccbot release.")]
+Host = Annotated[
+    str | None, _text("--host", "netlify|github-pages", "Serve a folder by that host's rules.")
+]
+
+
+def flag_values(context: Context) -> dict[str, Any]:
+    """The settings that a command's flags give: `--set`, then flags named after a setting."""
+    from ccbot_py.settings.load import FIELDS, parse_assignments
+
+    given = {
+        name: value
+        for name, value in context.params.items()
+        if name in FIELDS and value is not None and value is not False and value not in ((), [])
+    }
+    return parse_assignments(context.params.get("set") or ()) | given
+
+
+def plan_from(context: Context) -> "Plan":
+    """The plan of a command whose parameters have the names that `ccbot crawl` gives them."""
+    from ccbot_py.pipeline.plan import make_plan, parse_maps
+
+    given = context.params.get
+    return make_plan(
+        given("targets") or (),
+        dir=context.params["dir"],
+        as_=given("as_"),
+        map=parse_maps(given("map") or ()),
+        seeds=given("seeds"),
+        robots=given("robots"),
+        now=given("now"),
+        refetch=bool(given("refetch")),
+        settings=given("settings"),
+        values=flag_values(context),
+    )

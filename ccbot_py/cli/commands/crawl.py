@@ -1,0 +1,87 @@
+"""`ccbot crawl` and `ccbot demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ccbot_py.cli import options as o
+from ccbot_py.cli.output import remark, show
+
+if TYPE_CHECKING:
+    from ccbot_py.pipeline.plan import Plan
+
+app = typer.Typer()
+
+
+@app.command()
+def crawl(
+    context: typer.Context,
+    targets: o.Targets = None,
+    dir: o.Dir = o.DEFAULT_DIR,
+    seeds: o.Seeds = None,
+    as_: o.As = None,
+    map: o.Map = None,
+    robots: o.Robots = None,
+    static_host: o.Host = None,
+    scope: o.Scope = None,
+    delay: o.Delay = None,
+    max_pages: o.MaxPages = None,
+    max_pages_per_host: o.MaxPagesPerHost = None,
+    max_depth: o.MaxDepth = None,
+    time_limit: o.TimeLimit = None,
+    rounds: o.Rounds = None,
+    agent: o.Agent = None,
+    contact: o.Contact = None,
+    exact_user_agent: o.ExactUserAgent = False,
+    insecure: o.Insecure = False,
+    ranks: o.Ranks = None,
+    now: o.Now = None,
+    refetch: o.Refetch = False,
+    only_warc: o.OnlyWarc = False,
+    settings: o.SettingsFile = None,
+    set: o.Set = None,
+    json: o.Json = False,
+) -> None:
+    """Crawl as CCBot would, and write a release.
+
+    Without a TARGET it continues the directory's CrawlDb, seeds and scope. An interrupted run
+    is resumed.
+    """
+    _run(o.plan_from(context), json)
+
+
+@app.command()
+def demo(
+    dir: Annotated[
+        Path, typer.Option("--dir", "-d", metavar="DIR", help="Where to write the crawls.")
+    ] = Path("ccbot-demo"),
+    json: o.Json = False,
+) -> None:
+    """Crawl a small built-in web, offline."""
+    from ccbot_py.pipeline import demo
+
+    plan = demo.prepare(dir)
+    show(False, None, [] if json else [demo.INTRODUCTION, ""])
+    _run(plan, json)
+    show(False, None, [] if json else demo.next_steps(dir, plan))
+
+
+def _run(plan: "Plan", json: bool) -> None:
+    from ccbot_py.cli.progress import showing
+    from ccbot_py.cli.summary import summary_lines
+    from ccbot_py.pipeline.result import NothingCrawled
+    from ccbot_py.pipeline.stages import open_stages
+
+    try:
+        with showing(plan.progress), open_stages(plan) as stages:
+            result = stages.crawl()
+    except NothingCrawled as error:
+        show(json, error.result, [])
+        raise
+    for warning in result.warnings:
+        remark(warning)
+    show(json, result, summary_lines(result))
+    if json and not result.fetch_total:
+        for line in summary_lines(result):
+            remark(line)

@@ -1,0 +1,66 @@
+"""The live line on stderr while a run goes on."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ccbot_py.fetch.progress import Progress
+from ccbot_py.textfiles import printable
+
+LOG_SECONDS = 30  # between lines when stderr is a file
+
+
+@contextmanager
+def showing(progress: Progress) -> Iterator[None]:
+    with (_live if sys.stderr.isatty() else _logged)(progress):
+        yield
+
+
+def duration(seconds: float) -> str:
+    for unit, size in ("days", 86400), ("h", 3600), ("min", 60):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def describe(progress: Progress) -> list[str]:
+    if progress.stage != "fetching":
+        return [progress.stage + " ..."]
+    rate, left = progress.rate, progress.seconds_left
+    pace = f"{progress.done:,} of {progress.done + progress.waiting:,} pages"
+    pace += f", {rate:,.{0 if rate >= 10 else 1}f} a second"
+    pace += f", about {duration(left)} left" if left else ""
+    statuses = ", ".join(f"{n:,} {name}" for name, n in dict(progress.status).items())
+    waiting = progress.waiting_for and f"waiting for {printable(progress.waiting_for)}"
+    return [line for line in (pace, statuses, waiting) if line]
+
+
+@contextmanager
+def _live(progress: Progress) -> Iterator[None]:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    with Live(
+        console=Console(stderr=True),
+        get_renderable=lambda: Text("\n".join(describe(progress))),
+        transient=True,
+        redirect_stdout=False,
+    ):
+        yield
+
+
+@contextmanager
+def _logged(progress: Progress) -> Iterator[None]:
+    done = threading.Event()
+
+    def log() -> None:
+        while not done.wait(LOG_SECONDS):
+            print("; ".join(describe(progress)), file=sys.stderr)
+
+    threading.Thread(target=log, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

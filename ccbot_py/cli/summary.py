@@ -1,0 +1,84 @@
+"""A run's funnel, in words."""
+
+import os
+from collections.abc import Iterator
+
+from ccbot_py.cli.progress import duration
+from ccbot_py.funnel.counts import Funnel
+from ccbot_py.pipeline.result import EXAMPLES, CrawlResult
+
+BAR_WIDTH = 20
+
+# What each budget or limit did, and how to raise it.
+LIMITS = {
+    "max_pages": "The page budget left {} unvisited; raise it with --max-pages.",
+    "max_pages_per_host": "The budget of a host left out {}; raise it with --max-pages-per-host.",
+    "max_depth": "The depth limit left {} unvisited; raise it with --max-depth.",
+    "time_limit": "The time limit cut off {}; raise it with --time-limit.",
+    "rounds": "The last round left {} for the next run; raise the number with --rounds.",
+    "hosts_per_domain": "A domain has more hosts than its rank allows, which left {} unvisited.",
+    "max_links": "Links were left out of {}; raise the limit with --set max_links=N.",
+    "content_limit": "The size limit truncated {}; raise it with --set content_limit=BYTES.",
+    "max_redirects": "A chain of redirects was too long to follow at {}.",
+    "sitemap_max_urls": (
+        "Sitemaps were left unread ({}); raise sitemap_max_urls or sitemap_max_files with --set."
+    ),
+    "agent": "Links beyond loopback, from {}, were not followed; that needs --agent and --contact.",
+}
+
+
+def urls(count: int) -> str:
+    return f"{count:,} URL{'' if count == 1 else 's'}"
+
+
+def funnel_lines(funnel: Funnel) -> Iterator[str]:
+    width = len(f"{funnel.fetch_total:,}") + 1
+    yield funnel.crawl
+    yield f"  fetch list          {funnel.fetch_list:>{width},}"
+    yield f"  followed redirects  {funnel.followed_redirects:>{width},}"
+    yield f"  fetch total         {funnel.fetch_total:>{width},}"
+    for status, count in funnel.status.items():
+        share = count / max(funnel.fetch_total, 1)
+        bar = "#" * (max(round(share * BAR_WIDTH), 1) if count else 0)
+        reasons = funnel.reasons.get(status, {}) if status not in ("success", "notmodified") else {}
+        why = ", ".join(f"{n:,} {reason}" for reason, n in reasons.items())
+        yield f"    {status:<18}{count:>{width},} {share:>6.1%}  {bar:<{BAR_WIDTH}} {why}".rstrip()
+    yield f"  pages released      {funnel.pages_released:>{width},}"
+
+
+def limit_lines(limits: dict[str, int]) -> Iterator[str]:
+    for name, count in limits.items():
+        yield LIMITS[name].format(urls(count))
+
+
+def summary_lines(result: CrawlResult) -> Iterator[str]:
+    if not result.fetch_total:
+        yield from limit_lines(result.limits)
+        later = f" The next URL is due at {result.next_due}." if result.next_due else ""
+        yield f"Nothing is due.{later} To fetch everything now, add --refetch."
+        return
+    yield from funnel_lines(result)
+    yield ""
+    if result.examples:
+        yield "The first of each:"
+        width = max(map(len, result.examples))
+        yield from (f"  {reason:<{width}}  {url}" for reason, url in result.examples.items())
+        yield ""
+    yield from limit_lines(result.limits)
+    if hosts := result.abandoned_hosts:
+        more = f" and {len(hosts) - EXAMPLES:,} more" if len(hosts) > EXAMPLES else ""
+        names = ", ".join(hosts[:EXAMPLES]) + more
+        yield f"Gave up on {names} after errors or a long Retry-After; skipped URLs stay due."
+    for source, target in result.redirects_out_of_scope.items():
+        yield f"{source} redirects out of scope, to {target}"
+    for prefix, source in list(result.sources.items())[:EXAMPLES]:
+        yield f"{prefix} was read from {_near(source)}"
+    if result.virtual_clock:
+        yield f"No socket was opened. Live, the waits would take {duration(result.clock_seconds)}."
+    if result.resumed:
+        yield "This resumed an earlier run; the counts cover all of it."
+    yield f"Written to {_near(result.directory)}"
+
+
+def _near(path: str) -> str:
+    return path.removeprefix(os.getcwd() + os.sep)

@@ -1,0 +1,1 @@
+"""The CrawlDb: every known URL with its state, and the stages that read and write it."""

@@ -1,0 +1,55 @@
+"""The fetch list on disk: what generate chose, in the order in which the fetcher takes it up."""
+
+import numpy as np
+
+from ccbot_py.crawldb import schema
+from ccbot_py.crawldb.generate import CHOSEN, Selection
+from ccbot_py.crawldb.manifest import FetchList, Run
+from ccbot_py.crawldb.store import Store
+from ccbot_py.fetch.records import FetchItem
+from ccbot_py.fetch.supply import KeySet
+
+
+def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:
+    """The caller commits."""
+    kept = [(each, each.cut == CHOSEN) for each in selection.candidates]
+    kept = [(each, chosen) for each, chosen in kept if chosen.any()]
+    store.manifest.fetch_list = fetch_list = FetchList([])
+    if not kept:
+        return
+    # Every host's best URL, then every host's second: a part of the list keeps all hosts busy.
+    order = np.lexsort(
+        (
+            np.concatenate([-each.value[chosen] for each, chosen in kept]),
+            np.concatenate([each.turn[chosen] for each, chosen in kept]),
+        )
+    )
+    positions = np.empty(len(order), dtype=np.int32)
+    positions[order] = np.arange(len(order), dtype=np.int32)
+    del order
+    for number, (each, chosen) in enumerate(kept):
+        rows = each.row[chosen]
+        store.db.register("chosen", {"row": rows, "position": positions[: len(rows)]})
+        positions = positions[len(rows) :]
+        select = f"""
+            SELECT position, url, {schema.features(run.started)},
+                   hops, server, server_time, content_time
+            FROM {store.crawldb(each.part)} JOIN chosen ON row = file_row_number
+            ORDER BY position"""
+        fetch_list.parts.append(store.write("fetchlist", number, select, group_rows=20_000))
+        store.db.unregister("chosen")
+
+
+def read_fetch_list(store: Store, start: int, limit: int) -> list[FetchItem]:
+    fetch_list = store.manifest.fetch_list
+    if not fetch_list or start >= fetch_list.size:
+        return []
+    rows = store.rows(f"""
+        SELECT * EXCLUDE (position) FROM {store.table(fetch_list.parts, {})}
+        WHERE position >= {start} AND position < {start + limit} ORDER BY position""")
+    return [FetchItem(*row) for row in rows]
+
+
+def key_set(store: Store, table: str, condition: str = "true") -> KeySet:
+    keys = store.columns(f"SELECT key FROM {table} WHERE {condition}")["key"]
+    return KeySet(np.sort(np.asarray(keys, dtype=np.uint64)).data)

@@ -1,0 +1,100 @@
+"""SQL over the state's Parquet files."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from ccbot_py.crawldb import schema
+from ccbot_py.crawldb.directory import Directory
+from ccbot_py.crawldb.manifest import Manifest, Part
+
+# Past this DuckDB spills to disk.
+MEMORY_LIMIT = "450MB"
+MAX_THREADS = 4  # each needs its share of that memory
+
+
+def quoted(text: str | Path) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def quoted_file(path: Path) -> str:
+    """A file for DuckDB to read. It takes every name as a glob, so those signs are escaped."""
+    return quoted("".join(f"[{sign}]" if sign in "[*?" else sign for sign in str(path)))
+
+
+def empty(columns: Mapping[str, str]) -> str:
+    nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns.items())
+    return f"(SELECT {nulls} WHERE false)"
+
+
+class Store:
+    def __init__(self, directory: Directory, spill: Path) -> None:
+        self.directory = directory
+        self.db = duckdb.connect(
+            config={
+                "memory_limit": MEMORY_LIMIT,
+                "temp_directory": str(spill),
+                "autoinstall_known_extensions": False,
+                "preserve_insertion_order": False,
+            }
+        )
+        threads = min(self.value("SELECT current_setting('threads')"), MAX_THREADS)
+        self.run(f"SET threads = {threads}; SET enable_progress_bar = false")
+        self.run("SET enable_external_file_cache = false")
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.directory.manifest
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        rows: list[Any] = self.db.execute(sql, parameters or None).fetchall()
+        return rows
+
+    def run(self, sql: str) -> None:
+        self.rows(sql)
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        return self.rows(sql, *parameters)[0][0]
+
+    def columns(self, sql: str) -> dict[str, Any]:
+        """The result as numpy columns. It must hold no NULL."""
+        columns: dict[str, Any] = self.db.execute(sql).fetchnumpy()
+        return columns
+
+    def table(self, parts: Iterable[Part], columns: Mapping[str, str]) -> str:
+        """SQL that stands for these files as one table."""
+        files = ", ".join(quoted_file(self.directory.state / part.path) for part in parts)
+        return f"read_parquet([{files}], hive_partitioning = false)" if files else empty(columns)
+
+    def crawldb(self, *parts: Part) -> str:
+        return self.table(parts or self.manifest.crawldb.values(), schema.CRAWLDB)
+
+    def outcomes(self, runs: Iterable[int] | None = None) -> str:
+        return self.table(_of_runs(self.manifest.outcomes, runs), schema.OUTCOMES)
+
+    def requests(self, runs: Iterable[int] | None = None) -> str:
+        return self.table(_of_runs(self.manifest.requests, runs), schema.REQUESTS)
+
+    def write(self, table: str, number: int, select: str, group_rows: int = 60_000) -> Part:
+        """Write a file for the next commit."""
+        path = self.directory.new_path(table, number)
+        options = f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {group_rows}"
+        target = quoted(self.directory.state / path)
+        rows = self.value(f"COPY ({select}) TO {target} ({options}, USE_TMP_FILE false)")
+        return Part(path, rows)
+
+    def rewrite(self, partition: int, select: str) -> None:
+        """Replace a partition of the CrawlDb at the next commit."""
+        part = self.manifest.crawldb[partition] = self.write("crawldb", partition, select)
+        if not part.rows:
+            del self.manifest.crawldb[partition]
+
+    def close(self) -> None:
+        self.db.close()
+
+
+def _of_runs(parts: list[Part], runs: Iterable[int] | None) -> list[Part]:
+    wanted = None if runs is None else set(runs)
+    return [part for part in parts if wanted is None or part.run in wanted]

@@ -1,0 +1,132 @@
+"""Update: fold the fetcher's journal into the outcome tables and the CrawlDb, in one commit."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ccbot_py.crawldb import schema
+from ccbot_py.crawldb.manifest import Part, Run
+from ccbot_py.crawldb.merge import Merger
+from ccbot_py.crawldb.store import Store, empty, quoted_file
+from ccbot_py.fetch import journal
+
+# A run's newest file is written again with the new rows, until it has this many.
+FULL_FILE_ROWS = 50_000
+# A row holds all of a page's links, so groups of rows must be short to fit in memory.
+GROUP_ROWS = 4096
+
+
+def update(merger: Merger) -> int:
+    """Returns the number of outcomes applied. With no journal there is nothing to do."""
+    store = merger.store
+    directory, manifest = store.directory, store.manifest
+    journal.recover(directory.root, directory.journal)
+    if not any(directory.journal.glob("*.jsonl")):
+        return 0
+    run = manifest.runs[-1]
+    first = manifest.next_seq
+    outcomes = _store_rows(store, "outcomes", manifest.outcomes, schema.OUTCOMES, run)
+    requests = _store_rows(store, "requests", manifest.requests, schema.REQUESTS, run)
+    count, revisits, last, time = store.rows(f"""
+        SELECT count(status), count(*) FILTER (status = 'notmodified'), max(seq), max(ended)
+        FROM (SELECT status, seq, ended FROM {outcomes}
+              UNION ALL SELECT NULL, seq, ended FROM {requests})""")[0]
+    news = [_fetches(outcomes), _links(outcomes), _redirects(outcomes), _sitemaps(requests)]
+    if revisits:
+        news.append(_still_linked(outcomes, store.crawldb()))
+    if last is not None:
+        run.clock = max(run.clock, time)
+        merger.merge(news, run.clock, run.id)
+    run.outcomes += count
+    manifest.next_seq = (last or first) + 1
+    manifest.journal += 1
+    if run.crawl not in manifest.unreleased:
+        manifest.unreleased.append(run.crawl)
+    directory.commit()
+    return int(count)
+
+
+def journal_rows(path: Path, columns: Mapping[str, str]) -> str:
+    """SQL that stands for one of the journal's files as a table."""
+    if not path.exists() or not path.stat().st_size:
+        return empty(columns)
+    types = ", ".join(f"\"{name}\": '{kind}'" for name, kind in columns.items())
+    return (
+        f"read_json({quoted_file(path)}, format = 'newline_delimited', columns = {{{types}}},"
+        f" hive_partitioning = false, maximum_object_size = {_longest_line(path)})"
+    )
+
+
+def _longest_line(path: Path) -> int:
+    """DuckDB's buffers follow this, and a row can be anything from 100 bytes to 50 MB."""
+    with path.open("rb", buffering=2**20) as file:
+        return max(2**20, max(map(len, file)) + 1)
+
+
+def _store_rows(
+    store: Store, table: str, parts: list[Part], columns: Mapping[str, str], run: Run
+) -> str:
+    """Move a journal file into Parquet. Returns SQL for just its rows."""
+    path = store.directory.journal / f"{table}.jsonl"
+    if not path.exists() or not path.stat().st_size:
+        return empty(columns)
+    select = f"FROM {journal_rows(path, columns)}"
+    if parts and parts[-1].run == run.id and parts[-1].rows < FULL_FILE_ROWS:
+        select += f" UNION ALL FROM {store.table([parts.pop()], columns)}"
+    parts.append(part := store.write(table, 0, select, GROUP_ROWS))
+    part.run = run.id
+    return f"(FROM {store.table([part], columns)} WHERE seq >= {store.manifest.next_seq})"
+
+
+def _fetches(outcomes: str) -> str:
+    # Empty pages are not copies of each other. A body that broke off must not earn a 304 later.
+    return f"""
+        SELECT url, run, ended AS time, fetch_state, target, server,
+               CASE WHEN status = 'success' THEN if(bytes = 0, md5(url), digest) END AS signature,
+               if(truncated IN ('time', 'disconnect'), NULL, server_time) AS server_time
+        FROM {outcomes}"""
+
+
+def _links(outcomes: str) -> str:
+    # Grouping on numbers alone, and joining the pages' URLs in afterwards, keeps this small.
+    found = schema.FOUND.format(depth="least(depth + 1, 32767)", seq="seq", place="place")
+    return f"""
+        SELECT link AS url, latest.ended AS seen, found, 'link' AS via, first.url AS parent,
+               0 AS hops, inlinks, latest.url AS linked_from
+        FROM (
+            SELECT link, count(*)::INTEGER AS inlinks, min({found}) AS found, max(seq) AS last
+            FROM (SELECT seq, depth, unnest(links) AS link, generate_subscripts(links, 1) AS place
+                  FROM {outcomes} WHERE status = 'success')
+            GROUP BY link
+        )
+        JOIN {outcomes} AS first ON first.seq = (found >> 16) & 4294967295
+        JOIN {outcomes} AS latest ON latest.seq = last"""
+
+
+def _redirects(outcomes: str) -> str:
+    # `hops` is kept so that a later run does not take up a chain where this one had to stop.
+    found = schema.FOUND.format(depth="depth", seq="seq", place=0)
+    return f"""
+        SELECT links[1] AS url, ended AS seen, {found} AS found, 'redirect' AS via, url AS parent,
+               hops + 1 AS hops
+        FROM {outcomes} WHERE status = 'redirect' AND links IS NOT NULL"""
+
+
+def _sitemaps(requests: str) -> str:
+    found = schema.FOUND.format(depth=1, seq="seq", place="place")
+    return f"""
+        SELECT link AS url, ended AS seen, {found} AS found, 'sitemap' AS via, sitemap AS parent,
+               0 AS hops, priority, seconds / 86400 AS interval_days
+        FROM (SELECT seq, ended, url AS sitemap, unnest(links) AS link,
+                     unnest(priorities) AS priority, unnest(intervals) AS seconds,
+                     generate_subscripts(links, 1) AS place
+              FROM {requests} WHERE kind = 'sitemap')"""
+
+
+def _still_linked(outcomes: str, crawldb: str) -> str:
+    """A 304 has no links to show, yet the page still holds those it had. They are no orphans."""
+    return f"""
+        SELECT child.url, revisit.ended AS seen
+        FROM {outcomes} AS revisit
+        JOIN {crawldb} AS page ON page.url = revisit.url
+        JOIN {crawldb} AS child ON child.linked_from = page.url
+        WHERE revisit.status = 'notmodified' AND child.last_seen >= page.content_time"""

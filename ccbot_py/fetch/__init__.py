@@ -1,0 +1,1 @@
+"""The fetcher: politeness, robots.txt, redirects and outcomes."""

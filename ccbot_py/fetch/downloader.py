@@ -1,0 +1,152 @@
+"""Scrapy, as far as we use it: its engine, downloader middlewares and signals.
+
+Our scheduler releases a request only when its host is ready, and our transports keep the bytes
+that an archive needs, so Scrapy's own scheduler, slots and handlers have nothing to do. It runs
+on the crawl's asyncio loop, without a Twisted reactor, which could not start a second time.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import scrapy
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.logformatter import LogFormatter
+from scrapy.utils.reactor import is_reactor_installed
+
+from ccbot_py.errors import UsageError
+from ccbot_py.exchange import Exchange, FetchError, Request, Transport
+from ccbot_py.settings.model import Settings
+
+# Keys of Request.meta. A middleware can read the whole exchange under the second.
+REQUEST, RESULT = "ccbot_request", "ccbot_result"
+
+logging.getLogger("scrapy").addHandler(logging.NullHandler())
+
+
+class Downloader:
+    def __init__(self, crawler: Crawler) -> None:
+        self._engine = crawler.engine
+
+    async def fetch(self, request: Request) -> Exchange | FetchError:
+        # One slot for all: politeness has been seen to. The URL is already in normal form.
+        meta = {REQUEST: request, "download_slot": "", "verbatim_url": True}
+        try:
+            response = await self._engine.download_async(scrapy.Request(request.url, meta=meta))
+        except FetchError as error:
+            return error
+        except Exception as error:
+            return FetchError("middleware", f"{type(error).__name__}: {error}")
+        result: Exchange | FetchError | None = response.meta.get(RESULT)
+        return result or FetchError("middleware", "a middleware answered in the server's place")
+
+
+class TransportHandler(BaseDownloadHandler):
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        assert isinstance(crawler.spider, IdleSpider)
+        self._transport = crawler.spider.transport
+        self._has_readers = crawler.spider.has_readers
+
+    async def download_request(self, request: scrapy.Request) -> Response:
+        meta = request.meta
+        ours: Request | None = meta.pop(REQUEST, None)
+        if ours is None or ours.url != request.url:
+            raise ValueError("only the scheduler makes requests; this one would not wait its turn")
+        if self._has_readers:
+            added = request.headers.to_unicode_dict().items()
+            ours.extra_headers = tuple((str(name), value) for name, value in added)
+        try:
+            meta[RESULT] = exchange = await self._transport.fetch(ours)
+        except FetchError as error:
+            if self._has_readers:
+                raise  # for process_exception
+            # Scrapy sleeps a tenth of a second after an exception, even on the virtual clock.
+            meta[RESULT] = error.with_traceback(None)
+            return Response(request.url, status=0)
+        headers = _by_name(exchange.headers) if self._has_readers else None
+        return Response(request.url, exchange.status, headers, exchange.body)
+
+
+def _by_name(headers: list[tuple[str, str]]) -> dict[bytes, list[bytes]]:
+    grouped: dict[bytes, list[bytes]] = {}
+    for name, value in headers:
+        grouped.setdefault(name.encode("latin-1").title(), []).append(value.encode("latin-1"))
+    return grouped
+
+
+class IdleSpider(scrapy.Spider):
+    """Scrapy's engine needs a spider. This one only keeps it open."""
+
+    name = "ccbot"
+    transport: Transport
+    has_readers: bool  # whether any code of the user's will look at Scrapy's objects
+    opened: asyncio.Future[None]
+    finished: asyncio.Event
+
+    async def start(self) -> AsyncIterator[Any]:
+        self.opened.set_result(None)
+        await self.finished.wait()
+        return
+        yield
+
+
+class EmptyScheduler(BaseScheduler):
+    def has_pending_requests(self) -> bool:
+        return False
+
+    def enqueue_request(self, request: scrapy.Request) -> bool:
+        return False
+
+    def next_request(self) -> None:
+        return None
+
+
+class QuietLogFormatter(LogFormatter):
+    def crawled(self, *args: Any, **kwargs: Any) -> Any:
+        return None
+
+
+def scrapy_settings(settings: Settings) -> dict[str, Any]:
+    # Cookies, retries, redirects, robots.txt, Referer and the two consoles that listen on a port
+    # would each make us differ from CCBot, so no stock component is on.
+    stock = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "DOWNLOAD_HANDLERS")
+    return {
+        **settings.scrapy,
+        **{f"{components}_BASE": {} for components in stock},
+        "DOWNLOAD_HANDLERS": {"http": TransportHandler, "https": TransportHandler},
+        "SCHEDULER": EmptyScheduler,
+        "LOG_FORMATTER": QuietLogFormatter,
+        "DOWNLOAD_DELAY": 0,
+        "CONCURRENT_REQUESTS": 0,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": settings.concurrency,
+        # Scrapy insists on being told of a reactor that the calling program has installed.
+        "TWISTED_REACTOR_ENABLED": is_reactor_installed(),
+        "TWISTED_REACTOR": None,
+    }
+
+
+@asynccontextmanager
+async def open_downloader(transport: Transport, settings: Settings) -> AsyncIterator[Downloader]:
+    opened, finished = asyncio.get_running_loop().create_future(), asyncio.Event()
+    crawler = Crawler(IdleSpider, scrapy_settings(settings))
+    running = asyncio.ensure_future(
+        crawler.crawl_async(
+            transport=transport, has_readers=bool(settings.scrapy), opened=opened, finished=finished
+        )
+    )
+    await asyncio.wait([running, opened], return_when=asyncio.FIRST_COMPLETED)
+    if running.done():
+        raise UsageError(f"setting scrapy: Scrapy did not start: {running.exception()!r}")
+    try:
+        yield Downloader(crawler)
+    finally:
+        finished.set()
+        await running

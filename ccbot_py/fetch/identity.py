@@ -1,0 +1,89 @@
+"""Who we say we are, and how fast we go, which both depend on where a host is."""
+
+import re
+from collections.abc import Set
+
+from ccbot_py.errors import UsageError
+from ccbot_py.robots.rules import product_token
+from ccbot_py.settings.model import Settings
+from ccbot_py.transport.router import Router
+from ccbot_py.urls import parts
+from ccbot_py.urls.domains import registered_domain
+from ccbot_py.version import __version__
+
+EXACT_USER_AGENT = "CCBot/2.0 (https://commoncrawl.org/faq/)"
+# Trips the same firewall rules, and impersonates nobody.
+HONEST_USER_AGENT = f"CCBot/2.0 (compatible; ccbot-py/{__version__}; not Common Crawl)"
+# More seed domains than this are unlikely to be all the user's own.
+MAX_OWN_DOMAINS = 10
+
+
+class Identity:
+    def __init__(self, settings: Settings, router: Router, seed_origins: Set[str]) -> None:
+        self._settings = settings
+        self._router = router
+        self.token = product_token(settings.agent) if settings.agent else "CCBot"
+        self.named_sites = {parts.site(parts.host(origin + "/")) for origin in seed_origins}
+        self._check(seed_origins)
+
+    @property
+    def may_roam(self) -> bool:
+        """Whether links may lead to other people's servers."""
+        return bool(self._settings.agent and self._settings.contact) and not self._is_ccbot()
+
+    def user_agent(self, route_kind: str) -> str:
+        settings = self._settings
+        if settings.agent:
+            contact = f"+{settings.contact}; " if settings.contact else ""
+            return f"{settings.agent} ({contact}ccbot-py/{__version__})"
+        exact = settings.exact_user_agent or route_kind != "network"
+        return EXACT_USER_AGENT if exact else HONEST_USER_AGENT
+
+    def delay(self, url: str) -> float:
+        """The shortest wait for the URL's host."""
+        settings = self._settings
+        kind = self._router.route(url).kind if self._router.covers(url) else "network"
+        if kind == "in-process" and not self._router.in_process:
+            return 0.0  # other hosts keep the clock real, and nobody is there to be polite to
+        if settings.delay is not None:
+            return settings.delay
+        if kind == "loopback":
+            return 0.0
+        named = parts.site(parts.host(url)) in self.named_sites
+        return settings.named_delay if named else settings.other_delay
+
+    def _is_ccbot(self) -> bool:
+        return self.token.lower() == "ccbot"
+
+    def _check(self, seed_origins: Set[str]) -> None:
+        settings = self._settings
+        for flag, value in ("--agent", settings.agent), ("--contact", settings.contact):
+            if not re.fullmatch("[ -~]*", value):
+                raise UsageError(f"{flag} {value!r} must be printable ASCII; it goes in a header")
+        if not self.token:
+            raise UsageError(f"--agent {settings.agent!r} must start with a letter")
+        if settings.contact and not settings.agent:
+            raise UsageError("--contact goes with --agent NAME")
+        if settings.agent and settings.exact_user_agent:
+            raise UsageError(
+                f"--exact-user-agent cannot go with --agent {settings.agent};"
+                " drop it, or clear the name with --agent '' --contact ''"
+            )
+        if self.may_roam:
+            return
+        remote = [
+            parts.host(url)
+            for url in (origin + "/robots.txt" for origin in seed_origins)
+            if self._router.covers(url) and self._router.route(url).kind == "network"
+        ]
+        domains = remote if len(remote) <= MAX_OWN_DOMAINS else _domains(remote)
+        if remote and (settings.scope == "web" or len(domains) > MAX_OWN_DOMAINS):
+            why = "--scope web" if settings.scope == "web" else f"seeds in {len(domains)} domains"
+            raise UsageError(
+                f"with {why} you visit other people's sites, which must not take you for CCBot:"
+                " give your own --agent NAME and --contact URL"
+            )
+
+
+def _domains(hosts: list[str]) -> list[str]:
+    return list({registered_domain(host, private=True) for host in hosts})

@@ -1,0 +1,102 @@
+"""The fetcher's journal: rows, and marks that say how much of each file is safe.
+
+A mark holds the length of the journal's own files and of every WARC being written. It is
+appended only after those bytes are on disk, so cutting every file back to the last mark leaves
+rows and captures that agree, wherever the process died.
+"""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from ccbot_py.fetch.records import Outcome, SideRequest
+
+OUTCOMES, REQUESTS, MARKS = "outcomes.jsonl", "requests.jsonl", "marks.jsonl"
+
+Lengths = dict[str, int]  # by path from the crawl directory
+T = TypeVar("T")
+
+
+class Journal:
+    def __init__(self, root: Path, folder: Path, lengths: Lengths) -> None:
+        """`lengths` are those of the WARCs that stay open from the journal before this one."""
+        folder.mkdir(parents=True, exist_ok=True)
+        self._root = root
+        self._encode = msgspec.json.Encoder().encode
+        self._lock = threading.Lock()
+        self._marked: Lengths = {}
+        self._marks = (folder / MARKS).open("ab", buffering=0)
+        self._files: dict[type, BinaryIO] = {
+            Outcome: (folder / OUTCOMES).open("ab"),
+            SideRequest: (folder / REQUESTS).open("ab"),
+        }
+        self.mark(lengths | self.flush())
+
+    def append(self, row: Outcome | SideRequest) -> None:
+        self._files[type(row)].write(self._encode(row) + b"\n")
+
+    def announce(self, paths: list[str]) -> None:
+        """Name files before they are made, so that a crash cannot leave one unaccounted for."""
+        self._write_mark(dict.fromkeys(paths, 0))
+
+    def flush(self) -> Lengths:
+        lengths = {}
+        for file in self._files.values():
+            file.flush()
+            lengths[Path(file.name).relative_to(self._root).as_posix()] = file.tell()
+        return lengths
+
+    def mark(self, lengths: Lengths) -> None:
+        """Make flushed bytes durable. This waits for the disk, so it is run in a thread."""
+        grown = {path: size for path, size in lengths.items() if self._marked.get(path) != size}
+        for path in grown:
+            with (self._root / path).open("ab") as file:
+                os.fsync(file.fileno())
+        if grown:
+            self._write_mark(grown)
+
+    def close(self) -> None:
+        for file in (*self._files.values(), self._marks):
+            with suppress(OSError):  # what was not marked is cut off anyway
+                file.close()
+
+    def _write_mark(self, lengths: Lengths) -> None:
+        with self._lock:
+            line = msgspec.json.encode(lengths) + b"\n"
+            while line:  # a full disk takes part of a line before it refuses
+                line = line[self._marks.write(line) :]
+            os.fsync(self._marks.fileno())
+            self._marked |= lengths
+
+
+def recover(root: Path, folder: Path) -> None:
+    """Cut every file back to its last mark."""
+    lengths: Lengths = {}
+    for mark in whole_lines(folder / MARKS, Lengths):
+        lengths |= mark
+    for name, length in lengths.items():
+        path = root / name
+        if not path.resolve().is_relative_to(root.resolve()) or not path.exists():
+            continue
+        if length == 0:
+            path.unlink()
+            with suppress(OSError):
+                os.removedirs(path.parent)
+        elif path.stat().st_size > length:
+            os.truncate(path, length)
+    # Forget the marks: the files are now final, and `ccbot release` may rewrite some of them.
+    (folder / MARKS).unlink(missing_ok=True)
+
+
+def whole_lines(path: Path, line_type: type[T]) -> Iterator[T]:
+    """The JSON lines of a log, without any that a crash cut short."""
+    decoder = msgspec.json.Decoder(line_type)
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        for line in file:
+            with suppress(msgspec.DecodeError):
+                yield decoder.decode(line)

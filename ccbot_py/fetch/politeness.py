@@ -1,0 +1,129 @@
+"""When each host may be asked next. No I/O: times and results go in, a host or a time comes out.
+
+A host here is a name together with its `www.` twin, whatever the port or scheme.
+"""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ccbot_py.settings.model import Settings
+from ccbot_py.urls import parts
+
+
+@dataclass(slots=True, eq=False)
+class Host:
+    name: str
+    delay: float
+    crawl_delays: dict[str, float] = field(default_factory=dict)  # by origin
+    pace: float = 0.0  # the longest of those delays
+    last_end: float = -math.inf
+    backoff: float = 0.0  # on top of the pace, for the next request only
+    at_least: float = 0.0  # from Retry-After, or left over from an earlier run
+    errors: int = 0
+    abandoned: bool = False
+    busy: bool = False
+    in_line: bool = False
+
+    @property
+    def wait(self) -> float:
+        return max(self.pace + self.backoff, self.at_least)
+
+    @property
+    def ready_at(self) -> float:
+        return self.last_end + self.wait
+
+    @property
+    def why_wait(self) -> str:
+        if self.at_least > self.pace + self.backoff:
+            return "Retry-After or an earlier run"
+        return "back-off" if self.backoff else "Crawl-delay" if self.pace > self.delay else "delay"
+
+
+class Memory:
+    """Where waits are kept between processes. This one keeps none."""
+
+    def recall(self, host: Host) -> None: ...
+
+    def note(self, host: Host) -> None: ...
+
+
+class Politeness:
+    def __init__(
+        self,
+        settings: Settings,
+        delay_for: Callable[[str], float],
+        deadline: float = math.inf,
+        memory: Memory | None = None,
+    ) -> None:
+        self.settings = settings
+        self.deadline = deadline
+        self.hosts: dict[str, Host] = {}
+        self._memory = memory or Memory()
+        self._delay_for = delay_for
+        self._line: list[tuple[float, float, int, Host]] = []
+        self._arrivals = itertools.count()
+
+    def host(self, url: str) -> Host:
+        name = parts.site(parts.host(url))
+        if name not in self.hosts:
+            delay = self._delay_for(url)
+            self.hosts[name] = Host(name, delay, pace=delay)
+            self._memory.recall(self.hosts[name])
+        return self.hosts[name]
+
+    def line_up(self, host: Host, priority: float = 0.0) -> None:
+        """The host has work. Of hosts that are ready at the same time, high priority goes first."""
+        if not host.busy and not host.in_line:
+            host.in_line = True
+            heapq.heappush(self._line, (self._turn(host), -priority, next(self._arrivals), host))
+
+    def next_ready(self, now: float) -> Host | None:
+        """A host that may be asked now, or that is closed and whose work can be dropped now."""
+        while self._line and self._line[0][0] <= now:
+            _, priority, _, host = heapq.heappop(self._line)
+            host.in_line = False
+            if self._turn(host) <= now:
+                return host
+            self.line_up(host, -priority)  # its Crawl-delay became known while it stood in line
+        return None
+
+    def first_in_line(self) -> tuple[float, Host] | None:
+        return (self._line[0][0], self._line[0][3]) if self._line else None
+
+    def closed(self, host: Host, now: float) -> str | None:
+        """Why this run will send the host nothing more, if so."""
+        if host.abandoned:
+            return "host-abandoned"
+        if now >= self.deadline or host.ready_at >= self.deadline:
+            return "time-limit"
+        return None
+
+    def start(self, host: Host) -> None:
+        host.busy = True
+        self._memory.note(host)
+
+    def finish(self, host: Host, now: float, error: bool, retry_after: float = 0.0) -> None:
+        """The response has ended, or failed. The wait counts from here, as in Nutch."""
+        settings = self.settings
+        host.busy, host.last_end, host.at_least, host.backoff = False, now, retry_after, 0.0
+        if error:
+            host.errors += 1
+            host.backoff = settings.backoff_base * 2 ** min(host.errors - 1, 32)
+        elif settings.backoff_reset:
+            host.errors = 0
+        if error or retry_after:
+            too_long = host.wait > max(settings.max_wait, host.pace)
+            host.abandoned = too_long or host.errors >= settings.max_errors
+        self._memory.note(host)
+
+    def set_crawl_delay(self, host: Host, origin: str, seconds: float) -> None:
+        host.crawl_delays[origin] = max(seconds, self._delay_for(origin + "/"))
+        host.pace = max(host.delay, *host.crawl_delays.values())
+        self._memory.note(host)
+
+    def _turn(self, host: Host) -> float:
+        ready_at = host.ready_at
+        return -math.inf if host.abandoned or ready_at >= self.deadline else ready_at

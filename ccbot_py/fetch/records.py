@@ -1,0 +1,96 @@
+"""What goes into the fetcher and what comes out."""
+
+from msgspec import Struct
+
+from ccbot_py.exchange import Exchange
+
+STATUSES = ("success", "notmodified", "redirect", "denied", "failed", "skipped")
+
+
+class FetchItem(Struct, gc=False):
+    """A page URL on its way to an outcome."""
+
+    url: str
+    # What the scoring policy sees; see policies.columns.Pages.
+    key: int = 0
+    seed_score: float = 0.0
+    inlinks: int = 0
+    priority: float = 0.0
+    depth: int = 0
+    state: int = 0
+    retries: int = 0
+    overdue_days: float = 0.0
+    unseen_days: float = 0.0
+    # The fewest redirects that lead here from a seed or a link.
+    hops: int = 0
+    # The last fetch that returned content: by whose server, and when by its clock and by ours.
+    server: str | None = None
+    server_time: float | None = None
+    content_time: float | None = None
+    listed: bool = True  # False for the target of a redirect
+    ticket: int = 0  # names its newest entry in the frontier's heap
+
+
+class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """What page outcomes share with robots.txt and sitemap requests."""
+
+    url: str
+    reason: str  # a stable code
+    detail: str | None = None
+    run: int = 0
+    seq: int = 0  # counts rows of both kinds, over all runs
+    started: float | None = None  # None if no request was made
+    ended: float
+    wait: float | None = None  # what the host was owed afterwards
+    http_status: int | None = None
+    bytes: int | None = None
+    truncated: str | None = None
+    target: str | None = None  # of a redirect
+    links: list[str] | None = None  # the URLs that enter the CrawlDb
+    unfollowed: list[tuple[str, str]] | None = None  # the others, each with the reason
+    hosts: list[str] | None = None  # for the web graph
+    filename: str | None = None
+    offset: int | None = None
+    length: int | None = None
+
+
+class Outcome(Row, kw_only=True):
+    """The one result that a scheduled URL has in a run."""
+
+    status: str  # one of STATUSES
+    fetch_state: str | None  # tells the CrawlDb what to do; None leaves the URL due
+    listed: bool
+    depth: int
+    hops: int
+    followed: bool | None = None  # whether `target` was
+    server: str | None = None
+    server_time: float | None = None
+    http_version: str | None = None
+    tls_version: str | None = None
+    ip: str | None = None
+    media_type: str | None = None
+    links_cut: bool | None = None  # the page had more than max_links
+    digest: str | None = None
+
+
+class SideRequest(Row, kw_only=True):
+    """A request for robots.txt or a sitemap. These stand outside the funnel."""
+
+    kind: str  # "robots" or "sitemap"
+    origin: str  # whose robots.txt this is, or whose robots.txt announced it
+    text: str | None = None  # of a robots.txt
+    content_type: str | None = None
+    crawl_delay: float | None = None
+    sitemaps: list[str] | None = None  # announced, or listed in an index
+    priorities: list[float] | None = None  # of a sitemap's `links`
+    intervals: list[float | None] | None = None
+    problems: list[str] | None = None
+
+
+class Report(Struct, gc=False):
+    """A row on its way to the journal, with the exchange behind it."""
+
+    row: Outcome | SideRequest
+    exchange: Exchange | None = None
+    archive: bool = False
+    refers_to_date: float | None = None

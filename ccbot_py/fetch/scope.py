@@ -1,0 +1,70 @@
+"""Which URLs belong to the crawl."""
+
+import re
+from collections.abc import Callable, Set
+from functools import lru_cache
+
+from ccbot_py.errors import UsageError
+from ccbot_py.policies.load import load_policy
+from ccbot_py.settings.model import Settings
+from ccbot_py.transport.router import Router
+from ccbot_py.urls import parts
+from ccbot_py.urls.domains import registered_domain
+from ccbot_py.urls.filters import UrlFilter
+
+
+class Scope:
+    """Scope, mapping, opt-outs and filters, as one question: why not this URL?"""
+
+    def __init__(
+        self,
+        settings: Settings,
+        router: Router,
+        seed_origins: Set[str],
+        may_roam: bool,
+        opted_out: Callable[[str], bool],
+    ) -> None:
+        self.opted_out = opted_out
+        self._kind = settings.scope
+        self._router = router
+        self._may_roam = may_roam
+        self._filter: UrlFilter = load_policy("url_filter", settings.url_filter)
+        self._excluded = [_pattern(text) for text in settings.exclude]
+        self._seeded = {key for origin in seed_origins for key in self._seed_keys(origin)}
+        self.includes = lru_cache(100_000)(self._includes)
+
+    def refusal(self, url: str) -> str | None:
+        if not self.includes(parts.origin(url)):
+            return "out-of-scope"
+        if not self._router.covers(url):
+            return "unmapped"
+        if self._kind == "web" and not self._may_roam and self._router.route(url).kind == "network":
+            return "needs-agent"
+        if self.opted_out(url):
+            return "opted-out"
+        return self.filtered(url)
+
+    def filtered(self, url: str) -> str | None:
+        if any(pattern.search(url) for pattern in self._excluded):
+            return "excluded"
+        return self._filter.refusal(url)
+
+    def _includes(self, origin: str) -> bool:
+        return self._kind == "web" or self._key(origin) in self._seeded
+
+    def _key(self, origin: str) -> str:
+        if self._kind == "domain":
+            return registered_domain(parts.host(origin + "/"), private=True)
+        return parts.site(origin.partition("://")[2])  # with the port, if it is not the default
+
+    def _seed_keys(self, origin: str) -> list[str]:
+        if self._kind == "site":
+            return [self._key(origin), parts.site(parts.host(origin + "/"))]
+        return [self._key(origin)] if self._kind == "domain" else []
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise UsageError(f"setting exclude: {text!r} is no regular expression: {error}") from None

@@ -1,0 +1,43 @@
+"""`ccbot_py.crawl()`."""
+
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from ccbot_py.pipeline.plan import make_plan
+from ccbot_py.pipeline.result import CrawlResult
+from ccbot_py.pipeline.stages import open_stages
+
+
+def crawl(
+    *targets: object,
+    dir: Path | str = "ccbot-data",
+    as_: str | None = None,
+    map: Mapping[str, object] | None = None,
+    seeds: Path | str | None = None,
+    robots: Path | str | None = None,
+    now: str | date | float | None = None,
+    refetch: bool = False,
+    settings: Path | str | None = None,
+    **values: Any,
+) -> CrawlResult:
+    """One run, like `ccbot crawl`, whose options these are. Any setting can be a keyword.
+
+    A target is a URL or host name, or with `as_` a folder, a WARC file, `"module:app"` or an app.
+    Raises UsageError for bad input, and RunError if the run could not do its job.
+    """
+    plan = make_plan(
+        targets,
+        dir=dir,
+        as_=as_,
+        map=map,
+        seeds=seeds,
+        robots=robots,
+        now=now,
+        refetch=refetch,
+        settings=settings,
+        values=values,
+    )
+    with open_stages(plan) as stages:
+        return stages.crawl()

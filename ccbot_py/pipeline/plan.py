@@ -1,0 +1,120 @@
+"""What a user asks of a run, checked before anything is written."""
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ccbot_py.errors import UsageError
+from ccbot_py.fetch.progress import Progress
+from ccbot_py.settings.load import chosen_settings
+from ccbot_py.transport.router import Mount, is_source, portable_source
+from ccbot_py.urls.normalize import parse_target
+
+if TYPE_CHECKING:
+    from ccbot_py.fetch.fetcher import Watcher
+
+
+@dataclass
+class Plan:
+    directory: Path
+    urls: list[str] = field(default_factory=list)  # seeds, normalised
+    seeds_file: Path | None = None
+    mounts: list[Mount] = field(default_factory=list)
+    robots_file: Path | None = None
+    settings: dict[str, Any] = field(default_factory=dict)  # only those that the user chose
+    now: float | None = None
+    refetch: bool = False
+    # More TransportOptions, such as secret_headers. They are never stored.
+    transport: dict[str, Any] = field(default_factory=dict)
+    waits_file: Path | None = None  # to share pending waits with another directory
+    watcher: "Watcher | None" = None  # sees each row as it is written, in the fetcher's thread
+    stop: threading.Event = field(default_factory=threading.Event)
+    progress: Progress = field(default_factory=Progress)
+
+
+def make_plan(
+    targets: Iterable[object] = (),
+    *,
+    dir: Path | str,
+    as_: str | None = None,
+    map: Mapping[str, object] | None = None,
+    seeds: Path | str | None = None,
+    robots: Path | str | None = None,
+    now: str | date | float | None = None,
+    refetch: bool = False,
+    settings: Path | str | None = None,
+    values: Mapping[str, Any] | None = None,
+) -> Plan:
+    """A plan from the options that commands and the Python API share."""
+    lists = (each if isinstance(each, list | tuple) else [each] for each in targets)
+    urls, mounts = read_targets([target for each in lists for target in each], as_, map)
+    if seeds and not Path(seeds).exists():
+        raise UsageError(f"--seeds {seeds}: no such file")
+    return Plan(
+        Path(dir).expanduser().absolute(),
+        urls,
+        seeds_file=Path(seeds) if seeds else None,
+        mounts=mounts,
+        robots_file=Path(robots) if robots else None,
+        settings=chosen_settings(settings, values),
+        now=parse_time(now),
+        refetch=refetch,
+    )
+
+
+def read_targets(
+    targets: Iterable[object], as_: str | None = None, maps: Mapping[str, object] | None = None
+) -> tuple[list[str], list[Mount]]:
+    """The seeds and mounts that TARGETs, `--as` and `--map` stand for."""
+    targets = list(targets)
+    mounts = [Mount(_prefix(name, "--map"), source) for name, source in (maps or {}).items()]
+    sources = [each for each in targets if not isinstance(each, str) or is_source(each)]
+    if as_ is None:
+        if sources:
+            name = sources[0] if isinstance(sources[0], str | os.PathLike) else "an app"
+            raise UsageError(
+                f"{name} needs the name it has in production: --as https://example.org"
+            )
+        return [parse_target(str(target)) for target in targets], mounts
+    if len(sources or targets) != 1:
+        raise UsageError("--as names exactly one TARGET; for several, use --map ORIGIN=SOURCE")
+    [source] = sources or targets
+    if portable_source(source) is None and not callable(source) and not hasattr(source, "fetch"):
+        raise UsageError(f"{source!r} is no folder, URL, WARC file or app")
+    mounts.append(Mount(_prefix(as_, "--as"), source))
+    others = [parse_target(str(target)) for target in targets if target is not source]
+    return [mounts[-1].prefix, *others], mounts
+
+
+def parse_maps(pairs: Iterable[str]) -> dict[str, object]:
+    maps: dict[str, object] = {}
+    for pair in pairs:
+        name, _, source = pair.partition("=")
+        if not source:
+            raise UsageError(f"--map {pair}: write it as ORIGIN=SOURCE")
+        maps[name] = source
+    return maps
+
+
+def parse_time(value: str | date | float | None) -> float | None:
+    """A time without a zone is UTC."""
+    if value is None or isinstance(value, int | float):
+        return value
+    try:
+        moment = datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        raise UsageError(f"--now {value} is no ISO time, such as 2026-09-08T09:00:00Z") from None
+    if not 2002 <= moment.year < 2280:  # a segment's name is 13 digits of milliseconds
+        raise UsageError(f"--now {value} must lie between the years 2002 and 2279")
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _prefix(name: str, flag: str) -> str:
+    url = parse_target(name)
+    if "?" in url:
+        raise UsageError(f"{flag} {name} cannot have a query")
+    return url if url.endswith("/") else url + "/"

@@ -1,0 +1,108 @@
+"""What a run did: its funnel, and what a user would want to be told beside it."""
+
+from ccbot_py.crawldb import schema
+from ccbot_py.crawldb.manifest import Run, iso_time
+from ccbot_py.crawldb.store import Store
+from ccbot_py.errors import RunError
+from ccbot_py.funnel.counts import Funnel
+
+EXAMPLES = 5
+
+
+class CrawlResult(Funnel):
+    directory: str = ""
+    resumed: bool = False
+    interrupted: bool = False
+    virtual_clock: bool = False
+    clock_seconds: float = 0.0  # how long the run took on the crawl's clock
+    sources: dict[str, str] = {}  # what answered in place of each mapped site
+    limits: dict[str, int] = {}  # by budget or limit: what it cut
+    examples: dict[str, str] = {}  # by reason: the first URL that was lost to it, with the detail
+    abandoned_hosts: list[str] = []
+    redirects_out_of_scope: dict[str, str] = {}  # some of them: source and target
+    next_due: str | None = None  # ISO time; set when nothing was due
+    warnings: list[str] = []
+
+
+class NothingCrawled(RunError):
+    """The run ended properly, yet could not do its job. `result` says what it did."""
+
+    def __init__(self, message: str, result: CrawlResult) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+def describe_run(store: Store, run: Run, cuts: dict[str, int]) -> CrawlResult:
+    result = CrawlResult.count(store, [run])
+    result.directory, result.clock_seconds = str(store.directory.root), run.clock - run.started
+    result.sources = {
+        prefix: source or "an app" for prefix, source in store.manifest.mounts.items() if prefix
+    }
+    result.limits = dict(cuts)
+    if not result.fetch_total:
+        due = store.value(f"""
+            SELECT min(due) FROM (SELECT {schema.due_from()} AS due FROM {store.crawldb()})
+            WHERE due > {run.started!r}""")
+        result.next_due = due and iso_time(due + 1)
+        return result
+    outcomes = store.outcomes([run.id])
+    _add_limits(store, run, result)
+    if any(result.status[status] for status in ("denied", "failed", "skipped")):
+        result.examples = dict(
+            store.rows(f"""
+                SELECT reason, arg_min(concat_ws(': ', url, left(detail, 300)), seq) FROM {outcomes}
+                WHERE status IN ('denied', 'failed', 'skipped') GROUP BY reason ORDER BY reason""")
+        )
+    if "host-abandoned" in result.examples:
+        hosts = store.rows(f"""
+            SELECT {schema.HOST.format(url="url")} AS host FROM {outcomes}
+            WHERE reason = 'host-abandoned' GROUP BY host ORDER BY count(*) DESC, host""")
+        result.abandoned_hosts = [host for (host,) in hosts]
+    if result.status["redirect"]:
+        result.redirects_out_of_scope = dict(
+            store.rows(f"""
+                SELECT url, target FROM {outcomes}
+                WHERE status = 'redirect'
+                  AND unfollowed[1][2] IN ('out-of-scope', 'unmapped', 'needs-agent')
+                ORDER BY depth, seq LIMIT {EXAMPLES}""")
+        )
+    return result
+
+
+def _add_limits(store: Store, run: Run, result: CrawlResult) -> None:
+    skipped = result.reasons.get("skipped", {})
+    links, bodies, redirects, roaming = store.rows(f"""
+        SELECT count(links_cut), count(*) FILTER (truncated = 'length'),
+               count(*) FILTER (unfollowed[1][2] = 'redirect-limit'),
+               count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'needs-agent'))
+        FROM {store.outcomes([run.id])}""")[0]
+    sitemaps = store.value(f"""
+        SELECT count(*) FROM {store.requests([run.id])} WHERE reason = 'sitemap-limit'""")
+    more = {
+        "time_limit": skipped.get("time-limit", 0),
+        "max_pages_per_host": skipped.get("max-pages-per-host", 0),
+        "max_links": links,
+        "content_limit": bodies,
+        "max_redirects": redirects,
+        "sitemap_max_urls": sitemaps,
+        "agent": roaming,
+    }
+    for name, count in more.items():
+        if count:
+            result.limits[name] = result.limits.get(name, 0) + count
+
+
+def failure(result: CrawlResult) -> str | None:
+    """Why the run could not do its job, if so."""
+    status = result.status
+    if status["failed"] and not result.http_versions and not status["denied"]:
+        reason = next(iter(result.reasons["failed"]))
+        hint = "; --insecure accepts any certificate" if reason == "tls-certificate" else ""
+        return f"no seed answered ({reason}): {result.examples[reason]}{hint}"
+    if result.redirects_out_of_scope and status["redirect"] == result.fetch_total:
+        source, target = next(iter(result.redirects_out_of_scope.items()))
+        return (
+            f"every seed redirects out of scope: {source} leads to {target};"
+            " crawl or map that, or widen --scope"
+        )
+    return None

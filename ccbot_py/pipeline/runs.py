@@ -1,0 +1,68 @@
+"""When a command continues the open run, and when it starts another."""
+
+import time
+from typing import Any
+
+from ccbot_py.crawldb.manifest import Manifest, Run, crawl_id
+from ccbot_py.pipeline.plan import Plan
+from ccbot_py.policies.columns import DAY
+
+# These define the crawl and not one run of it, so the directory remembers them.
+LASTING_SETTINGS = ("scope", "exclude", "agent", "contact", "static_host")
+
+
+def continues(run: Run, plan: Plan) -> bool:
+    if plan.refetch and not run.refetch:
+        return False
+    if not run.staged:
+        return plan.now in (None, run.now)
+    # Stages run by hand have no last command, so a day without one ends their run.
+    if plan.now is None:
+        return time.time() - run.wall_started < DAY + run.clock - run.started
+    return run.started - DAY < plan.now < run.clock + DAY
+
+
+def chosen_for(manifest: Manifest, plan: Plan) -> dict[str, Any]:
+    """The user's settings, over those that the directory and an interrupted run remember."""
+    run = manifest.open_run
+    resumed = run.settings if run and not run.staged and continues(run, plan) else {}
+    return manifest.settings | resumed | plan.settings
+
+
+def remember(manifest: Manifest, chosen: dict[str, Any]) -> None:
+    manifest.settings = {name: chosen[name] for name in LASTING_SETTINGS if name in chosen}
+    if run := manifest.open_run:
+        # Scrapy's settings may hold secrets, and policy objects cannot be stored.
+        plain = (str, int, float, tuple, type(None))
+        run.settings = {name: value for name, value in chosen.items() if isinstance(value, plain)}
+
+
+def begin(manifest: Manifest, plan: Plan, states: dict[str, int], staged: bool) -> Run:
+    end(manifest)
+    wall = time.time()
+    start = float(wall if plan.now is None else plan.now)
+    run = Run(
+        id=manifest.runs[-1].id + 1 if manifest.runs else 1,
+        crawl=crawl_id(start),
+        started=start,
+        clock=start,
+        wall_started=wall,
+        now=plan.now,
+        refetch=plan.refetch,
+        staged=staged,
+        crawldb=states,
+    )
+    manifest.runs.append(run)
+    return run
+
+
+def end(manifest: Manifest) -> None:
+    manifest.fetch_list = None
+    if run := manifest.open_run:
+        run.finished = True
+        if not manifest.has_rows(run):
+            manifest.runs.pop()  # it did nothing
+
+
+def clock_start(run: Run, virtual: bool) -> float:
+    return run.clock if virtual or run.now is not None else time.time()

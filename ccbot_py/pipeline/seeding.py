@@ -1,0 +1,68 @@
+"""A plan's seeds, and what a user must be told about those that will not be fetched."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ccbot_py.crawldb.store import Store
+from ccbot_py.errors import UsageError
+from ccbot_py.pipeline.plan import Plan
+from ccbot_py.pipeline.setup import Setup
+from ccbot_py.urls.seeds import Seed, read_seeds
+
+# A long seed list is judged by its first lines; `generate` judges every URL.
+CHECKED_SEEDS = 10_000
+
+WHY = {
+    "unmapped": "it is outside what --as or --map covers in this directory",
+    "opted-out": "it is in the opt-out ledger",
+    "excluded": "the setting exclude matches it",
+    "suffix": "images, media, archives, styles and scripts are not crawled",
+}
+
+
+class Seeding:
+    def __init__(self, plan: Plan, store: Store) -> None:
+        self._plan = plan
+        self._store = store
+        self._first: list[str] = []
+
+    def seeds(self) -> Iterator[Seed]:
+        for seed in self._all():
+            if len(self._first) < CHECKED_SEEDS:
+                self._first.append(seed.url)
+            yield seed
+        if not self._first and self._plan.seeds_file:
+            raise UsageError(f"{self._plan.seeds_file} holds no seeds")
+        if not self._first and not self._store.manifest.size:
+            raise UsageError("nothing to crawl: give a URL, a folder with --as, or --seeds FILE")
+
+    def check(self, setup: Setup) -> list[str]:
+        """Warnings about the seeds. It is an error if none of them can be fetched."""
+        refused = {url: why for url in self._first if (why := setup.scope.refusal(url))}
+        examples = {reason: url for url, reason in reversed(refused.items())}
+        warnings = [
+            f"the seed {examples[reason]}{f' (and {count - 1} more)' if count > 1 else ''}"
+            f" is left out: {WHY.get(reason, f'the URL filter says {reason}')}"
+            for reason, count in Counter(refused.values()).items()
+        ]
+        hopeless = len(refused) == len(set(self._first)) < CHECKED_SEEDS
+        # An opt-out is no mistake in the command, which a monthly job goes on giving.
+        if refused and hopeless and "opted-out" not in examples:
+            raise UsageError(warnings[0])
+        return warnings
+
+    def _all(self) -> Iterator[Seed]:
+        plan = self._plan
+        yield from map(Seed, plan.urls)
+        if plan.seeds_file:
+            yield from read_seeds(plan.seeds_file)
+        elif not plan.urls:
+            yield from map(Seed, self._unseeded_mounts())
+
+    def _unseeded_mounts(self) -> list[str]:
+        """`--map` alone names what to crawl, unless it only redirects a crawl that has seeds."""
+        prefixes = [mount.prefix for mount in self._plan.mounts if mount.prefix]
+        query = f"""
+            SELECT count(*) FROM {self._store.crawldb()}
+            WHERE starts_with(url, ?) AND (seed_score IS NOT NULL OR fetch_time IS NOT NULL)"""
+        return [] if any(self._store.value(query, prefix) for prefix in prefixes) else prefixes

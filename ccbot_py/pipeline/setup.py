@@ -1,0 +1,70 @@
+"""From a plan and a directory to the parts that decide what may be requested, and from whom."""
+
+from collections.abc import Set
+from pathlib import Path
+
+from ccbot_py.crawldb.manifest import Manifest
+from ccbot_py.errors import UsageError
+from ccbot_py.fetch.identity import Identity
+from ccbot_py.fetch.scope import Scope
+from ccbot_py.pipeline.plan import Plan
+from ccbot_py.release.optout import Ledger
+from ccbot_py.settings.model import Settings
+from ccbot_py.transport.router import Mount, Router, TransportOptions, portable_source
+from ccbot_py.urls import parts
+
+
+class Setup:
+    def __init__(
+        self, plan: Plan, settings: Settings, manifest: Manifest, seed_origins: Set[str]
+    ) -> None:
+        self.mounts = _mounts(plan, manifest)
+        hosts = {parts.host(origin + "/") for origin in seed_origins}
+        twins = {twin for host in hosts for twin in (parts.site(host), "www." + parts.site(host))}
+        self.options = TransportOptions(
+            insecure=settings.insecure,
+            read_timeout=settings.read_timeout,
+            response_timeout=settings.response_timeout,
+            max_per_address=settings.max_per_address,
+            trusted_hosts=twins,
+            allow_loopback=all(map(parts.is_loopback, hosts)),
+            static_host=settings.static_host,
+            robots_file=Path(manifest.robots_file) if manifest.robots_file else None,
+            **plan.transport,
+        )
+        self.router = self.new_router()
+        self.identity = Identity(settings, self.router, seed_origins)
+        self._ledger = Ledger.load(plan.directory)
+        self.scope = Scope(
+            settings, self.router, seed_origins, self.identity.may_roam, self._opted_out
+        )
+        self.simulated = "" in self.router.routes
+
+    def new_router(self) -> Router:
+        return Router(self.mounts, self.options)
+
+    def reread_ledger(self) -> None:
+        self._ledger = self._ledger.refreshed()
+
+    def _opted_out(self, url: str) -> bool:
+        return bool(self._ledger) and self._ledger.covers(url)
+
+
+def store_sources(plan: Plan, manifest: Manifest) -> None:
+    """Later runs go on using these, so that they never turn to the live site by accident."""
+    manifest.mounts |= {mount.prefix: portable_source(mount.source) for mount in plan.mounts}
+    if plan.robots_file:
+        manifest.robots_file = str(plan.robots_file.absolute())
+    elif plan.mounts:
+        manifest.robots_file = None  # it went with the mapping that is being replaced
+
+
+def _mounts(plan: Plan, manifest: Manifest) -> list[Mount]:
+    sources: dict[str, object] = {**manifest.mounts, **dict(plan.mounts)}
+    for prefix, source in sources.items():
+        if source is None:
+            raise UsageError(
+                f"{prefix or 'this crawl'} was served by an object in Python; give it again,"
+                " or map it to something else"
+            )
+    return [Mount(prefix, source) for prefix, source in sources.items()]

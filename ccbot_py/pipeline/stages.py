@@ -1,0 +1,235 @@
+"""The stages, and the run that is made of them: inject, then generate, fetch and update, then
+rank, dedup and release.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from ccbot_py.crawldb import schema
+from ccbot_py.crawldb.cleanup import STALE_DAYS, Cleanup, cleanup
+from ccbot_py.crawldb.dedup import dedup
+from ccbot_py.crawldb.directory import Directory
+from ccbot_py.crawldb.explain import Story, explain
+from ccbot_py.crawldb.fetchlist import write_fetch_list
+from ccbot_py.crawldb.generate import Generator, Selection
+from ccbot_py.crawldb.inject import inject, seed_origins
+from ccbot_py.crawldb.manifest import Run, crawl_id
+from ccbot_py.crawldb.merge import Merger
+from ccbot_py.crawldb.ranking import GRAPH_CRAWLS, Ranks, link_graph
+from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.update import journal_rows, update
+from ccbot_py.crawldb.views import state_counts
+from ccbot_py.errors import RunError, UsageError
+from ccbot_py.exchange import Exchange
+from ccbot_py.fetch import journal
+from ccbot_py.fetch.records import STATUSES
+from ccbot_py.funnel.counts import Funnel
+from ccbot_py.pipeline import runs
+from ccbot_py.pipeline.plan import Plan
+from ccbot_py.pipeline.result import CrawlResult, NothingCrawled, describe_run, failure
+from ccbot_py.pipeline.seeding import Seeding
+from ccbot_py.pipeline.setup import Setup, store_sources
+from ccbot_py.pipeline.supply import RunSupply
+from ccbot_py.policies.load import load_policy
+from ccbot_py.rank.publish import write_graph
+from ccbot_py.settings.load import checked
+from ccbot_py.settings.model import Settings
+
+if TYPE_CHECKING:
+    from ccbot_py.pipeline.fetching import Fetching
+
+
+@contextmanager
+def open_stages(plan: Plan) -> Iterator["Stages"]:
+    """Lock the plan's directory, and take in whatever an earlier command left in its journal."""
+    directory = Directory(plan.directory)
+    try:
+        if plan.urls or plan.seeds_file or plan.mounts:
+            directory.create()
+        with directory.writing(), closing(Store(directory, directory.scratch / "spill")) as store:
+            yield Stages(plan, store)
+    except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        cause = str(error).splitlines()[0]
+        raise RunError(f"{cause}; once that is put right, the same command resumes") from error
+
+
+class Stages:
+    def __init__(self, plan: Plan, store: Store) -> None:
+        self.plan = plan
+        self.store = store
+        self._chosen = checked(runs.chosen_for(store.manifest, plan))
+        self.settings = settings = Settings(**self._chosen)
+        if settings.min_interval_days > settings.max_interval_days:
+            raise UsageError("setting min_interval_days is above max_interval_days")
+        scoring = load_policy("scoring", settings.scoring)
+        self._merger = Merger(store, settings, scoring, load_policy("schedule", settings.schedule))
+        self._ranks = Ranks(store, scoring, settings.ranks)
+        self._last_run: Run | None = None
+        self.warnings: list[str] = []
+        self.updated = update(self._merger)  # outcomes that were still in the journal
+
+    @cached_property
+    def setup(self) -> Setup:
+        """Made on first use, which must come after `inject`."""
+        store_sources(self.plan, self.store.manifest)
+        return Setup(self.plan, self.settings, self.store.manifest, seed_origins(self.store))
+
+    @cached_property
+    def generator(self) -> Generator:
+        return Generator(
+            self.store, self.settings, self.setup.scope, self._merger.scoring, self._ranks
+        )
+
+    def crawl(self) -> CrawlResult:
+        """One whole run. If `plan.stop` is set meanwhile, the run stays open, to be resumed."""
+        self._inject()
+        open_run = self.store.manifest.open_run
+        run = self._run(staged=False)
+        supply = RunSupply(self._merger, self.generator, run, by_hand=False)
+        try:
+            self._fetch(run, supply)
+        except KeyboardInterrupt:
+            self.store.directory.load()  # it may have come in the middle of a checkpoint
+            update(self._merger)
+            raise
+        if interrupted := self.plan.stop.is_set():
+            self.store.directory.load()
+            update(self._merger)
+            run = self.store.manifest.runs[-1]
+        else:
+            self.dedup()
+            if not self.settings.only_warc and self.store.manifest.unreleased:
+                self.release(rebuild=False)
+        result = describe_run(self.store, run, supply.cuts)
+        result.resumed, result.interrupted = (
+            open_run is not None and open_run.id == run.id,
+            interrupted,
+        )
+        result.virtual_clock, result.warnings = self.setup.router.in_process, self.warnings
+        if not interrupted:
+            runs.end(self.store.manifest)
+            self.store.directory.commit()
+            if problem := failure(result):
+                raise NothingCrawled(problem, result)
+        return result
+
+    def inject(self) -> int:
+        """Returns how many URLs are new."""
+        added = self._inject()
+        self._commit()
+        return added
+
+    def generate(self) -> Selection:
+        run = self._run(staged=True)
+        selection = self._select(run)
+        if selection.size:
+            write_fetch_list(self.store, run, selection)
+        else:
+            runs.end(self.store.manifest)
+        self._commit()
+        return selection
+
+    def explain(self, url: str) -> Story:
+        """What `generate` would make of a URL. Nothing is committed."""
+        run = self._run(staged=True)
+        return explain(self.generator, run, self._select(run), url)
+
+    def _select(self, run: Run) -> Selection:
+        limits = [n for n in (self.settings.max_pages, self.settings.top_n) if n is not None]
+        return self.generator.select(run, min(limits, default=None))
+
+    def fetch(self) -> Funnel:
+        """Fetch the pending list, if there is one. Returns the run's funnel so far."""
+        manifest = self.store.manifest
+        if not (run := manifest.open_run) or not manifest.fetch_list:
+            return Funnel(crawl_id(time.time()), status=dict.fromkeys(STATUSES, 0))
+        self._fetch(run, RunSupply(self._merger, self.generator, run, by_hand=True))
+        manifest.fetch_list = None
+        self._commit()
+        pending = journal_rows(self.store.directory.journal / journal.OUTCOMES, schema.OUTCOMES)
+        both = f"(FROM {self.store.outcomes([run.id])} UNION ALL FROM {pending})"
+        return Funnel.count(self.store, [run], both)
+
+    def rank(self) -> Path | None:
+        """Write the web graph of the last crawls. Returns the domain ranks file."""
+        self.plan.progress.stage = "ranking"
+        crawls = self.store.manifest.crawl_ids()[-GRAPH_CRAWLS:]
+        root = self.store.directory.root
+        return write_graph(root, crawls, link_graph(self.store)) if crawls else None
+
+    def dedup(self) -> dict[str, int]:
+        self.plan.progress.stage = "deduplicating"
+        return dedup(self.store, self._latest_time())
+
+    def cleanup(
+        self, days: float = STALE_DAYS, gone: bool = False, dry_run: bool = False
+    ) -> Cleanup:
+        return cleanup(self.store, self._latest_time(), days, gone, dry_run)
+
+    def release(self, rebuild: bool) -> None:
+        from ccbot_py.release.build import build_release
+
+        manifest = self.store.manifest
+        self.rank()
+        self.plan.progress.stage = "indexing"
+        build_release(self.store.directory.root, None if rebuild else manifest.unreleased, rebuild)
+        manifest.unreleased = []
+        if manifest.open_run and manifest.open_run.staged:
+            runs.end(manifest)
+        self.store.directory.commit()
+
+    def probe(self, url: str, user_agent: str | None = None) -> Exchange:
+        """After `crawl`: one request that waits its turn and is not recorded. Raises FetchError."""
+        assert self._last_run
+        return self._fetching(self._last_run).probe(url, user_agent)
+
+    def _inject(self) -> int:
+        """Nothing is committed, so seeds that the checks in `setup` refuse leave no trace."""
+        self.plan.progress.stage = "injecting"
+        seeding = Seeding(self.plan, self.store)
+        added = inject(self._merger, seeding.seeds(), float(self.plan.now or time.time()))
+        self.warnings += seeding.check(self.setup)
+        return added
+
+    def _run(self, staged: bool) -> Run:
+        manifest = self.store.manifest
+        run = manifest.open_run
+        # `crawl` takes over stages run by hand only to fetch the list that they left.
+        by_hand_done = run is not None and run.staged and not staged and not manifest.fetch_list
+        if run is None or by_hand_done or not runs.continues(run, self.plan):
+            run = runs.begin(manifest, self.plan, state_counts(self.store), staged)
+        run.staged &= staged
+        runs.remember(manifest, self._chosen)
+        return run
+
+    def _commit(self) -> None:
+        runs.remember(self.store.manifest, self._chosen)
+        self.store.directory.commit()
+
+    def _fetch(self, run: Run, supply: RunSupply) -> None:
+        self._last_run = run
+        self.plan.progress.stage = "generating"
+        past = supply.past()
+        if supply.start() or past.targets:
+            fetching = self._fetching(run)
+            self.plan.progress.stage, self.plan.progress.began = "fetching", time.monotonic()
+            try:
+                fetching.fetch(supply, past)
+            finally:
+                journal.recover(self.store.directory.root, self.store.directory.journal)
+
+    def _fetching(self, run: Run) -> "Fetching":
+        from ccbot_py.pipeline.fetching import Fetching  # Scrapy is slow to import
+
+        return Fetching(self.plan, self.setup, self.generator, run)
+
+    def _latest_time(self) -> float:
+        """A crawl that was left alone for a year has not thereby lost its links."""
+        clocks = [run.clock for run in self.store.manifest.runs[-1:]]
+        return float(max([*clocks, self.plan.now or 0.0]))
