@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+STATE = "state/release"
 SUBSETS = ("warc", "robotstxt", "crawldiagnostics")
 DERIVED = ("wat", "wet", "cdx")  # "cdx" is the unsorted index lines of all three subsets
 _FETCH_WINDOW = 3 * 3600  # file names give a segment's planned window, as Common Crawl's do
@@ -30,7 +31,7 @@ def file_path(crawl_id: str, segment: str, serial: int, kind: str) -> str:
     """From the root of the release, with forward slashes, as the release's own files give it."""
     name = file_name(segment, serial, kind)
     if kind == "cdx":
-        return f"state/release/{crawl_id}/{segment}/{name}"
+        return f"{STATE}/{crawl_id}/{segment}/{name}"
     return f"{segment_path(crawl_id, segment)}/{kind}/{name}"
 
 
@@ -38,6 +39,7 @@ def unused_segment(root: Path, crawl_id: str, start: float) -> str:
     number = 0
     while True:
         segment = f"{int(start * 1000):013d}.{number}"
-        if not (root / segment_path(crawl_id, segment)).exists():
+        folders = (segment_path(crawl_id, segment), f"{STATE}/{crawl_id}/{segment}")
+        if not any((root / folder).exists() for folder in folders):
             return segment
         number += 1

@@ -44,9 +44,8 @@ def make_record(headers: str, block: bytes) -> Record:
     return Record(head, block, gzip_member(b"".join((head.encode(), block, END))))
 
 
-def read_record(member: bytes) -> Record:
-    """The record in a gzip member that `make_record` made."""
-    whole = bytes(deflate.gzip_decompress(member))
+def read_record(member: bytes, whole: bytes) -> Record:
+    """The reverse of `make_record`. `whole` is the member, decompressed."""
     start = whole.index(END) + len(END)
     return Record(whole[:start].decode(), whole[start : -len(END)], member)
 

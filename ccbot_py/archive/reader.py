@@ -1,0 +1,73 @@
+"""Read back the records that a segment writer wrote, byte for byte."""
+
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ccbot_py.archive.records import Record, read_record
+from ccbot_py.errors import RunError
+from ccbot_py.exchange import Exchange
+
+_GZIP = 16 + zlib.MAX_WBITS
+_READ_BYTES = 16 * 1024
+
+
+def members(path: Path) -> Iterator[tuple[int, bytes, bytes]]:
+    """The offset of each gzip member, the member, and what it holds."""
+    offset = 0
+    with path.open("rb") as file:
+        data = file.read(_READ_BYTES)
+        while data:
+            inflater = zlib.decompressobj(_GZIP)
+            packed, unpacked = [], []
+            while not inflater.eof:
+                try:
+                    unpacked.append(inflater.decompress(data))
+                except zlib.error:
+                    data = b""
+                if not data:
+                    raise _damaged(path, offset)
+                packed.append(data[: len(data) - len(inflater.unused_data)])
+                data = inflater.unused_data or file.read(_READ_BYTES)
+            member = b"".join(packed)
+            yield offset, member, b"".join(unpacked)
+            offset += len(member)
+
+
+def captures(path: Path) -> Iterator[tuple[int, list[Record]]]:
+    """The offset and the records of each capture. The warcinfo comes first, on its own."""
+    start = 0
+    records: list[Record] = []
+    for offset, member, whole in members(path):
+        record = read_record(member, whole)
+        if record.field("WARC-Type") == "request":
+            yield start, records
+            start, records = offset, []
+        records.append(record)
+    if len(records) < (2 if start else 1):
+        raise _damaged(path, start)
+    yield start, records
+
+
+def record_at(path: Path, offset: int, length: int) -> Record:
+    """One range read."""
+    try:
+        with path.open("rb") as file:
+            file.seek(offset)
+            member = file.read(length)
+        return read_record(member, zlib.decompress(member, _GZIP))
+    except OSError as error:
+        raise RunError(f"cannot read {path}: {error.strerror}") from None
+    except zlib.error:
+        raise _damaged(path, offset) from None
+
+
+def stored_exchange(response: Record) -> Exchange:
+    """The response in a response or revisit record."""
+    status_line, headers, head_length = response.http_head()
+    url, body = response.field("WARC-Target-URI"), response.block[head_length:]
+    return Exchange(url, b"", int(status_line.split()[1]), status_line, headers, body)
+
+
+def _damaged(path: Path, offset: int) -> RunError:
+    return RunError(f"{path} is damaged or cut short at byte {offset}; restore it from a backup")

@@ -1,0 +1,138 @@
+"""`ccbot lookup`, `show`, `serve` and `optout`: query, read, serve and filter a release."""
+
+import json
+import sys
+from itertools import islice
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ccbot_py.cli.options import DEFAULT_DIR, Dir, Json
+from ccbot_py.errors import UsageError
+
+app = typer.Typer()
+optout = typer.Typer(no_args_is_help=True, help="Keep URLs out of every crawl and index.")
+app.add_typer(optout, name="optout")
+
+Crawl = Annotated[str | None, Option(metavar="ID", help="Only this crawl, not all.")]
+
+
+@app.command()
+def lookup(
+    pattern: Annotated[
+        str, Argument(metavar="PATTERN", help="example.org/page, example.org/* or *.example.org")
+    ],
+    match: Annotated[
+        str | None, Option(metavar="TYPE", help="exact, prefix, host or domain, in place of a *.")
+    ] = None,
+    crawl: Crawl = None,
+    limit: Annotated[int | None, Option(metavar="N", min=1, max=10**15, help="Stop at N.")] = None,
+    root: Dir = DEFAULT_DIR,
+    as_json: Json = False,
+) -> None:
+    """List the captures that match, in all crawls of the directory."""
+    from ccbot_py.release.lookup import describe
+    from ccbot_py.release.lookup import lookup as find
+    from ccbot_py.textfiles import printable
+
+    row = None
+    for row in islice(find(root.expanduser(), pattern, match, crawl), limit):
+        print(json.dumps(row) if as_json else describe(row))
+    if row is None:
+        hint = "" if match or "*" in pattern else "; end it with * to match what starts so"
+        print(f"No captures of {printable(pattern)}{hint}", file=sys.stderr)
+
+
+@app.command()
+def show(
+    url: Annotated[str, Argument(metavar="URL")],
+    text: Annotated[bool, Option("--text", help="The page's text, as in the WET file.")] = False,
+    links: Annotated[bool, Option("--links", help="The page's links.")] = False,
+    raw: Annotated[bool, Option("--raw", help="The body's bytes, for a file or pipe.")] = False,
+    crawl: Crawl = None,
+    root: Dir = DEFAULT_DIR,
+    as_json: Json = False,
+) -> None:
+    """Print the newest saved response for a URL."""
+    from ccbot_py.release import show as views
+    from ccbot_py.release.lookup import describe, newest_capture
+
+    if text + links + raw > 1 or (raw and as_json):
+        raise UsageError("give one of --text, --links and --raw; --raw does not go with --json")
+    if raw and sys.stdout.isatty():
+        raise UsageError("--raw could send escape codes to this terminal; add > FILE")
+    root = root.expanduser()
+    row = newest_capture(root, url, crawl)
+    exchange = views.saved_response(root, row)
+    if raw:
+        sys.stdout.buffer.write(exchange.body)
+        return
+    view = views.view(exchange, row, "text" if text else "links" if links else "response")
+    if as_json:
+        print(json.dumps(row | view))
+    else:
+        print(describe(row), file=sys.stderr)
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.buffer.write(views.for_terminal(view).encode(encoding, "backslashreplace"))
+
+
+@app.command()
+def serve(
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any.")] = 8080,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    root: Dir = DEFAULT_DIR,
+) -> None:
+    """Serve the release: the CDX API, collinfo.json and the data files."""
+    from ccbot_py.release.lookup import released_crawls
+    from ccbot_py.release.server import serve as run
+
+    root = root.expanduser()
+    newest = released_crawls(root)[0]
+
+    def ready(address: str) -> None:
+        print(f"Serving at {address}/ until Ctrl-C", file=sys.stderr)
+        print(f"CDX API of the newest crawl: {address}/{newest}-index?url=", file=sys.stderr)
+
+    run(root, host, port, ready)
+
+
+@optout.command("add")
+def optout_add(
+    patterns: Annotated[
+        list[str],
+        Argument(
+            metavar="PATTERN...",
+            help="A URL; a folder, as example.org/private/*; a host, as example.org;"
+            " or a domain, as *.example.org.",
+        ),
+    ],
+    root: Dir = DEFAULT_DIR,
+    as_json: Json = False,
+) -> None:
+    """Never fetch these again, and take them out of every index. WARC files stay as they are."""
+    from ccbot_py.crawldb.directory import Directory
+    from ccbot_py.release.build import apply_ledger
+    from ccbot_py.release.optout import add_entries, listing, parse_entry
+
+    entries = [parse_entry(pattern) for pattern in patterns]
+    directory = Directory(root)
+    if not directory.exists:
+        directory.create()
+        print(f"{directory.root} held no crawl; the ledger binds future ones", file=sys.stderr)
+    added = add_entries(directory.root, entries)
+    apply_ledger(directory.root)
+    print(listing(added, as_json))
+
+
+@optout.command("list")
+def optout_list(root: Dir = DEFAULT_DIR, as_json: Json = False) -> None:
+    """Print the ledger."""
+    from ccbot_py.release.optout import Ledger, listing
+
+    root = root.expanduser()
+    if not root.is_dir():
+        raise UsageError(f"{root} is not a crawl directory; give one with --dir")
+    print(listing(Ledger.load(root).entries, as_json))

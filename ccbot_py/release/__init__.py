@@ -1,0 +1,1 @@
+"""A crawl directory as a Common Crawl release: lists, indexes, queries, opt-outs."""

@@ -1,0 +1,38 @@
+"""Which crawls and WARC files a directory holds."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from ccbot_py.archive.layout import file_path
+
+_WARC = re.compile(r"crawl-data/([^/]+)/segments/(\d{13}\.\d+)/warc/[^/]+-(\d{5,})\.warc\.gz")
+
+
+class Serial(Struct, frozen=True, order=True):
+    """The files of one segment that share a serial number."""
+
+    crawl_id: str
+    segment: str
+    number: int
+
+    def path(self, kind: str) -> str:
+        return file_path(self.crawl_id, self.segment, self.number, kind)
+
+
+def crawls_on_disk(root: Path) -> list[str]:
+    return sorted(path.parent.name for path in root.glob("crawl-data/CC-MAIN-*/segments"))
+
+
+def serials_on_disk(root: Path, crawl_id: str) -> list[Serial]:
+    paths = root.glob(f"crawl-data/{crawl_id}/segments/*/warc/*.warc.gz")
+    return serials_named(path.relative_to(root).as_posix() for path in paths)
+
+
+def serials_named(filenames: Iterable[str]) -> list[Serial]:
+    """The serials of those WARC files that bear a name of our giving."""
+    matches = filter(None, map(_WARC.fullmatch, filenames))
+    serials = {match[0]: Serial(match[1], match[2], int(match[3])) for match in matches}
+    return sorted(serial for name, serial in serials.items() if serial.path("warc") == name)

@@ -1,0 +1,99 @@
+"""The ZipNum index: sorted CDXJ lines in gzip blocks, and cluster.idx to say where each starts."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import deflate
+from msgspec import Struct
+
+from ccbot_py.errors import RunError
+
+BLOCK_LINES = 3000
+SHARD_BLOCKS = 100
+
+
+def index_folder(crawl_id: str) -> str:
+    return f"cc-index/collections/{crawl_id}/indexes"
+
+
+def indexed_crawls(root: Path) -> list[str]:
+    """Newest first."""
+    clusters = root.glob(f"{index_folder('*')}/cluster.idx")
+    return sorted((path.parents[1].name for path in clusters), reverse=True)
+
+
+def shard_name(number: int) -> str:
+    return f"cdx-{number:05d}.gz"
+
+
+class Block(Struct, frozen=True, order=True, gc=False):
+    first: bytes  # the key and timestamp of its first line
+    shard: str
+    offset: int
+    length: int
+
+    def cluster_line(self, number: int) -> bytes:
+        return self.first + f"\t{self.shard}\t{self.offset}\t{self.length}\t{number}\n".encode()
+
+
+class IndexUnreadable(RunError):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(
+            f"the index in {folder} is being replaced, or is damaged; try again,"
+            " then run ccbot release"
+        )
+
+
+class Index:
+    """One crawl's index, for reading."""
+
+    def __init__(self, root: Path, crawl_id: str) -> None:
+        self.folder = root / index_folder(crawl_id)
+        cluster = self.folder / "cluster.idx"
+        try:
+            status = cluster.stat()
+            self._blocks = _read_cluster(cluster, (status.st_mtime_ns, status.st_ino))
+        except (OSError, ValueError):
+            raise IndexUnreadable(self.folder) from None
+
+    def blocks(self, prefixes: list[str]) -> list[Block]:
+        """The blocks that may hold a line which starts with one of the prefixes."""
+        numbers: set[int] = set()
+        for prefix in prefixes:
+            start, end = (
+                bisect_left(self._blocks, bound, key=lambda block: block.first)
+                for bound in _bounds(prefix)
+            )
+            numbers.update(range(max(start - 1, 0), end))
+        return [self._blocks[number] for number in sorted(numbers)]
+
+    def lines(self, blocks: Iterable[Block], prefixes: list[str]) -> Iterator[bytes]:
+        """Those lines, without their line ends. The prefixes are sorted and do not overlap."""
+        for block in blocks:
+            lines = self._read(block).splitlines()
+            for prefix in prefixes:
+                start, end = (bisect_left(lines, bound) for bound in _bounds(prefix))
+                yield from lines[start:end]
+
+    def _read(self, block: Block) -> bytes:
+        try:
+            with (self.folder / block.shard).open("rb") as file:
+                file.seek(block.offset)
+                data = bytes(deflate.gzip_decompress(file.read(block.length)))
+        except (OSError, ValueError, deflate.DeflateError):
+            raise IndexUnreadable(self.folder) from None
+        if not data.startswith(block.first):
+            raise IndexUnreadable(self.folder)
+        return data
+
+
+def _bounds(prefix: str) -> tuple[bytes, bytes]:
+    return prefix.encode(), prefix.encode() + b"\xff"  # lines are ASCII
+
+
+@lru_cache(64)
+def _read_cluster(path: Path, version: object) -> list[Block]:
+    rows = (line.split(b"\t") for line in path.read_bytes().splitlines())
+    return [Block(first, name.decode(), int(at), int(size)) for first, name, at, size, _ in rows]
