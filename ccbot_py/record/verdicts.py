@@ -184,7 +184,7 @@ class Inquiry:
         )
 
     def _read(self, line: IndexLine) -> Exchange | None:
-        """The index has already given the verdict, so a record that is out of reach costs detail."""
+        """The index has given the verdict, so a record that is out of reach costs only detail."""
         try:
             return self._index.record(self._crawl, line)
         except LookupFailed:

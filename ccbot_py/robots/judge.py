@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from ccbot_py.errors import UsageError
 from ccbot_py.robots.rules import Robots, RobotsWarning, parse_robots, product_token
-from ccbot_py.textfiles import printable
 from ccbot_py.urls.normalize import parse_target
 from ccbot_py.urls.parts import origin
 
@@ -28,7 +27,7 @@ class Judgement(Struct):
     urls: list[Verdict]
     warnings: list[RobotsWarning]
 
-    def text(self) -> str:
+    def lines(self) -> list[str]:
         rows = [
             f"{'allowed' if each.allowed else 'disallowed':10}  {each.url}  "
             + (f"(line {each.line}: {each.rule})" if each.line else "(no rule applies)")
@@ -41,7 +40,7 @@ class Judgement(Struct):
             rows.append(
                 f"Warning{f', line {warning.line}' if warning.line else ''}: {warning.message}"
             )
-        return "\n".join(map(printable, rows))
+        return rows
 
 
 def judge(file: Path, urls: list[str], agent: str) -> Judgement:

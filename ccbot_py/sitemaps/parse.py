@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from msgspec import Struct
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import read_bom, resolve_encoding, to_unicode
 
 from ccbot_py.sitemaps.markup import MAX_TAGS, Document, Element
 from ccbot_py.urls.normalize import MAX_URL_LENGTH, normalize
@@ -33,6 +33,7 @@ _SITEMAP_NAMESPACE = re.compile(
     r"https?://(?:www\.)?(?:sitemaps\.org|google\.com)/schemas/sitemap(?:-news)?/0\.(?:9|84|90)/?"
 )
 _starts_with_markup = re.compile(r"[\s\ufeff]*+<").match
+_declared_encoding = re.compile(rb"""\s*+<\?xml[^>]{0,40}encoding=["'](?!(?i:utf))([\w-]+)""").match
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*+")
 
 
@@ -52,7 +53,7 @@ def parse_sitemap(body: bytes, url: str, truncated: bool = False) -> Sitemap:
     """Read the sitemap fetched from `url`. Faults are listed in `problems`, never raised."""
     sitemap = Sitemap()
     body, cut = _unpack(body, sitemap.problems)
-    text = html_to_unicode(None, body)[1]
+    text = to_unicode(body, _encoding(body))
     del body  # up to 50 MiB
     if _starts_with_markup(text):
         _read_xml(Document(text), url, sitemap)
@@ -83,6 +84,12 @@ def _unpack(body: bytes, problems: list[str]) -> tuple[bytes, bool]:
         problems.append(f"only the first {MAX_BYTES >> 20} MiB were read")
         return body[:MAX_BYTES], True
     return body, cut
+
+
+def _encoding(body: bytes) -> str:
+    """Never guessed: one stray byte would change every URL that is not ASCII."""
+    declared = _declared_encoding(body)
+    return read_bom(body)[0] or (declared and resolve_encoding(declared[1].decode())) or "utf-8"
 
 
 def _text_entries(text: str, cut: bool, problems: list[str]) -> Iterator[Entry]:

@@ -23,7 +23,8 @@ _PLAIN = r"[A-Za-z0-9._~!$'()*+,:=@-]"
 _PARAMETER = rf"(?!(?i:{_SESSION})){_PLAIN}++"
 # Most URLs leave ada with nothing for Nutch's rules to change. This recognises them.
 _is_tidy = re.compile(
-    rf"https?://{_HOST}(?::[1-9][0-9]*+)?/(?:{_PLAIN}++/?)*+(?:\?{_PARAMETER}(?:&{_PARAMETER})*+)?"
+    rf"https?://{_HOST}(?::[1-9][0-9]*+)?/(?:(?!\.){_PLAIN}++/?)*+"
+    rf"(?:\?{_PARAMETER}(?:&{_PARAMETER})*+)?"
 ).fullmatch
 _ESCAPABLE = re.compile(r"%[0-9A-Fa-f]{2}|%|[^%A-Za-z0-9._~!$&'()*+,;:=@/?\\-]+")
 _NEEDLESS_ESCAPES = {f"%{ord(c):02X}": c for c in string.ascii_letters + string.digits + "-._~"}
@@ -145,11 +146,25 @@ def _apply_rules(parsed: can_ada.URL) -> str | None:
     if len(path) + len(query) > 3 * MAX_URL_LENGTH:  # too long even if every escape is needless
         return None
     origin = f"{parsed.protocol}//{host}:{port}" if port else f"{parsed.protocol}//{host}"
-    path, sessions = _SESSION_SUFFIX.subn("", normalize_escapes(path))
-    if sessions:  # "/..;sid=1" has just become a dot segment
-        path = can_ada.parse(origin + path).pathname
+    path = _SESSION_SUFFIX.sub("", normalize_escapes(path))
+    if "/." in path:
+        path = _without_dot_segments(path)
     query = query and _normal_query(query)
     return origin + _SLASHES.sub("/", path) + (query and f"?{query}")
+
+
+def _without_dot_segments(path: str) -> str:
+    """Ada leaves those that follow a name such as `.well-known`, and `..;sid=1` becomes one."""
+    segments = path.split("/")[1:]
+    kept: list[str] = []
+    for segment in segments:
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    if segments[-1] in (".", ".."):
+        kept.append("")
+    return "/" + "/".join(kept)
 
 
 def _normal_query(query: str) -> str:

@@ -102,6 +102,13 @@ def test_the_last_line_of_truncated_text_is_dropped():
     assert urls(f"{A}\n{B}"[:-3], truncated=True) == [A]
 
 
+def test_encodings():
+    text = urlset(f"<url><loc>{A}é</loc></url>")
+    latin1 = text.replace("?>", ' encoding="ISO-8859-1"?>').encode("latin-1")
+    stray_byte = text.encode().replace(b"</url>", b"<t>\xe9</t></url>") + b"<meta"
+    assert urls(latin1) == urls(stray_byte) == [f"{A}%C3%A9"]
+
+
 def test_priority_and_changefreq():
     fields = [
         "<priority>0.8</priority><changefreq> Daily </changefreq>",

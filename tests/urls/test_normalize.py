@@ -33,6 +33,7 @@ def test_origins(given_url, normal):
     ("path", "normal"),
     [
         ("/../a/./b/..//c", "/a/c"),
+        ("/a/.well-known/../b/./c/..", "/a/b/"),
         ("/%7Eann/%41?k=%2D", "/~ann/A?k=-"),
         ("/a%2fb?q=%c3%a9", "/a%2Fb?q=%C3%A9"),
         ("/thé vert?t[]=1", "/th%C3%A9%20vert?t%5B%5D=1"),
@@ -78,7 +79,9 @@ def test_the_length_limit_applies_to_the_normal_form():
 
 
 PIECES = [*"/?&#;%.:=@\\ \t\na1é'[|", "//", "..", "%2e", "%2F", "%25", "sid=", "%73id=", "http:"]
-awkward = st.lists(st.sampled_from([*PIECES, "https:", "h", "ttps:"]), max_size=10).map("".join)
+awkward = st.lists(
+    st.sampled_from([*PIECES, "https:", "h", "ttps:", "/.a/", "../"]), max_size=10
+).map("".join)
 
 
 @settings(max_examples=600, derandomize=True, deadline=None)

@@ -8,8 +8,8 @@ import typer
 from typer import Argument, Option
 
 from ccbot_py.cli.options import DEFAULT_DIR, Dir, Json
+from ccbot_py.cli.output import print_json, remark, show
 from ccbot_py.errors import RunError, UsageError
-from ccbot_py.textfiles import printable
 
 if TYPE_CHECKING:
     from ccbot_py.audit.reports.model import Report
@@ -53,15 +53,16 @@ def history(
     as_json: Json = False,
 ) -> None:
     """What the real Common Crawl saved of a page or a site."""
-    from ccbot_py.audit.saved import newest_check
+    from ccbot_py.audit.saved import newest_pages
     from ccbot_py.record.client import Client
     from ccbot_py.record.history import open_index, read_history
     from ccbot_py.record.pattern import parse_pattern
 
+    _claim(report)
     asked = parse_pattern(pattern)
-    check = newest_check(compare).pages if compare else None
-    source = open_index(index, data, directory, Client(_notify))
-    result = read_history(source, asked, crawls, check, _notify)
+    check = newest_pages(compare) if compare else None
+    source = open_index(index, data, directory.expanduser(), Client(remark))
+    result = read_history(source, asked, crawls, check, remark)
     _show(result, result.report(), report, as_json)
     if result.failure:
         raise RunError(result.failure)
@@ -81,6 +82,7 @@ def logs(
     from ccbot_py.record.logreport import summarize
     from ccbot_py.record.logs import LogReader
 
+    _claim(report)
     reader = LogReader(_verifier(ranges, no_dns))
     reader.read(files)
     result = summarize(reader)
@@ -105,12 +107,9 @@ def verify_ip(
     verifier = _verifier(ranges, no_dns)
     results = verifier.verify(addresses)
     for note in verifier.notes:
-        _notify(note)
-    if as_json:
-        _print_json({"addresses": results})
-        return
-    for each in results:
-        print(printable(f"{each.verdict:8}  {each.ip}  ({each.reason})"))
+        remark(note)
+    lines = (f"{each.verdict:8}  {each.ip}  ({each.reason})" for each in results)
+    show(as_json, {"addresses": results}, lines)
 
 
 def _verifier(ranges: str | None, no_dns: bool) -> "Verifier":
@@ -124,20 +123,17 @@ def _show(result: object, report: "Report", html_file: Path | None, as_json: boo
     from ccbot_py.audit.reports.terminal import summary
 
     if as_json:
-        _print_json(result)
+        print_json(result)
     else:
         print(summary(report, sys.stdout.isatty()))
     if html_file:
-        from ccbot_py.audit.reports.html import html_report
+        from ccbot_py.audit.reports.files import write_report
 
-        html_file.write_text(html_report(report), encoding="utf-8")
-
-
-def _print_json(value: object) -> None:
-    import msgspec
-
-    print(msgspec.json.encode(value).decode())
+        write_report(report, "html", html_file)
 
 
-def _notify(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+def _claim(html_file: Path | None) -> None:
+    if html_file:
+        from ccbot_py.audit.reports.files import claim
+
+        claim("html", html_file)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ccbot_py.cli.options import Json
+from ccbot_py.cli.output import show
 
 app = typer.Typer()
 
@@ -18,9 +19,7 @@ def robots(
     as_json: Json = False,
 ) -> None:
     """Judge URLs against the rules of a robots.txt file."""
-    import msgspec
-
     from ccbot_py.robots.judge import judge
 
     judgement = judge(file, urls, agent)
-    print(msgspec.json.encode(judgement).decode() if as_json else judgement.text())
+    show(as_json, judgement, judgement.lines())
