@@ -142,7 +142,7 @@ CODES = FindingTable(
         "not-reached": Code(
             "No link or sitemap leads to the page",
             "warning",
-            "Link to the page with a plain <a href>, or list it in a sitemap that robots.txt names.",
+            "Link to the page with a plain <a href>, or list it in an announced sitemap.",
             {"stray": "info"},
         ),
         "deep-page": Code(

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from msgspec import structs
+
 from ccbot_py.audit.expectations import Expectations
 from ccbot_py.audit.readings import Reading, Texts, read_response
 from ccbot_py.exchange import Exchange
@@ -48,25 +50,25 @@ class Evidence:
         self.sources: dict[str, list[str]] = {}  # some pages that link to a URL that was not saved
         self.unseen_links: set[str] = set()  # dead, but not a link that a visitor can click
         self.control: Control | None = None
-        self.fallback_digest: str | None = None  # of the 200 that a made-up URL got
+        self.fallback_digests: set[str] = set()  # of the 200s that made-up URLs got
         self._robots: dict[str, Robots] = {}
 
     def add(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
         if isinstance(row, Outcome):
-            self.outcomes[row.url] = row
-            if row.target and row.target != row.url:
+            if row.target and row.target != row.url and row.url not in self.outcomes:
                 self.redirected_from.setdefault(row.target, row.url)
                 self.gates[row.target.partition("?")[0]] += 1
+            self.outcomes[row.url] = structs.replace(row, links=None, hosts=None)
+            if not row.target:
+                self.outcomes[row.url].unfollowed = None
         else:
             self.requests[row.url] = row
             self._robots.clear()
             self.in_sitemap |= dict.fromkeys(row.links or (), row.url)
-        if exchange and (
-            isinstance(row, Outcome)
-            or row.kind == "robots"
-            or row.problems
-            or row.http_status != 200
-        ):
+            if row.links or row.sitemaps:  # then it is what it should be, and may be large
+                self.readings.pop(row.url, None)
+                return
+        if exchange:
             self.readings[row.url], text = read_response(exchange, self.expectations)
             self.texts.add(row.url, text if isinstance(row, Outcome) else "")
 

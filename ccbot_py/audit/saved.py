@@ -3,6 +3,7 @@
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -19,7 +20,8 @@ class SavedCheck(msgspec.Struct, kw_only=True):
     seeds: list[str]
     started: float  # wall time
     recheck: bool = False
-    verdict: str = "incomplete"
+    finished: bool = False
+    settings: dict[str, Any] = {}  # what the user chose, apart from budgets
     findings: list[Finding] = []  # before any baseline or ignore
     sources: dict[str, list[str]] = {}  # of the links that findings are about
     pages: list[PageRow] = []

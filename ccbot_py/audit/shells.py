@@ -18,7 +18,8 @@ _MEDIA = frozenset(
     {"img", "picture", "video", "audio", "iframe", "embed", "object", "canvas", "form"}
 )
 _PLACEHOLDER = re.compile(
-    r"\W*(?:(?:loading|please wait)\b.{0,30}|.{0,60}\b(?:enable|requires?|without) javascript.{0,80})?",
+    r"\W*(?:(?:loading|please wait)\b.{0,30}"
+    r"|.{0,60}\b(?:enable|requires?|without) javascript.{0,80})?",
     re.IGNORECASE | re.DOTALL,
 )
 # Beside an empty mount point, up to this many loose words are a tagline or a copyright line.

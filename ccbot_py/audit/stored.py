@@ -5,11 +5,10 @@ from typing import TypeVar
 
 import msgspec
 
-from ccbot_py.archive.records import read_record
+from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.audit.evidence import Evidence, Unfollowed
 from ccbot_py.audit.signals import parse_html
 from ccbot_py.crawldb.store import Store
-from ccbot_py.errors import RunError
 from ccbot_py.exchange import Exchange
 from ccbot_py.fetch.records import Outcome, Row, SideRequest
 from ccbot_py.urls.normalize import resolve, resolve_all
@@ -48,16 +47,7 @@ def capture(root: Path, row: Row) -> Exchange | None:
     """The response as it was archived."""
     if row.filename is None or row.offset is None or row.length is None:
         return None
-    try:
-        with (root / row.filename).open("rb") as file:
-            file.seek(row.offset)
-            member = file.read(row.length)
-    except OSError as error:
-        raise RunError(f"cannot read {error.filename}: {error.strerror}") from None
-    record = read_record(member)
-    status_line, headers, length = record.http_head()
-    body = record.block[length:]
-    return Exchange(row.url, b"", row.http_status or 0, status_line, headers, body, row.truncated)
+    return stored_exchange(record_at(root / row.filename, row.offset, row.length))
 
 
 def add_rows(evidence: Evidence, store: Store, rows: list[Outcome] | list[SideRequest]) -> None:
@@ -67,13 +57,18 @@ def add_rows(evidence: Evidence, store: Store, rows: list[Outcome] | list[SideRe
         evidence.add(row, None if read else capture(store.directory.root, row))
 
 
+def add_everything(evidence: Evidence, store: Store) -> None:
+    add_rows(evidence, store, request_rows(store, "*", "true"))
+    add_rows(evidence, store, outcome_rows(store))
+
+
 def add_links(evidence: Evidence, store: Store) -> None:
     """What the links tell: those that were not followed, and who links to dead URLs."""
-    rows = store.rows(
-        "SELECT target, reason, min(source) FROM unfollowed WHERE reason != 'suffix'"
-        " GROUP BY ALL ORDER BY ALL"
-    )
-    evidence.unfollowed = [Unfollowed(*row) for row in rows if row[0] not in evidence.outcomes]
+    rows = store.rows("""
+        SELECT target, reason, min(source) FROM unfollowed
+        WHERE reason != 'suffix' AND target NOT IN (SELECT url FROM crawldb)
+        GROUP BY ALL ORDER BY ALL""")
+    evidence.unfollowed = [Unfollowed(*row) for row in rows]
     rows = store.rows(f"""
         SELECT target, min(source, {SOURCES}) FROM links
         WHERE target IN (SELECT url FROM outcomes WHERE status IN ('failed', 'redirect'))

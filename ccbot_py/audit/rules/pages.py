@@ -72,7 +72,7 @@ def _soft_404_signs(evidence: Evidence, row: Outcome) -> list[str]:
     if name.startswith("404") and row.url not in evidence.redirected_from:
         return []  # the site's error page, asked for by its own name
     signs = list(signals.not_found)
-    if row.digest == evidence.fallback_digest and not signals.js_shell:
+    if row.digest in evidence.fallback_digests and not signals.js_shell:
         # A site that answers everything with its home page still has a home page.
         homes = {_without_index(evidence.chain(seed)[-1]) for seed in evidence.seeds}
         if _without_index(row.url.partition("?")[0]) not in homes:

@@ -8,7 +8,6 @@ from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.rules.pages import is_utility
 from ccbot_py.audit.wording import count
-from ccbot_py.crawldb.store import Store
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 from ccbot_py.urls.filters import StockFilter
@@ -64,10 +63,14 @@ def not_reached(urls: list[str], of: int) -> Iterator[Finding]:
         yield finding("not-reached", url, message, case=case)
 
 
-def deep_pages(evidence: Evidence, store: Store) -> Iterator[Finding]:
-    rows = store.rows(f"SELECT url, depth FROM crawldb WHERE depth > {DEEP} ORDER BY depth, url")
-    for url, depth in rows:
-        if evidence.archived(url) and url not in evidence.in_sitemap and not is_utility(url):
+def deep_pages(evidence: Evidence, depths: Mapping[str, int]) -> Iterator[Finding]:
+    for url, depth in depths.items():
+        if (
+            depth > DEEP
+            and evidence.archived(url)
+            and url not in evidence.in_sitemap
+            and not is_utility(url)
+        ):
             message = (
                 f"It is more than {DEEP} clicks deep. Common Crawl follows new links about once "
                 "a month, and only some of them."

@@ -1,0 +1,210 @@
+"""`ccbot explain`: the story of one URL, from what the newest run or check stored."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from ccbot_py.audit import saved, stored
+from ccbot_py.audit.evidence import MAX_CHAIN, Evidence
+from ccbot_py.audit.findings import Finding, worst_first
+from ccbot_py.audit.rules.outcomes import judge_outcome
+from ccbot_py.audit.rules.robots import judge_robots_file
+from ccbot_py.audit.signals import read_signals
+from ccbot_py.audit.story import REASONS, Hop, RobotsLine, Step, Story
+from ccbot_py.crawldb.directory import Directory
+from ccbot_py.crawldb.manifest import iso_time
+from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.views import open_views
+from ccbot_py.errors import UsageError
+from ccbot_py.fetch.records import Outcome
+from ccbot_py.settings.load import checked
+from ccbot_py.settings.model import Settings
+from ccbot_py.urls import parts
+from ccbot_py.urls.normalize import parse_target, resolve
+
+MAX_STEPS = 50  # back towards a seed
+_REQUEST_COLUMNS = "* EXCLUDE (links, unfollowed, priorities, intervals)"
+
+
+class _Source(Struct):
+    folder: Path
+    name: str
+    check: saved.SavedCheck | None = None
+
+
+def explain(typed: str, root: Path | str) -> Story:
+    source = _newest(Directory(root))
+    with open_views(source.folder) as views:
+        if not views.manifest.runs:
+            raise UsageError(f"{source.name} has fetched nothing yet")
+        return _Teller(source, views, _url(typed, views)).story()
+
+
+def _newest(directory: Directory) -> _Source:
+    if directory.exists:
+        directory.load()
+    run = directory.manifest.runs[-1] if directory.manifest.runs else None
+    if folders := saved.check_folders(directory.root):
+        check = saved.read_check(folders[-1])
+        if run is None or check.started >= run.wall_started:
+            kind = "recheck" if check.recheck else "check"
+            name = f"{kind} {folders[-1].name} of {check.seeds[0]}, {iso_time(check.started)}"
+            return _Source(folders[-1], name, check)
+    if run is None:
+        raise UsageError(f"{directory.root} holds no crawl or check; run one first, or give --dir")
+    return _Source(directory.root, f"run {run.id} of crawl {run.crawl}, {iso_time(run.started)}")
+
+
+def _url(typed: str, views: Store) -> str:
+    """A bare path is taken to be on the first seed's host."""
+    if typed.startswith("/"):
+        seed = views.value("SELECT min(url) FROM crawldb WHERE seed")
+        return parse_target((seed and resolve(seed, typed)) or typed)
+    url = parse_target(typed)
+    plain = "http" + url.removeprefix("https")
+    if "://" not in typed and views.value("SELECT count(*) FROM crawldb WHERE url = ?", plain):
+        return url if views.value("SELECT count(*) FROM crawldb WHERE url = ?", url) else plain
+    return url
+
+
+class _Teller:
+    def __init__(self, source: _Source, views: Store, url: str) -> None:
+        self._source, self._views, self._url = source, views, url
+        self._run = views.manifest.runs[-1]
+        chosen = source.check.settings if source.check else self._run.settings
+        self._steps = self._way_from_seed()
+        seeds = [step.url for step in self._steps if step.via == "seed"]
+        self._evidence = evidence = Evidence(Settings(**checked(chosen)), seeds)
+        evidence.in_sitemap = {
+            step.url: before.url
+            for before, step in zip(self._steps, self._steps[1:], strict=False)
+            if step.via == "sitemap"
+        }
+        next_url: str | None = url
+        while next_url and next_url not in evidence.outcomes and len(evidence.outcomes) < MAX_CHAIN:
+            rows = stored.outcome_rows(views, "url = ?", next_url)
+            stored.add_rows(evidence, views, rows)
+            next_url = rows[0].target if rows else None
+        self._add_robots(parts.origin(url) + "/robots.txt")
+
+    def story(self) -> Story:
+        url, evidence = self._url, self._evidence
+        row = evidence.outcomes.get(url)
+        findings = worst_first(self._findings(row))
+        reason = row.reason if row else self._why_unvisited(findings)
+        entry = self._views.rows(
+            "SELECT state, epoch(next_fetch), fetch_time FROM crawldb WHERE url = ?", url
+        )
+        state, next_fetch, fetched = entry[0] if entry else (None, None, None)
+        story = Story(
+            url=url,
+            archived=row is not None and row.status in ("success", "notmodified"),
+            status=row.status if row else "unvisited",
+            reason=reason,
+            message=REASONS.get(reason, f"It was left out: {reason}."),
+            source=self._source.name,
+            found=self._steps,
+            robots=self._robots_line(),
+            state=state,
+            next_visit=iso_time(next_fetch) if fetched and next_fetch else None,
+            findings=findings,
+        )
+        if row:
+            self._add_outcome(story, row)
+        return story
+
+    def _add_outcome(self, story: Story, row: Outcome) -> None:
+        evidence = self._evidence
+        story.http_status, story.fetched = row.http_status, iso_time(row.ended)
+        if row.detail:
+            story.message += f" ({row.detail})"
+        if stop := evidence.reading(row.url).stop:
+            story.message += f" The response is not the page, but comes from {stop}."
+        if row.run != self._run.id and not self._source.check:
+            story.message += f" That was in run {row.run}; the newest run did not fetch it."
+        if row.filename:
+            story.subset, story.file, story.offset = (
+                row.filename.split("/")[-2],
+                row.filename,
+                row.offset,
+            )
+        if row.target:
+            for url in evidence.chain(row.url):
+                hop = evidence.outcomes.get(url)
+                story.hops.append(
+                    Hop(
+                        url, hop.http_status if hop else None, hop.reason if hop else "not followed"
+                    )
+                )
+        if row.status == "notmodified":
+            earlier = stored.outcome_rows(self._views, "url = ? AND status = 'success'", row.url)
+            row = earlier[0] if earlier else row
+        exchange = stored.capture(self._source.folder, row)
+        if exchange and row.status == "success" and "html" in (row.media_type or ""):
+            story.text = read_signals(exchange).text
+
+    def _findings(self, row: Outcome | None) -> Iterator[Finding]:
+        robots_url = parts.origin(self._url) + "/robots.txt"
+        barred = row is not None and row.started is None and row.reason != "robots-disallow"
+        check = self._source.check
+        if check and check.pages:
+            urls = {*self._evidence.chain(self._url), *[robots_url] * barred}
+            codes = ("robots-unavailable", "crawl-delay", "tls-invalid", "blocked")
+            for found in check.findings:
+                gave_up = found.code == "host-abandoned"
+                if gave_up and row and row.reason == found.code:
+                    yield from [found] * (parts.host(found.url) == parts.host(row.url))
+                elif found.url in urls and (found.url != robots_url or found.code in codes):
+                    yield found
+            return
+        for outcome in self._evidence.outcomes.values():
+            yield from judge_outcome(self._evidence, outcome)
+        yield from judge_robots_file(self._evidence, robots_url) if barred else ()
+
+    def _why_unvisited(self, findings: list[Finding]) -> str:
+        if self._steps:
+            via = self._steps[-1].via
+            return "not-yet" if via in ("seed", "link", "sitemap", "redirect") else via
+        if self._url in self._evidence.requests:
+            return "robots-file"
+        if self._views.value("SELECT count(*) FROM requests WHERE url = ?", self._url):
+            return "sitemap-file"
+        return "not-reached" if any(each.code == "not-reached" for each in findings) else "unknown"
+
+    def _way_from_seed(self) -> list[Step]:
+        steps: list[Step] = []
+        url: str | None = self._url
+        while url and len(steps) < MAX_STEPS and all(step.url != url for step in steps):
+            rows = self._views.rows("SELECT via, parent FROM crawldb WHERE url = ?", url)
+            if not rows and not steps:
+                query = "SELECT reason, source FROM unfollowed WHERE target = ? ORDER BY run DESC"
+                rows = self._views.rows(query, url)
+            if not rows:
+                break
+            steps.append(Step(url, rows[0][0]))
+            url = rows[0][1]
+            if url and steps[-1].via in ("sitemap", "cross-submit"):
+                steps.append(Step(url, "robots.txt"))
+                break
+        return steps[::-1]
+
+    def _add_robots(self, url: str | None) -> None:
+        evidence = self._evidence
+        while url and url not in evidence.requests:
+            where = "kind = 'robots' AND url = ?"
+            rows = stored.request_rows(self._views, _REQUEST_COLUMNS, where, url)
+            stored.add_rows(evidence, self._views, rows)
+            url = rows[0].target if rows else None
+
+    def _robots_line(self) -> RobotsLine | None:
+        file = self._evidence.robots_file(self._url)
+        if file is None:
+            return None
+        rules = self._evidence.robots(self._url)
+        line = rules.deciding_line(self._url)
+        usable = file.http_status is not None and file.http_status < 500 and file.http_status != 429
+        allowed = usable and rules.allows(self._url)
+        return RobotsLine(
+            file.http_status, allowed, line.number if line else None, line.text if line else None
+        )

@@ -1,0 +1,61 @@
+"""What a verdict does not say by itself."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ccbot_py.audit.evidence import Evidence
+from ccbot_py.audit.wording import count, duration
+from ccbot_py.pipeline.result import CrawlResult
+from ccbot_py.urls import parts
+
+CCBOT_DELAY = 5.0  # seconds between requests, in CCBot's source
+RECHECK = (
+    "Only examples of the earlier errors and warnings were fetched, and those that this could not "
+    "settle are listed again. Run a whole check to be sure."
+)
+# The flag that raises each budget.
+_BUDGETS = {
+    "max_pages": "--max-pages",
+    "max_pages_per_host": "--max-pages-per-host",
+    "max_depth": "--max-depth",
+    "time_limit": "--time-limit",
+    "rounds": "--rounds",
+    "max_links": "--set max_links",
+    "sitemap_max_urls": "--set sitemap_max_urls",
+}
+
+
+def why_cut_short(evidence: Evidence, crawl: CrawlResult | None, unvisited: int) -> str:
+    """Why the crawl did not finish, or "" if it did. `crawl` is None after Ctrl-C."""
+    left = unvisited + sum(row.status == "skipped" for row in evidence.outcomes.values())
+    if crawl is None:
+        return f"Interrupted with {count(left, 'known URL')} to go. Add --resume to continue."
+    if flags := [flag for name, flag in _BUDGETS.items() if crawl.limits.get(name)]:
+        lost = count(left, "known URL") if left else "some URLs"
+        return f"A budget left {lost} unchecked. Raise {' and '.join(flags)}."
+    return f"The crawl left {count(left, 'known URL')} unchecked." if left else ""
+
+
+def ccbot_seconds(evidence: Evidence) -> float:
+    """How long the real crawler would wait in all, on the host that takes it longest."""
+    seconds: Counter[str] = Counter()
+    for url, row in evidence.outcomes.items():
+        if row.started is not None:
+            delay = max(CCBOT_DELAY, evidence.robots(url).crawl_delay or 0)
+            seconds[parts.site(parts.host(url))] += round(delay * 1000)
+    return max(seconds.values(), default=0) / 1000
+
+
+def closing_notes(evidence: Evidence, seconds: float, live_hosts: list[str]) -> Iterator[str]:
+    if any(each.reason == "sampled" for each in evidence.unfollowed):
+        yield "Query variants were sampled, so not every URL was fetched."
+    if seconds and any(map(evidence.archived, evidence.outcomes)):
+        yield (
+            f"CCBot would take about {duration(seconds)} over these URLs. Common Crawl samples "
+            "sites by rank, so a page that can be archived may still be left out."
+        )
+    if live_hosts:
+        yield (
+            "A firewall may treat Common Crawl's addresses differently from this machine's. "
+            f"To see what the real CCBot got, run: ccbot history '{live_hosts[0]}/*'"
+        )

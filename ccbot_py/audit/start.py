@@ -1,0 +1,90 @@
+"""What a check starts from: its targets, or the earlier check that it resumes or rechecks."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ccbot_py.audit import saved
+from ccbot_py.crawldb.directory import Directory
+from ccbot_py.errors import UsageError
+from ccbot_py.pipeline.plan import Plan
+from ccbot_py.settings.load import checked
+from ccbot_py.transport.router import Mount
+from ccbot_py.urls.seeds import read_seeds
+
+MAX_SEEDS = 10_000
+# Budgets belong to one run.
+_NOT_KEPT = ("max_pages", "max_pages_per_host", "max_depth", "time_limit", "rounds", "top_n")
+
+
+@dataclass
+class Start:
+    root: Path  # DIR
+    plan: Plan
+    seeds: list[str]
+    earlier: saved.SavedCheck | None = None
+    folder: Path | None = None  # of the earlier check, if this one goes on in it
+
+    def lasting_settings(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in self.plan.settings.items()
+            if name not in _NOT_KEPT and isinstance(value, str | int | float | tuple)
+        }
+
+
+def find_start(plan: Plan, resume: bool, recheck: bool) -> Start:
+    root, seeds = plan.directory, _seeds(plan)
+    plan = replace(plan, seeds_file=None)
+    if resume and recheck:
+        raise UsageError("--resume continues a check and --recheck starts one; give only one")
+    if not (resume or recheck):
+        if not seeds:
+            raise UsageError("nothing to check: give a URL, or a folder or app with --as")
+        return Start(root, plan, seeds)
+
+    folder, earlier = _newest_of(root, seeds)
+    plan.settings = checked(earlier.settings) | plan.settings
+    if resume:
+        if earlier.recheck:
+            raise UsageError("the newest check was a recheck; run --recheck again")
+        if earlier.finished:
+            raise UsageError("the newest check finished, so run it again without --resume")
+        return Start(root, plan, earlier.seeds, earlier, folder)
+    if not earlier.pages:
+        raise UsageError("the newest check stopped before it had findings; continue with --resume")
+    if not seeds:
+        _same_sources(plan, folder)
+    return Start(root, plan, earlier.seeds, earlier)
+
+
+def _seeds(plan: Plan) -> list[str]:
+    seeds = dict.fromkeys(plan.urls)
+    for seed in read_seeds(plan.seeds_file) if plan.seeds_file else ():
+        seeds[seed.url] = None
+        if len(seeds) > MAX_SEEDS:
+            raise UsageError(f"a check takes {MAX_SEEDS:,} start pages; for more, use ccbot crawl")
+    if plan.seeds_file and not seeds:
+        raise UsageError(f"{plan.seeds_file} holds no seeds")
+    return list(seeds) or [mount.prefix for mount in plan.mounts if mount.prefix]
+
+
+def _newest_of(root: Path, seeds: list[str]) -> tuple[Path, saved.SavedCheck]:
+    if not seeds:
+        return saved.newest_check(root)
+    for folder in reversed(saved.check_folders(root)):
+        if set((earlier := saved.read_check(folder)).seeds) == set(seeds):
+            return folder, earlier
+    raise UsageError(f"{root} holds no earlier check of {seeds[0]}; run a plain check first")
+
+
+def _same_sources(plan: Plan, folder: Path) -> None:
+    """A recheck of a folder or a dev server must not turn to the live site."""
+    directory = Directory(folder)
+    directory.load()
+    for prefix, source in directory.manifest.mounts.items():
+        if source is None:
+            raise UsageError(f"{prefix} was served by an object in Python; give it again")
+        plan.mounts.append(Mount(prefix, source))
+    if directory.manifest.robots_file and not plan.robots_file:
+        plan.robots_file = Path(directory.manifest.robots_file)

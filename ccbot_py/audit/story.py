@@ -1,0 +1,139 @@
+"""The story of one URL, and how it is told."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.wording import count, shorten
+from ccbot_py.transport.reasons import REASONS as TRANSPORT_REASONS
+
+SHOWN_LINES = 12  # of the saved text
+
+REASONS = {
+    **{code: f"No response was saved: {meaning}." for code, meaning in TRANSPORT_REASONS.items()},
+    # Outcomes.
+    "ok": "It was fetched and archived.",
+    "not-modified": "It has not changed, so the earlier copy stands.",
+    "moved-permanently": "It redirects, so only the redirect is saved under this URL.",
+    "moved-temporarily": "It redirects for now, so only the redirect is saved under this URL.",
+    "bad-redirect": "It redirects to something that is no http(s) URL.",
+    "bad-request": "The request was refused as a bad one.",
+    "unauthorized": "The server asks for a password.",
+    "forbidden": "The server refuses the request.",
+    "not-found": "The server has no such page.",
+    "gone": "The server says that the page is gone.",
+    "too-many-requests": "The server says that there were too many requests.",
+    "server-error": "The server failed.",
+    "unexpected-status": "The server answered, but only a 200 is archived as a page.",
+    "robots-disallow": "robots.txt disallows it, so it was not requested.",
+    "robots-unavailable": "It was not requested, because robots.txt could not be read.",
+    "cut-short": "It was not requested, because robots.txt did not arrive whole.",
+    "crawl-delay": "It was not requested, because the host's Crawl-delay is too long.",
+    "host-abandoned": "It was skipped, because the host was given up after errors.",
+    "time-limit": "It was skipped when --time-limit ran out.",
+    "max-pages-per-host": "It was skipped when --max-pages-per-host ran out.",
+    "opted-out": "It is in the opt-out ledger.",
+    # URLs without an outcome.
+    "not-yet": "It is known, but the run ended before its turn. Raise the budget, or run again.",
+    "unknown": "No seed, link or sitemap led to it. Link to it, or list it in a sitemap.",
+    "not-reached": "The file is in the folder, but no link or sitemap leads to it.",
+    "nofollow": "Only nofollow links lead to it.",
+    "out-of-scope": "It is outside the scope. Name it as a target, or widen --scope.",
+    "unmapped": "It is outside what --as or --map covers.",
+    "needs-agent": "It is on another server, which takes --agent and --contact.",
+    "suffix": "Images, media, fonts, archives, styles and scripts are not crawled.",
+    "trap": "Its path repeats itself, which is the mark of a link that loops.",
+    "excluded": "The setting exclude matches it.",
+    "sampled": "It is one of many query variants, and the check took only a sample.",
+    "redirect-limit": "It lies at the end of too many redirects.",
+    "cross-submit": "Only the sitemap of another domain lists it.",
+    "robots-file": "It is a robots.txt, which is read for its rules and is not a page.",
+    "sitemap-file": "It is a sitemap, which is read for its URLs and is not archived.",
+}
+_WAYS = {
+    "seed": "seed",
+    "link": "links to",
+    "sitemap": "lists",
+    "redirect": "redirects to",
+    "robots.txt": "robots.txt leads to",
+}
+
+
+class Step(Struct):
+    url: str
+    via: str  # seed, link, sitemap, redirect; or why the link to it was not followed
+
+
+class Hop(Struct):
+    url: str
+    http_status: int | None
+    reason: str
+
+
+class RobotsLine(Struct):
+    http_status: int | None
+    allowed: bool
+    line: int | None
+    rule: str | None
+
+    def __str__(self) -> str:
+        if self.line:
+            return f"{'allowed' if self.allowed else 'disallowed'} by line {self.line}: {self.rule}"
+        answer = f"it answers HTTP {self.http_status}" if self.http_status else "it gave no answer"
+        if not self.allowed:
+            return f"nothing may be fetched: {answer}"
+        return f"allowed: {'no rule applies' if self.http_status == 200 else answer}"
+
+
+class Story(Struct, kw_only=True):
+    url: str
+    archived: bool
+    status: str  # one of the six, or "unvisited"
+    reason: str
+    message: str
+    source: str  # the run or check that this is from
+    found: list[Step]  # from the seed on
+    robots: RobotsLine | None
+    hops: list[Hop] = []
+    http_status: int | None = None
+    fetched: str | None = None
+    subset: str | None = None
+    file: str | None = None
+    offset: int | None = None
+    text: str | None = None
+    state: str | None = None  # in the CrawlDb
+    next_visit: str | None = None
+    findings: list[Finding] = []
+
+    def lines(self, whole_text: bool) -> Iterator[str]:
+        yield self.url
+        yield f"{'ARCHIVED' if self.archived else 'NOT ARCHIVED'}  {self.message}"
+        yield ""
+        for label, values in self._rows(whole_text):
+            for number, value in enumerate(values):
+                yield f"{'' if number else label:12}{value}"
+
+    def _rows(self, whole_text: bool) -> Iterator[tuple[str, list[str]]]:
+        yield "From", [self.source]
+        yield "Found", [f"{_WAYS.get(step.via, 'names')} {step.url}" for step in self.found]
+        yield "robots.txt", [str(self.robots or "not fetched for this origin")]
+        yield "Hops", [f"{hop.http_status or hop.reason}  {hop.url}" for hop in self.hops]
+        http = f", HTTP {self.http_status}" if self.http_status else ""
+        when = f", at {self.fetched}" if self.fetched else ""
+        yield "Outcome", [f"{self.status} ({self.reason}){http}{when}"]
+        if self.subset:
+            yield "Saved in", [f"the {self.subset} subset: {self.file}, offset {self.offset}"]
+        if self.state:
+            yield "Next visit", [f"{self.next_visit or 'due now'} ({self.state})"]
+        for found in self.findings:
+            evidence = f" ({found.evidence})" if found.evidence else ""
+            yield found.severity.capitalize(), [f"{found.code}: {found.message}{evidence}"]
+            yield "  Fix", [found.fix]
+        if self.text is not None:
+            lines = self.text.splitlines() or ["(none)"]
+            if not whole_text:
+                more = len(lines[SHOWN_LINES:])
+                lines = [shorten(line, 160) for line in lines[:SHOWN_LINES]]
+                lines += [f"... and {count(more, 'more line')}; add --text"] * bool(more)
+            yield "Text", lines

@@ -1,0 +1,138 @@
+"""`ccbot check` and `ccbot explain`."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ccbot_py.cli import options as o
+from ccbot_py.cli.output import print_json, show
+
+if TYPE_CHECKING:
+    from ccbot_py.audit.findings import Finding
+
+app = typer.Typer()
+
+LIVE_EXAMPLES = 3  # of one cause, printed while the crawl goes on
+
+
+def _option(flag: str, metavar: str, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help, show_default=False)
+
+
+Many = list[str] | None
+Expect = Annotated[Many, _option("--expect", "GLOB", "Paths that must be archived with text.")]
+Forbid = Annotated[Many, _option("--forbid", "GLOB", "Paths that must not be archived.")]
+ForbidText = Annotated[Many, _option("--forbid-text", "TEXT", "Text that must not be archived.")]
+Ignore = Annotated[Many, _option("--ignore", "CODE[:GLOB]", "Leave these findings out.")]
+Header = Annotated[Many, _option("--header", "'NAME: VALUE'", "Sent to TARGET; never stored.")]
+FailOn = Annotated[str | None, _option("--fail-on", "error|warning|info|never", "Default: error.")]
+Baseline = Annotated[str | None, _option("--baseline", "FILE", "Earlier --json; fail on the new.")]
+Junit = Annotated[str | None, _option("--junit", "FILE", "Also write JUnit XML.")]
+Csv = Annotated[str | None, _option("--csv", "FILE", "Also write the findings as CSV.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Continue an unfinished check.")]
+Recheck = Annotated[bool, typer.Option("--recheck", help="Retry only the earlier findings.")]
+
+
+@app.command()
+def check(
+    context: typer.Context,
+    targets: o.Targets = None,
+    dir: o.Dir = o.DEFAULT_DIR,
+    as_: o.As = None,
+    map: o.Map = None,
+    static_host: o.Host = None,
+    robots: o.Robots = None,
+    header: Header = None,
+    expect: Expect = None,
+    forbid: Forbid = None,
+    forbid_text: ForbidText = None,
+    ignore: Ignore = None,
+    fail_on: FailOn = None,
+    baseline: Baseline = None,
+    junit: Junit = None,
+    csv: Csv = None,
+    resume: Resume = False,
+    recheck: Recheck = False,
+    seeds: o.Seeds = None,
+    scope: o.Scope = None,
+    delay: o.Delay = None,
+    max_pages: o.MaxPages = None,
+    max_pages_per_host: o.MaxPagesPerHost = None,
+    max_depth: o.MaxDepth = None,
+    time_limit: o.TimeLimit = None,
+    rounds: o.Rounds = None,
+    agent: o.Agent = None,
+    contact: o.Contact = None,
+    exact_user_agent: o.ExactUserAgent = False,
+    insecure: o.Insecure = False,
+    ranks: o.Ranks = None,
+    now: o.Now = None,
+    settings: o.SettingsFile = None,
+    set: o.Set = None,
+    json: o.Json = False,
+) -> None:
+    """Tell what CCBot gets from a site, why not, and what to change.
+
+    Writes DIR/report.html. Exit status: 0 pass, 1 fail, 3 incomplete.
+    """
+    from ccbot_py.audit.api import outputs, prepare
+    from ccbot_py.audit.session import run_check
+    from ccbot_py.cli.progress import showing
+    from ccbot_py.pipeline.plan import parse_maps
+
+    start = prepare(
+        targets or (),
+        header or (),
+        resume,
+        recheck,
+        as_,
+        dir=dir,
+        map=parse_maps(map or ()),
+        seeds=seeds,
+        robots=robots,
+        now=now,
+        settings=settings,
+        values=o.flag_values(context),
+    )
+    with showing(start.plan.progress), redirect_stdout(sys.stderr):  # an app may print
+        result = run_check(start, outputs(baseline, junit, csv, _live_printer()))
+    if json:
+        print_json(result)
+    else:
+        typer.echo(f"Report: {result.report.removeprefix(os.getcwd() + os.sep)}\n")
+        typer.echo(result.summary(colour=not os.environ.get("NO_COLOR")))
+    raise typer.Exit(result.exit_status)
+
+
+@app.command()
+def explain(
+    url: Annotated[str, typer.Argument(metavar="URL", help="Or a path on the first seed's host.")],
+    dir: o.Dir = o.DEFAULT_DIR,
+    text: Annotated[bool, typer.Option("--text", help="Show all of the saved text.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Tell the story of one URL in the newest run or check."""
+    from ccbot_py.audit import explain
+
+    story = explain.explain(url, dir)
+    show(json, story, story.lines(text))
+
+
+def _live_printer() -> Callable[["Finding"], None]:
+    from ccbot_py.audit.reports.terminal import one_line
+
+    causes: Counter[tuple[str, str]] = Counter()
+    printed: set[Finding] = set()
+
+    def tell(found: "Finding") -> None:
+        if found not in printed and causes[found.code, found.message] < LIVE_EXAMPLES:
+            causes[found.code, found.message] += 1
+            printed.add(found)
+            print(one_line(found), file=sys.stderr)
+
+    return tell
