@@ -49,6 +49,10 @@ class Connection(asyncio.Protocol):
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = self._heard = self._deadline = 0.0
 
+    @property
+    def established(self) -> bool:
+        return self._transport is not None
+
     async def start_tls(self, context: ssl.SSLContext, host: str) -> None:
         if self._early or not self.open or not self._transport:
             raise ConnectionError("the server does not speak TLS")

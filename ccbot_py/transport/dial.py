@@ -50,7 +50,8 @@ class Dialer:
                     raise _connect_failure(error) from None
             # Our own shortage must not be recorded against the host.
             give_up = give_up or monotonic() + self._options.read_timeout
-            if monotonic() > give_up and not self._pool.connections:
+            will_free_one = any(each.established for each in self._pool.connections)
+            if monotonic() > give_up and not will_free_one:
                 raise RunError("too many open files; raise the limit with `ulimit -n`")
             self._pool.evict()
             await asyncio.sleep(0.05)

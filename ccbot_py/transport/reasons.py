@@ -10,7 +10,7 @@ REASONS = {
     "protocol": "the reply is not valid HTTP, or is past a limit",
     "decoding": "the body is not in the Content-Encoding that it claims",
     "address-refused": "the host is at a private address, which links may not lead to",
-    "bad-request": "a header added to the request cannot be sent",
+    "bad-header": "a header added to the request cannot be sent",
     "unmapped": "the URL is outside every mapped source",
     "app-error": "the app raised an exception or gave no response",
     "not-archived": "the WARC holds no response for this URL",
@@ -18,4 +18,4 @@ REASONS = {
 }
 
 # These say nothing about the health of a server, so they are no cause to back off.
-NOT_THE_SERVERS_FAULT = frozenset({"bad-request", "unmapped", "not-archived", "not-emulated"})
+NOT_THE_SERVERS_FAULT = frozenset({"bad-header", "unmapped", "not-archived", "not-emulated"})

@@ -21,6 +21,7 @@ from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize, resolve_location
 
 _SUBSETS = ("warc", "robotstxt", "crawldiagnostics")
+_LONGEST_STUB = 1024
 
 
 class _Capture(NamedTuple):
@@ -107,16 +108,26 @@ def _index(source: Path) -> dict[str, _Capture]:
 @lru_cache(1)  # one archive is often mounted for several origins
 def _scan(versions: tuple[tuple[Path, int, int], ...]) -> dict[str, _Capture]:
     captures: dict[str, _Capture] = {}
-    for file, _, _ in versions:
-        with _records(file) as records:
-            for record in records:
-                # warcio takes off the angle brackets that wget writes.
-                target = record.rec_headers.get_header("WARC-Target-URI", "")
-                if record.rec_type == "response" and (url := normalize(target)):
-                    date = record.rec_headers.get_header("WARC-Date", "")
-                    capture = _Capture(url == target, date, file, records.get_record_offset())
-                    captures[url] = max(capture, captures.get(url, capture))
+    for file, size, _ in versions:
+        for target, date, offset in _responses(file, size):
+            if url := normalize(target):
+                capture = _Capture(url == target, date, file, offset)
+                captures[url] = max(capture, captures.get(url, capture))
     return captures
+
+
+def _responses(file: Path, size: int) -> Iterator[tuple[str, str, int]]:
+    with _records(file) as records:
+        try:
+            for record in records:
+                if record.rec_type == "response":
+                    header = record.rec_headers.get_header
+                    target = header("WARC-Target-URI", "")  # warcio takes off wget's <brackets>
+                    yield target, header("WARC-Date", ""), records.get_record_offset()
+        except ArchiveLoadFailed as error:
+            # A writer that was killed leaves the first bytes of one last record.
+            if "recompress" in str(error) or records.offset <= max(0, size - _LONGEST_STUB):
+                raise
 
 
 @contextmanager

@@ -28,7 +28,7 @@ def request_headers(request: Request, unrecorded: Headers = ()) -> Headers:
     if request.if_modified_since is not None:
         headers.insert(3, ("If-Modified-Since", format_date_time(request.if_modified_since)))
     if not (_is_target(request.url) and _is_header_value(request.user_agent)):
-        raise FetchError("bad-request", "the URL or the User-Agent cannot be put in a request")
+        raise FetchError("bad-header", "the URL or the User-Agent cannot be put in a request")
     for added in (request.extra_headers, unrecorded):
         if added:
             headers = _overridden(headers, added)
@@ -52,6 +52,6 @@ def unsendable(headers: Iterable[tuple[str, str]]) -> str | None:
 
 def _overridden(headers: Headers, added: Headers) -> list[tuple[str, str]]:
     if problem := unsendable(added):
-        raise FetchError("bad-request", problem)
+        raise FetchError("bad-header", problem)
     names = {name.lower() for name, _ in added}
     return [*(header for header in headers if header[0].lower() not in names), *added]

@@ -45,16 +45,21 @@ def is_crawl_directory(folder: Path) -> bool:
 
 def server_url(text: str) -> str:
     """A URL source in normal form, without credentials or query, and ending in a slash."""
-    shown = re.sub(r"(^|//)[^/].*@", r"\1", text)
-    try:
-        url = (_has_scheme(text) and normalize(text)) or parse_target(shown)
-    except UsageError:
+    url = normalize(text) if _has_scheme(text) else _bare_server(re.sub("^[^/]*@", "", text))
+    if not url:
+        shown = re.sub(r"^(\w+://)?.*@", r"\1", text)
         raise UsageError(
             f"the source '{shown}' is not a folder, module:app, a WARC file or an http(s) URL"
-        ) from None
-    if not _has_scheme(text) and is_loopback(host(url)):  # dev servers rarely have TLS
-        url = parse_target(f"http://{shown}")
+        )
     return url.partition("?")[0].removesuffix("/") + "/"
+
+
+def _bare_server(text: str) -> str | None:
+    try:
+        url = parse_target(text)
+    except UsageError:
+        return None
+    return normalize(f"http://{text}") if is_loopback(host(url)) else url  # dev servers lack TLS
 
 
 def portable_source(source: object) -> str | None:
