@@ -1,5 +1,6 @@
 """A crawl directory's `state/`: its manifest, its one writer and its readers."""
 
+import itertools
 import os
 import re
 import shutil
@@ -31,6 +32,7 @@ class Directory:
         self.state = self.root / "state"
         self.scratch = self.state / "scratch"
         self.manifest = Manifest()
+        self._numbers = itertools.count()
 
     @property
     def exists(self) -> bool:
@@ -85,10 +87,10 @@ class Directory:
             self.load()
             yield
 
-    def new_path(self, table: str, number: int) -> str:
+    def new_path(self, table: str) -> str:
         """A name, from state/, for a file of the next commit."""
         (self.state / table).mkdir(exist_ok=True)
-        return f"{table}/g{self.manifest.generation + 1:06}-{number}.parquet"
+        return f"{table}/g{self.manifest.generation + 1:06}-{next(self._numbers)}.parquet"
 
     def commit(self) -> None:
         self.manifest.generation += 1

@@ -27,7 +27,7 @@ def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:
     positions = np.empty(len(order), dtype=np.int32)
     positions[order] = np.arange(len(order), dtype=np.int32)
     del order
-    for number, (each, chosen) in enumerate(kept):
+    for each, chosen in kept:
         rows = each.row[chosen]
         store.db.register("chosen", {"row": rows, "position": positions[: len(rows)]})
         positions = positions[len(rows) :]
@@ -36,7 +36,7 @@ def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:
                    hops, server, server_time, content_time
             FROM {store.crawldb(each.part)} JOIN chosen ON row = file_row_number
             ORDER BY position"""
-        fetch_list.parts.append(store.write("fetchlist", number, select, group_rows=20_000))
+        fetch_list.parts.append(store.write("fetchlist", select, group_rows=20_000))
         store.db.unregister("chosen")
 
 

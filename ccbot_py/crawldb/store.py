@@ -77,9 +77,9 @@ class Store:
     def requests(self, runs: Iterable[int] | None = None) -> str:
         return self.table(_of_runs(self.manifest.requests, runs), schema.REQUESTS)
 
-    def write(self, table: str, number: int, select: str, group_rows: int = 60_000) -> Part:
+    def write(self, table: str, select: str, group_rows: int = 60_000) -> Part:
         """Write a file for the next commit."""
-        path = self.directory.new_path(table, number)
+        path = self.directory.new_path(table)
         options = f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {group_rows}"
         target = quoted(self.directory.state / path)
         rows = self.value(f"COPY ({select}) TO {target} ({options}, USE_TMP_FILE false)")
@@ -87,7 +87,7 @@ class Store:
 
     def rewrite(self, partition: int, select: str) -> None:
         """Replace a partition of the CrawlDb at the next commit."""
-        part = self.manifest.crawldb[partition] = self.write("crawldb", partition, select)
+        part = self.manifest.crawldb[partition] = self.write("crawldb", select)
         if not part.rows:
             del self.manifest.crawldb[partition]
 

@@ -72,7 +72,7 @@ def _store_rows(
     select = f"FROM {journal_rows(path, columns)}"
     if parts and parts[-1].run == run.id and parts[-1].rows < FULL_FILE_ROWS:
         select += f" UNION ALL FROM {store.table([parts.pop()], columns)}"
-    parts.append(part := store.write(table, 0, select, GROUP_ROWS))
+    parts.append(part := store.write(table, select, GROUP_ROWS))
     part.run = run.id
     return f"(FROM {store.table([part], columns)} WHERE seq >= {store.manifest.next_seq})"
 

@@ -1,5 +1,7 @@
 """What becomes of the URLs that pages, sitemaps and redirects name."""
 
+from collections.abc import Callable
+
 from ccbot_py.fetch.frontier import Frontier
 from ccbot_py.fetch.records import FetchItem, Outcome, Row
 from ccbot_py.fetch.scope import Scope
@@ -9,13 +11,19 @@ from ccbot_py.settings.model import Settings
 
 class Discovery:
     def __init__(
-        self, settings: Settings, scope: Scope, frontier: Frontier, supply: Supply, expand: bool
+        self,
+        settings: Settings,
+        scope: Scope,
+        frontier: Frontier,
+        supply: Supply,
+        link_filter: Callable[[str], str | None] | None = None,
     ) -> None:
         self._settings = settings
         self._scope = scope
         self._frontier = frontier
         self._supply = supply
-        self.expand = expand  # fetch new links at once, not on a later fetch list
+        self._link_filter = link_filter
+        self.expand = supply.expand
         # Most links have been met before, so the answers are kept until the next checkpoint.
         self._accepted: set[str] = set()
         self._refused: dict[str, str] = {}
@@ -34,9 +42,14 @@ class Discovery:
 
     def page_links(self, row: Outcome, links: list[str], nofollow: list[str]) -> None:
         depth = row.depth + 1
+        passed_over = dict.fromkeys(nofollow, "nofollow")
+        if self._link_filter:
+            new = (url for url in links if url not in self._accepted and self._is_new(url))
+            passed_over |= {url: reason for url in new if (reason := self._link_filter(url))}
+            links = [url for url in links if url not in passed_over]
         self._sift(row, links, depth)
-        if nofollow:
-            row.unfollowed = [*(row.unfollowed or ()), *((url, "nofollow") for url in nofollow)]
+        if passed_over:
+            row.unfollowed = [*(row.unfollowed or ()), *passed_over.items()]
         waiting = self._frontier.waiting
         for item in [waiting[url] for url in links if url in waiting]:
             item.inlinks += 1
@@ -90,6 +103,10 @@ class Discovery:
             key = url_key(url)
             if key not in self._supply.known:
                 self._frontier.add(FetchItem(url, key, depth=depth))
+
+    def _is_new(self, url: str) -> bool:
+        known = self._in_hand(url) or url_key(url) in self._supply.known
+        return not known and not self._scope.refusal(url)
 
     def _in_hand(self, url: str) -> bool:
         return url in self._frontier.waiting or url in self._frontier.taken

@@ -42,9 +42,12 @@ class RobotsCache:
         self._settings = settings
         self._token = token
         self._cache: dict[str, Access] = {}
+        self._too_slow: dict[str, Access] = {}  # a Crawl-delay binds a host's every origin
         self._pending: set[str] = set()
 
     def lookup(self, origin: str, now: float) -> Access | None:
+        if self._too_slow and (bar := self._too_slow.get(_site(origin))) and now < bar.expires:
+            return bar
         access = self._cache.get(origin)
         return access if access and now < access.expires else None
 
@@ -59,6 +62,9 @@ class RobotsCache:
         access.expires = now + CACHE_SECONDS
         self._pending.discard(job.origins[0])
         self._cache |= dict.fromkeys(job.origins, access)
+        if access.barred and access.barred.reason == "crawl-delay":
+            for origin in job.origins:
+                self._too_slow[_site(origin)] = Access(ALLOW_ALL, access.barred, access.expires)
 
     def read(
         self, job: RobotsJob, result: Exchange | FetchError, row: SideRequest
@@ -100,6 +106,10 @@ class RobotsCache:
             detail = f"Crawl-delay {rules.crawl_delay:g} is above {longest:g}"
             return Access(rules, Verdict("denied", "crawl-delay", "gone", detail))
         return Access(rules)
+
+
+def _site(origin: str) -> str:
+    return parts.site(parts.host(origin + "/"))
 
 
 def unreachable(reason: str, detail: str) -> Access:

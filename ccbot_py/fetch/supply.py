@@ -37,6 +37,7 @@ class Past:
 
 
 class Supply(Protocol):
+    expand: bool  # new links are fetched at once, not left for a later fetch list
     # As of the last checkpoint:
     known: KeySet  # in the CrawlDb
     done: KeySet  # has an outcome in this run

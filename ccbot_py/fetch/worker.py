@@ -26,7 +26,7 @@ def frame(message: object) -> bytearray:
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to handle
-    gc.freeze()
+    gc.set_threshold(100_000)  # a large page makes many objects, and no cycles
     decoder = msgspec.msgpack.Decoder(tuple[Job, list[Capture]])
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     with suppress(BrokenPipeError, msgspec.DecodeError):  # the main process has died

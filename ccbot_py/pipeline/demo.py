@@ -32,9 +32,9 @@ PAGES: dict[str, tuple[int, list[str]]] = {
     f"{SHOP}/about": (200, ["/", "/jobs"]),
     f"{SHOP}/wholesale": (403, []),
     **{f"{SHOP}/teas/{tea}": (200, ["/", "/teas"]) for tea in TEAS},
-    f"{BLOG}/": (200, [f"{SHOP}/", "/latest", *(f"/posts/{n}" for n in range(1, 5))]),
+    f"{BLOG}/": (200, [f"{SHOP}/", "/latest/{month}", *(f"/posts/{n}" for n in range(1, 5))]),
     **{f"{BLOG}/posts/{n}": (200, ["/", f"{SHOP}/teas"]) for n in range(1, 5)},
-    f"{FORUM}/": (200, [f"{SHOP}/", *(f"/threads/{{month}}-{n}" for n in range(8))]),
+    f"{FORUM}/": (200, [f"{SHOP}/", *(f"/threads/{{month}}-{n}" for n in range(6))]),
 }
 NEVER_CHANGE = (f"{SHOP}/about", f"{BLOG}/posts/", f"{BLOG}/news/")
 
@@ -46,7 +46,7 @@ class DemoWeb:
             return _reply(request, 200, robots, "text/plain")
         if url == f"{SHOP}/sitemap.txt":  # the only way to the last two teas
             return _reply(request, 200, "\n".join(f"{SHOP}/teas/{t}" for t in TEAS), "text/plain")
-        if url == f"{BLOG}/latest":
+        if url.startswith(f"{BLOG}/latest/"):
             return respond(request, 302, [("Location", f"/news/{month}")], b"")
         usual = 503 if url.startswith(FORUM) else 200 if "/news/" in url else 404
         status, links = PAGES.get(url, (404 if url.endswith("/robots.txt") else usual, []))

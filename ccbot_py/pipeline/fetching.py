@@ -92,7 +92,7 @@ class Fetching:
         # By hand, a budget is the size of one fetch list, and generate has applied it.
         budget = Budget(None if supply.by_hand else settings.max_pages, self._generator.ranks)
         frontier = Frontier(settings, self._generator.scoring, budget)
-        discovery = Discovery(settings, scope, frontier, supply, supply.expand)
+        discovery = Discovery(settings, scope, frontier, supply, self._plan.link_filter)
         robots = RobotsCache(settings, self._setup.identity.token)
         sitemaps = SitemapReader(settings, discovery, frontier, past.sitemaps)
         scheduler = Scheduler(settings, scope, politeness, frontier, discovery, robots, sitemaps)

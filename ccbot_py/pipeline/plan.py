@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -32,6 +32,8 @@ class Plan:
     transport: dict[str, Any] = field(default_factory=dict)
     waits_file: Path | None = None  # to share pending waits with another directory
     watcher: "Watcher | None" = None  # sees each row as it is written, in the fetcher's thread
+    # Gives a reason to pass over a new link. Seeds, sitemaps and redirects do not go through it.
+    link_filter: Callable[[str], str | None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     progress: Progress = field(default_factory=Progress)
 

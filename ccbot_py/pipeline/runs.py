@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from ccbot_py.crawldb.directory import Directory
 from ccbot_py.crawldb.manifest import Manifest, Run, crawl_id
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.policies.columns import DAY
@@ -22,11 +23,15 @@ def continues(run: Run, plan: Plan) -> bool:
     return run.started - DAY < plan.now < run.clock + DAY
 
 
-def chosen_for(manifest: Manifest, plan: Plan) -> dict[str, Any]:
+def chosen_for(directory: Directory, plan: Plan) -> dict[str, Any]:
     """The user's settings, over those that the directory and an interrupted run remember."""
+    manifest = directory.manifest
     run = manifest.open_run
-    resumed = run.settings if run and not run.staged and continues(run, plan) else {}
-    return manifest.settings | resumed | plan.settings
+    # A run that never got going may have been stopped by one of its settings.
+    began = run and (directory.journal.exists() or manifest.has_rows(run))
+    if run and began and not run.staged and continues(run, plan):
+        return manifest.settings | run.settings | plan.settings
+    return manifest.settings | plan.settings
 
 
 def remember(manifest: Manifest, chosen: dict[str, Any]) -> None:

@@ -63,10 +63,12 @@ class Stages:
     def __init__(self, plan: Plan, store: Store) -> None:
         self.plan = plan
         self.store = store
-        self._chosen = checked(runs.chosen_for(store.manifest, plan))
+        self._chosen = checked(runs.chosen_for(store.directory, plan))
         self.settings = settings = Settings(**self._chosen)
         if settings.min_interval_days > settings.max_interval_days:
             raise UsageError("setting min_interval_days is above max_interval_days")
+        if settings.ranks and not Path(settings.ranks).expanduser().is_file():
+            raise UsageError(f"--ranks {settings.ranks}: no such file")
         scoring = load_policy("scoring", settings.scoring)
         self._merger = Merger(store, settings, scoring, load_policy("schedule", settings.schedule))
         self._ranks = Ranks(store, scoring, settings.ranks)
@@ -99,9 +101,7 @@ class Stages:
             update(self._merger)
             raise
         if interrupted := self.plan.stop.is_set():
-            self.store.directory.load()
             update(self._merger)
-            run = self.store.manifest.runs[-1]
         else:
             self.dedup()
             if not self.settings.only_warc and self.store.manifest.unreleased:

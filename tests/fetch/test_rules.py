@@ -29,8 +29,8 @@ def test_the_pace_is_the_longer_of_our_delay_and_crawl_delay(tmp_path, crawl_del
 
 def test_a_crawl_delay_above_the_limit_denies_the_host(tmp_path):
     web = site(2, **{f"{A}/robots.txt": plain("User-agent: *\nCrawl-delay: 121")})
-    assert web.crawl(tmp_path, A).reasons == {"denied": {"crawl-delay": 1}}
-    assert web.page_urls() == []
+    assert web.crawl(tmp_path, A, "http://www.a.test").reasons == {"denied": {"crawl-delay": 2}}
+    assert web.urls() == [f"{A}/robots.txt"]
 
 
 def test_hosts_that_the_user_did_not_name_get_five_seconds(tmp_path):

@@ -1,0 +1,128 @@
+"""Whatever stops a crawl, the same command finishes it."""
+
+import json
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from ccbot_py import RunError, UsageError
+from ccbot_py.crawldb.views import open_views
+from tests.support import crashes
+from tests.support.cli import CCBOT, ccbot, ccbot_json
+from tests.support.webs import Reply, Web, page, plain
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+@contextmanager
+def running(command, until):
+    process = subprocess.Popen([*CCBOT, *map(str, command)], stderr=subprocess.PIPE, text=True)
+    with process:
+        try:
+            while not until():
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.01)
+            yield process
+        finally:
+            process.kill()
+
+
+def test_kill_9_loses_and_doubles_nothing(tmp_path):
+    assert len(list(crashes.survive_kills(tmp_path, [0, 5, 7]))) == 3
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_valid_files_and_the_run_resumes_with_its_budget(tmp_path, how):
+    web = Web({"http://a/": page("/1", "/hang", "/3", "/4"), "http://a/hang": Reply(seconds=60)})
+    with web.serve() as at:
+        command = ["crawl", at("a"), "-d", tmp_path, "--max-pages", 4]
+        with running(command, until=lambda: web.urls("hang")) as process:
+            process.send_signal(how)
+            assert (process.wait(), process.stderr.read()) == (130, "ccbot: interrupted\n")
+        assert len(crashes.archived(tmp_path)) == 2
+        del web.pages["http://a/hang"]
+        funnel = ccbot_json("crawl", "-d", tmp_path)
+    assert (funnel["resumed"], funnel["fetch_total"]) == (True, 4)
+    assert web.page_urls() == [f"http://a/{name}" for name in ("", 1, "hang", "hang", 3)]
+
+
+def test_a_wait_holds_across_kill_9_and_a_live_crawl_is_locked_readable_and_deaf(tmp_path):
+    web = Web({"http://a/": page("/1", "/2"), "http://a/1": Reply(429, "", {"Retry-After": "6"})})
+    web.pages["http://a/robots.txt"] = plain("User-agent: *\nCrawl-delay: 0.1")
+    with web.serve() as at:
+        command = ["crawl", at("a"), "-d", tmp_path]
+        with running(command, until=lambda: web.urls("/1")) as process:
+            assert listening_ports(process.pid) == []
+            with pytest.raises(RunError, match="locked"), web.stages(tmp_path):
+                pass
+            assert ccbot_json("db", "stats", "-d", tmp_path)["urls"] == 1
+        ccbot(*command)
+    assert web.gaps()[2] >= 6
+
+
+def listening_ports(pid):
+    sockets = {str(fd.readlink()) for fd in Path(f"/proc/{pid}/fd").iterdir()}
+    tables = [Path(f"/proc/{pid}/net/{name}") for name in ("tcp", "tcp6")]
+    rows = [row.split() for t in tables if t.exists() for row in t.read_text("ascii").splitlines()]
+    return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
+
+
+def test_a_disk_that_takes_no_more_ends_with_status_3_and_resumes(tmp_path):
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+
+    with crashes.busy_web().serve() as at:
+        command = ["crawl", at("h0"), at("h1"), "-d", tmp_path]
+        done = ccbot(*command, status=3, preexec_fn=small_files)
+        assert "the same command resumes" in done.stderr
+        assert len(done.stderr.splitlines()) == 1
+        crashes.archived(tmp_path)
+        funnel = ccbot_json(*command)
+    assert funnel["status"]["success"] == 2 * (1 + crashes.PAGES + 8)
+    crashes.assert_whole(tmp_path, funnel)
+
+
+def test_a_reader_keeps_its_commit_while_the_writer_moves_on(tmp_path):
+    web = Web({"https://a.test/": page("/1")})
+    web.crawl(tmp_path, "https://a.test", rounds=1)
+    with open_views(tmp_path) as store:
+        web.crawl(tmp_path)
+        assert store.value("SELECT count(*) FROM crawldb WHERE state = 'db_unfetched'") == 1
+    web.crawl(tmp_path, refetch=True)
+    assert len(list(tmp_path.glob("state/crawldb/*"))) == 1
+
+
+def test_a_newer_format_is_refused_and_left_alone(tmp_path):
+    Web().crawl(tmp_path, "https://a.test")
+    manifest = tmp_path / "state/manifest.json"
+    manifest.write_text(json.dumps({"version": 2, "runs": "other"}), encoding="utf-8")
+    before = sorted(tmp_path.glob("state/*/*.parquet"))
+    for command in ["crawl"], ["db", "stats"]:
+        assert "format 2" in ccbot(*command, "-d", tmp_path, status=2).stderr
+    assert sorted(tmp_path.glob("state/*/*.parquet")) == before
+
+
+@pytest.mark.parametrize("name", ["report.html", "state/notes.txt", "projects/plan.txt"])
+def test_a_directory_with_somebodys_files_under_our_names_is_refused(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine", encoding="utf-8")
+    with pytest.raises(UsageError, match="not a crawl directory"):
+        Web().crawl(tmp_path, "https://a.test")
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [tmp_path / name]
+
+
+def test_2000_hosts_need_no_more_than_256_open_files(tmp_path):
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+    with Web(fallback=lambda url: page()).serve() as at:
+        seeds = tmp_path / "seeds.txt"
+        seeds.write_text("\n".join(at(f"h{n}") for n in range(2000)), encoding="utf-8")
+        funnel = ccbot_json("crawl", "--seeds", seeds, cwd=tmp_path, preexec_fn=few_files)
+    assert funnel["status"]["success"] == funnel["fetch_total"] == 2000
