@@ -3,6 +3,7 @@
 import typer
 
 from ccbot_py.cli.options import DEFAULT_DIR, Dir, Json
+from ccbot_py.cli.output import print_json
 from ccbot_py.errors import UsageError
 
 app = typer.Typer()
@@ -11,19 +12,17 @@ app = typer.Typer()
 @app.command()
 def stats(directory: Dir = DEFAULT_DIR, as_json: Json = False) -> None:
     """Show the funnel of every crawl, and write its CSV files and plots to DIR/stats/."""
-    import msgspec
-
     from ccbot_py.funnel.counts import crawl_funnels
     from ccbot_py.funnel.published import COMMON_CRAWL
     from ccbot_py.funnel.stats import reason_table, status_table, write_stats
 
+    directory = directory.expanduser()
     funnels = crawl_funnels(directory)
     if not funnels:
         raise UsageError(f"{directory} holds no crawl; run `ccbot crawl` first, or give --dir")
     page = write_stats(directory / "stats", funnels)
     if as_json:
-        result = {"crawls": funnels, "common_crawl": COMMON_CRAWL, "page": str(page)}
-        print(msgspec.json.encode(result).decode())
+        print_json({"crawls": funnels, "common_crawl": COMMON_CRAWL, "page": str(page)})
     else:
         tables = status_table(funnels).text(), reason_table(funnels[-1]).text()
         print(*tables, f"Plots and CSV files: {page}", sep="\n\n")

@@ -1,0 +1,1 @@
+"""Months of crawling by the production engine, on a generated web."""

@@ -1,0 +1,126 @@
+"""The hosts of the generated web: how large and popular each is, and how its server behaves."""
+
+import math
+import re
+
+from msgspec import Struct, structs
+
+from ccbot_py.simulation.dice import between, deal, roll
+from ccbot_py.simulation.scenario import Scenario
+
+# The domain of rank r draws links in proportion to 1 / r ** POPULARITY_EXPONENT.
+POPULARITY_EXPONENT = 0.6
+
+_WORDS = "acorn birch cedar daisy elder fern gorse hazel iris juniper kelp larch".split()  # noqa: SIM905
+_HOST = re.compile(r"(?:www\.|s([1-9]\d{0,8})\.)?[a-z]+([1-9]\d{0,8})\.test")
+_CRAWL_DELAYS = (10, 20, 30, 60, 60, 90, 120, 180)
+
+
+class Site(Struct, frozen=True, eq=False):
+    host: str
+    origin: str
+    rank: int  # of its domain, by true popularity, from 1; the farm comes last
+    number: int  # among its domain's hosts, from 0
+    kind: str  # "ordinary", "farm" or a field of Kinds
+    pages: int
+    latency: float
+    crawl_delay: int
+    has_sitemap: bool
+    conditional_requests: bool
+    burst: int  # pages a minute that a rate limiter allows
+    cool_off: int  # seconds for which it then refuses
+    retry_after: bool
+    http_version: str
+    tls_version: str | None
+    ip: str
+
+
+class Sites:
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self.plan = scenario.web
+        self.seed = seed
+        self._kinds = structs.asdict(scenario.kinds)
+        self._made: dict[tuple[int, int], Site] = {}
+
+    def site(self, rank: int, number: int = 0) -> Site:
+        if (rank, number) not in self._made:
+            self._made[rank, number] = self._make(rank, number)
+        return self._made[rank, number]
+
+    def named(self, host: str) -> Site | None:
+        """The site with this name, with or without its `www.`."""
+        if match := _HOST.fullmatch(host):
+            rank, number = int(match[2]), int(match[1] or 0)
+            if rank <= self.plan.domains + self.plan.farm_domains and number < self.hosts(rank):
+                site = self.site(rank, number)
+                return site if site.host in (host, f"www.{host}") else None
+        return None
+
+    def hosts(self, rank: int) -> int:
+        if rank > self.plan.domains:
+            return 1 + self.plan.farm_subdomains * (rank == self.plan.domains + 1)
+        return int(math.pow(self.plan.domains / rank, 0.35))
+
+    def popular(self, rank_die: float, host_die: float) -> Site:
+        """Where a link to another domain leads."""
+        rank = 1 + int(self.plan.domains * math.pow(rank_die, 1 / (1 - POPULARITY_EXPONENT)))
+        return self.site(rank, zipf(self.hosts(rank), host_die))
+
+    def in_farm(self, rank_die: float, host_die: float) -> Site:
+        rank = self.plan.domains + 1 + int(self.plan.farm_domains * rank_die)
+        return self.site(rank, int(self.hosts(rank) * host_die))
+
+    def is_down(self, site: Site, day: int) -> bool:
+        unlucky = deal(site.rank, self.seed, "outage", day) < self.plan.outages
+        return unlucky and site.rank > self.plan.giants
+
+    def _kind(self, rank: int) -> tuple[str, float]:
+        """The domain's kind, and a die that spreads evenly over the domains of that kind."""
+        if rank > self.plan.domains:
+            return "farm", 0.0
+        die = deal(rank, self.seed, "kind")
+        for kind, share in self._kinds.items():
+            if die < share and rank > self.plan.giants:
+                return kind, die / share
+            die -= share
+        return "ordinary", 0.0
+
+    def _make(self, rank: int, number: int) -> Site:
+        plan = self.plan
+        kind, degree = self._kind(rank)
+        word, size, latency, sitemap, conditional, burst, https, h2, tls, ipv6 = roll(
+            10, self.seed, "domain", rank
+        )
+        host = f"{f's{number}' if number else 'www'}.{_WORDS[int(word * len(_WORDS))]}{rank}.test"
+        secure = https < plan.https
+        scale = math.pow(max(plan.domains / rank, 1), 0.7) / (1 + number)
+        return Site(
+            host=host,
+            origin=f"{'https' if secure else 'http'}://{host}",
+            rank=rank,
+            number=number,
+            kind=kind,
+            pages=math.ceil(plan.smallest_site * scale * between(1, 2, size)),
+            latency=round(between(0.05, 1.5, latency), 3),
+            crawl_delay=_CRAWL_DELAYS[int(degree * len(_CRAWL_DELAYS))] if kind == "slow" else 0,
+            has_sitemap=sitemap < plan.sitemaps and kind != "closed",
+            conditional_requests=conditional < plan.conditional_requests,
+            burst=2 + int(3 * burst),
+            cool_off=20 if degree < 0.06 else 3600,
+            retry_after=degree * 7 % 1 < plan.retry_after,
+            http_version="h2" if secure and h2 < plan.h2 else _plain_http(h2),
+            tls_version=("tls/1.3" if tls < plan.tls13 else "tls/1.2") if secure else None,
+            # Ranges that are set aside for documentation and for benchmarks.
+            ip=f"2001:db8::{rank >> 16:x}:{rank & 0xFFFF:x}"
+            if ipv6 < plan.ipv6
+            else f"198.{18 + (rank >> 16 & 1)}.{rank >> 8 & 255}.{rank & 255}",
+        )
+
+
+def zipf(count: int, die: float) -> int:
+    """A number below `count`; n comes up about as often as 1 / (n + 1)."""
+    return int(between(1, count + 1, die)) - 1
+
+
+def _plain_http(die: float) -> str:
+    return "http/1.0" if die > 0.995 else "http/1.1"
