@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-from w3lib.encoding import html_to_unicode
 
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.charset import charset_name, decode_body
 from ccbot_py.page.elements import find_elements, link_sources
 from ccbot_py.page.guard import tamed
 from ccbot_py.page.language import Detection, detect_languages
@@ -18,21 +18,6 @@ from ccbot_py.page.text import extract_text
 from ccbot_py.urls.parts import host
 
 logger = logging.getLogger(__name__)
-
-# Python's codec names against Java's, which Common Crawl writes, where no rule gives them.
-_CHARSET_NAMES = {
-    "big5hkscs": "Big5",
-    "cp866": "IBM866",
-    "cp874": "x-windows-874",
-    "cp932": "Shift_JIS",
-    "cp949": "EUC-KR",
-    "euc_jp": "EUC-JP",
-    "iso2022_jp": "ISO-2022-JP",
-    "mac-cyrillic": "x-MacCyrillic",
-    "mac-roman": "x-MacRoman",
-    "utf-16-be": "UTF-16BE",
-    "utf-16-le": "UTF-16LE",
-}
 
 
 class Page(Struct):
@@ -62,15 +47,17 @@ def parse_page(exchange: Exchange, full: bool, max_links: int) -> Page:
     if exchange.status == 200 and exchange.body and page.media_type in HTML_TYPES:
         try:
             _read_html(page, exchange, full, max_links)
-        except Exception as error:  # whatever a page does to the parser, it is still archived
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # even after a panic in Rust code, the page is archived
             logger.warning("could not parse %s: %r", exchange.url, error)
     return page
 
 
 def _read_html(page: Page, exchange: Exchange, full: bool, max_links: int) -> None:
     url = exchange.url
-    encoding, decoded = html_to_unicode(exchange.header("content-type"), exchange.body, url=url)
-    page.charset = _charset_name(encoding)
+    encoding, decoded = decode_body(exchange)
+    page.charset = charset_name(encoding)
     html = tamed(decoded.encode())
     root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None
@@ -88,8 +75,3 @@ def _read_html(page: Page, exchange: Exchange, full: bool, max_links: int) -> No
     declared = filter(None, (root.attributes.get("lang"), exchange.header("content-language")))
     page.detection = detect_languages(page.text, host(url).rpartition(".")[2], ",".join(declared))
     page.languages = page.detection.codes() if page.detection else []
-
-
-def _charset_name(codec: str) -> str:
-    by_rule = codec.upper().replace("ISO8859", "ISO-8859").replace("CP125", "windows-125")
-    return _CHARSET_NAMES.get(codec, by_rule)

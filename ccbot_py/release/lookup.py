@@ -9,7 +9,6 @@ from ccbot_py.errors import RunError, UsageError
 from ccbot_py.release.keys import absolute_url, split_pattern, wide_prefixes
 from ccbot_py.release.optout import Ledger
 from ccbot_py.release.zipnum import Index, indexed_crawls
-from ccbot_py.textfiles import printable
 
 Row = dict[str, str]
 _decode_fields = json.Decoder(Row).decode
@@ -72,6 +71,4 @@ def describe(row: Row) -> str:
     """One line for a person to read."""
     time = "{}{}{}{}-{}{}-{}{} {}{}:{}{}:{}{}".format(*row["timestamp"])
     redirect = f" -> {row['redirect']}" if "redirect" in row else ""
-    return printable(
-        f"{row['crawl']}  {time}  {row['status']}  {row['mime']:<12}  {row['url']}{redirect}"
-    )
+    return f"{row['crawl']}  {time}  {row['status']}  {row['mime']:<12}  {row['url']}{redirect}"

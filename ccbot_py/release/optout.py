@@ -5,11 +5,11 @@ from bisect import bisect_right
 from datetime import UTC, datetime
 from pathlib import Path
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from ccbot_py.errors import UsageError
 from ccbot_py.release.keys import absolute_url, split_pattern, wide_prefixes, without_overlaps
-from ccbot_py.textfiles import open_text, printable
+from ccbot_py.textfiles import open_text
 from ccbot_py.urls.normalize import parse_target
 from ccbot_py.urls.parts import host, origin, path_and_query
 from ccbot_py.urls.surt import surt
@@ -21,6 +21,9 @@ class Entry(Struct):
     pattern: str  # in normal form
     kind: str  # "url", "prefix", "host" or "domain"
     added: str = ""  # an ISO date
+
+    def __str__(self) -> str:
+        return f"{self.added:<10}  {self.kind:<6}  {self.pattern}"
 
     def prefixes(self) -> list[str]:
         url, _ = split_pattern(self.pattern)
@@ -90,13 +93,6 @@ def add_entries(root: Path, entries: list[Entry]) -> list[Entry]:
     return [known.get(each.pattern, Entry(each.pattern, each.kind, today)) for each in entries]
 
 
-def listing(entries: list[Entry], as_json: bool) -> str:
-    if as_json:
-        return json.encode({"entries": entries}).decode()
-    lines = (printable(f"{each.added:<10}  {each.kind:<6}  {each.pattern}") for each in entries)
-    return "\n".join(lines) or "The ledger is empty."
-
-
 def _read(path: Path) -> list[Entry]:
     entries = []
     with open_text(path) as file:
@@ -104,7 +100,7 @@ def _read(path: Path) -> list[Entry]:
             pattern, added, *_ = (*line.split(), "", "")
             if pattern and not pattern.startswith("#"):
                 try:
-                    entries.append(parse_entry(pattern, added))
+                    entries.append(parse_entry(pattern, added.partition("#")[0]))
                 except UsageError as error:
                     raise UsageError(f"{path}, line {number}: {error}") from None
     return entries

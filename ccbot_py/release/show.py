@@ -5,11 +5,10 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from w3lib.encoding import html_to_unicode
-
 from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.errors import RunError
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.parse import parse_page
 from ccbot_py.release.lookup import Row
@@ -55,4 +54,4 @@ def for_terminal(view: View) -> str:
 def _body(exchange: Exchange, media_type: str) -> str:
     if exchange.body and not _is_text(media_type):
         return f"[{len(exchange.body):,} bytes of {media_type}; --raw writes them to a file]"
-    return html_to_unicode(exchange.header("content-type"), exchange.body, url=exchange.url)[1]
+    return decode_body(exchange)[1]

@@ -72,16 +72,16 @@ class Index:
     def lines(self, blocks: Iterable[Block], prefixes: list[str]) -> Iterator[bytes]:
         """Those lines, without their line ends. The prefixes are sorted and do not overlap."""
         for block in blocks:
-            lines = self._read(block).splitlines()
+            data = self._read(block)
             for prefix in prefixes:
-                start, end = (bisect_left(lines, bound) for bound in _bounds(prefix))
-                yield from lines[start:end]
+                start, end = (_first_line_from(data, bound) for bound in _bounds(prefix))
+                yield from bytes(data[start:end]).splitlines()
 
-    def _read(self, block: Block) -> bytes:
+    def _read(self, block: Block) -> bytearray:
         try:
             with (self.folder / block.shard).open("rb") as file:
                 file.seek(block.offset)
-                data = bytes(deflate.gzip_decompress(file.read(block.length)))
+                data: bytearray = deflate.gzip_decompress(file.read(block.length))
         except (OSError, ValueError, deflate.DeflateError):
             raise IndexUnreadable(self.folder) from None
         if not data.startswith(block.first):
@@ -91,6 +91,16 @@ class Index:
 
 def _bounds(prefix: str) -> tuple[bytes, bytes]:
     return prefix.encode(), prefix.encode() + b"\xff"  # lines are ASCII
+
+
+def _first_line_from(data: bytearray, bound: bytes) -> int:
+    """Where the first line that is not below `bound` starts, by bisecting the bytes."""
+
+    def reached(position: int) -> bool:
+        start = data.rfind(b"\n", 0, position) + 1
+        return data[start : start + len(bound)] >= bound
+
+    return bisect_left(range(len(data)), True, key=reached)
 
 
 @lru_cache(64)

@@ -1,6 +1,5 @@
 """`ccbot lookup`, `show`, `serve` and `optout`: query, read, serve and filter a release."""
 
-import json
 import sys
 from itertools import islice
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from ccbot_py.cli import output
 from ccbot_py.cli.options import DEFAULT_DIR, Dir, Json
 from ccbot_py.errors import UsageError
 
@@ -34,14 +34,13 @@ def lookup(
     """List the captures that match, in all crawls of the directory."""
     from ccbot_py.release.lookup import describe
     from ccbot_py.release.lookup import lookup as find
-    from ccbot_py.textfiles import printable
 
     row = None
     for row in islice(find(root.expanduser(), pattern, match, crawl), limit):
-        print(json.dumps(row) if as_json else describe(row))
+        output.show(as_json, row, [describe(row)])
     if row is None:
         hint = "" if match or "*" in pattern else "; end it with * to match what starts so"
-        print(f"No captures of {printable(pattern)}{hint}", file=sys.stderr)
+        output.remark(f"no captures of {pattern}{hint}")
 
 
 @app.command()
@@ -70,9 +69,9 @@ def show(
         return
     view = views.view(exchange, row, "text" if text else "links" if links else "response")
     if as_json:
-        print(json.dumps(row | view))
+        output.print_json(row | view)
     else:
-        print(describe(row), file=sys.stderr)
+        output.remark(describe(row))
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.buffer.write(views.for_terminal(view).encode(encoding, "backslashreplace"))
 
@@ -115,24 +114,25 @@ def optout_add(
     """Never fetch these again, and take them out of every index. WARC files stay as they are."""
     from ccbot_py.crawldb.directory import Directory
     from ccbot_py.release.build import apply_ledger
-    from ccbot_py.release.optout import add_entries, listing, parse_entry
+    from ccbot_py.release.optout import add_entries, parse_entry
 
     entries = [parse_entry(pattern) for pattern in patterns]
     directory = Directory(root)
     if not directory.exists:
         directory.create()
-        print(f"{directory.root} held no crawl; the ledger binds future ones", file=sys.stderr)
+        output.remark(f"{directory.root} held no crawl; the ledger binds future ones")
     added = add_entries(directory.root, entries)
     apply_ledger(directory.root)
-    print(listing(added, as_json))
+    output.show(as_json, {"entries": added}, map(str, added))
 
 
 @optout.command("list")
 def optout_list(root: Dir = DEFAULT_DIR, as_json: Json = False) -> None:
     """Print the ledger."""
-    from ccbot_py.release.optout import Ledger, listing
+    from ccbot_py.release.optout import Ledger
 
     root = root.expanduser()
     if not root.is_dir():
         raise UsageError(f"{root} is not a crawl directory; give one with --dir")
-    print(listing(Ledger.load(root).entries, as_json))
+    entries = Ledger.load(root).entries
+    output.show(as_json, {"entries": entries}, map(str, entries or ["The ledger is empty."]))

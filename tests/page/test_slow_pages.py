@@ -1,0 +1,50 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ccbot_py.page import guard, parse
+from tests.support import needs
+from tests.support.captures import exchange
+from tests.support.slow_pages import PAGES
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_built_to_be_slow_is_archived_under_caps(name):
+    resource = pytest.importorskip("resource")
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+        if sys.platform == "linux":
+            resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+
+    done = subprocess.run(
+        [sys.executable, "-m", "tests.support.slow_pages", name],
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+        preexec_fn=cap,
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    result = json.loads(done.stdout)
+    assert result["archived"]
+    assert result["links"][0] == "https://example.org/first"
+    if name.startswith(("nested", "reopened", "attribute")):
+        assert result["links"][-1] == "https://example.org/last"
+
+
+def test_large_real_pages_are_left_alone():
+    for name in ("contents.html", "genindex-all.html", "library/stdtypes.html"):
+        html = (needs.folder(needs.PYTHON_DOC) / name).read_bytes()
+        assert guard.tamed(html) is html
+
+
+def test_flattening_keeps_the_words_and_the_links(monkeypatch):
+    response = exchange((needs.folder(needs.PYTHON_DOC) / "library/json.html").read_bytes())
+    whole = parse.parse_page(response, True, 10_000)
+    monkeypatch.setattr(parse, "tamed", guard._flatten)
+    flat = parse.parse_page(response, True, 10_000)
+    assert len(whole.links) > 10
+    assert (flat.links, flat.hosts, flat.title) == (whole.links, whole.hosts, whole.title)
+    assert flat.text.split() == whole.text.split()
