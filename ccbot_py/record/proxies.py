@@ -24,7 +24,7 @@ def proxy_sign(address: Address, forwarded: str, agents: int) -> str | None:
     """Why this looks like a proxy's address, if it does. A forwarded address is never believed."""
     first = _FIRST_VALUE.match(forwarded)
     client = parse_address(first[1]) if first and len(first[1]) > 2 else None
-    if client and client != address:
+    if client and client != address and not is_private(client):  # that would be an upstream
         return f"its requests are forwarded for other addresses, such as {client}"
     if is_private(address):
         return "it is a private address"

@@ -1,5 +1,6 @@
 """A saved robots.txt file against URLs that a person typed."""
 
+import re
 from pathlib import Path
 
 import can_ada
@@ -12,6 +13,7 @@ from ccbot_py.urls.parts import origin
 
 MAX_BYTES = 5 * 1024 * 1024  # what the fetcher keeps of any response
 _UNNAMED_SITE = "https://example.org"  # where bare paths live if no URL names a site
+_PATH_START = re.compile(r"(?<=[^:/])/(?!/)")  # a path may be too long to crawl, yet be judged
 
 
 class Verdict(Struct):
@@ -46,7 +48,11 @@ class Judgement(Struct):
 def judge(file: Path, urls: list[str], agent: str) -> Judgement:
     if not product_token(agent):
         raise UsageError(f"--agent '{agent}' does not start with a name, such as CCBot")
-    sites = [origin(parse_target(url[:1000])) for url in urls if not _is_path(url)]
+    sites = [
+        origin(parse_target(_PATH_START.split(url.strip(), maxsplit=1)[0]))
+        for url in urls
+        if not _is_path(url)
+    ]
     site = sites[0] if sites else _UNNAMED_SITE
     robots = parse_robots(_read(file), f"{site}/robots.txt", agent)
     verdicts = [_verdict(robots, url) for url in urls]

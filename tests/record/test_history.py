@@ -1,0 +1,232 @@
+"""`history` over twelve crawls of one site, through `ccbot serve` and through pywb."""
+
+import http.client
+import json
+from contextlib import closing, contextmanager
+
+import pytest
+
+from ccbot_py.errors import RunError, UsageError
+from ccbot_py.record import index as index_module
+from ccbot_py.record.client import Client
+from ccbot_py.record.history import open_index, read_history
+from ccbot_py.record.pattern import Pattern, parse_pattern
+from ccbot_py.release import zipnum
+from ccbot_py.release.build import build_release
+from tests.support import sites
+from tests.support.captures import HTML, START, capture, write_segment
+from tests.support.cli import ccbot, ccbot_json
+from tests.support.record import answering, pywb
+from tests.support.releases import serving
+from tests.support.sites import SHELL, SITE, document
+
+PAGE, PLAIN_HTTP = f"{SITE}/menu", "http://tea.example"
+MANAGED = "# BEGIN Cloudflare Managed content\nUser-agent: CCBot\nDisallow: /\n"
+
+
+def robots(text="", status=200, url=f"{SITE}/robots.txt"):
+    return capture(text, url, status, [("Content-Type", "text/plain")], robots=True)
+
+
+def moved(url, target, **fields):
+    return capture("", url, 301, [("Location", target)], **fields)
+
+
+# Newest first: the verdict on the page, the verdict on the site, and the captures.
+MONTHS = [
+    ("robots", "robots", [robots(MANAGED)]),
+    ("saved", "saved", [capture(document(), PAGE), capture("", f"{SITE}/admin", 403)]),
+    ("unchanged", "unchanged", [robots(), capture("", PAGE, 304, refers_to_date=START)]),
+    ("blocked", "blocked", [capture("", PAGE, 403, [*HTML, ("cf-mitigated", "challenge")])]),
+    ("blocked", "blocked", [capture('<script id="anubis_challenge"></script>', PAGE)]),
+    ("saved", "saved", [capture(document(body=SHELL), PAGE)]),
+    ("redirects", "redirects", [robots(), moved(PAGE, "https://other.example/")]),
+    ("failed", "failed", [moved(f"{PLAIN_HTTP}/menu", PAGE), capture("Oops", PAGE, 500)]),
+    ("robots", "robots", [robots(status=503)]),
+    (
+        "robots",
+        "not_reached",
+        [
+            moved(f"{SITE}/robots.txt", "https://cdn.example/rules", robots=True),
+            robots("User-agent: *\nDisallow: /menu", url="https://cdn.example/rules"),
+        ],
+    ),
+    # The one saved page sorts last, so only a client that pages finds it.
+    (
+        "not_reached",
+        "saved",
+        [
+            robots(status=404),
+            *(capture("", f"{SITE}/gone/{n}", 404) for n in range(30)),
+            capture(document(), f"{SITE}/zz"),
+        ],
+    ),
+    ("not_reached", "not_reached", [capture(document(), "https://shop.tea.example/")]),
+]
+CRAWLS = [f"CC-MAIN-2026-{48 - 4 * age:02}" for age in range(12)]
+OF_PAGE, OF_SITE, _ = map(list, zip(*MONTHS, strict=True))
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    root = tmp_path_factory.mktemp("release")
+    for age, (_, _, captures) in enumerate(MONTHS):
+        write_segment(root, captures, True, CRAWLS[age], START - age * 28 * 86400)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(zipnum, "BLOCK_LINES", 2)
+        build_release(root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def server(release):
+    with serving(release) as running:
+        yield running
+
+
+@contextmanager
+def front(server, fault=lambda number, path: None, index_port=None):
+    """A proxy that injects faults, and may send index queries elsewhere. Yields URL and log."""
+    asked = []
+
+    def answer(path, headers):
+        asked.append(path)
+        if reply := fault(len(asked), path):
+            return reply
+        port = index_port if index_port and "-index?" in path else server.port
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+            connection.request("GET", path, headers=dict(headers))
+            response = connection.getresponse()
+            return response.status, {}, response.read()
+
+    with answering(answer) as url:
+        yield url, asked
+
+
+def history(url, cache, pattern=PAGE, crawls=12):
+    index = open_index(url, None, cache, Client(sleep=lambda seconds: None))
+    return read_history(index, parse_pattern(pattern), crawls)
+
+
+def verdicts(result):
+    return [each.verdict for each in result.crawls]
+
+
+def every_third_busy(number, path):
+    return (503, {}, b"Slow down") if number % 3 == 0 else None
+
+
+def assert_every_verdict(url, asked, cache):
+    page = history(url, cache)
+    assert [each.crawl for each in page.crawls] == CRAWLS
+    assert verdicts(page) == OF_PAGE
+    assert [each.vendor for each in page.crawls[:5]] == [
+        "Cloudflare",
+        None,
+        None,
+        "Cloudflare",
+        "Anubis",
+    ]
+    assert [page.crawls[age].copy.shell for age in (1, 5)] == [False, True]
+    assert "Warm the pot" in page.crawls[1].copy.excerpt
+    assert "https://other.example/" in page.crawls[6].message
+    assert [found.code for found in page.findings] == ["robots-disallow"]
+    assert verdicts(history(url, cache, "tea.example")) == OF_SITE
+    assert verdicts(history(url, cache, "*.tea.example")) == [*OF_SITE[:-1], "saved"]
+    assert any("page=2" in path for path in asked)
+
+
+def test_against_ccbot_serve(server, tmp_path):
+    with front(server, every_third_busy) as (url, asked):
+        assert_every_verdict(url, asked, tmp_path)
+
+
+def test_against_pywb(release, server, tmp_path):
+    # pywb answers the index queries. It serves neither the files nor this collinfo.json.
+    with pywb(release, tmp_path) as port, front(server, every_third_busy, port) as (url, asked):
+        assert_every_verdict(url, asked, tmp_path)
+
+
+def test_one_range_request_shows_the_copy_and_a_second_run_asks_nothing(server, tmp_path):
+    with front(server) as (url, asked):
+        first = history(url, tmp_path, crawls=2)
+        assert sum("/warc/" in path for path in asked) == 1
+        asked.clear()
+        assert history(url, tmp_path, crawls=2) == first
+    assert asked == ["/collinfo.json"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [(500, {}, b""), (404, {}, b"<h1>Not Found"), (200, {}, b"<html>"), (200, {}, b'{"url": "htt')],
+    ids=["error", "wrong address", "portal", "cut line"],
+)
+def test_a_failed_lookup_is_unknown_and_is_not_cached(server, tmp_path, reply):
+    faults = {CRAWLS[2]: reply}
+    with front(server, lambda _, path: faults.get(path[1:16])) as (url, _):
+        assert verdicts(history(url, tmp_path, crawls=4)) == [*OF_PAGE[:2], "unknown", OF_PAGE[3]]
+        faults.clear()
+        assert verdicts(history(url, tmp_path, crawls=4)) == OF_PAGE[:4]
+
+
+@pytest.mark.parametrize("reply", [(200, {}, b"the whole file"), (206, {}, b"not gzip")])
+def test_without_records_only_the_index_counts(server, tmp_path, reply):
+    with front(server, lambda _, path: reply if "crawl-data" in path else None) as (url, _):
+        found = history(url, tmp_path, crawls=4)
+    assert verdicts(found) == ["unknown", "saved", "unchanged", "blocked"]
+
+
+def test_an_index_read_in_part_is_never_not_reached(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(index_module, "MAX_PAGES", 1)
+    found = history(server.address, tmp_path, "tea.example", crawls=11)
+    assert found.crawls[10].verdict == "unknown" and "more than was read" in found.notes[0]
+
+
+def test_a_wrong_index_address_is_named(server, tmp_path):
+    with pytest.raises(RunError, match=r"/nowhere/collinfo\.json.*404"):
+        history(f"{server.address}/nowhere", tmp_path)
+
+
+def test_the_command_stops_when_the_server_keeps_refusing(server, tmp_path):
+    def blocked_after_one_crawl(_, path):
+        return (503, {"Retry-After": "86400"}, b"") if CRAWLS[1] in path else None
+
+    with front(server, blocked_after_one_crawl) as (url, asked):
+        done = ccbot("history", PAGE, "--index", url, "-d", tmp_path, "--json", status=3)
+    found = [each["verdict"] for each in json.loads(done.stdout)["crawls"]]
+    assert found == ["robots", "unknown", "unknown"]
+    assert "24 hours" in done.stderr and not any(CRAWLS[2] in path for path in asked)
+
+
+def test_a_comparison_catches_a_rule_added_at_the_cdn(server, tmp_path):
+    sites.check({"/": sites.html("/menu"), "/menu": sites.html()}, tmp_path)
+    options = ["--index", server.address, "-d", tmp_path, "--compare", tmp_path]
+    found = ccbot_json("history", "tea.example", *options)
+    differences = [x for x in found["findings"] if x["code"] == "differs-from-check"]
+    assert {(x["url"], x["vendor"]) for x in differences} == {
+        (f"{SITE}/", "Cloudflare"),
+        (PAGE, "Cloudflare"),
+    }
+    text = ccbot("history", PAGE, *options, "--report", tmp_path / "history.html").stdout
+    assert "saved in 2 of 3 crawls" in text and "Warm the pot" in text
+    assert "added by Cloudflare" in (tmp_path / "history.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern", "inside", "outside"),
+    [
+        ("a.test", Pattern("https://a.test/", "prefix"), "www.a.test/x", "b.a.test/"),
+        ("a.test/", Pattern("https://a.test/", "exact"), "a.test/", "a.test/x"),
+        ("http://a.test/d/*", Pattern("http://a.test/d/", "prefix"), "a.test/d/x", "a.test/d2"),
+        ("*.a.test", Pattern("https://a.test/", "domain"), "b.a.test/x", "aa.test/"),
+    ],
+)
+def test_patterns(text, pattern, inside, outside):
+    assert parse_pattern(text) == pattern
+    assert pattern.covers(f"https://{inside}") and not pattern.covers(f"https://{outside}")
+
+
+@pytest.mark.parametrize("text", ["*", "*.org", "*.a.test/x", "ftp://a.test/"])
+def test_bad_patterns(text):
+    with pytest.raises(UsageError):
+        parse_pattern(text)
