@@ -206,9 +206,9 @@ def test_max_depth_goes_by_the_shortest_way_even_if_it_is_found_last(tmp_path):
     ],
 )
 def test_other_peoples_sites_need_a_name_of_ones_own(tmp_path, seeds, values):
-    with open_stages(make_plan(seeds, dir=tmp_path, values=values)) as stages:
-        with pytest.raises(UsageError, match="--agent NAME and --contact URL"):
-            stages.inject()
+    plan = make_plan(seeds, dir=tmp_path, values=values)
+    with open_stages(plan) as stages, pytest.raises(UsageError, match="--agent NAME and --contact"):
+        stages.inject()
     assert states(tmp_path) == {}
 
 

@@ -1,0 +1,1 @@
+"""What scripts/bench runs. Timings live here and never in the tests."""

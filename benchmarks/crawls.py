@@ -1,0 +1,142 @@
+"""Crawls of Debian's manuals behind nginx on loopback, ours and the peers' in turn."""
+
+import gzip
+import os
+import shutil
+import sys
+from collections import defaultdict
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+import brotli
+import trustme
+
+from benchmarks.measure import measure, median, row, table
+from tests.support import needs
+from tests.support.cli import CCBOT
+from tests.support.nginx import free_port, nginx
+
+SITES = {"small": (needs.POSTGRES_DOC, 16), "large": (needs.PYTHON_DOC, 8)}
+# We filter these by suffix, so the peers must not be charged for them.
+SKIPPED = "css,js,svg,png,jpg,gif,ico,gz,zip,bz2"
+WGET = ["-q", "-r", "-l", "inf", "--no-proxy", "--delete-after", "--reject", SKIPPED]
+OURS = [*CCBOT, "crawl", "--delay", "0"]
+TOOLS = {
+    "ccbot crawl --only-warc": [*OURS, "--only-warc"],
+    "ccbot crawl": OURS,
+    "wget --warc-file": ["wget", *WGET, "--warc-file", "out", "--no-warc-keep-log"],
+    "wget2, no WARC": ["wget2", *WGET],
+    "Scrapy spider": [sys.executable, Path(__file__).with_name("spider.py")],
+}
+
+
+@contextmanager
+def serving(home, root, hosts, listen="", extra=""):
+    port = free_port()
+    addresses = [f"127.0.0.{n + 1}:{port}" for n in range(hosts)]
+    listens = " ".join(f"listen {address} backlog=4096 {listen};" for address in addresses)
+    server = f"server {{ {listens} root {root}; keepalive_requests 100000; {extra} }}"
+    with nginx(home / "nginx", server, port) as log:
+        yield [f"http{'s' * bool(listen)}://{address}/index.html" for address in addresses], log
+
+
+def requests(log):
+    """Time at the end, duration, host, protocol, status and path of each request."""
+    return [line.split() for line in log.read_text(encoding="utf-8").splitlines()]
+
+
+def run_once(home, command, log):
+    """The cost, the HTML pages that nginx served, and the megabytes of WARC."""
+    out = home / "out"
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir()
+    log.write_bytes(b"")
+    cost = measure(command, out, statuses=(0, 8))  # wget's status after any 404
+    served = {(r[2], r[5]) for r in requests(log) if r[4] == "200" and r[5].endswith(".html")}
+    return cost, served, sum(path.stat().st_size for path in out.rglob("*.warc.gz")) / 1e6
+
+
+def compare(home, runs, tools):
+    table("Site", "Pages", "Tool", "Wall s", "CPU s", "Peak MB", "WARC MB", "Pages a second")
+    for site, (root, hosts) in SITES.items():
+        results = defaultdict(list)
+        with serving(home, root, hosts) as (seeds, log):
+            for _ in range(runs):
+                for tool in tools:
+                    results[tool].append(run_once(home, [*TOOLS[tool], *seeds], log))
+        pages = results[tools[0]][0][1]
+        for tool, each in results.items():
+            assert all(served == pages for _, served, _ in each), f"{tool} got other pages"
+            report([site, f"{len(pages):,}", f"`{tool}`"], each)
+
+
+def report(labels, results):
+    cost, pages = median([cost for cost, _, _ in results]), len(results[0][1])
+    figures = f"{cost.wall:.2f}", f"{cost.cpu:.2f}", f"{cost.megabytes:.0f}"
+    row(*labels, *figures, f"{results[0][2]:.1f}", f"{pages / cost.wall:,.0f}")
+
+
+def wget(home, runs):
+    compare(home, runs, list(TOOLS)[:4])
+
+
+def scrapy(home, runs):
+    compare(home, runs, ["ccbot crawl --only-warc", "Scrapy spider"])
+
+
+def ours(home, runs):
+    compare(home, runs, list(TOOLS)[:2])
+
+
+def variants(home, runs):
+    """Other protocols and codings, and a single host. Bodies are compressed beforehand."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(home / "ca.pem")
+    certificate = authority.issue_cert(*(f"127.0.0.{n + 1}" for n in range(16)))
+    certificate.private_key_and_cert_chain_pem.write_to_path(home / "key.pem")
+    os.environ["SSL_CERT_FILE"] = str(home / "ca.pem")
+    keys = f"ssl_certificate {home}/key.pem; ssl_certificate_key {home}/key.pem;"
+    cases = {
+        "16 hosts, HTTP/1.1": (needs.POSTGRES_DOC, 16, "", ""),
+        "16 hosts, TLS and h2": (needs.POSTGRES_DOC, 16, "ssl http2", keys),
+        "16 hosts, gzip": _encoded(home, "gzip"),
+        "16 hosts, br": _encoded(home, "br"),
+        "1 host": (needs.POSTGRES_DOC, 1, "", ""),
+    }
+    table("Small site", "Pages", "Wall s", "CPU s", "Peak MB", "WARC MB", "Pages a second")
+    for name, server in cases.items():
+        with serving(home, *server) as (seeds, log):
+            results = [run_once(home, [*OURS, "--only-warc", *seeds], log) for _ in range(runs)]
+        report([name, f"{len(results[0][1]):,}"], results)
+
+
+def _encoded(home, coding):
+    folder = home / coding
+    folder.mkdir()
+    for path in needs.POSTGRES_DOC.glob("*.html"):
+        body = path.read_bytes()
+        body = gzip.compress(body) if coding == "gzip" else brotli.compress(body, quality=5)
+        (folder / path.name).write_bytes(body)
+    return folder, 16, "", f"add_header Content-Encoding {coding};"
+
+
+def polite(home, runs, hosts=2000, pages=60):
+    """With robots.txt first, a host's pages take one second each, and no crawl can be faster."""
+    table("Hosts", "Pages", "Limit s", "Wall s", "Share of the limit", "Shortest gap s", "Peak MB")
+    with serving(home, needs.POSTGRES_DOC, 1) as ([seed], log):
+        seeds = [seed.replace("127.0.0.1", f"h{n}.localhost") for n in range(hosts)]
+        (home / "seeds.txt").write_text("\n".join(seeds), encoding="utf-8")
+        command = [*CCBOT, "crawl", "--seeds", home / "seeds.txt", "--delay", "1", "--only-warc"]
+        costs, shortest = [], []
+        for _ in range(runs):
+            cost, served, _ = run_once(home, [*command, "--max-pages-per-host", pages], log)
+            assert len(served) == hosts * pages
+            by_host = defaultdict(list)
+            for end, seconds, host, *_ in requests(log):
+                by_host[host].append((float(end) - float(seconds), float(end)))
+            costs.append(cost)
+            shortest += [min(b[0] - a[1] for a, b in pairwise(each)) for each in by_host.values()]
+    cost = median(costs)
+    figures = f"{cost.wall:.1f}", f"{pages / cost.wall:.0%}", f"{min(shortest):.3f}"
+    row(f"{hosts:,}", f"{hosts * pages:,}", pages, *figures, f"{cost.megabytes:.0f}")

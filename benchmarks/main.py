@@ -1,0 +1,28 @@
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from benchmarks import commands, crawls, scale
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        *(crawls.wget, crawls.scrapy, crawls.ours, crawls.variants, crawls.polite),
+        *(commands.commands, commands.single, scale.crawldb, scale.million),
+    )
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("groups", nargs="*", help=f"of {', '.join(GROUPS)}; the default is wget")
+    parser.add_argument("--runs", type=int, default=3, help="figures are the medians of these")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.groups) - set(GROUPS):
+        parser.error(f"no such group: {', '.join(unknown)}")
+    print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}")
+    for name in arguments.groups or ["wget"]:
+        with tempfile.TemporaryDirectory(prefix="ccbot-bench-") as home:
+            GROUPS[name](Path(home), arguments.runs)
