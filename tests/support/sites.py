@@ -1,0 +1,60 @@
+"""Small sites for `check`: paths and replies, served in-process, on loopback or from a folder."""
+
+import ccbot_py
+from tests.support.webs import Reply, Web, plain
+
+SITE = "https://tea.example"
+PROSE = "Warm the pot first, and let the water cool a little before you pour it over the leaves. "
+SHELL = '<div id="root"></div><script type="module" src="/app.js"></script>'
+
+
+def document(*links, title="Tea", body=f"<p>{PROSE} @URL</p>", head=""):
+    anchors = "".join(link if "<" in link else f'<a href="{link}">more</a>' for link in links)
+    return f"<!doctype html><html><head><title>{title}</title>{head}</head><body>{body}{anchors}"
+
+
+def html(*links, status=200, headers=(), **parts):
+    return Reply(status, document(*links, **parts), {"Content-Type": "text/html", **dict(headers)})
+
+
+def robots(*lines):
+    return plain("\n".join(lines))
+
+
+def sitemap(*paths, origin=SITE):
+    entries = "".join(f"<url><loc>{origin}{path}</loc></url>" for path in paths)
+    text = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+    return Reply(200, text, {"Content-Type": "application/xml"})
+
+
+def site(pages, origin=SITE):
+    """`pages` is keyed by path. Under "*" may be a function from any other path to a reply."""
+    other = pages.get("*", lambda path: None)
+    replies = {origin + path: reply for path, reply in pages.items()}
+    return Web(replies, lambda url: other(url.removeprefix(origin)) or Reply(404))
+
+
+def check(pages, dir, **options):
+    target = site(pages) if isinstance(pages, dict) else pages
+    return ccbot_py.check(target, **{"as_": SITE, "dir": dir} | options)
+
+
+def folder(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text.replace("@URL", name), encoding="utf-8")
+    return root
+
+
+def found(result, *severities):
+    """(code, severity, path) of the findings with these severities, or of errors and warnings."""
+    return {
+        (each.code, each.severity, "/" + each.url.split("/", 3)[3])
+        for each in result.findings
+        if each.severity in (severities or ("error", "warning"))
+    }
+
+
+def only(result, code):
+    [finding] = [each for each in result.findings if each.code == code]
+    return finding
