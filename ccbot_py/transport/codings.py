@@ -8,7 +8,7 @@ from typing import Protocol
 from ccbot_py.exchange import FetchError
 
 MAX_CODINGS = 4
-MAX_FRAMES = 10_000  # gzip members or zstd frames in one body
+MAX_MEMBERS = 10_000  # gzip members or zstd frames in one body
 _SLICE = 32 * 1024  # each frame's end copies the rest of its slice
 
 
@@ -99,7 +99,7 @@ def _undo(coding: str, data: bytes, limit: int) -> tuple[bytes, str | None]:
     start, magic = _CODINGS[coding]
     pieces: list[bytes] = []
     room, position = limit + 1, 0  # one byte more tells a longer body from one that just fits
-    for _ in range(MAX_FRAMES):
+    for _ in range(MAX_MEMBERS):
         decoder = start(data)
         while room > 0 and position < len(data) and not decoder.eof:
             encoded = data[position : position + _SLICE]

@@ -102,6 +102,8 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        if not self.open:  # closed while it was being dialled
+            self._transport.abort()
 
     def data_received(self, data: bytes) -> None:
         if self._early is not None:

@@ -8,6 +8,7 @@ from ccbot_py.transport.request import Headers, request_head
 from ccbot_py.transport.response import BODILESS, MAX_HEAD_BYTES, Response, one_line
 
 MAX_CHUNK_LINE = 4096
+MAX_CHUNKS = 200_000  # chunks of one byte would take the CPU from every other host
 
 _find_head_end = re.compile(rb"\n\r?\n").search
 _status_line = re.compile(r"(?i:HTTP)/(\d(?:\.\d)?)[ \t]+([1-9]\d\d)(?!\d)", re.ASCII).match
@@ -34,7 +35,7 @@ class Http1:
         self._state: _State = Http1._head
         self._unread = bytearray()  # an unfinished head or line
         self._head_room = MAX_HEAD_BYTES
-        self._remaining = 0
+        self._remaining = self._chunks = 0
         self.answered = False
 
     def feed(self, data: bytes) -> bytes:
@@ -139,6 +140,9 @@ class Http1:
             found = _chunk_size(line)
             if not found:
                 raise FetchError("protocol", "a chunk does not start with its size")
+            self._chunks += 1
+            if self._chunks > MAX_CHUNKS:
+                raise FetchError("protocol", f"more than {MAX_CHUNKS} chunks")
             self._remaining = int(found[1], 16)
             self._state = Http1._chunk if self._remaining else Http1._trailer
         return position

@@ -11,7 +11,8 @@ from ccbot_py.exchange import FetchError
 from ccbot_py.transport.request import Headers
 from ccbot_py.transport.response import MAX_HEAD_BYTES, Response, safe_headers
 
-MAX_EMPTY_FRAMES = 1000  # frames that bring no body bytes, for one response
+MAX_FRAMES = 50_000  # for one response
+MAX_EMPTY_FRAMES = 1000  # of those, frames that bring no body bytes
 _WINDOW = 16 * 1024 * 1024
 _FRAME_HEAD, _MAX_FRAME, _GOAWAY = 9, 16_384, 7
 # RFC 9113, 8.2.2 and 8.3.1
@@ -40,7 +41,7 @@ class Http2:
 
     def start(self, response: Response, target: str, headers: Headers) -> bytes:
         self._response, self.answered = response, False
-        self._empty_frames, self._head_room = 0, MAX_HEAD_BYTES
+        self._frames, self._empty_frames, self._head_room = 0, 0, MAX_HEAD_BYTES
         authority = next(value for name, value in headers if name.lower() == "host")
         fields = [(":method", "GET"), (":path", target), (":authority", authority)]
         fields.append((":scheme", "https"))
@@ -76,7 +77,10 @@ class Http2:
         """A closed connection never completes an HTTP/2 response."""
 
     def _frame(self, frame: bytes) -> None:
+        self._frames += 1
         self._empty_frames += 1
+        if self._frames > MAX_FRAMES:
+            raise FetchError("protocol", f"more than {MAX_FRAMES} frames")
         if self._empty_frames > MAX_EMPTY_FRAMES:
             raise FetchError("protocol", f"more than {MAX_EMPTY_FRAMES} frames without content")
         if frame[3] == _GOAWAY:

@@ -269,6 +269,7 @@ BAD_SERVERS = {
     "endless-chunks": BadServer(
         "cut:length", endless(CHUNKED, b"10000\r\n" + b"tea " * 0x4000 + b"\r\n")
     ),
+    "endless-one-byte-chunks": BadServer("cut:disconnect", endless(CHUNKED, b"1\r\nx\r\n" * 5000)),
     "dripping-body": BadServer("cut:time", endless(_ANNOUNCED, b"x", 0.05)),
     "stalled-body": BadServer("cut:time", then(_ANNOUNCED + PAGE, SILENCE)),
     "never-starting-body": BadServer("timeout", then(_ANNOUNCED, SILENCE)),
@@ -323,6 +324,9 @@ BAD_SERVERS = {
     "h2-hpack-bomb": BadServer("protocol", _hpack_bomb, h2=True),
     "h2-endless-body": BadServer(
         "cut:length", h2_flood(lambda s: frame(DATA, s, b"tea " * 4096), True), h2=True
+    ),
+    "h2-one-byte-frames": BadServer(
+        "cut:disconnect", h2_flood(lambda s: frame(DATA, s, b"x") * 20, True), h2=True
     ),
     "h2-ping-flood": BadServer("protocol", h2_flood(lambda s: frame(PING, 0, bytes(8))), h2=True),
     "h2-settings-flood": BadServer("protocol", h2_flood(lambda s: frame(SETTINGS)), h2=True),
