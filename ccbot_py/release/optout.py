@@ -1,6 +1,7 @@
 """The opt-out ledger: URLs, folders, hosts and domains that are neither fetched nor indexed."""
 
 import os
+import re
 from bisect import bisect_right
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,8 @@ from ccbot_py.urls.parts import host, origin, path_and_query
 from ccbot_py.urls.surt import surt
 
 LEDGER = "state/optout.txt"
+# A pattern, then perhaps a date and a comment. A spreadsheet adds quotes, commas or semicolons.
+_LINE = re.compile(r'"?(\S+?)"?(?:[\s,;]+"?(\d{4}-\d\d-\d\d)"?)?(?:\s+#.*)?')
 
 
 class Entry(Struct):
@@ -97,13 +100,18 @@ def _read(path: Path) -> list[Entry]:
     entries = []
     with open_text(path) as file:
         for number, line in enumerate(file, 1):
-            pattern, added, *_ = (*line.split(), "", "")
-            if pattern and not pattern.startswith("#"):
+            if (line := line.strip()) and not line.startswith("#"):
                 try:
-                    entries.append(parse_entry(pattern, added.partition("#")[0]))
+                    entries.append(_parse_line(line))
                 except UsageError as error:
                     raise UsageError(f"{path}, line {number}: {error}") from None
     return entries
+
+
+def _parse_line(line: str) -> Entry:
+    if match := _LINE.fullmatch(line):
+        return parse_entry(*match.groups(""))
+    raise UsageError(f"'{line[:200]}' is not one pattern and, optionally, a date like 2026-01-31")
 
 
 def _version(root: Path) -> tuple[int, int] | None:

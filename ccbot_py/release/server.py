@@ -1,6 +1,7 @@
 """`ccbot serve`: Common Crawl's index server and its data server in one, on twisted.web."""
 
 import re
+import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -148,4 +149,6 @@ def serve(root: Path, host: str, port: int, ready: Callable[[str], None]) -> Non
     name = f"[{host}]" if ":" in host else host
     release.address = f"http://{name}:{listener.getHost().port}"
     reactor.callWhenRunning(ready, release.address)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # or Twisted will not handle it
     reactor.run()
+    raise KeyboardInterrupt  # only a signal stops the reactor

@@ -16,7 +16,8 @@ from ccbot_py.release.build import build_release
 from tests.support import sites
 from tests.support.captures import HTML, START, capture, write_segment
 from tests.support.cli import ccbot, ccbot_json
-from tests.support.record import answering, pywb
+from tests.support.clients import pywb
+from tests.support.record import answering
 from tests.support.releases import serving
 from tests.support.sites import SHELL, SITE, document
 

@@ -1,9 +1,6 @@
 """Common Crawl's own clients, unchanged, on a real crawl of the Apache manual."""
 
 import json
-import socket
-import subprocess
-import time
 
 import pytest
 import surt
@@ -11,8 +8,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from tests.support import needs
 from tests.support.cli import ccbot_json
-from tests.support.clients import client, run_client
-from tests.support.nginx import free_port
+from tests.support.clients import pywb, run_client
 from tests.support.releases import Server, headers_at, index_rows, serving, table_rows
 
 SITE = "https://manual.example.org"
@@ -96,29 +92,10 @@ def test_cdx_toolkit(crawl, tmp_path):
 
 
 def test_pywb_queries_and_replays_the_tree_in_place(crawl, tmp_path):
-    config = {
-        "collections_root": str(crawl.root / "cc-index/collections"),
-        "archive_paths": f"{crawl.root}/",
-        "cdx_api_endpoint": "-index",
-        "max_blocks": 5,
-        "shard_index_loc": {"match": "(.*)", "replace": r"\1"},
-    }
-    (tmp_path / "config.yaml").write_text(json.dumps(config), encoding="utf-8")
-    pywb = Server(free_port())
-    command = [client("wayback"), "-b", "127.0.0.1", "-p", str(pywb.port)]
-    with subprocess.Popen(command, cwd=tmp_path) as process:
-        try:
-            while True:
-                assert process.poll() is None
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", pywb.port)) == 0:
-                        break
-                time.sleep(0.05)
-            found = pywb.get(f"/{crawl.id}-index", url=f"{SITE}/ko/*", output="json")
-            (row,) = (row for row in crawl.pages if row["url"] == KOREAN)
-            replay = pywb.get(f"/{crawl.id}/{row['timestamp']}id_/{KOREAN}")
-        finally:
-            process.terminate()
+    (row,) = (row for row in crawl.pages if row["url"] == KOREAN)
+    with pywb(crawl.root, tmp_path) as port:
+        found = Server(port).get(f"/{crawl.id}-index", url=f"{SITE}/ko/*", output="json")
+        replay = Server(port).get(f"/{crawl.id}/{row['timestamp']}id_/{KOREAN}")
     expected = [
         row["url"] for row in crawl.rows if row["urlkey"].startswith("org,example,manual)/ko/")
     ]

@@ -148,9 +148,12 @@ def test_a_ledger_edited_by_hand(tmp_path):
     add_entries(tmp_path, [parse_entry("c.test"), parse_entry("A.test")])
     entries = Ledger.load(tmp_path).entries
     assert [entry.pattern for entry in entries] == [f"https://{name}.test" for name in "abc"]
-    path.write_bytes(b"a.test\nnonsense\n")
-    with pytest.raises(UsageError, match="line 2: 'nonsense'"):
-        Ledger.load(tmp_path)
+    path.write_bytes(b'a.test/x,2026-01-31\n"b.test/*";"2026-01-31"\n')
+    assert all(map(Ledger.load(tmp_path).covers, ["https://a.test/x", "https://b.test/y"]))
+    for line in ("nonsense", "b.test c.test"):
+        path.write_bytes(f"a.test\n{line}\n".encode())
+        with pytest.raises(UsageError, match=f"line 2: '{line}'"):
+            Ledger.load(tmp_path)
 
 
 def test_optout_reaches_every_index_while_a_crawl_holds_the_directory(tmp_path):

@@ -1,5 +1,6 @@
 import http.client
 import json
+import signal
 from contextlib import closing
 
 import pytest
@@ -216,3 +217,10 @@ def test_head_leaves_the_connection_usable(site):
 def test_a_busy_port_or_an_empty_directory_is_one_line(site, root, tmp_path):
     assert "try --port" in ccbot("serve", "-d", root, "--port", site.port, status=3).stderr
     assert "holds no release" in ccbot("serve", "-d", tmp_path, status=2).stderr
+
+
+def test_ctrl_c_stops_it_quietly(root):
+    with serving(root) as site:
+        site.process.send_signal(signal.SIGINT)
+        assert site.process.wait() == 130
+        assert "Traceback" not in site.process.stderr.read()

@@ -1,15 +1,9 @@
 """Stand-ins for what `history`, `logs` and `verify-ip` talk to."""
 
 import json
-import socket
-import subprocess
 import threading
-import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-from tests.support.clients import client
-from tests.support.nginx import free_port
 
 RANGES = {
     "synctoken": "20260811134000",
@@ -65,29 +59,3 @@ def answering(answer):
         finally:
             server.shutdown()
             thread.join()
-
-
-@contextmanager
-def pywb(release, home):
-    """Real pywb over a release, configured as Common Crawl's index server is. Yields its port."""
-    config = {
-        "collections_root": str(release / "cc-index/collections"),
-        "archive_paths": f"{release}/",
-        "cdx_api_endpoint": "-index",
-        "max_blocks": 5,
-        "shard_index_loc": {"match": "(.*)", "replace": r"\1"},
-    }
-    (home / "config.yaml").write_text(json.dumps(config), encoding="utf-8")
-    port = free_port()
-    command = [client("wayback"), "-b", "127.0.0.1", "-p", str(port)]
-    with subprocess.Popen(command, cwd=home) as process:
-        try:
-            while True:
-                assert process.poll() is None
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.05)
-            yield port
-        finally:
-            process.terminate()

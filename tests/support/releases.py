@@ -43,7 +43,8 @@ def headers_at(root, filename, offset, length):
 
 
 class Server:
-    def __init__(self, port):
+    def __init__(self, port, process=None):
+        self.process = process
         self.port = port
         self.address = f"http://127.0.0.1:{port}"
 
@@ -66,6 +67,6 @@ def serving(root, prelude=""):
             line = process.stderr.readline()
             port = re.search(r"http://127\.0\.0\.1:(\d+)", line)
             assert port, line + process.stderr.read()
-            yield Server(int(port[1]))
+            yield Server(int(port[1]), process)
         finally:
             process.terminate()

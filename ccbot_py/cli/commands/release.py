@@ -72,8 +72,7 @@ def show(
         output.print_json(row | view)
     else:
         output.remark(describe(row))
-        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
-        sys.stdout.buffer.write(views.for_terminal(view).encode(encoding, "backslashreplace"))
+        sys.stdout.write(views.for_terminal(view))
 
 
 @app.command()
@@ -135,4 +134,4 @@ def optout_list(root: Dir = DEFAULT_DIR, as_json: Json = False) -> None:
     if not root.is_dir():
         raise UsageError(f"{root} is not a crawl directory; give one with --dir")
     entries = Ledger.load(root).entries
-    output.show(as_json, {"entries": entries}, map(str, entries or ["The ledger is empty."]))
+    output.show(as_json, {"entries": entries}, [*map(str, entries)] or ["The ledger is empty."])
