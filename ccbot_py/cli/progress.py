@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
 from ccbot_py.fetch.progress import Progress
 from ccbot_py.textfiles import printable
@@ -13,7 +13,8 @@ LOG_SECONDS = 30  # between lines when stderr is a file
 
 @contextmanager
 def showing(progress: Progress) -> Iterator[None]:
-    with (_live if sys.stderr.isatty() else _logged)(progress):
+    # What an app under test prints must not get into our results.
+    with (_live if sys.stderr.isatty() else _logged)(progress), redirect_stdout(sys.stderr):
         yield
 
 

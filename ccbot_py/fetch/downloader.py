@@ -19,7 +19,7 @@ from scrapy.http import Response
 from scrapy.logformatter import LogFormatter
 from scrapy.utils.reactor import is_reactor_installed
 
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import CcbotError, UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request, Transport
 from ccbot_py.settings.model import Settings
 
@@ -40,6 +40,8 @@ class Downloader:
             response = await self._engine.download_async(scrapy.Request(request.url, meta=meta))
         except FetchError as error:
             return error
+        except CcbotError:
+            raise  # our own trouble, such as no file descriptors, is not the host's outcome
         except Exception as error:
             return FetchError("middleware", f"{type(error).__name__}: {error}")
         result: Exchange | FetchError | None = response.meta.get(RESULT)

@@ -19,6 +19,7 @@ from ccbot_py.fetch.scope import Scope
 from ccbot_py.fetch.sitemap_reader import SitemapJob, SitemapReader
 from ccbot_py.fetch.statuses import Verdict, is_overload, retry_after, skipped
 from ccbot_py.settings.model import Settings
+from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
 from ccbot_py.urls import parts
 
 
@@ -182,7 +183,7 @@ class Scheduler:
         if self.settings.backoff_on == "never":
             return False
         if exchange is None:
-            return verdict.reason not in ("unmapped", "not-archived")  # no server was asked
+            return verdict.reason not in NOT_THE_SERVERS_FAULT
         if self.settings.backoff_on == "exception" and isinstance(job, FetchItem):
             return verdict.fetch_state == "retry"
         return is_overload(exchange.status)
