@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ccbot_py.audit.checking import Outputs, run_check
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.result import CheckResult
-from ccbot_py.audit.session import Outputs, run_check
 from ccbot_py.audit.start import Start, find_start
 from ccbot_py.audit.targets import Headers, recorded_name, secret_headers
 from ccbot_py.pipeline.plan import make_plan

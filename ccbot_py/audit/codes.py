@@ -73,7 +73,7 @@ CODES = FindingTable(
             "Pages need a cookie",
             "error",
             "Serve the page to visitors without cookies, and ask for consent on the page itself.",
-            {"sign-in": "info"},
+            {"private": "info"},
         ),
         "redirect-loop": Code(
             "Redirects go round in a loop",

@@ -36,7 +36,8 @@ class Unfollowed(NamedTuple):
 class Evidence:
     def __init__(self, settings: Settings, seeds: Iterable[str]) -> None:
         self.settings = settings
-        self.seeds = list(seeds)
+        self.seeds = dict.fromkeys(seeds)
+        self.own_origins = set(map(parts.origin, self.seeds))  # and where they or sitemaps lead
         self.expectations = Expectations(settings)
         self.outcomes: dict[str, Outcome] = {}  # in the order of the crawl, without their links
         self.requests: dict[str, SideRequest] = {}  # the last for each URL
@@ -51,19 +52,22 @@ class Evidence:
         self.unseen_links: set[str] = set()  # dead, but not a link that a visitor can click
         self.control: Control | None = None
         self.fallback_digests: set[str] = set()  # of the 200s that made-up URLs got
-        self._robots: dict[str, Robots] = {}
+        self._robots: dict[str, dict[str, Robots]] = {}  # by the file's URL, then by agent
 
     def add(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
         if isinstance(row, Outcome):
             if row.target and row.target != row.url and row.url not in self.outcomes:
                 self.redirected_from.setdefault(row.target, row.url)
                 self.gates[row.target.partition("?")[0]] += 1
+            if row.target and self.wanted(row.url):
+                self.own_origins.add(parts.origin(row.target))
             self.outcomes[row.url] = structs.replace(row, links=None, hosts=None)
             if not row.target:
                 self.outcomes[row.url].unfollowed = None
         else:
             self.requests[row.url] = row
-            self._robots.clear()
+            self._robots.pop(row.url, None)
+            self.own_origins.update(map(parts.origin, row.links or ()))
             self.in_sitemap |= dict.fromkeys(row.links or (), row.url)
             if row.links or row.sitemaps:  # then it is what it should be, and may be large
                 self.readings.pop(row.url, None)
@@ -132,7 +136,7 @@ class Evidence:
         if not row or not row.text:
             return ALLOW_ALL
         agent = agent or self.settings.agent or "CCBot"
-        key = f"{agent} {row.url}"
-        if key not in self._robots:
-            self._robots[key] = parse_robots(row.text.encode(), row.url, agent, row.content_type)
-        return self._robots[key]
+        parsed = self._robots.setdefault(row.url, {})
+        if agent not in parsed:
+            parsed[agent] = parse_robots(row.text.encode(), row.url, agent, row.content_type)
+        return parsed[agent]

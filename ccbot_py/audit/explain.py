@@ -118,7 +118,7 @@ class _Teller:
         evidence = self._evidence
         story.http_status, story.fetched = row.http_status, iso_time(row.ended)
         if row.detail:
-            story.message += f" ({row.detail})"
+            story.message = f"{story.message.removesuffix('.')} ({row.detail})."
         if stop := evidence.reading(row.url).stop:
             story.message += f" The response is not the page, but comes from {stop}."
         if row.run != self._run.id and not self._source.check:

@@ -73,7 +73,7 @@ class Inspection:
     def _of_site(self) -> Iterator[Finding]:
         evidence = self._evidence
         yield from blocks.abandoned_hosts(evidence)
-        yield from reach.nofollow_only(evidence)
+        yield from reach.nofollow_only(evidence, self._stages.setup.scope)
         yield from traps.traps(evidence, self.unvisited)
         yield from reach.deep_pages(evidence, self.depths)
         yield from pages.duplicates(evidence)

@@ -6,13 +6,10 @@ from collections.abc import Iterator
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.wording import count, duration
 from ccbot_py.pipeline.result import CrawlResult
+from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 
 CCBOT_DELAY = 5.0  # seconds between requests, in CCBot's source
-RECHECK = (
-    "Only examples of the earlier errors and warnings were fetched, and those that this could not "
-    "settle are listed again. Run a whole check to be sure."
-)
 # The flag that raises each budget.
 _BUDGETS = {
     "max_pages": "--max-pages",
@@ -46,16 +43,24 @@ def ccbot_seconds(evidence: Evidence) -> float:
     return max(seconds.values(), default=0) / 1000
 
 
-def closing_notes(evidence: Evidence, seconds: float, live_hosts: list[str]) -> Iterator[str]:
+def closing_notes(evidence: Evidence, router: Router, recheck: bool) -> Iterator[str]:
     if any(each.reason == "sampled" for each in evidence.unfollowed):
         yield "Query variants were sampled, so not every URL was fetched."
-    if seconds and any(map(evidence.archived, evidence.outcomes)):
+    if recheck:
         yield (
-            f"CCBot would take about {duration(seconds)} over these URLs. Common Crawl samples "
-            "sites by rank, so a page that can be archived may still be left out."
+            "Only examples of the earlier errors and warnings were fetched, and those that this "
+            "could not settle are listed again. Run a whole check to be sure."
         )
-    if live_hosts:
+    elif any(map(evidence.archived, evidence.outcomes)):
         yield (
-            "A firewall may treat Common Crawl's addresses differently from this machine's. "
-            f"To see what the real CCBot got, run: ccbot history '{live_hosts[0]}/*'"
+            f"CCBot would take about {duration(ccbot_seconds(evidence))} over these URLs. Common "
+            "Crawl samples sites by rank, so a page that can be archived may still be left out."
         )
+    for seed in filter(router.covers, evidence.seeds):
+        route = router.route(seed)
+        if route.kind != "in-process" and not route.server:
+            yield (
+                "A firewall may treat Common Crawl's addresses differently from this machine's. "
+                f"To see what the real CCBot got, run: ccbot history {parts.host(seed)}"
+            )
+            return

@@ -69,7 +69,8 @@ def run_guesses(evidence: Evidence, stages: Stages) -> Iterator[Finding]:
                 target = resolve_location(exchange.url, exchange.header("location") or "")
                 inside = target is not None and target.startswith(home)
                 exchange = _guess(evidence, stages, str(target)) if inside else None
-            yield from unannounced(evidence, exchange) if exchange else ()
+            if exchange:
+                yield from unannounced(evidence, stages.setup.scope, exchange)
         exchange = _guess(evidence, stages, home + MADE_UP_NAME)
         if exchange and exchange.status == 200:
             evidence.fallback_digests.add(sha1(exchange.body))

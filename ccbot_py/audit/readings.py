@@ -5,9 +5,10 @@ import re
 from msgspec import Struct, field
 
 from ccbot_py.audit.expectations import Expectations
-from ccbot_py.audit.signals import Signals, decoded, noindex_header, read_signals
+from ccbot_py.audit.signals import Signals, noindex_header, read_signals
 from ccbot_py.audit.vendors import SPARSE_WORDS, Stop, classify
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES, identify
 
 MAX_TEXT = 32_000_000  # characters in one report, shared between its pages
@@ -42,7 +43,7 @@ def read_response(exchange: Exchange, expectations: Expectations) -> tuple[Readi
     if expectations.forbid_text:
         # An error page has no WET text, but its phrases may be split by tags all the same.
         hidden = read_signals(exchange).text if media_type in HTML_TYPES and not is_html else ""
-        reading.leaks = expectations.leaks(text or hidden, decoded(exchange))
+        reading.leaks = expectations.leaks(text or hidden, decode_body(exchange)[1])
     return reading, text
 
 

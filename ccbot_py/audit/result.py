@@ -63,8 +63,8 @@ def decide(
     saved = [url for url in outcomes if evidence.archived(url)]
     whole = sum(not evidence.reading(url).signals.js_shell for url in saved)
     pages = f"{count(whole, 'page')} can be archived" if whole else "No page can be archived"
-    if saved and not whole:
-        pages += " with its content"
+    if whole < len(saved):
+        pages += " with content"
     if recheck:
         pages = f"{count(len(outcomes), 'URL')} rechecked"
 

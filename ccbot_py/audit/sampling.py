@@ -1,6 +1,6 @@
 """A live check is slow, so it takes what matters first and only samples what repeats."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -27,22 +27,35 @@ class Sampler(Harmonic):
         self._expectations = expectations
         self._samples: dict[str, dict[str, set[str]]] = defaultdict(dict)  # by page and pattern
         self._key_pages: set[int] = set()
+        self._fruitful: Counter[str] = Counter()  # by pattern
+        self._found_plain_url = False  # among the links of the page in hand
+
+    def note_if_key(self, url: str) -> bool:
+        """Key pages are those that --expect or --forbid name."""
+        is_key = bool(self._expectations.expecting(url) or self._expectations.forbidding(url))
+        if is_key:
+            self._key_pages.add(url_key(url))
+        return is_key
 
     def refusal(self, url: str) -> str | None:
-        expectations = self._expectations
+        """Asked about each new link of a page, before `page_done`."""
+        self._found_plain_url |= "?" not in url
         # A sample proves nothing about what the owner asked to have proved.
-        if expectations.expecting(url) or expectations.forbidding(url):
-            self._key_pages.add(url_key(url))
-            return None
-        if "?" not in url or expectations.forbid_text:
+        if self.note_if_key(url) or "?" not in url or self._expectations.forbid_text:
             return None
         patterns, pattern = self._samples[url.partition("?")[0]], query_pattern(url)
         if pattern not in patterns and len(patterns) >= _MAX_PATTERNS:
             return "sampled"
         sample = patterns.setdefault(pattern, set())
-        if len(sample) < SAMPLE_SIZE:
+        if len(sample) < SAMPLE_SIZE + self._fruitful[pattern]:
             sample.add(url)
         return None if url in sample else "sampled"
+
+    def page_done(self, url: str) -> None:
+        """A variant that led to new pages, as `?page=2` does, earns its pattern one more."""
+        if self._found_plain_url and "?" in url:
+            self._fruitful[query_pattern(url)] += 1
+        self._found_plain_url = False
 
     def score(self, pages: Pages) -> Terms:
         keys, wanted = pages.key.tolist(), self._key_pages

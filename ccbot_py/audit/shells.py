@@ -24,6 +24,8 @@ _PLACEHOLDER = re.compile(
 )
 # Beside an empty mount point, up to this many loose words are a tagline or a copyright line.
 _LOOSE_WORDS = 11
+_MAX_NODES = 20_000  # a page with more is no shell, and looking further only costs time
+_MAX_LOOKS = 12  # searches inside an element, each as slow as the element is large
 
 
 class _Survey:
@@ -35,17 +37,20 @@ class _Survey:
         self.prose = 0  # words outside headings, links and the site's furniture
         self.shown = False  # anything at all outside the furniture
         self.main_has_prose = False
+        self._nodes = self._looks = 0
         self._walk(body)
 
     @property
     def has_content(self) -> bool:
-        return self.prose > _LOOSE_WORDS or self.main_has_prose
+        too_large = self._nodes > _MAX_NODES or self._looks > _MAX_LOOKS
+        return self.prose > _LOOSE_WORDS or self.main_has_prose or too_large
 
     def _walk(self, body: LexborNode) -> None:
         stack: list[tuple[Iterator[LexborNode], bool, bool]] = [(_children(body), False, False)]
         while stack and not self.has_content:
             children, in_main, is_label = stack[-1]
             node = next(children, None)
+            self._nodes += 1
             if node is None:
                 stack.pop()
             elif node.tag == "-text":
@@ -68,13 +73,17 @@ class _Survey:
         name = attributes.get("id") or ""
         self.shown |= tag in _MEDIA
         label = f'<{tag} id="{name[:50]}">' if name else f"<{tag}>"
-        if not self.mount and (name in _MOUNT_IDS or tag in _MOUNT_TAGS) and _is_blank(node):
-            self.mount = label
-        elif not self.slot and (name or "-" in tag) and not any(node.iter()):
-            self.slot = "" if node.text().strip() or tag in ("a", "span") else label
-        names = f"{name} {attributes.get('class')} {attributes.get('role')}".lower()
+        if not self.mount and (name in _MOUNT_IDS or tag in _MOUNT_TAGS):
+            self._looks += 1
+            self.mount = label if _is_blank(node) else ""
+        elif (name or "-" in tag) and tag not in ("a", "span") and next(node.iter(), None) is None:
+            self.slot = self.slot or (label if _is_blank(node) else "")
+        if not _CHROME_NAME.search(f"{name} {attributes.get('class')} {attributes.get('role')}"):
+            return True
         # Themes give such names to wrappers of the whole page too.
-        return not _CHROME_NAME.search(names) or bool(node.css_first("main, article, h1, p"))
+        wraps_content = node.css_first("main, article, h1, p") is not None
+        self._looks += wraps_content
+        return wraps_content
 
 
 def empty_area(root: LexborNode) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
-from w3lib.encoding import html_to_unicode
 
 from ccbot_py.audit.shells import empty_area
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.charset import decode_body
 from ccbot_py.page.elements import Element, find_elements
 from ccbot_py.page.guard import tamed
 from ccbot_py.page.metadata import page_title
@@ -41,6 +41,8 @@ _IS_NOT_FOUND = re.compile(
     re.IGNORECASE,
 )
 _TITLE_PARTS = re.compile(r"\s[-|–—·•»]\s|: ")
+# The page chooses the selector, and a long chain of them can take for ever to match.
+_SIMPLE_SELECTOR = re.compile(r"""[\w.#\[\]="'-]{1,100}(?:[ >]{1,3}[\w.#-]{1,100})?""")
 _JUMPS = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:replace|assign)\s*\(")
 _NOINDEX = re.compile(r"(?<![\w:-])(?<!preview: )(?:noindex|none|noarchive|noai)\b")
 _NOFOLLOW = re.compile(r"(?<![\w:-])(?<!preview: )(?:nofollow|none)\b")
@@ -67,12 +69,8 @@ def role_by_name(url: str) -> str:
     return "error" if _ERROR_PATH.search(path) else "search" if _SEARCH_PATH.search(path) else ""
 
 
-def decoded(exchange: Exchange) -> str:
-    return html_to_unicode(exchange.header("content-type"), exchange.body, url=exchange.url)[1]
-
-
 def parse_html(exchange: Exchange) -> LexborNode:
-    html = tamed(decoded(exchange).encode())
+    html = tamed(decode_body(exchange)[1].encode())
     root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None
     return root
@@ -155,10 +153,11 @@ def _not_found_signs(root: LexborNode, signals: Signals, heading: str) -> Iterat
 def _paywalled_text(root: LexborNode, scripts: list[LexborNode]) -> str:
     """Text that the page's JSON-LD declares not to be free, yet that is there to be read."""
     items = [item for node in scripts for item in _paid_items(node)]
-    selectors = [selector for item in items for selector in _as_list(item.get("cssSelector"))]
+    given = ",".join(str(each) for item in items for each in _as_list(item.get("cssSelector")))
+    selectors = list(filter(_SIMPLE_SELECTOR.fullmatch, map(str.strip, given.split(","))))
     for selector in selectors[:_MAX_SELECTORS]:
         try:
-            parts = root.css(str(selector)[:200])[:100]
+            parts = root.css(selector)[:100]
         except SelectolaxError:
             continue
         if (words := sum(len(part.text(separator=" ").split()) for part in parts)) >= LEAKED_WORDS:

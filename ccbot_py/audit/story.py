@@ -18,7 +18,7 @@ REASONS = {
     "moved-permanently": "It redirects, so only the redirect is saved under this URL.",
     "moved-temporarily": "It redirects for now, so only the redirect is saved under this URL.",
     "bad-redirect": "It redirects to something that is no http(s) URL.",
-    "bad-request": "The request was refused as a bad one.",
+    "bad-request": "The server calls the request a bad one.",
     "unauthorized": "The server asks for a password.",
     "forbidden": "The server refuses the request.",
     "not-found": "The server has no such page.",

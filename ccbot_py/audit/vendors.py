@@ -7,16 +7,18 @@ otherwise nearly empty. Prose alone never counts, so an article about firewalls 
 import html
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser
 
 from ccbot_py.audit.signatures import ALLOW_CCBOT, PRESENCE, SIGNATURES, Signature
+from ccbot_py.page.guard import tamed
 
 MAX_BYTES = 128 * 1024  # of a body that are searched; block pages are far smaller
-SPARSE_WORDS = 150  # a 200 with more words than this is a real page
+SPARSE_WORDS = 250  # a 200 with more words than this is a real page
 _TERSE_WORDS = 40  # and with more than this, what it says proves nothing
-_QUOTATIONS = ["article", "blockquote", "code", "pre", "q", "textarea"]
+_QUOTATIONS = "article, blockquote, code, pre, q, textarea"
 _MANAGED = re.compile(r"# (BEGIN|END) Cloudflare Managed content", re.IGNORECASE)
 
 
@@ -51,6 +53,7 @@ def classify(
     return Classification(through, _stopped_by(status, head, body[:MAX_BYTES]))
 
 
+@lru_cache(256)
 def robots_line_vendor(robots_txt: str, line_number: int) -> str | None:
     """The vendor that added this line of a robots.txt at its edge, if one did."""
     marks = _MANAGED.findall("\n".join(robots_txt.splitlines()[:line_number]))
@@ -93,18 +96,17 @@ def _markers(row: Signature, places: _Places) -> list[re.Match[str] | None]:
 
 def _places(status: int, body: bytes) -> _Places:
     source = body.decode("utf-8", "replace").lower()
-    tree = LexborHTMLParser(source)
+    tree = LexborHTMLParser(tamed(source.encode()))
     title = " ".join(node.text().strip() for node in tree.css("title")[:1])
     code = [node.text() for node in tree.css("script")]
-    code += [
-        f'{name}="{value}"' for node in tree.css("*") for name, value in node.attributes.items()
-    ]
+    for node in tree.css("script, link, meta, img, iframe, form, div[id]"):
+        code += [f'{name}="{value}"' for name, value in node.attributes.items()]
     tree.strip_tags(["script", "style", "title"])
     words = tree.text(separator=" ").split()
     if status != 200:
         everything = " ".join(html.unescape(source).split())
         return _Places(title, everything, f"{' '.join(words)} {everything}", len(words))
-    if len(words) > SPARSE_WORDS:
+    terse, quotes = len(words) <= _TERSE_WORDS, tree.css_first(_QUOTATIONS) is not None
+    if len(words) > SPARSE_WORDS or (not terse and tree.css_first("article, blockquote")):
         return _Places()
-    quotes = len(words) > _TERSE_WORDS or tree.css_first(", ".join(_QUOTATIONS))
-    return _Places(title, " ".join(code), "" if quotes else " ".join(words), len(words))
+    return _Places(title, " ".join(code), " ".join(words) * (terse and not quotes), len(words))

@@ -9,7 +9,7 @@ def count(number: int, noun: str) -> str:
 
 def duration(seconds: float) -> str:
     for unit, size in _UNITS:
-        if seconds >= 2 * size:
+        if seconds >= 1.5 * size:
             return f"{round(seconds / size, 1):g} {unit}"
     return count(round(seconds), "second")
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+import ccbot_py
 from ccbot_py.audit.codes import CODES
 from ccbot_py.exchange import FetchError
-from tests.support.sites import PROSE, SHELL, SITE, check, found, html, only, robots, sitemap
+from tests.support.sites import PROSE, SHELL, SITE, check, found, html, only, robots, site, sitemap
 from tests.support.webs import Reply, redirect
 
 ALL = ("error", "warning", "info")
@@ -35,72 +36,223 @@ def case(code, severity, path, broken, mended, **options):
     return pytest.param(code, severity, path, broken, broken | mended, options, id=code)
 
 
-# fmt: off
 CASES = [
-    case("robots-disallow", "error", "/", {"/robots.txt": robots("User-agent: CCBot", "Disallow: /")},
-         {"/robots.txt": robots("User-agent: GPTBot", "Disallow: /")}),
-    case("robots-unavailable", "error", "/robots.txt", {"/robots.txt": Reply(503)},
-         {"/robots.txt": Reply(404)}),
-    case("robots-warning", "warning", "/robots.txt",
-         {"/robots.txt": robots("User-agent: *", "Disalow: /x")},
-         {"/robots.txt": robots("User-agent: *", "Disallow: /x")}),
-    case("robots-warning", "warning", "/robots.txt",
-         {"/robots.txt": robots("User-agent: CCBot", "Crawl-delay: 2", "", "User-agent: Bad", "Disallow: /x")},
-         {"/robots.txt": robots("User-agent: CCBot", "Allow: /", "User-agent: Bad", "Disallow: /x")}),
-    case("robots-warning", "warning", "/robots.txt", {"/robots.txt": html()}, {"/robots.txt": robots()}),
-    case("crawl-delay", "error", "/robots.txt",
-         {"/robots.txt": robots("User-agent: *", "Crawl-delay: 300")}, {"/robots.txt": robots()}),
-    case("blocked", "error", "/a", {"/a": Reply(202, "", {"x-amzn-waf-action": "challenge"})},
-         {"/a": html()}),
-    case("blocked", "error", "/a", {"/a": html(body='<script id="anubis_challenge"></script>')},
-         {"/a": html(headers={"Set-Cookie": "x-anubis-auth=1"})}),
+    case(
+        "robots-disallow",
+        "error",
+        "/",
+        {"/robots.txt": robots("User-agent: CCBot", "Disallow: /")},
+        {"/robots.txt": robots("User-agent: GPTBot", "Disallow: /")},
+    ),
+    case(
+        "robots-unavailable",
+        "error",
+        "/robots.txt",
+        {"/robots.txt": Reply(503)},
+        {"/robots.txt": Reply(404)},
+    ),
+    case(
+        "robots-warning",
+        "warning",
+        "/robots.txt",
+        {"/robots.txt": robots("User-agent: *", "Disalow: /x")},
+        {"/robots.txt": robots("User-agent: *", "Disallow: /x")},
+    ),
+    case(
+        "robots-warning",
+        "warning",
+        "/robots.txt",
+        {
+            "/robots.txt": robots(
+                "User-agent: CCBot", "Crawl-delay: 2", "", "User-agent: Bad", "Disallow: /x"
+            )
+        },
+        {"/robots.txt": robots("User-agent: CCBot", "Allow: /", "User-agent: Bad", "Disallow: /x")},
+    ),
+    case(
+        "robots-warning",
+        "warning",
+        "/robots.txt",
+        {"/robots.txt": html()},
+        {"/robots.txt": robots()},
+    ),
+    case(
+        "crawl-delay",
+        "error",
+        "/robots.txt",
+        {"/robots.txt": robots("User-agent: *", "Crawl-delay: 300")},
+        {"/robots.txt": robots()},
+    ),
+    case(
+        "blocked",
+        "error",
+        "/a",
+        {"/a": Reply(202, "", {"x-amzn-waf-action": "challenge"})},
+        {"/a": html()},
+    ),
+    case(
+        "blocked",
+        "error",
+        "/a",
+        {"/a": html(body='<script id="anubis_challenge"></script>')},
+        {"/a": html(headers={"Set-Cookie": "x-anubis-auth=1"})},
+    ),
     case("fetch-failed", "error", "/a", {"/a": Reply(500)}, {"/a": html()}),
-    case("tls-invalid", "warning", "/a", {"/a": Reply(FetchError("tls-certificate"))}, {"/a": html()}),
-    case("js-shell", "error", "/a", {"/a": html(body=SHELL)},
-         {"/a": html(body=SHELL.replace("></div>", "><p>Closed today.</p></div>"))}),
-    case("cookie-gate", "error", "/a", {"/a": Reply(302, "", {"Location": "/a", "Set-Cookie": "s=1"})},
-         {"/a": html(headers={"Set-Cookie": "s=1"})}),
-    case("cookie-gate", "error", "/a",
-         {"/a": redirect("/consent?back=%2Fa", 302), "/consent?back=%2Fa": html()}, {"/a": html()}),
+    case(
+        "tls-invalid", "warning", "/a", {"/a": Reply(FetchError("tls-certificate"))}, {"/a": html()}
+    ),
+    case(
+        "js-shell",
+        "error",
+        "/a",
+        {"/a": html(body=SHELL)},
+        {"/a": html(body=SHELL.replace("></div>", "><p>Closed today.</p></div>"))},
+    ),
+    case(
+        "cookie-gate",
+        "error",
+        "/a",
+        {"/a": Reply(302, "", {"Location": "/a", "Set-Cookie": "s=1"})},
+        {"/a": html(headers={"Set-Cookie": "s=1"})},
+    ),
+    case(
+        "cookie-gate",
+        "error",
+        "/a",
+        {"/a": redirect("/consent?back=%2Fa", 302), "/consent?back=%2Fa": html()},
+        {"/a": html()},
+    ),
     case("redirect-limit", "error", "/r0", {"/": html("/r0")} | hops(5), hops(4)),
-    case("redirect-loop", "error", "/a", {"/a": redirect("/a/"), "/a/": redirect("/a")}, {"/a/": html()}),
-    case("redirect-away", "warning", "/", {"/": redirect("https://other.example/")}, {"/": redirect("/a")}),
-    case("nofollow-only", "warning", "/a", {"/": html('<a rel="nofollow" href="/a">a</a>')},
-         {"/robots.txt": robots(ANNOUNCE), "/sitemap.xml": sitemap("/a")}),
-    case("nofollow-only", "error", "/a", {"/": html("/a", head=NOFOLLOW)},
-         {"/": html("/a", head='<meta name="robots" content="max-image-preview: none">')}),
-    case("deep-page", "info", "/d5",
-         {"/": html("/d1"), "/d5": html()} | {f"/d{n}": html(f"/d{n + 1}") for n in range(1, 5)},
-         {"/": html("/d1", "/d4")}),
+    case(
+        "redirect-loop",
+        "error",
+        "/a",
+        {"/a": redirect("/a/"), "/a/": redirect("/a")},
+        {"/a/": html()},
+    ),
+    case(
+        "redirect-away",
+        "warning",
+        "/",
+        {"/": redirect("https://other.example/")},
+        {"/": redirect("/a")},
+    ),
+    case(
+        "nofollow-only",
+        "warning",
+        "/a",
+        {"/": html('<a rel="nofollow" href="/a">a</a>')},
+        {"/robots.txt": robots(ANNOUNCE), "/sitemap.xml": sitemap("/a")},
+    ),
+    case(
+        "nofollow-only",
+        "error",
+        "/a",
+        {"/": html("/a", head=NOFOLLOW)},
+        {"/": html("/a", head='<meta name="robots" content="max-image-preview: none">')},
+    ),
+    case(
+        "deep-page",
+        "info",
+        "/d5",
+        {"/": html("/d1"), "/d5": html()} | {f"/d{n}": html(f"/d{n + 1}") for n in range(1, 5)},
+        {"/": html("/d1", "/d4")},
+    ),
     case("broken-link", "warning", "/b", {"/a": html("/b")}, {"/b": redirect("/a")}),
-    case("soft-404", "warning", "/a", {"/a": html(**NOT_FOUND)},
-         {"/a": html(title="How to fix 404 Not Found", body="<h1>404 Not Found, explained</h1>")}),
-    case("truncated", "warning", "/a", {"/a": html(body=PROSE * 50)}, {"/a": html()}, content_limit=2000),
-    case("duplicate", "info", "/b", {"/": html("/a", "/b"), "/a": html(body=PROSE), "/b": html(body=PROSE)},
-         {"/b": redirect("/a")}),
-    case("noindex-archived", "warning", "/a", {"/a": html(head='<meta name="CCBot" content="noindex">')},
-         {"/robots.txt": robots("User-agent: *", "Disallow: /a")}),
-    case("noindex-archived", "warning", "/a", {"/a": html(headers={"X-Robots-Tag": "noindex"})},
-         {"/a": html(headers={"X-Robots-Tag": "googlebot: noindex"})}),
-    case("paywall-leak", "warning", "/a", {"/a": html(head=PAID, body=f'<div class="paid">{PROSE * 3}</div>')},
-         {"/a": html(head=PAID, body=f'{PROSE}<div class="paid">Subscribe to read on.</div>')}),
-    case("sitemap-error", "warning", "/sitemap.xml", {"/robots.txt": robots(ANNOUNCE)},
-         {"/sitemap.xml": sitemap("/a")}),
-    case("sitemap-error", "warning", "/sitemap.xml",
-         {"/robots.txt": robots(ANNOUNCE), "/sitemap.xml": sitemap("/a", origin="http://localhost:8000")},
-         {"/sitemap.xml": sitemap("/a")}),
-    case("sitemap-unannounced", "warning", "/sitemap.xml", {"/sitemap.xml": sitemap("/b"), "/b": html()},
-         {"/robots.txt": robots(ANNOUNCE)}),
-    case("trap", "warning", "/cal?month=1", {"/a": html("/cal?month=1"), "*": calendar},
-         {"/robots.txt": robots("User-agent: *", "Disallow: /cal")}),
-    case("trap", "warning", "/a/x/a/x/a/",
-         {"/": html("/a/x/"), "*": lambda path: path.endswith("/") and html("x/" if path.endswith("a/") else "a/")},
-         {"*": lambda path: path == "/a/x/" and html("/a")}),
+    case(
+        "soft-404",
+        "warning",
+        "/a",
+        {"/a": html(**NOT_FOUND)},
+        {"/a": html(title="How to fix 404 Not Found", body="<h1>404 Not Found, explained</h1>")},
+    ),
+    case(
+        "truncated",
+        "warning",
+        "/a",
+        {"/a": html(body=PROSE * 50)},
+        {"/a": html()},
+        content_limit=2000,
+    ),
+    case(
+        "duplicate",
+        "info",
+        "/b",
+        {"/": html("/a", "/b"), "/a": html(body=PROSE), "/b": html(body=PROSE)},
+        {"/b": redirect("/a")},
+    ),
+    case(
+        "noindex-archived",
+        "warning",
+        "/a",
+        {"/a": html(head='<meta name="CCBot" content="noindex">')},
+        {"/robots.txt": robots("User-agent: *", "Disallow: /a")},
+    ),
+    case(
+        "noindex-archived",
+        "warning",
+        "/a",
+        {"/a": html(headers={"X-Robots-Tag": "noindex"})},
+        {"/a": html(headers={"X-Robots-Tag": "googlebot: noindex"})},
+    ),
+    case(
+        "paywall-leak",
+        "warning",
+        "/a",
+        {"/a": html(head=PAID, body=f'<div class="paid">{PROSE * 3}</div>')},
+        {"/a": html(head=PAID, body=f'{PROSE}<div class="paid">Subscribe to read on.</div>')},
+    ),
+    case(
+        "sitemap-error",
+        "warning",
+        "/sitemap.xml",
+        {"/robots.txt": robots(ANNOUNCE)},
+        {"/sitemap.xml": sitemap("/a")},
+    ),
+    case(
+        "sitemap-error",
+        "warning",
+        "/sitemap.xml",
+        {
+            "/robots.txt": robots(ANNOUNCE),
+            "/sitemap.xml": sitemap("/a", origin="http://localhost:8000"),
+        },
+        {"/sitemap.xml": sitemap("/a")},
+    ),
+    case(
+        "sitemap-unannounced",
+        "warning",
+        "/sitemap.xml",
+        {"/sitemap.xml": sitemap("/b"), "/b": html()},
+        {"/robots.txt": robots(ANNOUNCE)},
+    ),
+    case(
+        "trap",
+        "warning",
+        "/cal?month=1",
+        {"/a": html("/cal?month=1"), "*": calendar},
+        {"/robots.txt": robots("User-agent: *", "Disallow: /cal")},
+    ),
+    case(
+        "trap",
+        "warning",
+        "/a/x/a/x/a/",
+        {
+            "/": html("/a/x/"),
+            "*": lambda path: path.endswith("/") and html("x/" if path.endswith("a/") else "a/"),
+        },
+        {"*": lambda path: path == "/a/x/" and html("/a")},
+    ),
     case("expected-missing", "error", "/b", {"/b": html()}, {"/a": html("/b")}, expect="/b"),
-    case("forbidden-archived", "error", "/a", {}, {"/robots.txt": robots("User-agent: *", "Disallow: /a")},
-         forbid="/a*"),
+    case(
+        "forbidden-archived",
+        "error",
+        "/a",
+        {},
+        {"/robots.txt": robots("User-agent: *", "Disallow: /a")},
+        forbid="/a*",
+    ),
 ]
-# fmt: on
 
 
 @pytest.mark.parametrize(("code", "severity", "path", "broken", "mended", "options"), CASES)
@@ -138,7 +290,8 @@ def test_five_scattered_403s_would_stop_only_the_real_crawler(tmp_path, refused,
 def test_what_owners_do_on_purpose_is_only_information(tmp_path):
     pages = {
         "/robots.txt": robots(
-            "User-agent: *", "Disallow: /admin", "Crawl-delay: 10", "User-agent: GPTBot", "Disallow: /"
+            "User-agent: *", "Disallow: /admin", "Crawl-delay: 10",
+            "User-agent: GPTBot", "Disallow: /",
         ),
         "/": html(
             "/admin", "/account", "/staff", "/search", "/index.html", "https://shop.tea.example/x",
@@ -173,6 +326,21 @@ def test_what_owners_do_on_purpose_is_only_information(tmp_path):
     says = only(result, "other-crawlers").message
     assert "GPTBot is disallowed on every" in says and "Google-Extended is allowed on 7 of" in says
     assert result.ccbot_seconds == 7 * 10
+
+
+def test_ordinary_redirects_are_nothing(tmp_path):
+    www = SITE.replace("//", "//www.")
+    pages = {
+        "/": html("/old", "/older", "/a", "/b", "/shop"),
+        **dict.fromkeys(["/old", "/older"], redirect("/legal/cookies")),
+        **dict.fromkeys(["/a", "/b"], redirect("/recipes/tea-cookies", 302)),
+        "/shop": redirect("/sso?next=/shop", 302),
+        "/sso?next=/shop": redirect("/shop?guest", 302),
+        **dict.fromkeys(["/legal/cookies", "/recipes/tea-cookies", "/shop?guest"], html()),
+    }
+    apex = site({"*": lambda path: redirect(www + path)})
+    result = ccbot_py.check(SITE, map={SITE: apex, www: site(pages, www)}, dir=tmp_path)
+    assert result.passed and result.findings == []
 
 
 def test_a_sitemap_shows_that_a_lost_page_was_wanted(tmp_path):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+import trustme
 
 import ccbot_py
 from ccbot_py.audit.probes import NEUTRAL_AGENT
@@ -27,13 +28,29 @@ from tests.support.webs import Reply, redirect
 def test_one_control_request_tells_a_block_by_name_from_one_of_this_machine(tmp_path, rule, said):
     root, port = folder(tmp_path / "www", {"index.html": document()}), free_port()
     server = f"""log_format agents '$http_user_agent';
-        server {{ listen 127.0.0.1:{port}; root {root}; access_log {tmp_path}/agents agents; {rule} }}"""
+        server {{ listen 127.0.0.1:{port}; root {root};
+            access_log {tmp_path}/agents agents; {rule} }}"""
     with nginx(tmp_path / "nginx", server, port):
         result = ccbot_py.check(f"http://127.0.0.1:{port}", dir=tmp_path / "data", backoff_base=0)
     blocked = only(result, "blocked")
     assert (result.verdict, blocked.vendor) == ("fail", None) and said in blocked.message
     assert (tmp_path / "agents").read_text(encoding="utf-8").count(NEUTRAL_AGENT) == 1
-    assert "ccbot history '127.0.0.1/*'" in result.notes[-1]
+    assert "ccbot history 127.0.0.1" in result.notes[-1]
+
+
+def test_an_untrusted_certificate_leaves_the_check_incomplete_until_insecure(tmp_path):
+    root, port = folder(tmp_path / "www", {"index.html": document()}), free_port()
+    pem = tmp_path / "server.pem"
+    trustme.CA().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    server = f"""server {{ listen 127.0.0.1:{port} ssl; root {root};
+        ssl_certificate {pem}; ssl_certificate_key {pem}; }}"""
+    with nginx(tmp_path / "nginx", server, port):
+        strict, lax = (
+            ccbot_py.check(f"https://127.0.0.1:{port}", dir=tmp_path / "data", insecure=insecure)
+            for insecure in (False, True)
+        )
+    assert strict.verdict == "incomplete" and lax.passed
+    assert "may still archive" in only(strict, "tls-invalid").message
 
 
 def test_the_extra_requests_wait_their_turn_and_obey_robots_txt(tmp_path):

@@ -85,10 +85,11 @@ def test_signs_of_an_error_page(title, body, signs):
         '{"isAccessibleForFree": false, "hasPart": {"cssSelector": "p:::"}}',
         '{"isAccessibleForFree": true, "hasPart": {"cssSelector": "p"}}',
         '{"isAccessibleForFree": false, "hasPart": 3, "cssSelector": [null]}',
+        r'{"isAccessibleForFree": false, "cssSelector": ["\ud800", "[", ""]}',
         '{"isAccessibleForFree": fal',
         "[" * 5000 + '"isAccessibleForFree"',
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_odd_json_ld_is_no_leak(data):
     head = f'<script type="application/ld+json">{data}</script>'

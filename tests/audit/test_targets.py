@@ -153,6 +153,16 @@ def test_a_folders_unlinked_pages_are_found_but_not_its_furniture(tmp_path):
     assert check(build, build / "ccbot-data").findings == []
 
 
+def test_no_link_leads_out_of_the_folder(tmp_path):
+    links = "/link.html", "/../secret.html", "/..%2Fsecret.html"
+    folder(
+        tmp_path, {"secret.html": document(body="top secret"), "site/index.html": document(*links)}
+    )
+    (tmp_path / "site/link.html").symlink_to(tmp_path / "secret.html")
+    result = check(tmp_path / "site", tmp_path / "data", forbid_text="top secret")
+    assert [each.code for each in result.findings] == ["broken-link"] * 3
+
+
 def test_host_rules_apply_and_those_we_cannot_emulate_are_listed(tmp_path):
     files = {
         "index.html": document("/old", "/api/x"),

@@ -153,6 +153,13 @@ def test_query_variants_are_sampled_unless_they_are_known_to_matter(tmp_path):
     assert list(dict.fromkeys(order)) == ["/paid", "/p", "/shop"]
 
 
+def test_pagination_that_leads_to_pages_is_followed_past_the_sample(tmp_path):
+    pages = {f"/blog?page={n}": html(f"/blog?page={n + 1}", f"/post/{n}") for n in range(40)}
+    pages |= {"/": html("/blog?page=0"), "*": lambda path: "/post/" in path and html()}
+    result = check(pages | {"/blog?page=40": html()}, tmp_path, expect="/post/39")
+    assert result.passed and {each.code for each in result.findings} == {"deep-page"}
+
+
 def test_a_recheck_fetches_only_examples_and_says_what_is_fixed(tmp_path):
     shells, fine = [f"/s{n}" for n in range(8)], [f"/f{n}" for n in range(8)]
     pages = {"/": html(*shells, *fine, "/down", "/links"), "/down": Reply(500)}

@@ -7,7 +7,6 @@ from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.globs import Glob
 from ccbot_py.fetch.records import Outcome
-from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
 from ccbot_py.urls import parts
 
 
@@ -54,8 +53,7 @@ def _lack(evidence: Evidence, row: Outcome) -> str:
     if reading.stop:
         return f"stopped by {reading.stop}"
     if row.status != "success":
-        plain = row.http_status is None or row.reason in NOT_THE_SERVERS_FAULT
-        return row.reason if plain else f"HTTP {row.http_status}"
+        return f"HTTP {row.http_status}" if row.http_status else row.reason
     if reading.signals.js_shell:
         return "an empty shell without JavaScript"
     if len(reading.signals.not_found) >= 2:
@@ -71,4 +69,4 @@ def _message(glob: Glob) -> str:
 def _as_url(evidence: Evidence, glob: Glob) -> str:
     if "://" in glob.pattern:
         return glob.pattern if glob.pattern.count("/") > 2 else glob.pattern + "/"
-    return f"{parts.origin(evidence.seeds[0])}/{glob.pattern.removeprefix('/')}"
+    return f"{parts.origin(next(iter(evidence.seeds)))}/{glob.pattern.removeprefix('/')}"

@@ -8,7 +8,7 @@ from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.rules.blocks import blocked, is_refused
 from ccbot_py.audit.rules.pages import judge_page
 from ccbot_py.audit.rules.redirects import judge_redirect
-from ccbot_py.audit.rules.robots import disallowed, is_own_origin, tls_invalid
+from ccbot_py.audit.rules.robots import disallowed, tls_invalid
 from ccbot_py.audit.wording import shorten
 from ccbot_py.fetch.records import Outcome
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
@@ -24,13 +24,13 @@ def judge_outcome(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
         yield finding("forbidden-archived", row.url, message, place + subset)
     if row.reason == "robots-disallow":
         yield disallowed(evidence, row)
-    elif row.reason in NOT_THE_SERVERS_FAULT and row.http_status is None:
+    elif row.reason in NOT_THE_SERVERS_FAULT:
         yield finding(
             "unchecked", row.url, f"Not checked: {REASONS[row.reason]}.", row.detail or ""
         )
     elif row.started is None:
         # Never requested: robots.txt, the host or a budget is the cause, and has its own finding.
-        if row.status == "failed" and not is_own_origin(evidence, row.url):
+        if row.status == "failed" and parts.origin(row.url) not in evidence.own_origins:
             yield _broken_link(evidence, row, f"The host cannot be reached ({row.reason}).")
     elif is_refused(evidence, row):
         yield blocked(evidence, row)

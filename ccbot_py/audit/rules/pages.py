@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.rules.redirects import SIGN_IN
+from ccbot_py.audit.rules.redirects import is_sign_in
 from ccbot_py.audit.signals import role_by_name
 from ccbot_py.fetch.records import Outcome
 from ccbot_py.urls import parts
@@ -28,7 +27,7 @@ def judge_page(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
     if signs := _soft_404_signs(evidence, row):
         message = "It answers 200, so it is archived as a page, but it is an error page."
         yield finding("soft-404", url, message, "; ".join(signs))
-    if signals.js_shell and not forbidding and not SIGN_IN.search(parts.path_and_query(url)):
+    if signals.js_shell and not forbidding and not is_sign_in(url):
         message = "CCBot runs no JavaScript, so it saves an empty shell."
         yield finding("js-shell", url, message, signals.js_shell)
     if row.truncated:
@@ -48,8 +47,7 @@ def judge_page(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
 
 def is_utility(url: str) -> bool:
     """Whether the URL is for doing something, such as searching or signing in, not for reading."""
-    path = parts.path_and_query(url).lower()
-    return "?" in path or bool(role_by_name(url) or SIGN_IN.search(path))
+    return "?" in url or bool(role_by_name(url)) or is_sign_in(url)
 
 
 def duplicates(evidence: Evidence) -> Iterator[Finding]:
@@ -61,7 +59,7 @@ def duplicates(evidence: Evidence) -> Iterator[Finding]:
     for first, *copies in by_digest.values():
         if not evidence.reading(first).signals.canonical:
             for url in copies:
-                if _without_index(url) != _without_index(first):
+                if page_name(url) != page_name(first):
                     message = "The same bytes are archived again, which uses up the site's share."
                     yield finding("duplicate", url, message, f"the same as {first}")
 
@@ -74,11 +72,12 @@ def _soft_404_signs(evidence: Evidence, row: Outcome) -> list[str]:
     signs = list(signals.not_found)
     if row.digest in evidence.fallback_digests and not signals.js_shell:
         # A site that answers everything with its home page still has a home page.
-        homes = {_without_index(evidence.chain(seed)[-1]) for seed in evidence.seeds}
-        if _without_index(row.url.partition("?")[0]) not in homes:
+        homes = {page_name(evidence.chain(seed)[-1]) for seed in evidence.seeds}
+        if page_name(row.url.partition("?")[0]) not in homes:
             return [*signs, "a made-up URL gets the same bytes"]
     return signs if len(signs) >= 2 and signals.role != "search" else []
 
 
-def _without_index(url: str) -> str:
-    return unquote(url).removesuffix("index.html").removesuffix("index.htm")
+def page_name(url: str) -> str:
+    """What `/a`, `/a/`, `/a.html` and `/a/index.html` have in common."""
+    return url.removesuffix(".html").removesuffix(".htm").removesuffix("/index").removesuffix("/")

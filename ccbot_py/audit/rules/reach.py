@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.rules.pages import is_utility
+from ccbot_py.audit.rules.pages import is_utility, page_name
 from ccbot_py.audit.wording import count
+from ccbot_py.fetch.scope import Scope
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
-from ccbot_py.urls.filters import StockFilter
 
 DEEP = 4  # clicks; Common Crawl takes about one crawl, a month, for each
 STRAY_SHARE = 0.05  # of a folder's pages; up to this, unreached files are leftovers
@@ -18,16 +18,13 @@ _PAGE_NAME = re.compile(r"/[^./]*$|\.(?:s?html?|xhtml|php|aspx?|jsp|pdf)$|\d$", 
 _PRIVATE = re.compile(r"/(?:wp-)?(?:admin|account|cart|checkout|log-?out|sign-?out|edit)\b")
 
 
-def nofollow_only(evidence: Evidence) -> Iterator[Finding]:
-    hosts = {parts.site(parts.host(url)) for url in evidence.outcomes}
-    saved = {_file_name(url) for url in evidence.outcomes}
+def nofollow_only(evidence: Evidence, scope: Scope) -> Iterator[Finding]:
+    fetched = set(map(page_name, evidence.outcomes))
     elsewhere = {each.url for each in evidence.unfollowed if each.reason != "nofollow"}
     for url, reason, source in evidence.unfollowed:
-        if reason != "nofollow" or parts.site(parts.host(url)) not in hosts or url in elsewhere:
+        if reason != "nofollow" or url in elsewhere or scope.refusal(url):
             continue
-        if StockFilter().refusal(url) or not evidence.robots(url).allows(url):
-            continue
-        if evidence.expectations.forbidding(url) or _file_name(url) in saved:
+        if page_name(url) in fetched or _is_kept_out(evidence, url):
             continue
         whole_page = evidence.reading(source).signals.nofollow
         path = parts.path_and_query(url)
@@ -48,12 +45,8 @@ def unreached_files(evidence: Evidence, files: Mapping[str, list[str]]) -> list[
     """Of a folder's pages, each with the URLs that serve it, those that nothing has named."""
     named = {url.partition("?")[0] for url in evidence.outcomes}
     named.update(each.url for each in evidence.unfollowed)
-    return [
-        url
-        for url, aliases in files.items()
-        if named.isdisjoint(aliases)
-        if evidence.robots(url).allows(url) and not evidence.expectations.forbidding(url)
-    ]
+    unnamed = (url for url, aliases in files.items() if named.isdisjoint(aliases))
+    return [url for url in unnamed if not _is_kept_out(evidence, url)]
 
 
 def not_reached(urls: list[str], of: int) -> Iterator[Finding]:
@@ -100,5 +93,5 @@ def _domain(url: str) -> str:
     return registered_domain(parts.host(url), private=True)
 
 
-def _file_name(url: str) -> str:
-    return url.removesuffix("index.html").removesuffix(".html").removesuffix("/")
+def _is_kept_out(evidence: Evidence, url: str) -> bool:
+    return not evidence.robots(url).allows(url) or bool(evidence.expectations.forbidding(url))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from urllib.parse import unquote
 
 from ccbot_py.audit.codes import finding
@@ -11,8 +12,12 @@ from ccbot_py.audit.wording import shorten
 from ccbot_py.fetch.records import Outcome
 from ccbot_py.urls import parts
 
-SIGN_IN = re.compile(r"\b(?:log-?in|log-?on|sign[-_]?in|sign-?up|register|auth|oauth2?|sso)\b")
-_CONSENT = re.compile(r"\b(?:consent|cookies?|cookiewall|gdpr|age-?(?:gate|check|verification))\b")
+_MOVED = "moved-permanently"
+_SIGN_IN = re.compile(r"(?:wp-)?log-?[io]n|sign-?(?:in|up)|register|auth|authorize|sso")
+_CONSENT = re.compile(
+    r"[a-z-]*consent[a-z-]*|(?:accept-|set-)?cookies?(?:-?(?:wall|gate|check|notice|required))?"
+    r"|gdpr|age-?(?:gate|check|verification)"
+)
 
 
 def judge_redirect(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
@@ -55,40 +60,52 @@ def _loop(evidence: Evidence, chain: list[str], shown: str) -> Finding:
     return finding("cookie-gate", chain[0], message, f"{shown}; cookie {cookie}")
 
 
+def is_sign_in(url: str) -> bool:
+    return _is_named(url, _SIGN_IN)
+
+
 def _gate(evidence: Evidence, chain: list[str], shown: str) -> Finding | None:
     """A consent or sign-in page that stands in for the page asked for."""
     start = chain[0]
-    if SIGN_IN.search(_name(start)) or _CONSENT.search(_name(start)):
+    came_back = evidence.archived(chain[-1]) and _page(chain[-1]) == _page(start)
+    if came_back or is_sign_in(start) or _is_named(start, _CONSENT):
         return None
-    for url in chain[1:]:
-        page, _, query = url.partition("?")
-        leads_back = any(
-            unquote(pair.partition("=")[2]).removeprefix(parts.origin(start))
-            == unquote(parts.path_and_query(start))
-            for pair in query.split("&")
-        )
-        if not (leads_back or evidence.gates[page] > 1 or start in evidence.seeds):
+    for source, url in pairwise(chain):
+        leads_back = _names_in_query(url, start)
+        # Old URLs that have moved for good may come together too, at a cookie policy, say.
+        converges = evidence.gates[_page(url)] > 1 or start in evidence.seeds
+        if not (leads_back or (converges and evidence.outcomes[source].reason != _MOVED)):
             continue
-        if _CONSENT.search(_name(url)) or (
-            leads_back and evidence.reading(start).cookie and not SIGN_IN.search(_name(url))
-        ):
-            message = f"Visitors without a cookie are sent to {shorten(page)}, and CCBot has none."
-            case = "sign-in" if evidence.expectations.forbidding(start) else None
-            return finding("cookie-gate", start, message, shown, case=case)
-        if SIGN_IN.search(_name(url)):
+        if is_sign_in(url):
             return finding(
                 "cookie-gate",
                 start,
-                f"Visitors are sent to sign in at {shorten(page)}, which CCBot never does.",
+                f"Visitors are sent to sign in at {shorten(_page(url))}, which CCBot never does.",
                 shown,
-                case=None if evidence.wanted(start) else "sign-in",
-                fix="Nothing, if the page is private. If it is public, serve it without a session.",
+                case=None if evidence.wanted(start) else "private",
+                fix="Nothing, if the page is private. If it is public, serve it to everyone.",
             )
+        if _is_named(url, _CONSENT) or (leads_back and evidence.reading(source).cookie):
+            message = f"Visitors without a cookie, as CCBot is, are sent to {shorten(_page(url))}."
+            case = "private" if evidence.expectations.forbidding(start) else None
+            return finding("cookie-gate", start, message, shown, case=case)
     return None
 
 
-def _name(url: str) -> str:
-    """The words that say what a URL is for: its first label and its path."""
+def _page(url: str) -> str:
+    return url.partition("?")[0]
+
+
+def _names_in_query(url: str, start: str) -> bool:
+    """Whether a parameter, such as `next`, holds the URL that was asked for."""
+    asked = unquote(parts.path_and_query(start))
+    values = (unquote(pair.partition("=")[2]) for pair in url.partition("?")[2].split("&"))
+    return any(value.removeprefix(parts.origin(start)) == asked for value in values)
+
+
+def _is_named(url: str, name: re.Pattern[str]) -> bool:
+    """Goes by the last part of the path, and by the subdomain."""
+    last = parts.path_and_query(_page(url)).rstrip("/").rpartition("/")[2].partition(".")[0]
     host = parts.host(url)
     label = host.partition(".")[0] if host.count(".") > 1 else ""
-    return f"{label} {parts.path_and_query(url).partition('?')[0]}".lower().replace("_", "-")
+    return any(name.fullmatch(word.lower().replace("_", "-")) for word in (last, label))

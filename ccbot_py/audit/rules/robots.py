@@ -20,6 +20,7 @@ _MANAGED_FIX = (
     "Cloudflare adds this line at its edge, so it is not in your own file. Turn off managed "
     "robots.txt in its dashboard. If you mean it, say so with --forbid."
 )
+_DELIBERATE_FIX = "Nothing, if you mean it. Otherwise remove that line, or add an Allow line."
 _WARNING_FIXES = {
     "html": "Serve a real robots.txt, or answer 404 for it, in place of the site's fallback page.",
     "html_wrapped": "Serve robots.txt as plain text.",
@@ -37,7 +38,7 @@ def disallowed(evidence: Evidence, row: Outcome) -> Finding:
         f"robots.txt disallows this in {shorten(row.detail or 'a rule')}",
         wanted,
         case=None if wanted else "deliberate",
-        fix=_MANAGED_FIX if vendor else None,
+        fix=_MANAGED_FIX if vendor else None if wanted else _DELIBERATE_FIX,
         vendor=vendor,
     )
 
@@ -49,20 +50,14 @@ def judge_robots_file(evidence: Evidence, url: str) -> Iterator[Finding]:
     if row.reason in ("tls-certificate", "tls"):
         yield tls_invalid(url, row)
     elif row.http_status is None or is_overload(row.http_status) or row.reason == "cut-short":
-        if is_own_origin(evidence, url) or row.http_status:
+        # A twin that only a stray link names, such as a missing `www.`, is a broken link.
+        if parts.origin(url) in evidence.own_origins or row.http_status:
             yield from _unavailable(evidence, url, row)
     elif evidence.reading(row.url).stop or row.http_status in (202, 401, 402, 403) or row.target:
         yield _unread(evidence, url, row)
     else:
         yield from _faults(evidence, url, row)
         yield from _crawl_delay(evidence, url)
-
-
-def is_own_origin(evidence: Evidence, url: str) -> bool:
-    """False for a twin that only a stray link names, such as a `www.` that does not exist."""
-    origin = parts.origin(url) + "/"
-    named = (each for seed in evidence.seeds for each in evidence.chain(seed))
-    return any(each.startswith(origin) for urls in (named, evidence.in_sitemap) for each in urls)
 
 
 def tls_invalid(url: str, row: Outcome | SideRequest) -> Finding:

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.rules.pages import page_name
 from ccbot_py.audit.wording import count, shorten
 from ccbot_py.exchange import Exchange
 from ccbot_py.fetch.records import SideRequest
+from ccbot_py.fetch.scope import Scope
 from ccbot_py.sitemaps.parse import parse_sitemap
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
 from ccbot_py.urls import parts
-from ccbot_py.urls.filters import StockFilter
 
 _FOREIGN_FIX = "Set the site's production URL in the generator that writes the sitemap."
 
@@ -42,18 +43,18 @@ def judge_sitemap(evidence: Evidence, row: SideRequest) -> Iterator[Finding]:
             yield finding("sitemap-error", url, message, details, fix=_FOREIGN_FIX)
 
 
-def unannounced(evidence: Evidence, exchange: Exchange) -> Iterator[Finding]:
+def unannounced(evidence: Evidence, scope: Scope, exchange: Exchange) -> Iterator[Finding]:
     """`exchange` is the answer to a guess, which the real crawler never makes."""
     sitemap = parse_sitemap(exchange.body, exchange.url, bool(exchange.truncated))
     if exchange.status != 200 or not (sitemap.entries or sitemap.children):
         return
     home, rules = exchange.url.rpartition("/")[0] + "/", evidence.robots(exchange.url)
+    fetched = set(map(page_name, evidence.outcomes))
+    listed = (entry.url for entry in sitemap.entries if entry.url.startswith(home))
     missed = [
         url
-        for url in (entry.url for entry in sitemap.entries)
-        if url.startswith(home) and url not in evidence.outcomes
-        if rules.allows(url) and not StockFilter().refusal(url)
-        if not evidence.archived(url + "index.html")
+        for url in listed
+        if page_name(url) not in fetched and rules.allows(url) and not scope.refusal(url)
     ]
     yield finding(
         "sitemap-unannounced",

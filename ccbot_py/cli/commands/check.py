@@ -81,7 +81,7 @@ def check(
     Writes DIR/report.html. Exit status: 0 pass, 1 fail, 3 incomplete.
     """
     from ccbot_py.audit.api import outputs, prepare
-    from ccbot_py.audit.session import run_check
+    from ccbot_py.audit.checking import run_check
     from ccbot_py.cli.progress import showing
     from ccbot_py.pipeline.plan import parse_maps
 
@@ -104,8 +104,8 @@ def check(
     if json:
         print_json(result)
     else:
-        typer.echo(f"Report: {result.report.removeprefix(os.getcwd() + os.sep)}\n")
         typer.echo(result.summary(colour=not os.environ.get("NO_COLOR")))
+        show(False, None, [f"Report: {result.report.removeprefix(os.getcwd() + os.sep)}"])
     raise typer.Exit(result.exit_status)
 
 

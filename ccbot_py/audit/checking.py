@@ -33,7 +33,6 @@ from ccbot_py.funnel.counts import Funnel
 from ccbot_py.pipeline.result import CrawlResult, NothingCrawled
 from ccbot_py.pipeline.stages import Stages, open_stages
 from ccbot_py.settings.model import Settings
-from ccbot_py.urls import parts
 
 
 @dataclass
@@ -45,9 +44,9 @@ class Outputs:
 
 def run_check(start: Start, outputs: Outputs) -> CheckResult:
     """After Ctrl-C this returns too, with a partial result that says `interrupted`."""
-    session = _Session(start, outputs)
+    check = _Check(start, outputs)
     with _only_check_in(start.root):
-        return session.run(start.folder or saved.unused_folder(start.root))
+        return check.run(start.folder or saved.unused_folder(start.root))
 
 
 @contextmanager
@@ -61,7 +60,7 @@ def _only_check_in(root: Path) -> Iterator[None]:
         yield
 
 
-class _Session:
+class _Check:
     def __init__(self, start: Start, outputs: Outputs) -> None:
         """Checks the input, and writes nothing."""
         self._start, self._outputs = start, outputs
@@ -89,11 +88,15 @@ class _Session:
             settings={"scoring": self._sampler} | given.settings | forced,
             waits_file=self._start.root / "state" / "waits.jsonl",
             watcher=self._watch,
+            link_filter=self._sampler.refusal,
         )
-        plan.link_filter = self._sampler.refusal
         try:
             with open_stages(plan) as stages:
-                self._take_up(folder) if self._start.folder else self._save(folder)
+                self._stages = stages
+                if self._start.folder:
+                    self._take_up(folder)
+                else:
+                    self._save(folder)
                 result = self._conclude(stages, self._crawl(stages))
         except UsageError:
             if not self._start.folder:
@@ -107,11 +110,11 @@ class _Session:
         """Read what the check saved before it stopped, so that Ctrl-C stays quick this time."""
         with open_views(folder) as views:
             stored.add_everything(self._evidence, views)
-            for (url,) in views.rows("SELECT url FROM crawldb WHERE via = 'link'"):
-                self._sampler.refusal(url)
+            for (url,) in views.rows("SELECT url FROM crawldb"):
+                self._sampler.note_if_key(url)
 
     def _crawl(self, stages: Stages) -> CrawlResult | None:
-        self._stages = stages
+        """None after Ctrl-C."""
         try:
             return stages.crawl()
         except NothingCrawled as error:
@@ -122,24 +125,17 @@ class _Session:
             return None
 
     def _watch(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
-        evidence, tell = self._evidence, self._outputs.on_finding
-        evidence.add(row, exchange)
-        if tell is None or self._stages.setup.router.in_process:
-            return
-        if isinstance(row, Outcome):
-            found = list(judge_outcome(evidence, row))
-            first = evidence.way_back(row.url)[-1]  # a chain shows its fault only at its end
-            if row.target and first != row.url:
-                found += judge_outcome(evidence, evidence.outcomes[first])
-        elif row.kind == "sitemap":
-            found = list(judge_sitemap(evidence, row))
+        self._evidence.add(row, exchange)
+        if isinstance(row, SideRequest):
+            for url in row.links or ():
+                self._sampler.note_if_key(url)
         else:
-            found = (
-                [] if row.target else list(judge_robots_file(evidence, row.origin + "/robots.txt"))
-            )
-        for each in self._sifted(found):
-            if each.severity != "info" and not each.known:
-                tell(each)
+            self._sampler.page_done(row.url)
+        tell = self._outputs.on_finding
+        if tell and not self._stages.setup.router.in_process:
+            for found in self._sifted(list(_at_once(self._evidence, row))):
+                if found.severity != "info" and not found.known:
+                    tell(found)
 
     def _sifted(self, findings: list[Finding]) -> list[Finding]:
         kept = (found for found in findings if not self._ignores.cover(found))
@@ -156,7 +152,8 @@ class _Session:
         unvisited = 0 if self._recheck else len(inspection.unvisited)
         cut_short = notes.why_cut_short(evidence, crawl, unvisited)
         try:
-            inspection.probe(guess=not cut_short) if crawl else None
+            if crawl:
+                inspection.probe(guess=not cut_short)
         except KeyboardInterrupt:
             crawl, cut_short = None, notes.why_cut_short(evidence, None, unvisited)
         found = inspection.findings(whole_site=not (cut_short or self._recheck))
@@ -166,26 +163,21 @@ class _Session:
 
         findings = self._sifted(found)
         verdict, headline = decide(evidence, findings, cut_short, bool(self._recheck))
-        seconds = notes.ccbot_seconds(evidence)
         said = [cut_short, *(crawl.warnings if crawl else ())]
         if ignored := len(found) - len(findings):
             said.append(f"Ignored findings: {ignored:,}.")
-        if self._recheck:
-            said.append(notes.RECHECK)
-        said += notes.closing_notes(
-            evidence, 0 if self._recheck else seconds, _live_hosts(stages, evidence)
-        )
+        said += notes.closing_notes(evidence, stages.setup.router, bool(self._recheck))
         result = CheckResult(
             verdict=verdict,
             headline=headline,
-            targets=evidence.seeds,
+            targets=self._start.seeds,
             funnel=funnel,
             findings=findings,
             fixed=fixed,
             notes=[note for note in said if note],
             fail_on=self._settings.fail_on,
             interrupted=crawl is None,
-            ccbot_seconds=seconds,
+            ccbot_seconds=notes.ccbot_seconds(evidence),
             report=str(self._files["html"]),
             directory=str(folder),
         )
@@ -214,6 +206,19 @@ class _Session:
         replace_file(folder / saved.FILE, msgspec.json.encode(self._saved))
 
 
+def _at_once(evidence: Evidence, row: Outcome | SideRequest) -> Iterator[Finding]:
+    """What can be said of a row without waiting for the rest of the crawl."""
+    if isinstance(row, Outcome):
+        yield from judge_outcome(evidence, row)
+        first = evidence.way_back(row.url)[-1]
+        if row.target and first != row.url:  # a chain shows its fault only at its end
+            yield from judge_outcome(evidence, evidence.outcomes[first])
+    elif row.kind == "sitemap":
+        yield from judge_sitemap(evidence, row)
+    elif not row.target:
+        yield from judge_robots_file(evidence, row.origin + "/robots.txt")
+
+
 def _funnel(views: Store) -> Funnel:
     """A check that was resumed with a larger budget has several runs, and a URL counts once."""
     runs = views.manifest.runs
@@ -221,13 +226,3 @@ def _funnel(views: Store) -> Funnel:
         raise RunError("the check fetched nothing")
     latest = "QUALIFY row_number() OVER (PARTITION BY url ORDER BY seq DESC) = 1"
     return Funnel.count(views, runs, f"(FROM {views.outcomes()} {latest})" if runs[1:] else None)
-
-
-def _live_hosts(stages: Stages, evidence: Evidence) -> list[str]:
-    router = stages.setup.router
-    routes = {seed: router.route(seed) for seed in evidence.seeds if router.covers(seed)}
-    return [
-        parts.host(seed)
-        for seed, route in routes.items()
-        if route.kind != "in-process" and not route.server
-    ]
