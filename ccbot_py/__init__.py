@@ -7,16 +7,29 @@ from ccbot_py.errors import CcbotError, RunError, UsageError
 from ccbot_py.version import __version__
 
 if TYPE_CHECKING:
+    from ccbot_py.audit.api import CheckResult, Finding, check
     from ccbot_py.pipeline.api import crawl
     from ccbot_py.pipeline.result import CrawlResult
+    from ccbot_py.simulation.api import simulate
 
-__all__ = ["CcbotError", "CrawlResult", "RunError", "UsageError", "__version__", "crawl"]
+__all__ = [
+    "CcbotError",
+    "CheckResult",
+    "CrawlResult",
+    "Finding",
+    "RunError",
+    "UsageError",
+    "__version__",
+    "check",
+    "crawl",
+    "simulate",
+]
 
 # Imported on first use, so that workers and `ccbot --help` start quickly.
 _HOMES = {
     "crawl": "pipeline.api",
     "CrawlResult": "pipeline.result",
-    "check": "audit.api",
+    **dict.fromkeys(("check", "CheckResult", "Finding"), "audit.api"),
     "simulate": "simulation.api",
 }
 

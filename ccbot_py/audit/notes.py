@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.wording import count, duration
 from ccbot_py.pipeline.result import CrawlResult
 from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
+from ccbot_py.wording import count, duration
 
 CCBOT_DELAY = 5.0  # seconds between requests, in CCBot's source
 # The flag that raises each budget.

@@ -7,8 +7,8 @@ from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.reports import terminal
 from ccbot_py.audit.reports.model import Report, fails
-from ccbot_py.audit.wording import count
 from ccbot_py.funnel.counts import Funnel
+from ccbot_py.wording import count
 
 _EXIT_STATUS = {"pass": 0, "fail": 1, "incomplete": 3}
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborNode, SelectolaxError
 
 from ccbot_py.audit.shells import empty_area
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.elements import Element, find_elements
-from ccbot_py.page.guard import tamed
 from ccbot_py.page.metadata import page_title
+from ccbot_py.page.parse import build_tree
 from ccbot_py.page.text import extract_text
 from ccbot_py.urls.normalize import resolve
 from ccbot_py.urls.parts import path_and_query
@@ -70,10 +70,7 @@ def role_by_name(url: str) -> str:
 
 
 def parse_html(exchange: Exchange) -> LexborNode:
-    html = tamed(decode_body(exchange)[1].encode())
-    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
-    assert root is not None
-    return root
+    return build_tree(decode_body(exchange)[1])[0]
 
 
 def read_signals(exchange: Exchange) -> Signals:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.wording import count, shorten
 from ccbot_py.transport.reasons import REASONS as TRANSPORT_REASONS
+from ccbot_py.wording import count, shorten
 
 SHOWN_LINES = 12  # of the saved text
 

@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 
 from ccbot_py.cli import commands
 from ccbot_py.cli.output import remark
-from ccbot_py.errors import CcbotError, RunError
+from ccbot_py.errors import CcbotError, RunError, UsageError
 from ccbot_py.version import __version__
 
 INTERRUPTED = 130
@@ -65,6 +65,9 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     interrupted = _catch_signals()
     try:
+        for argument in sys.argv:
+            if argument.encode(errors="replace").decode() != argument:
+                raise UsageError(f"the argument {argument} is not UTF-8 text")
         app(prog_name="ccbot")
     except BaseException as error:
         if interrupted.is_set():  # DuckDB, for one, turns the interrupt into an error of its own

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 DEFAULT_DIR = Path("ccbot-data")
 
 
-def _text(flag: str, metavar: str, help: str) -> Any:
+def text_option(flag: str, metavar: str, help: str) -> Any:
     return Option(flag, metavar=metavar, help=help, show_default=False)
 
 
@@ -26,35 +26,46 @@ Targets = Annotated[
         show_default=False,
     ),
 ]
-Seeds = Annotated[str | None, _text("--seeds", "FILE", "URLs, one a line.")]
-As = Annotated[str | None, _text("--as", "URL", "The name that TARGET has in production.")]
-Map = Annotated[list[str] | None, _text("--map", "ORIGIN=SOURCE", "The long form of --as.")]
-Robots = Annotated[str | None, _text("--robots", "FILE", "Use this as the host's robots.txt.")]
-Now = Annotated[str | None, _text("--now", "ISO-TIME", "Start the crawl's clock there.")]
+Seeds = Annotated[str | None, text_option("--seeds", "FILE", "URLs, one a line.")]
+As = Annotated[str | None, text_option("--as", "URL", "The name that TARGET has in production.")]
+Map = Annotated[list[str] | None, text_option("--map", "ORIGIN=SOURCE", "The long form of --as.")]
+Robots = Annotated[
+    str | None, text_option("--robots", "FILE", "Use this as the host's robots.txt.")
+]
+Now = Annotated[str | None, text_option("--now", "ISO-TIME", "Start the crawl's clock there.")]
 Refetch = Annotated[bool, Option("--refetch", help="Treat every URL as due.")]
 SettingsFile = Annotated[
-    str | None, _text("--settings", "FILE", "A TOML file, or own-site, open-web or nutch.")
+    str | None, text_option("--settings", "FILE", "A TOML file, or own-site, open-web or nutch.")
 ]
-Set = Annotated[list[str] | None, _text("--set", "KEY=VALUE", "Any setting; see ccbot settings.")]
+Set = Annotated[
+    list[str] | None, text_option("--set", "KEY=VALUE", "Any setting; see ccbot settings.")
+]
 
 # Each of these is the setting of the same name, which also checks its value.
-Scope = Annotated[str | None, _text("--scope", "site|domain|web", "How far links may lead.")]
-Delay = Annotated[str | None, _text("--delay", "S", "Seconds between requests to a host.")]
-MaxPages = Annotated[str | None, _text("--max-pages", "N", "Outcomes in this run.")]
-MaxPagesPerHost = Annotated[str | None, _text("--max-pages-per-host", "N", "The same for a host.")]
-MaxDepth = Annotated[str | None, _text("--max-depth", "N", "Links away from a seed.")]
-TimeLimit = Annotated[str | None, _text("--time-limit", "S", "Seconds; the rest is skipped.")]
-Rounds = Annotated[str | None, _text("--rounds", "N", "Fetch lists; 1 is Common Crawl's month.")]
-Agent = Annotated[str | None, _text("--agent", "NAME", "Crawl under your own name.")]
-Contact = Annotated[str | None, _text("--contact", "URL", "Where site owners can reach you.")]
+Scope = Annotated[str | None, text_option("--scope", "site|domain|web", "How far links may lead.")]
+Delay = Annotated[str | None, text_option("--delay", "S", "Seconds between requests to a host.")]
+MaxPages = Annotated[str | None, text_option("--max-pages", "N", "Outcomes in this run.")]
+MaxPagesPerHost = Annotated[
+    str | None, text_option("--max-pages-per-host", "N", "The same for a host.")
+]
+MaxDepth = Annotated[str | None, text_option("--max-depth", "N", "Links away from a seed.")]
+TimeLimit = Annotated[str | None, text_option("--time-limit", "S", "Seconds; the rest is skipped.")]
+Rounds = Annotated[
+    str | None, text_option("--rounds", "N", "Fetch lists; 1 is Common Crawl's month.")
+]
+Agent = Annotated[str | None, text_option("--agent", "NAME", "Crawl under your own name.")]
+Contact = Annotated[str | None, text_option("--contact", "URL", "Where site owners can reach you.")]
 ExactUserAgent = Annotated[
     bool, Option("--exact-user-agent", help="Send CCBot's very User-Agent to your own site.")
 ]
 Insecure = Annotated[bool, Option("--insecure", help="Accept any TLS certificate.")]
-Ranks = Annotated[str | None, _text("--ranks", "FILE", "A ranks file in Common Crawl's format.")]
+Ranks = Annotated[
+    str | None, text_option("--ranks", "FILE", "A ranks file in Common Crawl's format.")
+]
 OnlyWarc = Annotated[bool, Option("--only-warc", help="Leave the rest to ccbot release.")]
 Host = Annotated[
-    str | None, _text("--host", "netlify|github-pages", "Serve a folder by that host's rules.")
+    str | None,
+    text_option("--host", "netlify|github-pages", "Serve a folder by that host's rules."),
 ]
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, redirect_stdout
 
 from ccbot_py.fetch.progress import Progress
 from ccbot_py.textfiles import printable
+from ccbot_py.wording import duration
 
 LOG_SECONDS = 30  # between lines when stderr is a file
 
@@ -16,13 +17,6 @@ def showing(progress: Progress) -> Iterator[None]:
     # What an app under test prints must not get into our results.
     with (_live if sys.stderr.isatty() else _logged)(progress), redirect_stdout(sys.stderr):
         yield
-
-
-def duration(seconds: float) -> str:
-    for unit, size in ("days", 86400), ("h", 3600), ("min", 60):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s"
 
 
 def describe(progress: Progress) -> list[str]:

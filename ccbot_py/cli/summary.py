@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from ccbot_py.cli.progress import duration
+from ccbot_py import wording
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.pipeline.result import EXAMPLES, CrawlResult
 
@@ -27,10 +27,6 @@ LIMITS = {
 }
 
 
-def urls(count: int) -> str:
-    return f"{count:,} URL{'' if count == 1 else 's'}"
-
-
 def funnel_lines(funnel: Funnel) -> Iterator[str]:
     width = len(f"{funnel.fetch_total:,}") + 1
     yield funnel.crawl
@@ -48,7 +44,7 @@ def funnel_lines(funnel: Funnel) -> Iterator[str]:
 
 def limit_lines(limits: dict[str, int]) -> Iterator[str]:
     for name, count in limits.items():
-        yield LIMITS[name].format(urls(count))
+        yield LIMITS[name].format(wording.count(count, "URL"))
 
 
 def summary_lines(result: CrawlResult) -> Iterator[str]:
@@ -74,7 +70,8 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
     for prefix, source in list(result.sources.items())[:EXAMPLES]:
         yield f"{prefix} was read from {_near(source)}"
     if result.virtual_clock:
-        yield f"No socket was opened. Live, the waits would take {duration(result.clock_seconds)}."
+        waits = wording.duration(result.clock_seconds)
+        yield f"No socket was opened. Live, the waits would take {waits}."
     if result.resumed:
         yield "This resumed an earlier run; the counts cover all of it."
     yield f"Written to {_near(result.directory)}"

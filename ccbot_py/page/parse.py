@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from msgspec import Struct
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import charset_name, decode_body
@@ -54,13 +54,19 @@ def parse_page(exchange: Exchange, full: bool, max_links: int) -> Page:
     return page
 
 
+def build_tree(text: str) -> tuple[LexborNode, bytes]:
+    """The root element, and the UTF-8 that was parsed."""
+    html = tamed(text.encode())
+    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
+    assert root is not None
+    return root, html
+
+
 def _read_html(page: Page, exchange: Exchange, full: bool, max_links: int) -> None:
     url = exchange.url
     encoding, decoded = decode_body(exchange)
     page.charset = charset_name(encoding)
-    html = tamed(decoded.encode())
-    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
-    assert root is not None
+    root, html = build_tree(decoded)
     elements = find_elements(root, for_text=full)
     sources = link_sources(elements)
 

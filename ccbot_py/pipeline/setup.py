@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ccbot_py.crawldb.manifest import Manifest
 from ccbot_py.errors import UsageError
+from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.identity import Identity
 from ccbot_py.fetch.scope import Scope
 from ccbot_py.pipeline.plan import Plan
@@ -18,7 +19,11 @@ class Setup:
     def __init__(
         self, plan: Plan, settings: Settings, manifest: Manifest, seed_origins: Set[str]
     ) -> None:
-        self.mounts = _mounts(plan, manifest)
+        sources: dict[str, object] = {**manifest.mounts, **dict(plan.mounts)}
+        self._absent = [prefix for prefix, source in sources.items() if source is None]
+        self.mounts = list(
+            map(Mount._make, (sources | dict.fromkeys(self._absent, _Absent())).items())
+        )
         hosts = {parts.host(origin + "/") for origin in seed_origins}
         twins = {twin for host in hosts for twin in (parts.site(host), "www." + parts.site(host))}
         self.options = TransportOptions(
@@ -43,6 +48,13 @@ class Setup:
     def new_router(self) -> Router:
         return Router(self.mounts, self.options)
 
+    def must_have_sources(self) -> None:
+        if self._absent:
+            raise UsageError(
+                f"{self._absent[0] or 'this crawl'} was served by an object in Python;"
+                " give it again, or map it to something else"
+            )
+
     def reread_ledger(self) -> None:
         self._ledger = self._ledger.refreshed()
 
@@ -59,12 +71,11 @@ def store_sources(plan: Plan, manifest: Manifest) -> None:
         manifest.robots_file = None  # it went with the mapping that is being replaced
 
 
-def _mounts(plan: Plan, manifest: Manifest) -> list[Mount]:
-    sources: dict[str, object] = {**manifest.mounts, **dict(plan.mounts)}
-    for prefix, source in sources.items():
-        if source is None:
-            raise UsageError(
-                f"{prefix or 'this crawl'} was served by an object in Python; give it again,"
-                " or map it to something else"
-            )
-    return [Mount(prefix, source) for prefix, source in sources.items()]
+class _Absent:
+    """Stands in for an object that an earlier run was given, which we could not store."""
+
+    async def fetch(self, request: Request) -> Exchange:
+        raise FetchError("unmapped")
+
+    async def close(self) -> None:
+        pass

@@ -213,6 +213,7 @@ class Stages:
         self.store.directory.commit()
 
     def _fetch(self, run: Run, supply: RunSupply) -> None:
+        self.setup.must_have_sources()
         self._last_run = run
         self.plan.progress.stage = "generating"
         past = supply.past()

@@ -7,7 +7,6 @@ from msgspec import Struct, structs
 
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.reports.model import PageRow, Report
-from ccbot_py.audit.wording import count
 from ccbot_py.errors import RunError
 from ccbot_py.record.cache import Cache
 from ccbot_py.record.client import DATA_SERVER, INDEX_SERVER, Client, LookupFailed
@@ -18,6 +17,7 @@ from ccbot_py.record.verdicts import CrawlRecord, Inquiry
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import parse_target
 from ccbot_py.urls.surt import surt
+from ccbot_py.wording import count
 
 MAX_COMPARED_ORIGINS = 10  # whose archived robots.txt is fetched for a comparison
 

@@ -8,7 +8,6 @@ from msgspec import Struct
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.signals import read_signals
 from ccbot_py.audit.vendors import Stop, classify
-from ccbot_py.audit.wording import count, shorten
 from ccbot_py.exchange import Exchange
 from ccbot_py.record.archived_robots import ArchivedRobots
 from ccbot_py.record.client import LookupFailed
@@ -18,6 +17,7 @@ from ccbot_py.record.pattern import Pattern
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve_location
 from ccbot_py.urls.surt import surt
+from ccbot_py.wording import count, shorten
 
 Verdict = Literal[
     "saved", "unchanged", "blocked", "redirects", "failed", "robots", "not_reached", "unknown"

@@ -87,6 +87,7 @@ def test_db_sql_only_reads_the_views(tmp_path, site, statement):
         (["localhost", "--ranks", "none.txt"], "none.txt"),
         (["localhost/logo.png"], "logo.png"),
         (["localhost", "-d", "seeds.txt"], "seeds.txt"),
+        (["localhost", "-d", "caf\udce9"], "not UTF-8"),
         ([], "holds no crawl"),
     ],
 )

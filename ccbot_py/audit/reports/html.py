@@ -8,8 +8,8 @@ import jinja2
 import msgspec
 
 from ccbot_py.audit.reports.model import Report
-from ccbot_py.audit.wording import count, shorten
 from ccbot_py.version import __version__
+from ccbot_py.wording import count, shorten
 
 SHOWN_PROBLEMS = 200
 SHOWN_URLS = 5  # of a problem; the page table has the rest

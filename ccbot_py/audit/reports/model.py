@@ -5,8 +5,8 @@ from collections import Counter
 from msgspec import Struct
 
 from ccbot_py.audit.findings import SEVERITIES, Finding, FindingTable, Problem, problems
-from ccbot_py.audit.wording import count
 from ccbot_py.funnel.counts import Funnel
+from ccbot_py.wording import count
 
 
 class PageRow(Struct, array_like=True, gc=False):

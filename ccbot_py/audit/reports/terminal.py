@@ -4,8 +4,8 @@ import textwrap
 
 from ccbot_py.audit.findings import Finding, Problem
 from ccbot_py.audit.reports.model import Report
-from ccbot_py.audit.wording import count, shorten
 from ccbot_py.textfiles import printable
+from ccbot_py.wording import count, shorten
 
 SHOWN_PROBLEMS = 12
 SHOWN_URLS = 3

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.wording import count
 from ccbot_py.fetch.records import Outcome, SideRequest
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
 from ccbot_py.urls import parts
+from ccbot_py.wording import count
 
 REAL_ERROR_LIMIT = 5  # CCBot's source drops a host's queue at this count, which it never resets
 _REFUSALS = frozenset({401, 402, 403, 406, 429, 451})

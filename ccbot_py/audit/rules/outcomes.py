@@ -9,10 +9,10 @@ from ccbot_py.audit.rules.blocks import blocked, is_refused
 from ccbot_py.audit.rules.pages import judge_page
 from ccbot_py.audit.rules.redirects import judge_redirect
 from ccbot_py.audit.rules.robots import disallowed, tls_invalid
-from ccbot_py.audit.wording import shorten
 from ccbot_py.fetch.records import Outcome
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
 from ccbot_py.urls import parts
+from ccbot_py.wording import shorten
 
 _ORIGIN_DOWN = frozenset({*range(520, 528), 530})  # Cloudflare's statuses; they are not blocks
 

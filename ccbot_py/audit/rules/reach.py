@@ -7,10 +7,10 @@ from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.rules.pages import is_utility, page_name
-from ccbot_py.audit.wording import count
 from ccbot_py.fetch.scope import Scope
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
+from ccbot_py.wording import count
 
 DEEP = 4  # clicks; Common Crawl takes about one crawl, a month, for each
 STRAY_SHARE = 0.05  # of a folder's pages; up to this, unreached files are leftovers

@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.wording import shorten
 from ccbot_py.fetch.records import Outcome
 from ccbot_py.urls import parts
+from ccbot_py.wording import shorten
 
 _MOVED = "moved-permanently"
 _SIGN_IN = re.compile(r"(?:wp-)?log-?[io]n|sign-?(?:in|up)|register|auth|authorize|sso")

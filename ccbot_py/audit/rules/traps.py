@@ -8,7 +8,7 @@ from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.sampling import query_pattern
-from ccbot_py.audit.wording import count
+from ccbot_py.wording import count
 
 CHAIN = 10  # pages of one pattern, each found through another, before it can be a trap
 _ALIKE = 0.7  # the share of their words that two pages of a trap have in common

@@ -4,8 +4,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
-from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,20 +19,26 @@ app = typer.Typer()
 LIVE_EXAMPLES = 3  # of one cause, printed while the crawl goes on
 
 
-def _option(flag: str, metavar: str, help: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help, show_default=False)
-
-
 Many = list[str] | None
-Expect = Annotated[Many, _option("--expect", "GLOB", "Paths that must be archived with text.")]
-Forbid = Annotated[Many, _option("--forbid", "GLOB", "Paths that must not be archived.")]
-ForbidText = Annotated[Many, _option("--forbid-text", "TEXT", "Text that must not be archived.")]
-Ignore = Annotated[Many, _option("--ignore", "CODE[:GLOB]", "Leave these findings out.")]
-Header = Annotated[Many, _option("--header", "'NAME: VALUE'", "Sent to TARGET; never stored.")]
-FailOn = Annotated[str | None, _option("--fail-on", "error|warning|info|never", "Default: error.")]
-Baseline = Annotated[str | None, _option("--baseline", "FILE", "Earlier --json; fail on the new.")]
-Junit = Annotated[str | None, _option("--junit", "FILE", "Also write JUnit XML.")]
-Csv = Annotated[str | None, _option("--csv", "FILE", "Also write the findings as CSV.")]
+Expect = Annotated[
+    Many, o.text_option("--expect", "GLOB", "Paths that must be archived with text.")
+]
+Forbid = Annotated[Many, o.text_option("--forbid", "GLOB", "Paths that must not be archived.")]
+ForbidText = Annotated[
+    Many, o.text_option("--forbid-text", "TEXT", "Text that must not be archived.")
+]
+Ignore = Annotated[Many, o.text_option("--ignore", "CODE[:GLOB]", "Leave these findings out.")]
+Header = Annotated[
+    Many, o.text_option("--header", "'NAME: VALUE'", "Sent to TARGET; never stored.")
+]
+FailOn = Annotated[
+    str | None, o.text_option("--fail-on", "error|warning|info|never", "Default: error.")
+]
+Baseline = Annotated[
+    str | None, o.text_option("--baseline", "FILE", "Earlier --json; fail on the new.")
+]
+Junit = Annotated[str | None, o.text_option("--junit", "FILE", "Also write JUnit XML.")]
+Csv = Annotated[str | None, o.text_option("--csv", "FILE", "Also write the findings as CSV.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Continue an unfinished check.")]
 Recheck = Annotated[bool, typer.Option("--recheck", help="Retry only the earlier findings.")]
 
@@ -99,7 +104,7 @@ def check(
         settings=settings,
         values=o.flag_values(context),
     )
-    with showing(start.plan.progress), redirect_stdout(sys.stderr):  # an app may print
+    with showing(start.plan.progress):
         result = run_check(start, outputs(baseline, junit, csv, _live_printer()))
     if json:
         print_json(result)

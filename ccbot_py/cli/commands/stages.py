@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Context, Option
 
+from ccbot_py import wording
 from ccbot_py.cli import options as o
 from ccbot_py.cli.output import remark, show
 
@@ -73,7 +74,7 @@ def generate(
     json: o.Json = False,
 ) -> None:
     """Make a fetch list of the best due URLs."""
-    from ccbot_py.cli.summary import limit_lines, urls
+    from ccbot_py.cli.summary import limit_lines
     from ccbot_py.urls.normalize import parse_target
 
     if explain:
@@ -82,7 +83,10 @@ def generate(
         return show(json, story, story.lines())
     with _stages(context) as stages:
         selection = stages.generate()
-    lines = [f"{urls(selection.size)} on the fetch list", *limit_lines(selection.cuts)]
+    lines = [
+        f"{wording.count(selection.size, 'URL')} on the fetch list",
+        *limit_lines(selection.cuts),
+    ]
     show(json, {"fetch_list": selection.size, "limits": selection.cuts}, lines)
 
 
@@ -168,13 +172,12 @@ def cleanup(
     json: o.Json = False,
 ) -> None:
     """Remove orphans and stale URLs from the CrawlDb."""
-    from ccbot_py.cli.summary import urls
     from ccbot_py.crawldb.cleanup import STALE_DAYS
 
     with _stages(context) as stages:
         result = stages.cleanup(STALE_DAYS if days is None else days, gone, dry_run)
     lines = [
-        f"{'Would remove' if dry_run else 'Removed'} {urls(result.removed)},"
+        f"{'Would remove' if dry_run else 'Removed'} {wording.count(result.removed, 'URL')},"
         f" leaving {result.remaining:,}",
         *(f"  {count:,} {state}" for state, count in result.states.items()),
         *(f"  such as {url}" for url in result.examples),
