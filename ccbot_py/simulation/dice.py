@@ -7,7 +7,8 @@ import hashlib
 import math
 import struct
 
-_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
+# Two deals with the same stride would favour the same turns.
+GOLDEN_STRIDE, SILVER_STRIDE = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
 
 
 def roll(count: int, *key: int | str) -> list[float]:
@@ -16,13 +17,13 @@ def roll(count: int, *key: int | str) -> list[float]:
     return [number / 2**32 for number in struct.unpack(f"<{count}I", digest)]
 
 
-def deal(turn: int, *key: int | str) -> float:
+def deal(turn: int, stride: float, *key: int | str) -> float:
     """Like one die, but successive turns spread evenly between 0 and 1.
 
     Of any twenty neighbours, about two fall below 0.1. A small web then has the mix that its
     scenario asks for, where free dice would need a huge one.
     """
-    return (roll(1, *key)[0] + turn * _GOLDEN_RATIO) % 1
+    return (roll(1, *key)[0] + turn * stride) % 1
 
 
 def between(low: float, high: float, die: float) -> float:

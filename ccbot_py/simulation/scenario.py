@@ -64,7 +64,6 @@ class WebPlan(Struct, frozen=True):
 
 
 class Scenario(Struct, frozen=True):
-    description: str
     start: date
     months: Annotated[int, Meta(ge=1, le=MAX_MONTHS)]
     seed_urls: Annotated[int, Meta(ge=0, le=1_000_000)]
@@ -97,9 +96,12 @@ def _read(source: str | Path) -> dict[str, Any]:
     with open_text(path) as file:
         text = file.read()
     try:
-        return tomllib.loads(text)
+        values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{source} is not valid TOML: {error}") from None
+    if not values:
+        raise UsageError(f"the scenario {source} is empty; give it a line such as months = 12")
+    return values
 
 
 def _flat(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import re
 
 from msgspec import Struct, structs
 
-from ccbot_py.simulation.dice import between, deal, roll
+from ccbot_py.simulation.dice import GOLDEN_STRIDE, SILVER_STRIDE, between, deal, roll
 from ccbot_py.simulation.scenario import Scenario
 
 # The domain of rank r draws links in proportion to 1 / r ** POPULARITY_EXPONENT.
@@ -71,14 +71,14 @@ class Sites:
         return self.site(rank, int(self.hosts(rank) * host_die))
 
     def is_down(self, site: Site, day: int) -> bool:
-        unlucky = deal(site.rank, self.seed, "outage", day) < self.plan.outages
+        unlucky = deal(site.rank, SILVER_STRIDE, self.seed, "outage", day) < self.plan.outages
         return unlucky and site.rank > self.plan.giants
 
     def _kind(self, rank: int) -> tuple[str, float]:
         """The domain's kind, and a die that spreads evenly over the domains of that kind."""
         if rank > self.plan.domains:
             return "farm", 0.0
-        die = deal(rank, self.seed, "kind")
+        die = deal(rank, GOLDEN_STRIDE, self.seed, "kind")
         for kind, share in self._kinds.items():
             if die < share and rank > self.plan.giants:
                 return kind, die / share
