@@ -52,7 +52,7 @@ def process(capture: Capture, job: Job) -> Processed:
         subset, page = "robotstxt", read_head(exchange)
     else:
         subset = "warc" if exchange.status == 200 else "crawldiagnostics"
-        page = parse_page(exchange, job.full, job.max_links)
+        page = parse_page(exchange, job.full, job.max_links, capture.caution)
     digest = None if exchange.status == 304 else sha1(exchange.body)
     processed = Processed(
         digest, page.media_type, page.links, page.nofollow, page.hosts, page.links_cut, subset

@@ -14,6 +14,7 @@ from ccbot_py.archive.records import (
     warc_date,
 )
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.guard import Caution
 from ccbot_py.page.parse import Page
 from ccbot_py.version import __version__
 
@@ -30,6 +31,7 @@ class Capture(Struct, gc=False, array_like=True):
     ended: float  # epoch seconds, by the crawl's clock
     robots: bool = False  # a robots.txt fetch, or a hop of its redirects
     refers_to_date: float | None = None  # for a 304: when the page last came with content
+    caution: Caution = Caution.CHECK
 
 
 def crawl_fields(crawl_id: str) -> dict[str, str]:

@@ -10,7 +10,6 @@ from selectolax.lexbor import LexborNode, SelectolaxError
 
 from ccbot_py.audit.shells import empty_area
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.charset import decode_body
 from ccbot_py.page.elements import Element, find_elements
 from ccbot_py.page.metadata import page_title
 from ccbot_py.page.parse import build_tree
@@ -70,7 +69,7 @@ def role_by_name(url: str) -> str:
 
 
 def parse_html(exchange: Exchange) -> LexborNode:
-    return build_tree(decode_body(exchange)[1])[0]
+    return build_tree(exchange).root
 
 
 def read_signals(exchange: Exchange) -> Signals:

@@ -59,6 +59,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin, and we never use them
     gc.set_threshold(50_000)  # a crawl makes millions of objects, and hardly any cycles
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
@@ -77,6 +78,8 @@ def main() -> None:
             raise
         remark(str(error))
         sys.exit(getattr(error, "exit_status", RunError.exit_status))
+    finally:
+        gc.freeze()  # or Python would search the whole heap for cycles on its way out
 
 
 def _catch_signals() -> threading.Event:

@@ -52,11 +52,12 @@ class Discovery:
             row.unfollowed = [*(row.unfollowed or ()), *passed_over.items()]
         waiting = self._frontier.waiting
         for item in [waiting[url] for url in links if url in waiting]:
-            item.inlinks += 1
+            item.inlinks = count = item.inlinks + 1
+            item.hops = item.unseen_days = 0
             # Scores follow the logarithm of the count, so only a doubling is worth a new sort.
-            if item.inlinks & (item.inlinks - 1) == 0 or item.inlinks < 8 or depth < item.depth:
+            if count < 6 or not count & (count - 1) or depth < item.depth:
+                item.depth = min(item.depth, depth)
                 self._frontier.changed(item)
-            item.depth, item.hops, item.unseen_days = min(item.depth, depth), 0, 0.0
 
     def sitemap_entries(self, row: Row, priorities: dict[str, float]) -> None:
         self._sift(row, list(priorities), depth=1)

@@ -7,6 +7,7 @@ on a later fetch list.
 import heapq
 import itertools
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 
 import numpy as np
 
@@ -23,7 +24,7 @@ CAPACITY = 100_000
 # A full frontier still takes this many for a host, or slow hosts would crowd out the rest.
 SHORT_QUEUE = 8
 
-_FEATURES = [feature.name for feature in fields(Pages)]
+_features = attrgetter(*(feature.name for feature in fields(Pages)))
 
 
 @dataclass(slots=True, eq=False)
@@ -69,6 +70,7 @@ class Frontier:
             return
         domain.hosts += unused
         queue.waiting += 1
+        item.site = queue.site
         self.budget.opened(domain)
         self.waiting[item.url] = self._unscored[item.url] = item
 
@@ -82,17 +84,16 @@ class Frontier:
             return []
         items = list(self._unscored.values())
         self._unscored.clear()
-        columns = {name: [getattr(item, name) for item in items] for name in _FEATURES}
-        key = np.array(columns.pop("key"), dtype=np.uint64)
-        pages = Pages(key=key, **{name: np.array(values) for name, values in columns.items()})
+        key, *others = zip(*map(_features, items), strict=True)
+        pages = Pages(np.array(key, dtype=np.uint64), *map(np.array, others))
         sites = {}
         for item, value in zip(items, sort_values(self._scoring, pages).tolist(), strict=True):
-            site = parts.site(parts.host(item.url))
-            queue = sites[site] = self.queues[site]
+            queue = sites[item.site] = self.queues[item.site]
             # An older entry stays in the heap; its ticket no longer matches.
             item.ticket = next(self._tickets)
             heapq.heappush(queue.heap, (-value, item.ticket, item))
-            queue.domain.best = max(queue.domain.best, value)
+            if value > queue.domain.best:
+                queue.domain.best = value
         return list(sites)
 
     def priority(self, site: str) -> float | None:
@@ -153,7 +154,7 @@ class Frontier:
 
     def _drop(self, queue: Queue) -> None:
         urls = [item.url for _, _, item in queue.heap]
-        urls += [url for url in self._unscored if parts.site(parts.host(url)) == queue.site]
+        urls += [url for url, item in self._unscored.items() if item.site == queue.site]
         for url in urls:
             self._unscored.pop(url, None)
             if self.waiting.pop(url, None):

@@ -18,7 +18,7 @@ from ccbot_py.fetch.workers import Result, Workers
 from ccbot_py.settings.model import Settings
 
 BATCH_REPORTS = 48
-BATCH_BYTES = 1_000_000
+BATCH_BYTES = 2_500_000
 
 
 class Recorder:
@@ -59,7 +59,7 @@ class Recorder:
         return len(self.gathered) >= BATCH_REPORTS or self._size >= BATCH_BYTES
 
     async def submit(self) -> Result | None:
-        reports, size = self.gathered, self._size
+        reports = self.gathered
         self.gathered, self._size = [], 0
         captures = [
             Capture(
@@ -72,7 +72,7 @@ class Recorder:
             if report.archive and report.exchange
         ]
         job = self._segment.job() if captures else None
-        result = await self._workers.submit(job, captures, size) if job else None
+        result = await self._workers.submit(job, captures) if job else None
         if reports:
             self.batches.append((reports, job, result))
         return result

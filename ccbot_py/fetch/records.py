@@ -28,7 +28,9 @@ class FetchItem(Struct, gc=False):
     server_time: float | None = None
     content_time: float | None = None
     listed: bool = True  # False for the target of a redirect
-    ticket: int = 0  # names its newest entry in the frontier's heap
+    # Its queue in the frontier, and its newest entry in that queue's heap.
+    site: str = ""
+    ticket: int = 0
 
 
 class Row(Struct, kw_only=True, omit_defaults=True, gc=False):

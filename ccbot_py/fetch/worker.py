@@ -1,38 +1,74 @@
 """A worker process: batches of captures in on stdin, their page work out on stdout.
 
-It ends when its stdin does, so it cannot outlive the crawl, however that ends.
+It ends when its stdin does, so it cannot outlive the crawl, however that ends. It also ends when
+a page takes too much time or memory, since nothing else can stop the HTML parser.
 """
 
 import gc
 import os
 import signal
 import sys
+import threading
+import time
 from contextlib import suppress
 
 import msgspec
 
 from ccbot_py.archive.capture import Capture, Job, process
+from ccbot_py.page.guard import Caution
 
 LENGTH_BYTES = 8
+OVERRUN = 100  # exit status; the place of the page in its batch is added
+# The CPU seconds and the megabytes that a page may take.
+ALLOWANCE = {Caution.NONE: (2, 300), Caution.CHECK: (15, 1000), Caution.FLATTEN: (120, 4000)}
 
 
-def frame(message: object) -> bytearray:
+def frame(message: object) -> list[bytes]:
     """The message in MessagePack, behind its length."""
-    buffer = bytearray(LENGTH_BYTES)
-    msgspec.msgpack.Encoder().encode_into(message, buffer, LENGTH_BYTES)
-    buffer[:LENGTH_BYTES] = (len(buffer) - LENGTH_BYTES).to_bytes(LENGTH_BYTES)
-    return buffer
+    data = msgspec.msgpack.encode(message)
+    return [len(data).to_bytes(LENGTH_BYTES), data]
+
+
+def peak_megabytes() -> float:
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    unit = 1e6 if sys.platform == "darwin" else 1e3
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+
+
+class Watchdog(threading.Thread):
+    page: tuple[int, Caution] | None = None  # the one being worked on
+
+    def run(self) -> None:
+        watched, began, peak = None, 0.0, 0.0
+        while True:
+            time.sleep(0.05)
+            if (page := self.page) is None or page is not watched:
+                watched, began, peak = page, time.process_time(), peak_megabytes()
+                continue
+            place, caution = page
+            seconds, megabytes = ALLOWANCE[caution]
+            if time.process_time() - began > seconds or peak_megabytes() > max(megabytes, peak):
+                os._exit(OVERRUN + place)
 
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to handle
     gc.set_threshold(100_000)  # a large page makes many objects, and no cycles
+    (watchdog := Watchdog(daemon=True)).start()
     decoder = msgspec.msgpack.Decoder(tuple[Job, list[Capture]])
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
-    with suppress(BrokenPipeError, msgspec.DecodeError):  # the main process has died
+    with suppress(OSError, msgspec.DecodeError):  # the main process has died
         while length := requests.read(LENGTH_BYTES):
             job, captures = decoder.decode(requests.read(int.from_bytes(length)))
-            replies.write(frame([process(capture, job) for capture in captures]))
+            results = []
+            for place, capture in enumerate(captures):
+                watchdog.page = place, capture.caution
+                results.append(process(capture, job))
+            watchdog.page = None
+            replies.writelines(frame(results))
             replies.flush()
     os._exit(0)
 

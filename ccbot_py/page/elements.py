@@ -1,5 +1,8 @@
 """What each HTML element means to a crawler, and the one walk that finds those that matter."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 
@@ -59,6 +62,7 @@ def find_elements(root: LexborNode, for_text: bool) -> list[Element]:
     return [(names[node.tag_id], node) for node in root.traverse() if node.tag_id in names]
 
 
-def link_sources(elements: list[Element]) -> list[Source]:
-    linking = [element for element in elements if element[0] in LINKING]
-    return [(tag, node.attributes, node) for tag, node in linking[:MAX_LINKING_ELEMENTS]]
+def link_sources(elements: list[Element]) -> Iterator[Source]:
+    """One at a time, since a long page's attribute dicts together would overflow the cache."""
+    linking = ((tag, node.attributes, node) for tag, node in elements if tag in LINKING)
+    return islice(linking, MAX_LINKING_ELEMENTS)

@@ -8,6 +8,7 @@ and loses its structure.
 
 import re
 from collections import Counter
+from enum import IntEnum
 from functools import cache
 
 from ccbot_py.page.elements import ENDS_LINE, LINKING, SET_OFF_BY_SPACE
@@ -49,12 +50,22 @@ _TOKEN = re.compile(
 )
 
 
-def tamed(html: bytes) -> bytes:
+class Caution(IntEnum):
+    NONE = 0  # for a process that can be ended and replaced if the parser chokes
+    CHECK = 1
+    FLATTEN = 2
+
+
+def tamed(html: bytes, caution: Caution = Caution.CHECK) -> bytes:
     """`html` itself, unless the parser would choke on it."""
-    tags = html.count(b"<")
-    if tags <= MAX_TAGS and (not _is_suspect(html, tags) or _is_orderly(html)):
+    if caution == Caution.NONE and len(html) <= MAX_TAGS * len(b"<a>"):
         return html
-    return _flatten(html)
+    tags = html.count(b"<")
+    if caution == Caution.FLATTEN or tags > MAX_TAGS:
+        return _flatten(html)
+    if caution == Caution.CHECK and _is_suspect(html, tags) and not _is_orderly(html):
+        return _flatten(html)
+    return html
 
 
 def _is_suspect(html: bytes, tags: int) -> bool:

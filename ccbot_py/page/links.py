@@ -27,19 +27,21 @@ class Links(Struct, gc=False):
     cut: bool  # there were more than max_links
 
 
-def find_links(sources: list[Source], url: str, encoding: str, max_links: int) -> Links:
+def find_links(sources: Iterable[Source], url: str, encoding: str, max_links: int) -> Links:
     hrefs: dict[str, None] = {}
     nofollow_hrefs: dict[str, None] = {}
     mentions: list[str] = []  # never followed, but edges of the web graph
     base_href = None
     page_nofollow = False
     for tag, attributes, node in sources:
-        if tag in FOLLOWED:
+        if tag in _FOLLOWED_ATTRIBUTE:
             if href := attributes.get(_FOLLOWED_ATTRIBUTE[tag]):
-                if "#" in href:  # dropped early, since most links of a long page differ only there
-                    href = href[: href.index("#") + 1]
-                rel = attributes.get("rel")
-                (nofollow_hrefs if rel and "nofollow" in _words(rel) else hrefs)[href] = None
+                # Most links of a long page differ only in the fragment. The "#" itself stays.
+                href = href[: href.find("#") + 1] or href
+                if "rel" in attributes and _is_nofollow(attributes["rel"] or ""):
+                    nofollow_hrefs[href] = None
+                else:
+                    hrefs[href] = None
         elif tag == "meta":
             page_nofollow = page_nofollow or _forbids_following(attributes)
             if href := _refresh_target(attributes):
@@ -101,6 +103,10 @@ def _resolved(base: str, hrefs: Iterable[str], encoding: str, own: str) -> dict[
 
 def _words(value: str) -> list[str]:
     return _WORD.findall(value.lower())
+
+
+def _is_nofollow(rel: str) -> bool:
+    return "nofollow" in rel.lower() and "nofollow" in _words(rel)
 
 
 def _forbids_following(meta: Attributes) -> bool:

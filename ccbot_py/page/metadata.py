@@ -1,6 +1,7 @@
 """The HTML-Metadata object of a WAT record: a page's head and its links, as written."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -50,7 +51,7 @@ def page_title(elements: list[Element]) -> str | None:
 
 
 def html_metadata(
-    root: LexborNode, html: bytes, sources: list[Source], title: str | None
+    root: LexborNode, html: bytes, sources: Iterable[Source], title: str | None
 ) -> dict[str, Any]:
     metas: list[Entry] = [
         {"name": f"HTML@/{name}", "content": language}

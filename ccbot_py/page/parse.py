@@ -1,7 +1,8 @@
 """Everything that the crawler learns from a response, with one parse of its HTML."""
 
 import logging
-from typing import Any
+from codecs import BOM_UTF8
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -9,7 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import charset_name, decode_body
 from ccbot_py.page.elements import find_elements, link_sources
-from ccbot_py.page.guard import tamed
+from ccbot_py.page.guard import Caution, tamed
 from ccbot_py.page.language import Detection, detect_languages
 from ccbot_py.page.links import find_links, header_hosts
 from ccbot_py.page.media import HTML_TYPES, identify
@@ -36,39 +37,53 @@ class Page(Struct):
     html_metadata: dict[str, Any] | None = None
 
 
+class Tree(NamedTuple):
+    root: LexborNode
+    html: bytes  # the UTF-8 that was parsed
+    encoding: str  # of the body
+
+
 def read_head(exchange: Exchange) -> Page:
     """What can be said of a response without parsing it."""
     media_type = identify(exchange.body, exchange.header("content-type"), exchange.url)
     return Page(media_type, header_hosts(exchange))
 
 
-def parse_page(exchange: Exchange, full: bool, max_links: int) -> Page:
+def parse_page(
+    exchange: Exchange, full: bool, max_links: int, caution: Caution = Caution.CHECK
+) -> Page:
     page = read_head(exchange)
     if exchange.status == 200 and exchange.body and page.media_type in HTML_TYPES:
         try:
-            _read_html(page, exchange, full, max_links)
+            _read_html(page, exchange, full, max_links, caution)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # even after a panic in Rust code, the page is archived
+            if caution == Caution.NONE:  # it may have run out of memory
+                return parse_page(exchange, full, max_links)
             logger.warning("could not parse %s: %r", exchange.url, error)
     return page
 
 
-def build_tree(text: str) -> tuple[LexborNode, bytes]:
-    """The root element, and the UTF-8 that was parsed."""
-    html = tamed(text.encode())
+def build_tree(exchange: Exchange, caution: Caution = Caution.CHECK) -> Tree:
+    encoding, text = decode_body(exchange)
+    # Most pages are sound UTF-8 already, and need not be encoded again.
+    sound = encoding == "utf-8" and "\ufffd" not in text
+    html = exchange.body.removeprefix(BOM_UTF8) if sound else text.encode()
+    html = tamed(html, caution)
     root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None
-    return root, html
+    return Tree(root, html, encoding)
 
 
-def _read_html(page: Page, exchange: Exchange, full: bool, max_links: int) -> None:
+def _read_html(
+    page: Page, exchange: Exchange, full: bool, max_links: int, caution: Caution
+) -> None:
     url = exchange.url
-    encoding, decoded = decode_body(exchange)
+    root, html, encoding = build_tree(exchange, caution)
     page.charset = charset_name(encoding)
-    root, html = build_tree(decoded)
     elements = find_elements(root, for_text=full)
-    sources = link_sources(elements)
+    sources = list(link_sources(elements)) if full else link_sources(elements)
 
     links = find_links(sources, url, encoding, max_links)
     page.links, page.nofollow, page.links_cut = links.follow, links.nofollow, links.cut

@@ -3,7 +3,6 @@
 import re
 import string
 from collections.abc import Iterable
-from functools import lru_cache
 from urllib.parse import quote
 
 import can_ada
@@ -32,8 +31,7 @@ _SLASHES = re.compile("/{2,}")
 _SLASHES_IN_QUERY = re.compile("(?<!:)/{2,}")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
-_starts_at_root = re.compile(r"/|https?://[^/]").match
-_starts_with_path = re.compile(r"(?![Hh][Tt\t\r\n][^/:]*:)[\w.%~-]").match
+_ignores_page_name = re.compile(r"/|https?://[^/]|(?![Hh][Tt\t\r\n][^/:]*:)[\w.%~-]").match
 _has_web_scheme = re.compile(r"https?:/", re.IGNORECASE).match
 # One word is more often a mistyped folder or a column title than a host.
 _is_bare_host = re.compile(
@@ -59,36 +57,44 @@ def resolve(base: str, href: str) -> str | None:
         return None if can_ada.can_parse(base) else normalize(href)
 
 
-_resolve_cached = lru_cache(_CACHED_LINKS)(resolve)
+class _LinkCache:
+    """A site's pages repeat each other's links, above all within a directory."""
+
+    def __init__(self) -> None:
+        self._by_directory: dict[tuple[str, str], dict[str, str | None]] = {}
+        self.size = 0
+
+    def of(self, directory: str, charset: str) -> dict[str, str | None]:
+        if self.size > _CACHED_LINKS:
+            self._by_directory, self.size = {}, 0
+        self.size += (directory, charset) not in self._by_directory
+        return self._by_directory.setdefault((directory, charset), {})
+
+
+_cache = _LinkCache()
 
 
 def resolve_all(base: str, hrefs: Iterable[str], charset: str = "utf-8") -> list[str | None]:
-    """Resolve the links of one page. `charset` is the Python name of the page's encoding.
-
-    A site's pages repeat each other's links, so each is cached under as little of the base as
-    it depends on: the root, the directory, or (as for `?page=2`) all of it.
-    """
+    """Resolve the links of one page. `charset` is the Python name of the page's encoding."""
     try:
-        parsed = can_ada.parse(base)
-        root, directory = (parsed + "/").href, (parsed + ".").href
+        directory = (can_ada.parse(base) + ".").href
     except ValueError:
-        root = directory = base
-    legacy_charset = not charset.lower().startswith("utf")
-    room = _CACHED_LENGTH - len(base)
-    urls = []
-    for href in hrefs:
-        if "#" in href:
-            href = href[: href.index("#") + 1]  # the "#" stays: it protects a space before it
-        if legacy_charset and not href.isascii():
+        directory = base
+    known = _cache.of(directory, charset) if len(base) < _CACHED_LENGTH else {}
+
+    def look_up(href: str) -> str | None:
+        written = href = href[: href.find("#") + 1] or href  # the "#" protects a space before it
+        if not href.isascii() and not charset.lower().startswith("utf"):
             path, mark, query = href.partition("?")
             href = path + mark + _escape_non_ascii(query, charset)
-        if len(href) > room:
-            urls.append(resolve(base, href))
-        elif _starts_at_root(href):
-            urls.append(_resolve_cached(root, href))
-        else:
-            urls.append(_resolve_cached(directory if _starts_with_path(href) else base, href))
-    return urls
+        url = resolve(base, href)
+        # Some links, such as `?page=2`, depend on more than the directory.
+        if len(base) + len(href) <= _CACHED_LENGTH and _ignores_page_name(href):
+            known[written] = url
+            _cache.size += 1
+        return url
+
+    return [known[href] if href in known else look_up(href) for href in hrefs]
 
 
 def resolve_location(base: str, latin1_value: str) -> str | None:

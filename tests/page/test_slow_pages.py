@@ -40,11 +40,10 @@ def test_large_real_pages_are_left_alone():
         assert guard.tamed(html) is html
 
 
-def test_flattening_keeps_the_words_and_the_links(monkeypatch):
+def test_flattening_keeps_the_words_and_the_links():
     response = exchange((needs.folder(needs.PYTHON_DOC) / "library/json.html").read_bytes())
     whole = parse.parse_page(response, True, 10_000)
-    monkeypatch.setattr(parse, "tamed", guard._flatten)
-    flat = parse.parse_page(response, True, 10_000)
+    flat = parse.parse_page(response, True, 10_000, guard.Caution.FLATTEN)
     assert len(whole.links) > 10
     assert (flat.links, flat.hosts, flat.title) == (whole.links, whole.hosts, whole.title)
     assert flat.text.split() == whole.text.split()
