@@ -33,7 +33,7 @@ def measure(command, cwd, statuses=(0,), samples=None):
     done = threading.Event()
 
     def watch():
-        while not done.wait(0.1):
+        while not done.wait(0.25):
             samples.append(resident_megabytes(process.pid))
 
     threading.Thread(target=watch).start()

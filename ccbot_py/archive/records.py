@@ -28,7 +28,7 @@ class Record(Struct, gc=False):
         return self.head.partition(f"\r\n{name}: ")[2].partition("\r\n")[0]
 
     def time(self) -> float:
-        return datetime.fromisoformat(self.field("WARC-Date")).timestamp()
+        return _seconds(self.field("WARC-Date"))
 
     def http_head(self) -> tuple[str, list[tuple[str, str]], int]:
         """The first line and the headers of the HTTP message in the block, and their length."""
@@ -69,15 +69,19 @@ def sha1(data: bytes) -> str:
 
 def record_id(when: float, noise: bytes | None = None) -> str:
     """A UUID of version 7: the time in milliseconds, then ten bytes of noise."""
-    ms = f"{int(when * 1000):012x}"
-    rest = (noise or os.urandom(10)).hex()
-    variant = "89ab"[int(rest[3], 16) & 3]
-    return f"<urn:uuid:{ms[:8]}-{ms[8:]}-7{rest[:3]}-{variant}{rest[4:7]}-{rest[7:19]}>"
+    noise = noise or os.urandom(10)
+    ms, rest = int(when * 1000).to_bytes(6).hex("-", -4), noise.hex()
+    return f"<urn:uuid:{ms}-7{rest[:3]}-{'89ab'[noise[1] & 3]}{rest[4:7]}-{rest[7:19]}>"
 
 
 @lru_cache(16)
 def warc_date(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+@lru_cache(16)
+def _seconds(date: str) -> float:
+    return datetime.fromisoformat(date).timestamp()
 
 
 def optional_field(name: str, value: str | None) -> str:

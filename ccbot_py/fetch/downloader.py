@@ -17,6 +17,7 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatter
+from scrapy.signalmanager import SignalManager
 from scrapy.utils.reactor import is_reactor_installed
 
 from ccbot_py.errors import CcbotError, UsageError
@@ -116,6 +117,13 @@ class QuietLogFormatter(LogFormatter):
         return None
 
 
+class UnheardSignals(SignalManager):
+    """With no component of the user's, nothing listens to the four signals of each request."""
+
+    def send_catch_log(self, signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
+        return []
+
+
 def scrapy_settings(settings: Settings) -> dict[str, Any]:
     # Cookies, retries, redirects, robots.txt, Referer and the two consoles that listen on a port
     # would each make us differ from CCBot, so no stock component is on.
@@ -139,6 +147,8 @@ def scrapy_settings(settings: Settings) -> dict[str, Any]:
 async def open_downloader(transport: Transport, settings: Settings) -> AsyncIterator[Downloader]:
     opened, finished = asyncio.get_running_loop().create_future(), asyncio.Event()
     crawler = Crawler(IdleSpider, scrapy_settings(settings))
+    if not settings.scrapy:
+        crawler.signals = UnheardSignals(crawler)
     running = asyncio.ensure_future(
         crawler.crawl_async(
             transport=transport, has_readers=bool(settings.scrapy), opened=opened, finished=finished
@@ -148,7 +158,9 @@ async def open_downloader(transport: Transport, settings: Settings) -> AsyncIter
     if running.done():
         raise UsageError(f"setting scrapy: Scrapy did not start: {running.exception()!r}")
     try:
+        crawler.engine.pause()  # or it would poll its empty scheduler after every response
         yield Downloader(crawler)
     finally:
+        crawler.engine.unpause()
         finished.set()
         await running

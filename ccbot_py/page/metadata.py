@@ -35,6 +35,10 @@ _RULES = {
 }
 _META_ATTRIBUTES = ("name", "rel", "content", "http-equiv", "property")
 _UNUSUAL = (*URL_ATTRIBUTES_OF_ANY, "onclick")
+# Looking back from each "=" is quicker than looking for each name.
+_has_unusual = re.compile(
+    ("=(?i:" + "|".join(f"(?<={name}=)" for name in _UNUSUAL) + ")").encode()
+).search
 _ONCLICK_URL = re.compile(r"""(?:location(?:\.href)?\s*+=|window\.open\s*+\()\s*+["']([^"']++)""")
 
 Entry = dict[str, str]
@@ -92,11 +96,11 @@ def html_metadata(
 
 def _unusual_links(root: LexborNode, html: bytes) -> list[Entry]:
     """Links in attributes that any element may have. Few pages do, and the bytes tell quickly."""
-    lowered = html.lower()
-    present = [name for name in _UNUSUAL if f"{name}=".encode() in lowered]
+    if not _has_unusual(html):
+        return []
     return [
         {"path": f"{str(node.tag).upper()}@/{name}", "url": _cut_data(url)}
-        for name in present
+        for name in _UNUSUAL
         for node in root.css(f"[{name}]")[:MAX_LINKING_ELEMENTS]
         if (url := _unusual_url(node.tag, node.attributes, name))
     ]

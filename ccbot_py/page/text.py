@@ -14,6 +14,8 @@ _MARKS = {
     **dict.fromkeys(ENDS_LINE, (_LINE_END, _LINE_END)),
     "pre": (_PRE_START, _PRE_END),
 }
+# These are empty, or parts of a table, where no text comes before the next mark.
+_MARKED_BEFORE_ONLY = {"br", "col", "colgroup", "hr", "img", "input", "tbody", "td", "thead", "tr"}
 _PRE_MARK = re.compile(rb"(\0[\[\]])")
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes([*range(1, 32), 127]), b" " * 32)
 _NO_BREAK_SPACE = "\xa0".encode()
@@ -24,7 +26,8 @@ def extract_text(root: LexborNode, elements: list[Element]) -> str:
     for tag, node in elements:
         if marks := _MARKS.get(tag):
             node.insert_before(marks[0])
-            node.insert_after(marks[1])
+            if tag not in _MARKED_BEFORE_ONLY:
+                node.insert_after(marks[1])
     for tag, node in elements:
         if tag in NOT_TEXT:
             node.decompose(recursive=False)
