@@ -130,8 +130,8 @@ def polite(home, runs, hosts=2000, pages=60):
         command = [*CCBOT, "crawl", "--seeds", home / "seeds.txt", "--delay", "1", "--only-warc"]
         costs, shortest = [], []
         for _ in range(runs):
-            cost, served, _ = run_once(home, [*command, "--max-pages-per-host", pages], log)
-            assert len(served) == hosts * pages
+            cost, _, _ = run_once(home, [*command, "--max-pages-per-host", pages], log)
+            assert len(requests(log)) == hosts * (pages + 1)
             by_host = defaultdict(list)
             for end, seconds, host, *_ in requests(log):
                 by_host[host].append((float(end) - float(seconds), float(end)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ccbot_py.crawldb import schema
-from ccbot_py.crawldb.generate import CHOSEN, Selection
+from ccbot_py.crawldb.generate import CHOSEN, SLICE_ROWS, Selection
 from ccbot_py.crawldb.manifest import FetchList, Run
 from ccbot_py.crawldb.store import Store
 from ccbot_py.fetch.records import FetchItem
@@ -29,15 +29,20 @@ def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:
     del order
     for each, chosen in kept:
         rows = each.row[chosen]
-        store.db.register("chosen", {"row": rows, "position": positions[: len(rows)]})
-        positions = positions[len(rows) :]
-        select = f"""
-            SELECT position, url, {schema.features(run.started)},
-                   hops, server, server_time, content_time
-            FROM {store.crawldb(each.part)} JOIN chosen ON row = file_row_number
-            ORDER BY position"""
-        fetch_list.parts.append(store.write("fetchlist", select, group_rows=20_000))
-        store.db.unregister("chosen")
+        own, positions = positions[: len(rows)], positions[len(rows) :]
+        for start in range(0, each.part.rows, SLICE_ROWS):
+            inside = (rows >= start) & (rows < start + SLICE_ROWS)
+            if not inside.any():
+                continue
+            store.db.register("chosen", {"row": rows[inside], "position": own[inside]})
+            select = f"""
+                SELECT position, url, {schema.features(run.started)},
+                       hops, server, server_time, content_time
+                FROM {store.crawldb(each.part)} JOIN chosen ON row = file_row_number
+                WHERE file_row_number >= {start} AND file_row_number < {start + SLICE_ROWS}
+                ORDER BY position"""
+            fetch_list.parts.append(store.write("fetchlist", select, group_rows=20_000))
+            store.db.unregister("chosen")
 
 
 def read_fetch_list(store: Store, start: int, limit: int) -> list[FetchItem]:

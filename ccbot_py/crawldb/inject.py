@@ -1,6 +1,6 @@
 """Inject: seeds enter the CrawlDb. A URL that it already knows keeps its state."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.merge import Merger
@@ -35,6 +35,7 @@ def inject(merger: Merger, seeds: Iterable[Seed], now: float) -> int:
     return store.manifest.size - before
 
 
-def seed_origins(store: Store) -> set[str]:
-    query = f"SELECT DISTINCT origin FROM {store.crawldb()} WHERE seed_score IS NOT NULL"
-    return {origin for (origin,) in store.rows(query)}
+def seed_origins(store: Store) -> Iterator[str]:
+    for part in store.manifest.crawldb.values():
+        query = f"SELECT DISTINCT origin FROM {store.crawldb(part)} WHERE seed_score IS NOT NULL"
+        yield from (origin for (origin,) in store.rows(query))

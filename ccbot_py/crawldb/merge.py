@@ -1,48 +1,22 @@
-"""Merge news into the CrawlDb, a partition at a time: the reduce step of Nutch's updatedb.
+"""Merge news into the CrawlDb, a partition at a time: the reduce step of Nutch's updatedb."""
 
-A piece of news is a row that names a URL. It tells of a mention (a seed line, links, a sitemap
-entry, a redirect) or of the URL's outcome, and its other columns are NULL.
-"""
-
-import shutil
 from dataclasses import dataclass, fields
 
 from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.datum import NEXT_STATE, NOT_FETCHED, apply_fetch
-from ccbot_py.crawldb.store import Store, empty, quoted, quoted_file
+from ccbot_py.crawldb.shuffle import NEWS, Shuffle
+from ccbot_py.crawldb.store import Store
 from ccbot_py.policies.columns import Column, Pages, total
 from ccbot_py.policies.schedule import Schedule
 from ccbot_py.policies.scoring import Scoring
 from ccbot_py.settings.model import Settings
-from ccbot_py.urls import parts
-from ccbot_py.urls.domains import registered_domain
 
 # Partitions double in number whenever they would hold more than this on average.
 PARTITION_ROWS = 400_000
-# One domain is never split, so a partition can be far larger; policies then see it in slices.
+# A domain is never split, so one partition can be far larger. Its news is merged in slices.
 SLICE_ROWS = 500_000
 
-# Each column of news, and how several pieces about one URL combine.
-NEWS = {
-    "seen": ("DOUBLE", "max(seen)"),
-    "found": ("BIGINT", "min(found)"),
-    "via": ("VARCHAR", "arg_min(via, found)"),
-    "parent": ("VARCHAR", "arg_min_null(parent, found)"),
-    "hops": ("INTEGER", "min(hops)"),
-    "inlinks": ("INTEGER", "sum(inlinks)::INTEGER"),
-    "linked_from": ("VARCHAR", "max(linked_from)"),
-    "seed_score": ("DOUBLE", "max(seed_score)"),
-    "priority": ("DOUBLE", "max(priority)"),
-    "interval_days": ("DOUBLE", "min(interval_days)"),
-    "run": ("INTEGER", "max(run)"),
-    "time": ("DOUBLE", "max(time)"),
-    "fetch_state": ("VARCHAR", "max(fetch_state)"),
-    "signature": ("VARCHAR", "max(signature)"),
-    "target": ("VARCHAR", "max(target)"),
-    "server": ("VARCHAR", "max(server)"),
-    "server_time": ("DOUBLE", "max(server_time)"),
-}
-_SCHEDULED = ("state", "retries", "modified", "interval_days", "next_fetch")
+_DECIDED = ("state", "retries", "modified", "interval_days", "next_fetch", "score")
 
 
 @dataclass
@@ -55,49 +29,51 @@ class Merger:
     def merge(self, selects: list[str], now: float, run: int = 0) -> None:
         """Write the partitions that the news touches. The caller commits."""
         store, manifest = self.store, self.store.manifest
-        blank = empty({"url": "VARCHAR"} | {name: kind for name, (kind, _) in NEWS.items()})
-        news = " UNION ALL BY NAME ".join(f"({select})" for select in [blank, *selects])
-        origin = schema.ORIGIN.format(url="url")
-        store.run(
-            f"CREATE OR REPLACE TEMP TABLE news AS SELECT *, {origin} AS origin FROM ({news})"
-        )
-        count = self._place_origins()
-
+        shuffle = Shuffle(store, selects)
         old, old_partitions = dict(manifest.crawldb), manifest.partitions
-        while manifest.size + count > PARTITION_ROWS * manifest.partitions:
+        while manifest.size + shuffle.mentions > PARTITION_ROWS * manifest.partitions:
             manifest.partitions *= 2
-        folder = store.directory.scratch / "news"
-        shutil.rmtree(folder, ignore_errors=True)
-        store.run(f"""
-            COPY (SELECT *, shard % {manifest.partitions} AS part
-                  FROM news JOIN origins USING (origin))
-            TO {quoted(folder)} (FORMAT parquet, PARTITION_BY part, ROW_GROUP_SIZE 20_000);
-            DROP TABLE news; DROP TABLE origins""")
-
+        counts = shuffle.sort(manifest.partitions)
         for number in range(manifest.partitions):
             parent = old.get(number % old_partitions)
             table = store.table([parent] if parent else [], schema.CRAWLDB)
             before = f"(FROM {table} WHERE shard % {manifest.partitions} = {number})"
-            if files := sorted((folder / f"part={number}").glob("*.parquet")):
-                names = ", ".join(map(quoted_file, files))
-                self._join(f"read_parquet([{names}], hive_partitioning = false)", before, now, run)
-                self._write(number, before, now)
+            if counts[number]:
+                news = f"(FROM {shuffle.table} WHERE part = {number})"
+                rows = max(counts[number], parent.rows if parent else 0)
+                store.rewrite(number, self._merged(news, before, rows, now, run))
             elif parent and manifest.partitions != old_partitions:
                 store.rewrite(number, f"FROM {before}")
+        store.run("DROP TABLE IF EXISTS changed; DROP TABLE IF EXISTS decided")
 
-    def _place_origins(self) -> int:
-        """Find each origin's domain and shard. Returns how many URLs the news may add."""
-        counts = self.store.rows("SELECT origin, count(found) FROM news GROUP BY origin")
-        origins = [origin for origin, _ in counts]
-        domains = [registered_domain(parts.host(origin + "/")) for origin in origins]
-        self.store.rows(
-            """CREATE OR REPLACE TEMP TABLE origins AS
-               SELECT *, (md5_number_lower(domain) % 65536)::INTEGER AS shard
-               FROM (SELECT unnest(?::VARCHAR[]) AS origin, unnest(?::VARCHAR[]) AS domain)""",
-            origins,
-            domains,
+    def _merged(self, news: str, before: str, rows: int, now: float, run: int) -> str:
+        """SQL for a partition's new rows."""
+        if rows <= SLICE_ROWS:
+            return self._slice(news, before, now, run)
+        # Slices are ranges of keys, so the next merge can again skip most of the file for each.
+        width = -(-(2**64) // -(-rows // SLICE_ROWS))
+        slices = []
+        for low in range(0, 2**64, width):
+            keys = f"key BETWEEN {low}::UBIGINT AND {min(low + width, 2**64) - 1}::UBIGINT"
+            select = self._slice(
+                f"(FROM {news} WHERE {keys})", f"(FROM {before} WHERE {keys})", now, run
+            )
+            slices.append(self.store.write("crawldb", select))
+        return f"FROM {self.store.table(slices, schema.CRAWLDB)}"
+
+    def _slice(self, news: str, before: str, now: float, run: int) -> str:
+        store = self.store
+        self._join(news, before, now, run)
+        store.db.register("decisions", self._decide(now))
+        store.run("CREATE OR REPLACE TEMP TABLE decided AS FROM decisions")
+        store.db.unregister("decisions")
+        columns = ", ".join(
+            f"{'d' if name in _DECIDED else 'c'}.{name}::{kind} AS {name}"
+            for name, kind in schema.CRAWLDB.items()
         )
-        return sum(count for _, count in counts)
+        return f"""
+            SELECT {columns} FROM changed AS c JOIN decided AS d ON d.row = c.rowid
+            UNION ALL FROM {before} ANTI JOIN changed USING (url)"""
 
     def _join(self, news: str, before: str, now: float, run: int) -> None:
         """The table `changed`: each URL in the news, with all that needs no policy brought in."""
@@ -108,8 +84,7 @@ class Merger:
         self.store.run(f"""
             CREATE OR REPLACE TEMP TABLE changed AS
             SELECT
-                n.url, coalesce(o.key, md5_number_lower(n.url)) AS key,
-                n.origin, n.domain, n.shard,
+                n.url, n.key, n.origin, n.domain, n.shard,
                 coalesce(o.state, 0) AS state,
                 coalesce(o.next_fetch, n.seen, {now!r}) AS next_fetch,
                 -- A seed line or a sitemap proposes an interval, until we know better.
@@ -148,35 +123,16 @@ class Merger:
                 coalesce((n.signature <> o.signature)::INTEGER, -1) AS signature_change
             FROM (
                 SELECT url, any_value(origin) AS origin, any_value(domain) AS domain,
-                       any_value(shard) AS shard, {combined}
+                       any_value(shard) AS shard, any_value(key) AS key, {combined}
                 FROM {news} GROUP BY url
             ) AS n LEFT JOIN {before} AS o ON o.url = n.url""")
 
-    def _write(self, number: int, before: str, now: float) -> None:
-        """Let the policies fill in the rest of `changed`, and write the partition."""
-        store = self.store
-        size = store.value("SELECT count(*) FROM changed")
-        for start in range(0, size, SLICE_ROWS):
-            store.db.register("slice", self._decide(start, now))
-            verb = "INSERT INTO decided" if start else "CREATE OR REPLACE TEMP TABLE decided AS"
-            store.run(f"{verb} FROM slice")
-            store.db.unregister("slice")
-        columns = ", ".join(
-            f"{'d' if name in (*_SCHEDULED, 'score') else 'c'}.{name}::{kind} AS {name}"
-            for name, kind in schema.CRAWLDB.items()
-        )
-        store.rewrite(
-            number,
-            f"""SELECT {columns} FROM changed AS c JOIN decided AS d ON d.row = c.rowid
-                UNION ALL FROM {before} ANTI JOIN changed USING (url)""",
-        )
-        store.run("DROP TABLE changed; DROP TABLE decided")
-
-    def _decide(self, start: int, now: float) -> dict[str, Column]:
+    def _decide(self, now: float) -> dict[str, Column]:
+        """The columns of `changed` that the policies have a say in."""
         old = self.store.columns(f"""
             SELECT rowid AS row, fetched, time, signature_change, next_fetch, interval_days,
                    coalesce(modified, 'nan'::DOUBLE) AS modified, {schema.features(now)}
-            FROM changed WHERE rowid >= {start} AND rowid < {start + SLICE_ROWS}""")
+            FROM changed""")
         new = apply_fetch(old, self.schedule, self.settings)
         pages = Pages(**{field.name: (old | new)[field.name] for field in fields(Pages)})
         return new | {"row": old["row"], "score": total(self.scoring.score(pages), len(pages.key))}

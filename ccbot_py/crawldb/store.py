@@ -24,6 +24,10 @@ def quoted_file(path: Path) -> str:
     return quoted("".join(f"[{sign}]" if sign in "[*?" else sign for sign in str(path)))
 
 
+def parquet(paths: list[Path]) -> str:
+    return f"read_parquet([{', '.join(map(quoted_file, paths))}], hive_partitioning = false)"
+
+
 def empty(columns: Mapping[str, str]) -> str:
     nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns.items())
     return f"(SELECT {nulls} WHERE false)"
@@ -65,8 +69,8 @@ class Store:
 
     def table(self, parts: Iterable[Part], columns: Mapping[str, str]) -> str:
         """SQL that stands for these files as one table."""
-        files = ", ".join(quoted_file(self.directory.state / part.path) for part in parts)
-        return f"read_parquet([{files}], hive_partitioning = false)" if files else empty(columns)
+        paths = [self.directory.state / part.path for part in parts]
+        return parquet(paths) if paths else empty(columns)
 
     def crawldb(self, *parts: Part) -> str:
         return self.table(parts or self.manifest.crawldb.values(), schema.CRAWLDB)

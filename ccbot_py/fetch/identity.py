@@ -1,9 +1,10 @@
 """Who we say we are, and how fast we go, which both depend on where a host is."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator
 
 from ccbot_py.errors import UsageError
+from ccbot_py.fetch.named import NamedHosts
 from ccbot_py.robots.rules import product_token
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Router
@@ -19,12 +20,14 @@ MAX_OWN_DOMAINS = 10
 
 
 class Identity:
-    def __init__(self, settings: Settings, router: Router, seed_origins: Set[str]) -> None:
+    def __init__(self, settings: Settings, router: Router, named: NamedHosts) -> None:
         self._settings = settings
         self._router = router
         self.token = product_token(settings.agent) if settings.agent else "CCBot"
-        self.named_sites = {parts.site(parts.host(origin + "/")) for origin in seed_origins}
-        self._check(seed_origins)
+        self._named = named
+        self._check_names()
+        if not self.may_roam:
+            self._check_own_sites()
 
     @property
     def may_roam(self) -> bool:
@@ -49,13 +52,13 @@ class Identity:
             return settings.delay
         if kind == "loopback":
             return 0.0
-        named = parts.site(parts.host(url)) in self.named_sites
+        named = parts.host(url) in self._named
         return settings.named_delay if named else settings.other_delay
 
     def _is_ccbot(self) -> bool:
         return self.token.lower() == "ccbot"
 
-    def _check(self, seed_origins: Set[str]) -> None:
+    def _check_names(self) -> None:
         settings = self._settings
         for flag, value in ("--agent", settings.agent), ("--contact", settings.contact):
             if not re.fullmatch("[ -~]*", value):
@@ -69,21 +72,24 @@ class Identity:
                 f"--exact-user-agent cannot go with --agent {settings.agent};"
                 " drop it, or clear the name with --agent '' --contact ''"
             )
-        if self.may_roam:
-            return
-        remote = [
-            parts.host(url)
-            for url in (origin + "/robots.txt" for origin in seed_origins)
-            if self._router.covers(url) and self._router.route(url).kind == "network"
-        ]
-        domains = remote if len(remote) <= MAX_OWN_DOMAINS else _domains(remote)
-        if remote and (settings.scope == "web" or len(domains) > MAX_OWN_DOMAINS):
-            why = "--scope web" if settings.scope == "web" else f"seeds in {len(domains)} domains"
+
+    def _check_own_sites(self) -> None:
+        domains = set()
+        for host in self._remote_hosts():
+            domains.add(registered_domain(host, private=True))
+            if self._settings.scope == "web":
+                why = "--scope web"
+            elif len(domains) > MAX_OWN_DOMAINS:
+                why = f"seeds in more than {MAX_OWN_DOMAINS} domains"
+            else:
+                continue
             raise UsageError(
                 f"with {why} you visit other people's sites, which must not take you for CCBot:"
                 " give your own --agent NAME and --contact URL"
             )
 
-
-def _domains(hosts: list[str]) -> list[str]:
-    return list({registered_domain(host, private=True) for host in hosts})
+    def _remote_hosts(self) -> Iterator[str]:
+        """Those that we would reach over a socket, beyond loopback."""
+        if routes := self._router.routes:
+            return (parts.host(prefix) for prefix in routes if routes[prefix].kind == "network")
+        return (site for site in self._named.sites if not parts.is_loopback(site))

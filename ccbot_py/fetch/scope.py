@@ -1,10 +1,11 @@
 """Which URLs belong to the crawl."""
 
 import re
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from functools import lru_cache
 
 from ccbot_py.errors import UsageError
+from ccbot_py.fetch.named import NamedHosts
 from ccbot_py.policies.load import load_policy
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Router
@@ -20,7 +21,7 @@ class Scope:
         self,
         settings: Settings,
         router: Router,
-        seed_origins: Set[str],
+        named: NamedHosts,
         may_roam: bool,
         opted_out: Callable[[str], bool],
     ) -> None:
@@ -30,7 +31,8 @@ class Scope:
         self._may_roam = may_roam
         self._filter: UrlFilter = load_policy("url_filter", settings.url_filter)
         self._excluded = [_pattern(text) for text in settings.exclude]
-        self._seeded = {key for origin in seed_origins for key in self._seed_keys(origin)}
+        self._named = named
+        self._domains = set(map(_domain, named.sites)) if self._kind == "domain" else set()
         self.includes = lru_cache(100_000)(self._includes)
 
     def refusal(self, url: str) -> str | None:
@@ -50,17 +52,13 @@ class Scope:
         return self._filter.refusal(url)
 
     def _includes(self, origin: str) -> bool:
-        return self._kind == "web" or self._key(origin) in self._seeded
-
-    def _key(self, origin: str) -> str:
         if self._kind == "domain":
-            return registered_domain(parts.host(origin + "/"), private=True)
-        return parts.site(origin.partition("://")[2])  # with the port, if it is not the default
+            return _domain(parts.site(parts.host(origin + "/"))) in self._domains
+        return self._kind == "web" or self._named.has_origin(origin)
 
-    def _seed_keys(self, origin: str) -> list[str]:
-        if self._kind == "site":
-            return [self._key(origin), parts.site(parts.host(origin + "/"))]
-        return [self._key(origin)] if self._kind == "domain" else []
+
+def _domain(host: str) -> str:
+    return registered_domain(host, private=True)
 
 
 def _pattern(text: str) -> re.Pattern[str]:

@@ -1,12 +1,13 @@
 """From a plan and a directory to the parts that decide what may be requested, and from whom."""
 
-from collections.abc import Set
+from collections.abc import Iterable
 from pathlib import Path
 
 from ccbot_py.crawldb.manifest import Manifest
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.identity import Identity
+from ccbot_py.fetch.named import NamedHosts
 from ccbot_py.fetch.scope import Scope
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.release.optout import Ledger
@@ -17,32 +18,29 @@ from ccbot_py.urls import parts
 
 class Setup:
     def __init__(
-        self, plan: Plan, settings: Settings, manifest: Manifest, seed_origins: Set[str]
+        self, plan: Plan, settings: Settings, manifest: Manifest, seed_origins: Iterable[str]
     ) -> None:
         sources: dict[str, object] = {**manifest.mounts, **dict(plan.mounts)}
         self._absent = [prefix for prefix, source in sources.items() if source is None]
         self.mounts = list(
             map(Mount._make, (sources | dict.fromkeys(self._absent, _Absent())).items())
         )
-        hosts = {parts.host(origin + "/") for origin in seed_origins}
-        twins = {twin for host in hosts for twin in (parts.site(host), "www." + parts.site(host))}
+        named = NamedHosts(seed_origins)
         self.options = TransportOptions(
             insecure=settings.insecure,
             read_timeout=settings.read_timeout,
             response_timeout=settings.response_timeout,
             max_per_address=settings.max_per_address,
-            trusted_hosts=twins,
-            allow_loopback=all(map(parts.is_loopback, hosts)),
+            trusted_hosts=named,
+            allow_loopback=all(map(parts.is_loopback, named.sites)),
             static_host=settings.static_host,
             robots_file=Path(manifest.robots_file) if manifest.robots_file else None,
             **plan.transport,
         )
         self.router = self.new_router()
-        self.identity = Identity(settings, self.router, seed_origins)
+        self.identity = Identity(settings, self.router, named)
         self._ledger = Ledger.load(plan.directory)
-        self.scope = Scope(
-            settings, self.router, seed_origins, self.identity.may_roam, self._opted_out
-        )
+        self.scope = Scope(settings, self.router, named, self.identity.may_roam, self._opted_out)
         self.simulated = "" in self.router.routes
 
     def new_router(self) -> Router:

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from ccbot_py.crawldb import merge
+from ccbot_py.crawldb import generate, merge, shuffle
 from ccbot_py.fetch import fetcher, frontier
 from tests.support.random_web import random_web
 from tests.support.webs import sql, states
@@ -69,6 +69,8 @@ def test_checkpoints_overflow_and_partitions_change_nothing(tmp_path, monkeypatc
     monkeypatch.setattr(fetcher, "CHECKPOINT_ROWS", 25)
     monkeypatch.setattr(merge, "PARTITION_ROWS", 40)
     monkeypatch.setattr(merge, "SLICE_ROWS", 16)
+    monkeypatch.setattr(shuffle, "SORT_ROWS", 30)
+    monkeypatch.setattr(generate, "SLICE_ROWS", 16)
     monkeypatch.setattr(frontier, "SHORT_QUEUE", 1)
     for module in frontier, fetcher:
         monkeypatch.setattr(module, "CAPACITY", 6)
