@@ -18,6 +18,7 @@ from tests.support.cli import CCBOT
 from tests.support.nginx import free_port, nginx
 
 SITES = {"small": (needs.POSTGRES_DOC, 16), "large": (needs.PYTHON_DOC, 8)}
+POLITE_PAGES = 60
 # We filter these by suffix, so the peers must not be charged for them.
 SKIPPED = "css,js,svg,png,jpg,gif,ico,gz,zip,bz2"
 WGET = ["-q", "-r", "-l", "inf", "--no-proxy", "--delete-after", "--reject", SKIPPED]
@@ -121,22 +122,31 @@ def _encoded(home, coding):
     return folder, 16, "", f"add_header Content-Encoding {coding};"
 
 
-def polite(home, runs, hosts=2000, pages=60):
+def polite(home, runs):
+    table("Sites", "Pages", "Limit s", "Wall s", "Share", "Shortest gap s", "Peak MB")
+    (site := home / "site").mkdir()
+    for n, path in enumerate(sorted(needs.POSTGRES_DOC.glob("*.html"))[:POLITE_PAGES]):
+        menu = "".join(f"<a href={k % POLITE_PAGES or 'index'}.html>.</a>" for k in range(n, n + 9))
+        body = path.read_text(encoding="utf-8").replace("href=", "id=") + menu
+        (site / f"{n or 'index'}.html").write_text(body, encoding="utf-8")
+    _polite(home, runs, f"{POLITE_PAGES} pages of the small site", site)
+    _polite(home, runs, f"The small site, cut at {POLITE_PAGES} pages", needs.POSTGRES_DOC)
+
+
+def _polite(home, runs, name, root, hosts=2000):
     """With robots.txt first, a host's pages take one second each, and no crawl can be faster."""
-    table("Hosts", "Pages", "Limit s", "Wall s", "Share of the limit", "Shortest gap s", "Peak MB")
-    with serving(home, needs.POSTGRES_DOC, 1) as ([seed], log):
+    with serving(home, root, 1) as ([seed], log):
         seeds = [seed.replace("127.0.0.1", f"h{n}.localhost") for n in range(hosts)]
         (home / "seeds.txt").write_text("\n".join(seeds), encoding="utf-8")
         command = [*CCBOT, "crawl", "--seeds", home / "seeds.txt", "--delay", "1", "--only-warc"]
         costs, shortest = [], []
         for _ in range(runs):
-            cost, _, _ = run_once(home, [*command, "--max-pages-per-host", pages], log)
-            assert len(requests(log)) == hosts * (pages + 1)
+            costs.append(run_once(home, [*command, "--max-pages-per-host", POLITE_PAGES], log)[0])
             by_host = defaultdict(list)
             for end, seconds, host, *_ in requests(log):
                 by_host[host].append((float(end) - float(seconds), float(end)))
-            costs.append(cost)
+            assert [len(each) for each in by_host.values()] == [POLITE_PAGES + 1] * hosts
             shortest += [min(b[0] - a[1] for a, b in pairwise(each)) for each in by_host.values()]
     cost = median(costs)
-    figures = f"{cost.wall:.1f}", f"{pages / cost.wall:.0%}", f"{min(shortest):.3f}"
-    row(f"{hosts:,}", f"{hosts * pages:,}", pages, *figures, f"{cost.megabytes:.0f}")
+    figures = f"{cost.wall:.1f}", f"{POLITE_PAGES / cost.wall:.0%}", f"{min(shortest):.3f}"
+    row(name, f"{hosts * POLITE_PAGES:,}", POLITE_PAGES, *figures, f"{cost.megabytes:.0f}")

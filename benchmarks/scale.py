@@ -34,7 +34,7 @@ def crawldb(home, runs):
 def _write_journal(root):
     """As if a tenth of the fetch list had been fetched, each page with two new links."""
     with read_store(root) as store:
-        manifest, folder = store.manifest, store.directory.journal
+        manifest, folder = store.manifest, store.directory.journal(store.manifest.journal)
         run, listed = manifest.runs[-1], store.table(manifest.fetch_list.parts, {})
         urls = store.rows(f"SELECT url FROM {listed} WHERE key % 10 = 0")
     folder.mkdir()

@@ -23,7 +23,7 @@ OUR_NAMES = (
 TABLES = ("crawldb", "outcomes", "requests", "fetchlist")
 LOCK = "ccbot.lock"  # also marks the folder as ours
 _OUR_FILE = re.compile(r"g\d{6,}-\d+\.parquet")
-_OUR_JOURNAL = re.compile(r"journal-\d+")
+_OUR_JOURNAL = re.compile(r"journal-(\d+)")
 
 
 class Directory:
@@ -38,9 +38,13 @@ class Directory:
     def exists(self) -> bool:
         return (self.state / LOCK).is_file() or (self.state / "manifest.json").is_file()
 
-    @property
-    def journal(self) -> Path:
-        return self.state / f"journal-{self.manifest.journal}"
+    def journal(self, number: int) -> Path:
+        return self.state / f"journal-{number}"
+
+    def journals(self) -> list[Path]:
+        """Those that have not been folded in, oldest first."""
+        numbers = itertools.count(self.manifest.journal)
+        return list(itertools.takewhile(Path.exists, map(self.journal, numbers)))
 
     def create(self) -> None:
         """Claim the directory, unless that would put somebody's files at risk."""
@@ -131,7 +135,8 @@ class Directory:
     def _sweep(self) -> None:
         """Delete our files that the manifest does not name, once nobody can be reading them."""
         for folder in self.state.glob("journal-*"):
-            if folder != self.journal and _OUR_JOURNAL.fullmatch(folder.name):
+            ours = _OUR_JOURNAL.fullmatch(folder.name)
+            if ours and int(ours[1]) < self.manifest.journal:
                 shutil.rmtree(folder, ignore_errors=True)
         if self._has_readers():
             return

@@ -77,7 +77,9 @@ class Ranks:
 
     def refresh(self) -> None:
         """Rank again, with the links that the fetcher has seen since the last checkpoint."""
-        recent = [(host, other) for host, linked in self._recent.items() for other in linked]
+        # Copies, because at a checkpoint the fetcher goes on adding to these.
+        seen = list(self._recent.items())
+        recent = [(host, other) for host, linked in seen for other in list(linked)]
         cost = 0
         if self._file:
             self._look_up({registered_domain(host) for _, host in recent})

@@ -16,16 +16,24 @@ GROUP_ROWS = 4096
 
 
 def update(merger: Merger) -> int:
-    """Returns the number of outcomes applied. With no journal there is nothing to do."""
+    """Fold in all journals, when no fetcher is at work. Returns the number of outcomes."""
+    directory = merger.store.directory
+    journals = directory.journals()
+    journal.recover(directory.root, journals)
+    return sum(fold_journal(merger) for _ in journals)
+
+
+def fold_journal(merger: Merger) -> int:
+    """Fold in the oldest journal, which must be closed."""
     store = merger.store
     directory, manifest = store.directory, store.manifest
-    journal.recover(directory.root, directory.journal)
-    if not any(directory.journal.glob("*.jsonl")):
-        return 0
     run = manifest.runs[-1]
-    first = manifest.next_seq
     outcomes = _store_rows(store, "outcomes", manifest.outcomes, schema.OUTCOMES, run)
     requests = _store_rows(store, "requests", manifest.requests, schema.REQUESTS, run)
+    if outcomes == empty(schema.OUTCOMES) and requests == empty(schema.REQUESTS):
+        manifest.journal += 1
+        directory.commit()
+        return 0
     count, revisits, last, time = store.rows(f"""
         SELECT count(status), count(*) FILTER (status = 'notmodified'), max(seq), max(ended)
         FROM (SELECT status, seq, ended FROM {outcomes}
@@ -33,11 +41,10 @@ def update(merger: Merger) -> int:
     news = [_fetches(outcomes), _links(outcomes), _redirects(outcomes), _sitemaps(requests)]
     if revisits:
         news.append(_still_linked(outcomes, store.crawldb()))
-    if last is not None:
-        run.clock = max(run.clock, time)
-        merger.merge(news, run.clock, run.id)
+    run.clock = max(run.clock, time)
+    merger.merge(news, run.clock, run.id)
     run.outcomes += count
-    manifest.next_seq = (last or first) + 1
+    manifest.next_seq = last + 1
     manifest.journal += 1
     if run.crawl not in manifest.unreleased:
         manifest.unreleased.append(run.crawl)
@@ -66,7 +73,7 @@ def _store_rows(
     store: Store, table: str, parts: list[Part], columns: Mapping[str, str], run: Run
 ) -> str:
     """Move a journal file into Parquet. Returns SQL for just its rows."""
-    path = store.directory.journal / f"{table}.jsonl"
+    path = store.directory.journal(store.manifest.journal) / f"{table}.jsonl"
     if not path.exists() or not path.stat().st_size:
         return empty(columns)
     select = f"FROM {journal_rows(path, columns)}"

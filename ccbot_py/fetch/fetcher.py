@@ -10,13 +10,12 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from ccbot_py.archive.capture import Processed
 from ccbot_py.exchange import Exchange
+from ccbot_py.fetch.checkpoints import Checkpoints
 from ccbot_py.fetch.clock import Clock, VirtualClock
-from ccbot_py.fetch.frontier import CAPACITY
 from ccbot_py.fetch.progress import Progress
 from ccbot_py.fetch.recorder import Recorder
 from ccbot_py.fetch.records import Outcome, Report, SideRequest
@@ -32,9 +31,6 @@ BATCH_SECONDS = 0.05
 MAX_BATCHES = 8  # with the workers; more would only use memory
 # A run's first pages are parsed before the next is chosen, so small budgets get the very best.
 EAGER_PAGES = 200
-CHECKPOINT_ROWS = 100_000
-CHECKPOINT_URLS = 500_000
-CHECKPOINT_SECONDS = 30.0  # so that `ccbot db` shows a slow crawl's progress
 
 Watcher = Callable[[Outcome | SideRequest, Exchange | None], None]
 
@@ -74,11 +70,11 @@ class Fetcher:
         self._in_flight: set[asyncio.Task[None]] = set()
         self._failure: BaseException | None = None
         self._news = asyncio.Event()
-        self._list_is_read = False
         self._batch_due = math.inf
         self._next_tick = self._next_sync = 0.0
-        self._checkpoint_seq = context.next_seq
-        self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+        self._checkpoints = Checkpoints(
+            supply, self._recorder, self._frontier, scheduler.discovery, self._clock.virtual
+        )
 
     async def run(self) -> None:
         try:
@@ -89,6 +85,7 @@ class Fetcher:
             await self._record()
             await self._recorder.write_all()
             await self._recorder.close_journal()
+            await self._checkpoints.finish()
         finally:
             await self._cancel_requests()
             await self._recorder.close()
@@ -118,11 +115,13 @@ class Fetcher:
             await recorder.write_all()
         elif woken := self._frontier.budget.share(force=True):
             self._scheduler.wake(woken)
-        elif self._list_is_read or spent:
+        elif self._checkpoints.busy:
+            await self._checkpoints.finish()
+        elif self._checkpoints.list_is_read or spent:
             late = self._clock.now() >= self._scheduler.politeness.deadline
-            return await self._checkpoint(partial(self._supply.next_round, late))
+            return await self._checkpoints.next_round(late)
         else:
-            self._read_list()
+            self._checkpoints.read_list()
         return True
 
     async def _send_ready(self) -> bool:
@@ -221,42 +220,10 @@ class Fetcher:
                 self._context.each_second()
             if not self._clock.virtual:
                 self._scheduler.wake(self._frontier.budget.share(overdue=True))
-        expand = self._scheduler.discovery.expand
-        if expand and self._ranking.stale:
+        if self._scheduler.discovery.expand and self._ranking.stale and not self._checkpoints.busy:
             await asyncio.to_thread(self._ranking.refresh)
             self._frontier.budget.reweigh()
-        rows = self._context.next_seq - self._checkpoint_seq
-        if (
-            rows >= CHECKPOINT_ROWS
-            or (rows and len(self._scheduler.discovery) >= CHECKPOINT_URLS)
-            or (rows and now >= self._checkpoint_due and not self._clock.virtual)
-        ):
-            relist = expand and self._frontier.overflowed
-            await self._checkpoint(partial(self._supply.checkpoint, relist))
-        if not self._list_is_read and len(self._frontier.waiting) <= CAPACITY // 2:
-            self._read_list()
-
-    def _read_list(self) -> None:
-        items = self._supply.read(CAPACITY // 2)
-        self._list_is_read = not items
-        for item in items:
-            self._scheduler.discovery.listed(item)
-
-    async def _checkpoint(self, fold: Callable[[], bool]) -> bool:
-        """Hand the journal to the CrawlDb. Requests under way carry on meanwhile."""
-        began = time.monotonic()
-        await self._recorder.write_all()
-        await self._recorder.close_journal()
-        if has_new_list := await asyncio.to_thread(fold):
-            self._list_is_read = self._frontier.overflowed = False
-        self._recorder.open_journal(self._supply.journal_folder())
-        self._frontier.checkpointed()
-        self._scheduler.discovery.checkpointed()
-        self._checkpoint_seq = self._context.next_seq
-        # However large the CrawlDb, timed checkpoints take no more than a fortieth of the run.
-        now = time.monotonic()
-        self._checkpoint_due = now + max(CHECKPOINT_SECONDS, 40 * (now - began))
-        return has_new_list
+        await self._checkpoints.keep_up()
 
     def _show_progress(self) -> None:
         progress, frontier = self._context.progress, self._frontier

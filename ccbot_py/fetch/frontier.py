@@ -141,9 +141,6 @@ class Frontier:
         """The URL's outcome is final and its links have been added."""
         self.budget.closed(self.open.pop(url).domain)
 
-    def checkpointed(self) -> None:
-        self.taken = set(self.open)
-
     def _commit(self, item: FetchItem, queue: Queue) -> None:
         queue.taken += 1
         self.budget.charge(queue.domain)

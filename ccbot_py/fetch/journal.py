@@ -74,11 +74,12 @@ class Journal:
             self._marked |= lengths
 
 
-def recover(root: Path, folder: Path) -> None:
-    """Cut every file back to its last mark."""
+def recover(root: Path, folders: list[Path]) -> None:
+    """Cut every file back to its last mark in these journals, oldest first."""
     lengths: Lengths = {}
-    for mark in whole_lines(folder / MARKS, Lengths):
-        lengths |= mark
+    for folder in folders:
+        for mark in whole_lines(folder / MARKS, Lengths):
+            lengths |= mark
     for name, length in lengths.items():
         path = root / name
         if not path.resolve().is_relative_to(root.resolve()) or not path.exists():
@@ -90,7 +91,8 @@ def recover(root: Path, folder: Path) -> None:
         elif path.stat().st_size > length:
             os.truncate(path, length)
     # Forget the marks: the files are now final, and `ccbot release` may rewrite some of them.
-    (folder / MARKS).unlink(missing_ok=True)
+    for folder in folders:
+        (folder / MARKS).unlink(missing_ok=True)
 
 
 def whole_lines(path: Path, line_type: type[T]) -> Iterator[T]:

@@ -40,6 +40,7 @@ class Recorder:
         )
         self._syncing: asyncio.Future[None] | None = None
         self._size = 0
+        self.rows = 0  # in the open journal
         self.gathered: list[Report] = []
         self.batches: deque[tuple[list[Report], Job | None, Result | None]] = deque()
 
@@ -50,6 +51,7 @@ class Recorder:
 
     def open_journal(self, folder: Path) -> None:
         self._journal = Journal(self._root, folder, self._segment.flush())
+        self.rows = 0
 
     def add(self, report: Report) -> bool:
         """Returns whether the batch is full."""
@@ -94,6 +96,7 @@ class Recorder:
                 row.filename, row.offset, row.length = place.filename, place.offset, place.length
             self._complete(report, processed)
             self.journal.append(report.row)
+        self.rows += len(reports)
 
     async def write_all(self) -> None:
         await self.submit()

@@ -43,13 +43,14 @@ class Supply(Protocol):
     done: KeySet  # has an outcome in this run
     listed: KeySet  # on the fetch list
 
-    def journal_folder(self) -> Path: ...
+    def journal_folder(self) -> Path:
+        """A new one at each call."""
 
     def read(self, limit: int) -> list[FetchItem]:
         """The next part of the fetch list; empty at its end."""
 
     def checkpoint(self, relist: bool) -> bool:
-        """Fold the journal into the CrawlDb. Whether a new fetch list, if asked for, follows."""
+        """Fold in the older journal. Whether a new fetch list, if asked for, follows."""
 
     def next_round(self, out_of_time: bool) -> bool:
         """All that was listed is done. Whether a new fetch list follows."""

@@ -28,7 +28,7 @@ def chosen_for(directory: Directory, plan: Plan) -> dict[str, Any]:
     manifest = directory.manifest
     run = manifest.open_run
     # A run that never got going may have been stopped by one of its settings.
-    began = run and (directory.journal.exists() or manifest.has_rows(run))
+    began = run and (directory.journals() or manifest.has_rows(run))
     if run and began and not run.staged and continues(run, plan):
         return manifest.settings | run.settings | plan.settings
     return manifest.settings | plan.settings

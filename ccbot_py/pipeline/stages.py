@@ -100,9 +100,8 @@ class Stages:
             self.store.directory.load()  # it may have come in the middle of a checkpoint
             update(self._merger)
             raise
-        if interrupted := self.plan.stop.is_set():
-            update(self._merger)
-        else:
+        update(self._merger)
+        if not (interrupted := self.plan.stop.is_set()):
             self.dedup()
             if not self.settings.only_warc and self.store.manifest.unreleased:
                 self.release(rebuild=False)
@@ -152,9 +151,12 @@ class Stages:
         self._fetch(run, RunSupply(self._merger, self.generator, run, by_hand=True))
         manifest.fetch_list = None
         self._commit()
-        pending = journal_rows(self.store.directory.journal / journal.OUTCOMES, schema.OUTCOMES)
-        both = f"(FROM {self.store.outcomes([run.id])} UNION ALL FROM {pending})"
-        return Funnel.count(self.store, [run], both)
+        pending = [folder / journal.OUTCOMES for folder in self.store.directory.journals()]
+        tables = [
+            self.store.outcomes([run.id]),
+            *(journal_rows(p, schema.OUTCOMES) for p in pending),
+        ]
+        return Funnel.count(self.store, [run], f"(FROM {' UNION ALL FROM '.join(tables)})")
 
     def rank(self) -> Path | None:
         """Write the web graph of the last crawls. Returns the domain ranks file."""
@@ -223,7 +225,7 @@ class Stages:
             try:
                 fetching.fetch(supply, past)
             finally:
-                journal.recover(self.store.directory.root, self.store.directory.journal)
+                journal.recover(self.store.directory.root, self.store.directory.journals())
 
     def _fetching(self, run: Run) -> "Fetching":
         from ccbot_py.pipeline.fetching import Fetching  # Scrapy is slow to import

@@ -1,5 +1,6 @@
 """The CrawlDb as the fetcher's supply: fetch lists out, journals in."""
 
+import itertools
 from pathlib import Path
 
 from ccbot_py.crawldb import schema
@@ -8,7 +9,7 @@ from ccbot_py.crawldb.fetchlist import key_set, read_fetch_list, write_fetch_lis
 from ccbot_py.crawldb.generate import Generator, Selection
 from ccbot_py.crawldb.manifest import Run
 from ccbot_py.crawldb.merge import Merger
-from ccbot_py.crawldb.update import update
+from ccbot_py.crawldb.update import fold_journal
 from ccbot_py.fetch.records import FetchItem
 from ccbot_py.fetch.supply import KeySet, Past
 
@@ -21,6 +22,7 @@ class RunSupply:
         self._settings = merger.settings
         self._run = run
         self.by_hand = by_hand  # one fetch list, and the user runs `update`
+        self._journals = itertools.count(self._store.manifest.journal)
         self._position = 0
         self._outcomes_at_list = -1
         self.expand = not by_hand and self._settings.rounds is None
@@ -35,7 +37,7 @@ class RunSupply:
         return True
 
     def journal_folder(self) -> Path:
-        return self._store.directory.journal
+        return self._store.directory.journal(next(self._journals))
 
     def read(self, limit: int) -> list[FetchItem]:
         items = read_fetch_list(self._store, self._position, limit)
@@ -74,7 +76,7 @@ class RunSupply:
         return Past(dict(taken), items, dict(sitemaps))
 
     def _fold(self) -> None:
-        update(self._merger)
+        fold_journal(self._merger)
         self._generator.ranks.folded()
 
     def _next_list(self, out_of_time: bool) -> bool:

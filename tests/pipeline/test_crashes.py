@@ -9,13 +9,15 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from ccbot_py import RunError, UsageError
 from ccbot_py.crawldb.views import open_views
+from ccbot_py.fetch import checkpoints, frontier
 from tests.support import crashes
 from tests.support.cli import CCBOT, ccbot, ccbot_json
-from tests.support.webs import Reply, Web, page, plain
+from tests.support.webs import Reply, Web, crawl, page, plain
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -126,3 +128,15 @@ def test_2000_hosts_need_no_more_than_256_open_files(tmp_path):
         seeds.write_text("\n".join(at(f"h{n}") for n in range(2000)), encoding="utf-8")
         funnel = ccbot_json("crawl", "--seeds", seeds, cwd=tmp_path, preexec_fn=few_files)
     assert funnel["status"]["success"] == funnel["fetch_total"] == 2000
+
+
+def test_checkpoints_beside_a_live_fetcher_lose_and_double_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "MAX_ROWS", 40)
+    for module in frontier, checkpoints:
+        monkeypatch.setattr(module, "CAPACITY", 20)
+    web = crashes.busy_web()
+    with web.serve() as at:
+        result = crawl(*(at(f"h{n}") for n in range(crashes.HOSTS)), dir=tmp_path, only_warc=False)
+    assert len(web.urls()) == len(set(web.urls()))
+    assert result.status["success"] == crashes.HOSTS * (1 + crashes.PAGES + 8)
+    crashes.assert_whole(tmp_path, msgspec.to_builtins(result))

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from ccbot_py.crawldb import generate, merge, shuffle
-from ccbot_py.fetch import fetcher, frontier
+from ccbot_py.fetch import checkpoints, frontier
 from tests.support.random_web import random_web
 from tests.support.webs import sql, states
 
@@ -66,13 +66,13 @@ def test_checkpoints_overflow_and_partitions_change_nothing(tmp_path, monkeypatc
     web, seeds = random_web(seed, errors=False, chains=False)
     roomy = web.crawl(tmp_path / "roomy", *seeds)
     web.log.clear()
-    monkeypatch.setattr(fetcher, "CHECKPOINT_ROWS", 25)
+    monkeypatch.setattr(checkpoints, "MAX_ROWS", 25)
     monkeypatch.setattr(merge, "PARTITION_ROWS", 40)
     monkeypatch.setattr(merge, "SLICE_ROWS", 16)
     monkeypatch.setattr(shuffle, "SORT_ROWS", 30)
     monkeypatch.setattr(generate, "SLICE_ROWS", 16)
     monkeypatch.setattr(frontier, "SHORT_QUEUE", 1)
-    for module in frontier, fetcher:
+    for module in frontier, checkpoints:
         monkeypatch.setattr(module, "CAPACITY", 6)
     tight = web.crawl(tmp_path / "tight", *seeds)
     assert_adds_up(web, tight, tmp_path / "tight")

@@ -12,10 +12,17 @@ from pathlib import Path
 
 from warcio import ArchiveIterator
 
-from tests.support.cli import CCBOT, ccbot, ccbot_json
+from tests.support.cli import ccbot, ccbot_json
 from tests.support.webs import Reply, Web, page, plain, redirect, sql
 
 HOSTS, PAGES = 4, 120
+# The command, changed only so that a short crawl has checkpoints to be killed in.
+OFTEN_CHECKPOINTING = [
+    sys.executable,
+    "-c",
+    "from ccbot_py.fetch import checkpoints; checkpoints.MAX_ROWS = 150\n"
+    "from ccbot_py.cli.main import main; main()",
+]
 
 
 def busy_web():
@@ -55,7 +62,9 @@ def is_running(pid):
 
 def kill_after(command, seconds, worker=False, how=signal.SIGKILL):
     """Returns the exit status, which is 0 if the crawl was over by then."""
-    process = subprocess.Popen([*CCBOT, *map(str, command)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [*OFTEN_CHECKPOINTING, *map(str, command)], stdout=subprocess.DEVNULL
+    )
     time.sleep(seconds)
     workers = children(process.pid)
     if process.poll() is None:
