@@ -1,6 +1,7 @@
 """SQL over the state's Parquet files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ccbot_py.crawldb.directory import Directory
 from ccbot_py.crawldb.manifest import Manifest, Part
 
 # Past this DuckDB spills to disk.
-MEMORY_LIMIT = "450MB"
+MEMORY_LIMIT = "400MB"
 MAX_THREADS = 4  # each needs its share of that memory
 
 
@@ -42,11 +43,22 @@ class Store:
                 "temp_directory": str(spill),
                 "autoinstall_known_extensions": False,
                 "preserve_insertion_order": False,
+                "enable_external_file_cache": False,
+                "write_buffer_row_group_count": 1,
+                # Give memory back between checkpoints.
+                "allocator_flush_threshold": "16MB",
+                "allocator_bulk_deallocation_flush_threshold": "16MB",
             }
         )
-        threads = min(self.value("SELECT current_setting('threads')"), MAX_THREADS)
-        self.run(f"SET threads = {threads}; SET enable_progress_bar = false")
-        self.run("SET enable_external_file_cache = false")
+        self._threads = min(self.value("SELECT current_setting('threads')"), MAX_THREADS)
+        self.run(f"SET threads = {self._threads}; SET enable_progress_bar = false")
+
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        """Leave the other cores to the fetcher."""
+        self.run("SET threads = 1")
+        yield
+        self.run(f"SET threads = {self._threads}")
 
     @property
     def manifest(self) -> Manifest:

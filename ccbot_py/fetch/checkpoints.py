@@ -89,3 +89,5 @@ class Checkpoints:
         self._recorder.open_journal(self._supply.journal_folder())
         self._folded_urls = self._frontier.taken - self._frontier.open.keys()
         self._folding = asyncio.get_running_loop().run_in_executor(None, fold)
+        # If the fetcher fails first, this one's failure is no news for asyncio to log.
+        self._folding.add_done_callback(lambda done: done.cancelled() or done.exception())

@@ -28,6 +28,8 @@ from ccbot_py.urls import parts
 TICK_SECONDS = 0.25
 SYNC_SECONDS = 1.0
 BATCH_SECONDS = 0.05
+# Requests sent together also end together, and each host's wait starts only then.
+BURST = 8
 MAX_BATCHES = 8  # with the workers; more would only use memory
 # A run's first pages are parsed before the next is chosen, so small budgets get the very best.
 EAGER_PAGES = 200
@@ -125,15 +127,19 @@ class Fetcher:
         return True
 
     async def _send_ready(self) -> bool:
-        """Send to the hosts that are ready. True if a response is already back."""
-        while self._has_room() and (job := self._scheduler.next_job(self._clock.now())):
+        """Send to hosts that are ready. True if there is more to do at once."""
+        for _ in range(BURST):
+            job = self._scheduler.next_job(self._clock.now()) if self._has_room() else None
+            if job is None:
+                return False
             if self._clock.virtual:
                 await self._fetch(job)
                 return True
             task = asyncio.ensure_future(self._fetch(job))
             self._in_flight.add(task)
             task.add_done_callback(self._landed)
-        return False
+        await asyncio.sleep(0)
+        return True
 
     def _has_room(self) -> bool:
         return len(self._in_flight) < self._sender.concurrency

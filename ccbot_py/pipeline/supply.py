@@ -45,11 +45,12 @@ class RunSupply:
         return items
 
     def checkpoint(self, relist: bool) -> bool:
-        self._fold()
-        if relist:
-            self._write(self._select())
-        else:
-            self._load_keys(new_list=False)
+        with self._store.in_background():
+            self._fold()
+            if relist:
+                self._write(self._select())
+            else:
+                self._load_keys(new_list=False)
         return relist
 
     def next_round(self, out_of_time: bool) -> bool:
