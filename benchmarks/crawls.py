@@ -125,7 +125,8 @@ def _encoded(home, coding):
 def polite(home, runs):
     table("Sites", "Pages", "Limit s", "Wall s", "Share", "Shortest gap s", "Peak MB")
     (site := home / "site").mkdir()
-    for n, path in enumerate(sorted(needs.POSTGRES_DOC.glob("*.html"))[:POLITE_PAGES]):
+    pages = sorted(needs.POSTGRES_DOC.glob("*.html"))
+    for n, path in enumerate(pages[:: len(pages) // POLITE_PAGES][:POLITE_PAGES]):
         menu = "".join(f"<a href={k % POLITE_PAGES or 'index'}.html>.</a>" for k in range(n, n + 9))
         body = path.read_text(encoding="utf-8").replace("href=", "id=") + menu
         (site / f"{n or 'index'}.html").write_text(body, encoding="utf-8")
