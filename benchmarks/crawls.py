@@ -138,6 +138,9 @@ def _polite(home, runs, name, root, hosts=2000):
     """With robots.txt first, a host's pages take one second each, and no crawl can be faster."""
     with serving(home, root, 1) as ([seed], log):
         seeds = [seed.replace("127.0.0.1", f"h{n}.localhost") for n in range(hosts)]
+        # Hosts start at different pages, or all would serve their largest in the same second.
+        names = sorted(path.name for path in root.glob("*.html"))
+        seeds = [url.replace("index.html", names[n % len(names)]) for n, url in enumerate(seeds)]
         (home / "seeds.txt").write_text("\n".join(seeds), encoding="utf-8")
         command = [*CCBOT, "crawl", "--seeds", home / "seeds.txt", "--delay", "1", "--only-warc"]
         costs, shortest = [], []
