@@ -35,7 +35,7 @@ def chosen_for(directory: Directory, plan: Plan) -> dict[str, Any]:
 
 
 def remember(manifest: Manifest, chosen: dict[str, Any]) -> None:
-    manifest.settings = {name: chosen[name] for name in LASTING_SETTINGS if name in chosen}
+    manifest.settings |= {name: chosen[name] for name in LASTING_SETTINGS if name in chosen}
     if run := manifest.open_run:
         # Scrapy's settings may hold secrets, and policy objects cannot be stored.
         plain = (str, int, float, tuple, type(None))

@@ -165,6 +165,17 @@ class Stages:
         root = self.store.directory.root
         return write_graph(root, crawls, link_graph(self.store)) if crawls else None
 
+    def adopt_ranks(self) -> int:
+        """Make later runs use the ranks file of these settings, or none. Returns how many of
+        the CrawlDb's domains it ranks."""
+        lasting = self.store.manifest.settings
+        lasting.pop("ranks", None)
+        if self.settings.ranks:
+            self._ranks.bring_up_to_date()
+            lasting["ranks"] = str(Path(self.settings.ranks).expanduser().absolute())
+        self.store.directory.commit()
+        return len(self._ranks.positions.known)
+
     def dedup(self) -> dict[str, int]:
         self.plan.progress.stage = "deduplicating"
         return dedup(self.store, self._latest_time())

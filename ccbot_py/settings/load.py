@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,6 +15,14 @@ from ccbot_py.settings.model import Settings
 from ccbot_py.textfiles import open_text
 
 FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
+_KINDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "str": "text",
+    "array": "a list",
+    "object": "a table",
+}
 # A wheel carries the profiles inside the package; a checkout has them at its top.
 PROFILE_FOLDERS = Path(__file__).with_name("profiles"), Path(__file__).parents[2] / "settings"
 
@@ -99,8 +108,14 @@ def _convert(name: str, value: Any, where: str) -> Any:
         return msgspec.convert(value, field.type, strict=False)
     except msgspec.ValidationError as error:
         wanted = _choices(field.type)
-        problem = f"choose {' or '.join(wanted)}" if wanted else str(error).replace("`", "")
+        problem = f"choose {' or '.join(wanted)}" if wanted else _in_words(error)
         raise UsageError(f"{where}setting {name} cannot be {value!r}: {problem}") from None
+
+
+def _in_words(error: msgspec.ValidationError) -> str:
+    """Turns "Expected `int | null`, got `str`" into "expected a whole number"."""
+    text = str(error).partition(", got")[0].replace("Expected", "expected")
+    return re.sub(r"`(\w+)[^`]*`", lambda kind: _KINDS.get(kind[1], kind[1]), text)
 
 
 def _choices(annotation: Any) -> list[str]:

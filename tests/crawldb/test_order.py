@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from ccbot_py.policies.budget import apportion
 from ccbot_py.urls.domains import registered_domain
 from ccbot_py.urls.parts import host
+from tests.support.cli import ccbot_json
 from tests.support.webs import Web, page
 
+HEADER = "#harmonicc_pos\t#harmonicc_val\t#pr_pos\t#pr_val\t#host_rev\t#n_hosts\n"
 FANS = [f"https://fan{n}.test/" for n in range(6)]
 LOVED, LONELY, FARM = "https://loved.test/", "https://lonely.test/", "https://farm.test/"
 FARM_HOSTS = [f"https://s{n}.farm.test/" for n in range(200)]
@@ -51,13 +53,21 @@ def test_a_first_run_is_ranked_as_it_goes(tmp_path):
 
 def test_a_ranks_file_replaces_our_graph(tmp_path):
     ranks = tmp_path / "ranks.txt"
-    header = "#harmonicc_pos\t#harmonicc_val\t#pr_pos\t#pr_val\t#host_rev\t#n_hosts\n"
     lines = "1\t3.1E7\t1\t0.01\ttest.lonely\t1\n100\t2.0E7\t90\t1E-5\ttest.loved\t1\n"
-    ranks.write_text(header + lines, encoding="utf-8")
+    ranks.write_text(HEADER + lines, encoding="utf-8")
     web = neighbourhood()
     web.crawl(tmp_path / "crawl", LONELY, *FANS, LOVED, max_pages=116, ranks=ranks)
     pages = pages_by_domain(web)
     assert (pages["lonely.test"], pages["loved.test"]) == (100, 10)
+
+
+def test_ccbot_rank_adopts_a_ranks_file_until_it_is_run_without_one(tmp_path):
+    ranks, crawl = tmp_path / "ranks.txt", tmp_path / "crawl"
+    ranks.write_text(HEADER + "77\t2.0E7\t90\t1E-5\ttest.loved\t1\n", encoding="utf-8")
+    neighbourhood().crawl(crawl, LOVED, rounds=1)
+    for options, position in (["--ranks", ranks], 77), ([], 1):
+        ccbot_json("rank", *options, "-d", crawl)
+        assert ccbot_json("generate", "--explain", LOVED, "-d", crawl)["domain_rank"] == position
 
 
 def test_seed_scores_choose_among_equal_domains(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,17 +13,18 @@ from ccbot_py.cli import options as o
 from ccbot_py.cli.output import remark, show
 
 if TYPE_CHECKING:
+    from ccbot_py.pipeline.plan import Plan
     from ccbot_py.pipeline.stages import Stages
 
 app = typer.Typer()
 
 
 @contextmanager
-def _stages(context: Context) -> Iterator["Stages"]:
+def _stages(context: Context, plan: "Plan | None" = None) -> Iterator["Stages"]:
     from ccbot_py.cli.progress import showing
     from ccbot_py.pipeline.stages import open_stages
 
-    plan = o.plan_from(context)
+    plan = plan or o.plan_from(context)
     with showing(plan.progress), open_stages(plan) as stages:
         yield stages
 
@@ -137,18 +139,37 @@ def update(
 
 @app.command()
 def rank(
-    context: Context, dir: o.Dir = o.DEFAULT_DIR, now: o.Now = None, json: o.Json = False
+    context: Context,
+    dir: o.Dir = o.DEFAULT_DIR,
+    ranks: o.Ranks = None,
+    now: o.Now = None,
+    settings: o.SettingsFile = None,
+    set: o.Set = None,
+    json: o.Json = False,
 ) -> None:
-    """Write the web graph and its ranks."""
-    with _stages(context) as stages:
-        path = stages.rank()
-    line = f"Domain ranks are in {path}" if path else "Nothing has been fetched yet."
-    show(json, {"ranks": path and str(path)}, [line])
+    """Write the web graph and its ranks.
+
+    With --ranks, later runs go by that file instead, until ccbot rank is run without it.
+    """
+    plan = o.plan_from(context)
+    plan.settings.setdefault("ranks", "")
+    with _stages(context, plan) as stages:
+        ranked = stages.adopt_ranks()
+        path = Path(stages.settings.ranks) if stages.settings.ranks else stages.rank()
+    lines = [f"Domain ranks are in {path}" if path else "Nothing has been fetched yet."]
+    if stages.settings.ranks:
+        lines.append(f"It ranks {wording.count(ranked, 'domain')} of this CrawlDb.")
+    show(json, {"ranks": path and str(path)}, lines)
 
 
 @app.command()
 def dedup(
-    context: Context, dir: o.Dir = o.DEFAULT_DIR, now: o.Now = None, json: o.Json = False
+    context: Context,
+    dir: o.Dir = o.DEFAULT_DIR,
+    now: o.Now = None,
+    settings: o.SettingsFile = None,
+    set: o.Set = None,
+    json: o.Json = False,
 ) -> None:
     """Mark duplicates and orphans."""
     with _stages(context) as stages:
@@ -169,6 +190,8 @@ def cleanup(
     gone: Annotated[bool, Option("--gone", help="Also remove every db_gone URL.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
     now: o.Now = None,
+    settings: o.SettingsFile = None,
+    set: o.Set = None,
     json: o.Json = False,
 ) -> None:
     """Remove orphans and stale URLs from the CrawlDb."""
@@ -187,7 +210,12 @@ def cleanup(
 
 @app.command()
 def release(
-    context: Context, dir: o.Dir = o.DEFAULT_DIR, now: o.Now = None, json: o.Json = False
+    context: Context,
+    dir: o.Dir = o.DEFAULT_DIR,
+    now: o.Now = None,
+    settings: o.SettingsFile = None,
+    set: o.Set = None,
+    json: o.Json = False,
 ) -> None:
     """Rebuild WAT, WET and indexes from the WARCs."""
     with _stages(context) as stages:
