@@ -130,16 +130,22 @@ def polite(home, runs):
         menu = "".join(f"<a href={k % POLITE_PAGES or 'index'}.html>.</a>" for k in range(n, n + 9))
         body = path.read_text(encoding="utf-8").replace("href=", "id=") + menu
         (site / f"{n or 'index'}.html").write_text(body, encoding="utf-8")
-    _polite(home, runs, f"{POLITE_PAGES} pages of the small site", site)
-    _polite(home, runs, f"The small site, cut at {POLITE_PAGES} pages", needs.POSTGRES_DOC)
+    # Hosts start at different pages, or all would serve their largest in the same second.
+    names = sorted(path.name for path in site.iterdir())
+    _polite(home, runs, f"{POLITE_PAGES} pages of the small site", site, names)
+    _polite(
+        home,
+        runs,
+        f"The small site, cut at {POLITE_PAGES} pages",
+        needs.POSTGRES_DOC,
+        ["index.html"],
+    )
 
 
-def _polite(home, runs, name, root, hosts=2000):
+def _polite(home, runs, name, root, names, hosts=2000):
     """With robots.txt first, a host's pages take one second each, and no crawl can be faster."""
     with serving(home, root, 1) as ([seed], log):
         seeds = [seed.replace("127.0.0.1", f"h{n}.localhost") for n in range(hosts)]
-        # Hosts start at different pages, or all would serve their largest in the same second.
-        names = sorted(path.name for path in root.glob("*.html"))
         seeds = [url.replace("index.html", names[n % len(names)]) for n, url in enumerate(seeds)]
         (home / "seeds.txt").write_text("\n".join(seeds), encoding="utf-8")
         command = [*CCBOT, "crawl", "--seeds", home / "seeds.txt", "--delay", "1", "--only-warc"]

@@ -1,17 +1,18 @@
-"""All the work on one capture that needs no file: a pure function, so workers can do it."""
+"""All the work on captures that needs no file: a pure function, so workers can do it."""
 
 import hashlib
+from collections.abc import Callable
 from functools import lru_cache
 
 from msgspec import Struct, structs
 
 from ccbot_py.archive.derived import Derived, derive
 from ccbot_py.archive.layout import segment_start
-from ccbot_py.archive.records import record_id, sha1
+from ccbot_py.archive.records import Record, record_id, sha1
 from ccbot_py.archive.warc import Capture, capture_records
-from ccbot_py.page.parse import parse_page, read_head
+from ccbot_py.page.parse import Page, add_languages, parse_page, read_head
 
-__all__ = ["Capture", "Job", "Processed", "process"]
+__all__ = ["Capture", "Job", "Processed", "process_batch"]
 
 # A robots.txt of any other type is some other page, and stays out of the archive.
 ROBOTS_TYPES = ("text/plain", "text/x-robots")
@@ -43,27 +44,47 @@ class Processed(Struct, gc=False, array_like=True):
         return bool(self.members)
 
 
-def process(capture: Capture, job: Job) -> Processed:
+def process_batch(
+    captures: list[Capture], job: Job, parsing: Callable[[int], None] = lambda place: None
+) -> list[Processed]:
+    """Each step runs over the whole batch, which keeps its code and tables in the CPU's cache.
+
+    `parsing` is told the place of each page before it is parsed.
+    """
+    pages = []
+    for place, capture in enumerate(captures):
+        parsing(place)
+        pages.append(_parse(capture, job))
+    for capture, page in zip(captures, pages, strict=True):
+        add_languages(page, capture.exchange.url)
+    archived = [_archive(capture, page, job) for capture, page in zip(captures, pages, strict=True)]
+    for capture, page, (processed, records) in zip(captures, pages, archived, strict=True):
+        if job.full and records:
+            processed.derived = derive(processed.subset, records, capture.exchange, page)
+    return [processed for processed, _ in archived]
+
+
+def _parse(capture: Capture, job: Job) -> Page:
+    if capture.robots:
+        return read_head(capture.exchange)
+    return parse_page(capture.exchange, job.full, job.max_links, capture.caution)
+
+
+def _archive(capture: Capture, page: Page, job: Job) -> tuple[Processed, list[Record]]:
     exchange = capture.exchange
     if exchange.status == 304 and exchange.body:  # only an in-process app can send one
-        exchange = structs.replace(exchange, body=b"")
-        capture = structs.replace(capture, exchange=exchange)
-    if capture.robots:
-        subset, page = "robotstxt", read_head(exchange)
-    else:
-        subset = "warc" if exchange.status == 200 else "crawldiagnostics"
-        page = parse_page(exchange, job.full, job.max_links, capture.caution)
+        capture = structs.replace(capture, exchange=structs.replace(exchange, body=b""))
+    page_subset = "warc" if exchange.status == 200 else "crawldiagnostics"
+    subset = "robotstxt" if capture.robots else page_subset
     digest = None if exchange.status == 304 else sha1(exchange.body)
     processed = Processed(
         digest, page.media_type, page.links, page.nofollow, page.hosts, page.links_cut, subset
     )
     if capture.robots and exchange.status == 200 and page.media_type not in ROBOTS_TYPES:
-        return processed
+        return processed, []
     records = capture_records(capture, page, digest, warcinfo_id(job, subset))
     processed.members = [record.member for record in records]
-    if job.full:
-        processed.derived = derive(subset, records, exchange, page)
-    return processed
+    return processed, records
 
 
 @lru_cache(16)

@@ -11,10 +11,11 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 
-from ccbot_py.archive.capture import Capture, Job, process
+from ccbot_py.archive.capture import Capture, Job, process_batch
 from ccbot_py.page.guard import Caution
 
 LENGTH_BYTES = 8
@@ -41,6 +42,9 @@ def peak_megabytes() -> float:
 class Watchdog(threading.Thread):
     page: tuple[int, Caution] | None = None  # the one being worked on
 
+    def watch(self, captures: list[Capture], place: int) -> None:
+        self.page = place, captures[place].caution
+
     def run(self) -> None:
         watched, began, peak = None, 0.0, 0.0
         while True:
@@ -63,10 +67,7 @@ def serve() -> None:
     with suppress(OSError, msgspec.DecodeError):  # the main process has died
         while length := requests.read(LENGTH_BYTES):
             job, captures = decoder.decode(requests.read(int.from_bytes(length)))
-            results = []
-            for place, capture in enumerate(captures):
-                watchdog.page = place, capture.caution
-                results.append(process(capture, job))
+            results = process_batch(captures, job, partial(watchdog.watch, captures))
             watchdog.page = None
             replies.writelines(frame(results))
             replies.flush()

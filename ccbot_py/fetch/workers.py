@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from ccbot_py.archive.capture import Capture, Job, Processed, process
+from ccbot_py.archive.capture import Capture, Job, Processed, process_batch
 from ccbot_py.errors import RunError
 from ccbot_py.fetch.worker import LENGTH_BYTES, OVERRUN, frame
 from ccbot_py.page.guard import Caution
@@ -59,7 +59,7 @@ class Workers:
         small_batch = sum(sizes) < SMALL_BATCH_BYTES and len(sizes) <= SMALL_BATCH_CAPTURES
         small_crawl = self._bytes < SMALL_CRAWL_BYTES and max(sizes) < LARGE_PAGE_BYTES
         if small_batch or small_crawl or not self._count:
-            result.set_result([process(capture, job) for capture in captures])
+            result.set_result(process_batch(captures, job))
         else:
             for capture in captures:
                 capture.caution = self._caution

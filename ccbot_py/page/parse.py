@@ -32,6 +32,7 @@ class Page(Struct):
     # The rest is for a full parse.
     text: str = ""
     title: str | None = None
+    declared_languages: str | None = None
     languages: list[str] = []  # ISO 639-3 codes, the main one first
     detection: Detection | None = None
     html_metadata: dict[str, Any] | None = None
@@ -94,5 +95,12 @@ def _read_html(
     page.html_metadata = html_metadata(root, html, sources, page.title)
     page.text = extract_text(root, elements)
     declared = filter(None, (root.attributes.get("lang"), exchange.header("content-language")))
-    page.detection = detect_languages(page.text, host(url).rpartition(".")[2], ",".join(declared))
-    page.languages = page.detection.codes() if page.detection else []
+    page.declared_languages = ",".join(declared)
+
+
+def add_languages(page: Page, url: str) -> None:
+    """The last step of a full parse."""
+    if page.declared_languages is not None:
+        domain = host(url).rpartition(".")[2]
+        page.detection = detect_languages(page.text, domain, page.declared_languages)
+        page.languages = page.detection.codes() if page.detection else []

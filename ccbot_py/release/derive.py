@@ -16,7 +16,7 @@ from ccbot_py.archive.reader import captures, stored_exchange
 from ccbot_py.archive.records import Record
 from ccbot_py.archive.segment import DerivedFiles, Output
 from ccbot_py.errors import RunError
-from ccbot_py.page.parse import parse_page, read_head
+from ccbot_py.page.parse import add_languages, parse_page, read_head
 from ccbot_py.release.drafts import Drafts
 from ccbot_py.release.inventory import Serial
 
@@ -106,4 +106,5 @@ def _share(path: Path, number: int, count: int) -> Iterator[Batch]:
 def _derive(subset: str, records: list[Record]) -> Derived:
     exchange = stored_exchange(records[1])
     page = parse_page(exchange, full=True, max_links=0) if subset == "warc" else read_head(exchange)
+    add_languages(page, exchange.url)
     return derive(subset, records, exchange, page)

@@ -8,11 +8,11 @@ import msgspec
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from ccbot_py.archive.capture import Capture, Job, Processed, process
+from ccbot_py.archive.capture import Capture, Job, Processed
 from ccbot_py.archive.reader import captures, stored_exchange
 from ccbot_py.archive.warc import stored_head
 from tests.support import needs
-from tests.support.captures import START, capture, exchange, files, records, write_segment
+from tests.support.captures import START, capture, exchange, files, process, records, write_segment
 
 JOB = Job("1788858000000.0", 0, True, 100)
 FIRST_FIVE = ["WARC-Type", "WARC-Date", "WARC-Record-ID", "Content-Length", "Content-Type"]

@@ -6,9 +6,8 @@ import sys
 import pytest
 
 from ccbot_py.archive import segment
-from ccbot_py.archive.capture import process
 from ccbot_py.archive.segment import SegmentWriter
-from tests.support.captures import CRAWL, START, capture, files, records, write_segment
+from tests.support.captures import CRAWL, START, capture, files, process, records, write_segment
 from tests.support.releases import headers_at
 
 

@@ -1,14 +1,17 @@
 import pytest
 
 from ccbot_py.page import language
-from ccbot_py.page.parse import parse_page
+from ccbot_py.page.parse import add_languages, parse_page
 from tests.support.captures import exchange
 
 GERMAN = "<p>Der grüne Tee wird seit vielen Jahrhunderten in den Bergen angebaut und getrunken."
 
 
 def page(html):
-    return parse_page(exchange(html), True, 100)
+    response = exchange(html)
+    parsed = parse_page(response, True, 100)
+    add_languages(parsed, response.url)
+    return parsed
 
 
 @pytest.mark.parametrize(

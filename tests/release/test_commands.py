@@ -5,14 +5,13 @@ import sys
 
 import pytest
 
-from ccbot_py.archive.capture import process
 from ccbot_py.archive.segment import SegmentWriter
 from ccbot_py.crawldb.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.release.build import build_release
 from ccbot_py.release.lookup import lookup, newest_capture
 from ccbot_py.release.optout import LEDGER, Ledger, add_entries, parse_entry
-from tests.support.captures import CRAWL, START, capture, files, records, write_segment
+from tests.support.captures import CRAWL, START, capture, files, process, records, write_segment
 from tests.support.cli import CCBOT, ccbot, ccbot_json
 from tests.support.releases import index_rows, table_rows
 

@@ -2,7 +2,7 @@
 
 from warcio.archiveiterator import ArchiveIterator
 
-from ccbot_py.archive.capture import Capture, process
+from ccbot_py.archive.capture import Capture, process_batch
 from ccbot_py.archive.segment import SegmentWriter
 from ccbot_py.exchange import Exchange
 from ccbot_py.urls.parts import host, path_and_query
@@ -46,3 +46,7 @@ def records(root, kind):
             for record in ArchiveIterator(file, no_record_parse=True):
                 found.append((record.rec_headers, record.raw_stream.read()))
     return found
+
+
+def process(capture, job):
+    return process_batch([capture], job)[0]

@@ -3,8 +3,8 @@
 import json
 import sys
 
-from ccbot_py.archive.capture import Job, process
-from tests.support.captures import capture
+from ccbot_py.archive.capture import Job
+from tests.support.captures import capture, process
 
 SIZE = 5 * 1024 * 1024 - 100
 
