@@ -5,10 +5,12 @@ import glob
 import gzip
 import re
 import zlib
-from collections.abc import Collection, Generator
-from contextlib import closing
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import duckdb
 from msgspec import Struct
@@ -21,12 +23,15 @@ _NEEDED = ("harmonicc_pos", "pr_pos", "host_rev")
 _MAX_PREAMBLE_LINES = 100
 _MAX_LINE_CHARS = 10_000
 
+# DuckDB would hold all of a gzipped file in memory, so it gets the text a piece at a time.
+PIECE_BYTES = 64 * 1024 * 1024
+
 # Lines of other domains fall into the group NULL, which gives the last position and any fault.
 _SCAN = """
 WITH cells AS (
     SELECT c{harmonicc_pos} AS harmonic, c{pr_pos} AS pagerank, c{host_rev} AS name
     FROM read_csv($path, columns = $columns, delim = $delimiter, skip = $skip,
-                  compression = $compression, header = false, auto_detect = false, quote = '"',
+                  header = false, auto_detect = false, quote = '"',
                   null_padding = true, strict_mode = false, parallel = false)
     WHERE CASE WHEN starts_with(c0, '#')  -- a comment, unless it is a spreadsheet's error
                THEN regexp_full_match(c0, '#([A-Z/0]+[!?]|N/A)') ELSE true END
@@ -64,26 +69,41 @@ def scan_ranks(path: Path, domains: Collection[str]) -> tuple[dict[str, tuple[in
     keys = "host" if "n_hosts" in layout.columns else _host_and_its_domains(domains)
     query = _SCAN.format(keys=keys, **{name: layout.columns.index(name) for name in _NEEDED})
     parameters = {
-        "path": glob.escape(str(path.resolve())),
         "columns": {f"c{number}": "VARCHAR" for number in range(len(layout.columns))},
         "delimiter": layout.delimiter,
-        "skip": layout.skip,
-        "compression": "gzip" if path.suffix == ".gz" else "none",
         "wanted": [reverse_host(domain) for domain in domains],
     }
-    try:
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-            groups = database.execute(query, parameters).fetchall()
-    except duckdb.Error as error:
-        raise _unreadable(path, str(error).splitlines()[0]) from None
-    for *_, faulty in groups:
-        if faulty:
-            raise _fault(path, layout, [(cell or "").strip() for cell in faulty])
-    known = {reverse_host(key): (int(h), int(p)) for key, h, p, *_ in groups if key}
-    last = max((last or 0 for *_, last, _ in groups), default=0)
+    known: dict[str, tuple[int, int]] = {}
+    last = 0
+    config: dict[str, Any] = {"autoinstall_known_extensions": False}
+    with (
+        _reading(path),
+        duckdb.connect(config=config) as database,
+        closing(_pieces(path)) as pieces,
+    ):
+        for number, piece in enumerate(pieces):
+            place = {"path": glob.escape(str(piece)), "skip": 0 if number else layout.skip}
+            for key, h, p, greatest, faulty in database.execute(
+                query, parameters | place
+            ).fetchall():
+                if faulty:
+                    raise _fault(path, layout, [(cell or "").strip() for cell in faulty])
+                last = max(last, int(greatest or 0))
+                if key:
+                    before = known.get(name := reverse_host(key), (h, p))
+                    known[name] = int(min(h, before[0])), int(min(p, before[1]))
     if not last:
         raise _unreadable(path, "it has no rows")
-    return known, int(last)
+    return known, last
+
+
+def _pieces(path: Path) -> Generator[Path, None, None]:
+    """A temporary file that holds each piece in turn, unpacked and ending with a whole line."""
+    with TemporaryDirectory(prefix="ccbot-") as folder, _open(path, "rb") as file:
+        piece = Path(folder, "ranks.txt")
+        while text := file.read(PIECE_BYTES):
+            piece.write_bytes(text + file.readline(_MAX_LINE_CHARS))
+            yield piece
 
 
 def _host_and_its_domains(domains: Collection[str]) -> str:
@@ -125,11 +145,20 @@ def _fault(path: Path, layout: _Layout, cells: list[str]) -> UsageError:
 
 
 def _lines(path: Path) -> Generator[str, None, None]:
+    with _reading(path), _open(path, "rt", "utf-8-sig") as file:
+        yield from iter(lambda: file.readline(_MAX_LINE_CHARS), "")
+
+
+def _open(path: Path, mode: str, encoding: str | None = None) -> Any:
+    return (gzip.open if path.suffix == ".gz" else open)(path, mode, encoding=encoding)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig"
-        ) as file:
-            yield from iter(lambda: file.readline(_MAX_LINE_CHARS), "")
+        yield
+    except duckdb.Error as error:
+        raise _unreadable(path, str(error).splitlines()[0]) from None
     except UnicodeDecodeError:
         raise _unreadable(path, "save it as UTF-8 text, or name it *.gz if it is gzipped") from None
     except (OSError, EOFError, zlib.error) as error:

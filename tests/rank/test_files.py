@@ -145,3 +145,13 @@ def test_faults_are_named(tmp_path, name, content, message):
 def test_a_missing_file(tmp_path):
     with pytest.raises(UsageError, match="No such file"):
         read_positions(tmp_path / "none.txt", WANTED)
+
+
+def test_a_file_read_in_pieces_gives_each_domain_its_best_host(tmp_path, monkeypatch):
+    monkeypatch.setattr("ccbot_py.rank.ranksfile.PIECE_BYTES", 100)
+    rows = [f"{n}\t1.0\t{41 - n}\t0.1\torg.d{n % 2}.h{n}\n" for n in range(1, 41)]
+    header = "#harmonicc_pos\t#harmonicc_val\t#pr_pos\t#pr_val\t#host_rev\n"
+    (tmp_path / "ranks.txt").write_text(header + "".join(rows), encoding="utf-8")
+    positions = read_positions(tmp_path / "ranks.txt", ["d0.org", "d1.org"])
+    assert positions.known == {"d0.org": (2, 1), "d1.org": (1, 2)}
+    assert positions.of("other.org") == 41
