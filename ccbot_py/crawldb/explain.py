@@ -1,7 +1,6 @@
 """`generate --explain`: the terms of a URL's score, and the limit that cuts it, if any."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 
 import numpy as np
 from msgspec import Struct
@@ -58,7 +57,7 @@ def explain(generator: Generator, run: Run, selection: Selection, url: str) -> S
     columns = store.columns(f"""
         SELECT file_row_number, {schema.features(run.started)} FROM {store.crawldb(part)}
         {where}""")
-    pages = Pages(**{feature.name: columns[feature.name] for feature in fields(Pages)})
+    pages = Pages.among(columns)
     cuts = [
         CUTS[cut]
         for each in selection.candidates

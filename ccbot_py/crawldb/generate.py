@@ -5,7 +5,7 @@ then domains share what is left of the page budget.
 """
 
 from collections import Counter
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -121,7 +121,7 @@ class Generator:
             # Scope, mapping, filters and opt-outs may all have changed since a URL was added.
             allowed = np.array([not self.scope.refusal(url) for url in columns.pop("url")], bool)
             columns = {name: column[allowed] for name, column in columns.items()}
-            pages = Pages(**{feature.name: columns[feature.name] for feature in fields(Pages)})
+            pages = Pages.among(columns)
             value = sort_values(self.scoring, pages)
             too_deep = pages.depth > self.settings.max_depth
             slices.append((columns["row"], columns["site"], value, too_deep, columns["found"]))

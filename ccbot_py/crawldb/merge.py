@@ -1,6 +1,6 @@
 """Merge news into the CrawlDb, a partition at a time: the reduce step of Nutch's updatedb."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.datum import NEXT_STATE, NOT_FETCHED, apply_fetch
@@ -134,5 +134,5 @@ class Merger:
                    coalesce(modified, 'nan'::DOUBLE) AS modified, {schema.features(now)}
             FROM changed""")
         new = apply_fetch(old, self.schedule, self.settings)
-        pages = Pages(**{field.name: (old | new)[field.name] for field in fields(Pages)})
+        pages = Pages.among(old | new)
         return new | {"row": old["row"], "score": total(self.scoring.score(pages), len(pages.key))}

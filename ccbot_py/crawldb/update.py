@@ -27,13 +27,13 @@ def fold_journal(merger: Merger) -> int:
     """Fold in the oldest journal, which must be closed."""
     store = merger.store
     directory, manifest = store.directory, store.manifest
-    run = manifest.runs[-1]
-    outcomes = _store_rows(store, "outcomes", manifest.outcomes, schema.OUTCOMES, run)
-    requests = _store_rows(store, "requests", manifest.requests, schema.REQUESTS, run)
-    if outcomes == empty(schema.OUTCOMES) and requests == empty(schema.REQUESTS):
+    folder, run = directory.journal(manifest.journal), manifest.runs[-1]
+    if _is_empty(folder / journal.OUTCOMES) and _is_empty(folder / journal.REQUESTS):
         manifest.journal += 1
         directory.commit()
         return 0
+    outcomes = _store_rows(store, "outcomes", manifest.outcomes, schema.OUTCOMES, run)
+    requests = _store_rows(store, "requests", manifest.requests, schema.REQUESTS, run)
     count, revisits, last, time = store.rows(f"""
         SELECT count(status), count(*) FILTER (status = 'notmodified'), max(seq), max(ended)
         FROM (SELECT status, seq, ended FROM {outcomes}
@@ -54,13 +54,17 @@ def fold_journal(merger: Merger) -> int:
 
 def journal_rows(path: Path, columns: Mapping[str, str]) -> str:
     """SQL that stands for one of the journal's files as a table."""
-    if not path.exists() or not path.stat().st_size:
+    if _is_empty(path):
         return empty(columns)
     types = ", ".join(f"\"{name}\": '{kind}'" for name, kind in columns.items())
     return (
         f"read_json({quoted_file(path)}, format = 'newline_delimited', columns = {{{types}}},"
         f" hive_partitioning = false, maximum_object_size = {_longest_line(path)})"
     )
+
+
+def _is_empty(path: Path) -> bool:
+    return not path.exists() or not path.stat().st_size
 
 
 def _longest_line(path: Path) -> int:
@@ -74,7 +78,7 @@ def _store_rows(
 ) -> str:
     """Move a journal file into Parquet. Returns SQL for just its rows."""
     path = store.directory.journal(store.manifest.journal) / f"{table}.jsonl"
-    if not path.exists() or not path.stat().st_size:
+    if _is_empty(path):
         return empty(columns)
     select = f"FROM {journal_rows(path, columns)}"
     if parts and parts[-1].run == run.id and parts[-1].rows < FULL_FILE_ROWS:

@@ -22,9 +22,8 @@ class Setup:
     ) -> None:
         sources: dict[str, object] = {**manifest.mounts, **dict(plan.mounts)}
         self._absent = [prefix for prefix, source in sources.items() if source is None]
-        self.mounts = list(
-            map(Mount._make, (sources | dict.fromkeys(self._absent, _Absent())).items())
-        )
+        sources |= dict.fromkeys(self._absent, _Absent())
+        self.mounts = [Mount(prefix, source) for prefix, source in sources.items()]
         named = NamedHosts(seed_origins)
         self.options = TransportOptions(
             insecure=settings.insecure,

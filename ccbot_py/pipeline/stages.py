@@ -106,10 +106,7 @@ class Stages:
             if not self.settings.only_warc and self.store.manifest.unreleased:
                 self.release(rebuild=False)
         result = describe_run(self.store, run, supply.cuts)
-        result.resumed, result.interrupted = (
-            open_run is not None and open_run.id == run.id,
-            interrupted,
-        )
+        result.resumed, result.interrupted = open_run is run, interrupted
         result.virtual_clock, result.warnings = self.setup.router.in_process, self.warnings
         if not interrupted:
             runs.end(self.store.manifest)

@@ -1,8 +1,8 @@
 """What policies see: many URLs or domains at once, as numpy columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,11 @@ class Pages:
     retries: Column
     overdue_days: Column
     unseen_days: Column  # since a link, a sitemap or a seed list last named it
+
+    @classmethod
+    def among(cls, columns: dict[str, Column]) -> Self:
+        """From a query's columns, which may hold others too."""
+        return cls(**{feature.name: columns[feature.name] for feature in fields(cls)})
 
 
 @dataclass
