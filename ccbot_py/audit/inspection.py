@@ -14,7 +14,7 @@ from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
 from ccbot_py.crawldb.store import Store
 from ccbot_py.pipeline.stages import Stages
-from ccbot_py.transport.folder import Folder
+from ccbot_py.transport.local.folder import Folder
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 

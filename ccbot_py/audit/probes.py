@@ -15,7 +15,7 @@ from ccbot_py.audit.signals import read_signals, role_by_name
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.records import Outcome, SideRequest
 from ccbot_py.pipeline.stages import Stages
-from ccbot_py.transport.folder import Folder
+from ccbot_py.transport.local.folder import Folder
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve_location
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ccbot_py.errors import UsageError
-from ccbot_py.transport.devserver import basic_auth
+from ccbot_py.transport.network.devserver import basic_auth
 from ccbot_py.transport.sources import source_kind
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import parse_target
@@ -19,7 +19,7 @@ def recorded_name(targets: Sequence[object]) -> str | None:
         return None
     if source_kind(os.fspath(targets[0])) != "warc":
         return None
-    from ccbot_py.transport.replay import recorded_origins
+    from ccbot_py.transport.local.replay import recorded_origins
 
     return next(iter(recorded_origins(Path(targets[0]))), None)
 

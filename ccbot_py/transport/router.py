@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request, Transport
-from ccbot_py.transport.devserver import DevServer, basic_auth
-from ccbot_py.transport.folder import Folder
 from ccbot_py.transport.inprocess import respond
-from ccbot_py.transport.network import Network
+from ccbot_py.transport.local.folder import Folder
+from ccbot_py.transport.network.client import Network
+from ccbot_py.transport.network.devserver import DevServer, basic_auth
 from ccbot_py.transport.options import TransportOptions
 from ccbot_py.transport.request import unsendable
 from ccbot_py.transport.sources import is_source, portable_source, server_url, source_kind
@@ -95,12 +95,12 @@ class Router:
             return Route("in-process", type(source).__name__, cast(Transport, source))
         secrets = list(self._options.secret_headers.get(parts.origin(prefix), ()))
         if name is None or source_kind(name) == "app":
-            from ccbot_py.transport.apps import open_app
+            from ccbot_py.transport.local.apps import open_app
 
             app = open_app(name or source, prefix, secrets, self._options)
             return Route("in-process", name or "app", app)
         if source_kind(name) == "warc":
-            from ccbot_py.transport.replay import Replay
+            from ccbot_py.transport.local.replay import Replay
 
             return Route("in-process", name, Replay(Path(name), prefix))
         if source_kind(name) == "folder":

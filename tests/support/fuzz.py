@@ -16,7 +16,7 @@ from ccbot_py.record.logs import LogReader
 from ccbot_py.record.verify import Verifier
 from ccbot_py.robots.rules import parse_robots
 from ccbot_py.sitemaps.parse import parse_sitemap
-from ccbot_py.transport.http1 import Http1
+from ccbot_py.transport.network.http1 import Http1
 from ccbot_py.transport.response import Response
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain

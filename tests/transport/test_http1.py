@@ -7,8 +7,8 @@ import brotli
 import pytest
 
 from ccbot_py.exchange import FetchError, Request
-from ccbot_py.transport.http1 import Http1
 from ccbot_py.transport.inprocess import respond
+from ccbot_py.transport.network.http1 import Http1
 from ccbot_py.transport.response import Response
 from tests.support.bad_servers import CHUNKED, OK, PAGE, reply, zstd
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from ccbot_py.errors import RunError, UsageError
-from ccbot_py.transport import connection
-from ccbot_py.transport.tls import client_context, iana_name
+from ccbot_py.transport.network import connection
+from ccbot_py.transport.network.tls import client_context, iana_name
 from tests.support import needs
 from tests.support.bad_servers import (
     CLOSE,

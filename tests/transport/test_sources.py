@@ -7,8 +7,8 @@ import pytest
 from warcio.warcwriter import WARCWriter
 
 from ccbot_py.errors import UsageError
-from ccbot_py.transport.folder import Folder
 from ccbot_py.transport.inprocess import respond
+from ccbot_py.transport.local.folder import Folder
 from ccbot_py.transport.router import Mount, Router, is_source, portable_source
 from tests.support import needs
 from tests.support.bad_servers import CHUNKED, OK, PAGE, reply, serve, then

@@ -13,8 +13,8 @@ from warcio.exceptions import ArchiveLoadFailed
 
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request
-from ccbot_py.transport.http1 import Http1
 from ccbot_py.transport.inprocess import finish, respond
+from ccbot_py.transport.network.http1 import Http1
 from ccbot_py.transport.response import Response
 from ccbot_py.transport.sources import WARC_SUFFIXES
 from ccbot_py.urls import parts

@@ -4,7 +4,7 @@ from base64 import b64encode
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from ccbot_py.exchange import Exchange, Request
-from ccbot_py.transport.network import Network
+from ccbot_py.transport.network.client import Network
 from ccbot_py.transport.request import Headers
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize, resolve_location

@@ -11,11 +11,11 @@ from typing import Any
 
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Transport
-from ccbot_py.transport.appcall import describe, watch_frameworks
-from ccbot_py.transport.asgi import AsgiApp
+from ccbot_py.transport.local.appcall import describe, watch_frameworks
+from ccbot_py.transport.local.asgi import AsgiApp
+from ccbot_py.transport.local.wsgi import WsgiApp
 from ccbot_py.transport.options import TransportOptions
 from ccbot_py.transport.request import Headers
-from ccbot_py.transport.wsgi import WsgiApp
 
 
 def open_app(source: object, prefix: str, secrets: Headers, options: TransportOptions) -> Transport:

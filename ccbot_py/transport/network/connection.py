@@ -7,12 +7,12 @@ from time import monotonic
 from typing import Protocol, cast
 
 from ccbot_py.exchange import FetchError
-from ccbot_py.transport.addresses import Address
-from ccbot_py.transport.http1 import Http1
+from ccbot_py.transport.network.addresses import Address
+from ccbot_py.transport.network.http1 import Http1
+from ccbot_py.transport.network.tls import iana_name
 from ccbot_py.transport.options import TransportOptions
 from ccbot_py.transport.request import Headers
 from ccbot_py.transport.response import Response
-from ccbot_py.transport.tls import iana_name
 
 IDLE_TIMEOUT = 30.0
 
@@ -70,7 +70,7 @@ class Connection(asyncio.Protocol):
         self.tls_version = session.version().replace("TLSv", "tls/")
         self.cipher = iana_name(session.cipher()[0])
         if session.selected_alpn_protocol() == "h2":
-            from ccbot_py.transport.http2 import Http2
+            from ccbot_py.transport.network.http2 import Http2
 
             self.wire = Http2()
 

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from ccbot_py.exchange import Exchange, Request
-from ccbot_py.transport.appcall import CLIENT_ADDRESS, AppCall, current_call
 from ccbot_py.transport.inprocess import begin
+from ccbot_py.transport.local.appcall import CLIENT_ADDRESS, AppCall, current_call
 from ccbot_py.transport.options import TransportOptions
 from ccbot_py.transport.request import Headers
 from ccbot_py.transport.threads import in_daemon_thread

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.textfiles import printable
-from ccbot_py.transport.appcall import CLIENT_ADDRESS, AppCall, current_call
 from ccbot_py.transport.inprocess import begin
+from ccbot_py.transport.local.appcall import CLIENT_ADDRESS, AppCall, current_call
 from ccbot_py.transport.options import TransportOptions
 from ccbot_py.transport.request import Headers
 

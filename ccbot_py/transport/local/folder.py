@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.exchange import Exchange, Request
 from ccbot_py.transport.codings import encoded_limit
-from ccbot_py.transport.files import Entry, Files, media_type
 from ccbot_py.transport.inprocess import respond
-from ccbot_py.transport.netlify import RULE_FILES, NetlifyRules
+from ccbot_py.transport.local.files import Entry, Files, media_type
+from ccbot_py.transport.local.netlify import RULE_FILES, NetlifyRules
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
 

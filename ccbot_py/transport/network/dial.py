@@ -10,16 +10,16 @@ from time import monotonic
 
 from ccbot_py.errors import RunError
 from ccbot_py.exchange import FetchError
-from ccbot_py.transport.addresses import (
+from ccbot_py.transport.network.addresses import (
     Address,
     addresses_to_dial,
     known_addresses,
     system_resolver,
 )
-from ccbot_py.transport.connection import Connection
+from ccbot_py.transport.network.connection import Connection
+from ccbot_py.transport.network.pool import AddressGates, Pool
+from ccbot_py.transport.network.tls import client_context
 from ccbot_py.transport.options import TransportOptions
-from ccbot_py.transport.pool import AddressGates, Pool
-from ccbot_py.transport.tls import client_context
 from ccbot_py.urls import parts
 
 HEAD_START = 0.25  # RFC 8305, 5: seconds before the next address is tried as well

@@ -3,10 +3,10 @@
 from time import perf_counter
 
 from ccbot_py.exchange import Exchange, FetchError, Request
-from ccbot_py.transport.connection import Connection
-from ccbot_py.transport.dial import Dialer
+from ccbot_py.transport.network.connection import Connection
+from ccbot_py.transport.network.dial import Dialer
+from ccbot_py.transport.network.pool import AddressGates, Pool
 from ccbot_py.transport.options import TransportOptions
-from ccbot_py.transport.pool import AddressGates, Pool
 from ccbot_py.transport.request import Headers, request_head, request_headers
 from ccbot_py.transport.response import Response
 from ccbot_py.urls import parts

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 
-from ccbot_py.transport.connection import Connection
+from ccbot_py.transport.network.connection import Connection
 from ccbot_py.transport.options import TransportOptions
 
 

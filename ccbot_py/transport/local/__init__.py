@@ -1,0 +1,1 @@
+"""Requests answered in this process: by a folder, an app or a WARC file."""
