@@ -9,7 +9,7 @@ import msgspec
 
 from benchmarks.measure import measure, row, table
 from ccbot_py.crawldb.views import read_store
-from ccbot_py.fetch.records import Outcome
+from ccbot_py.outcomes import Outcome
 from tests.support.cli import CCBOT
 
 IDENTITY = ["--agent", "Bench", "--contact", "https://example.org/"]  # nothing is fetched

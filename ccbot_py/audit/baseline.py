@@ -9,7 +9,7 @@ import msgspec
 from ccbot_py.audit.findings import SEVERITIES, Finding, FindingTable, Severity
 from ccbot_py.audit.globs import Glob
 from ccbot_py.errors import UsageError
-from ccbot_py.textfiles import open_text
+from ccbot_py.files import open_text
 
 
 class _Entry(msgspec.Struct):

@@ -28,8 +28,8 @@ from ccbot_py.crawldb.store import Store
 from ccbot_py.crawldb.views import open_views
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.exchange import Exchange
-from ccbot_py.fetch.records import Outcome, SideRequest
 from ccbot_py.funnel.counts import Funnel
+from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.pipeline.result import CrawlResult, NothingCrawled
 from ccbot_py.pipeline.stages import Stages, open_stages
 from ccbot_py.settings.model import Settings

@@ -9,7 +9,7 @@ from msgspec import structs
 from ccbot_py.audit.expectations import Expectations
 from ccbot_py.audit.readings import Reading, Texts, read_response
 from ccbot_py.exchange import Exchange
-from ccbot_py.fetch.records import Outcome, SideRequest
+from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.robots.rules import ALLOW_ALL, Robots, parse_robots
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts

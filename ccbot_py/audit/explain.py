@@ -17,7 +17,7 @@ from ccbot_py.crawldb.manifest import iso_time
 from ccbot_py.crawldb.store import Store
 from ccbot_py.crawldb.views import open_views
 from ccbot_py.errors import UsageError
-from ccbot_py.fetch.records import Outcome
+from ccbot_py.outcomes import Outcome
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts

@@ -13,7 +13,7 @@ from ccbot_py.audit.rules.blocks import is_refused
 from ccbot_py.audit.rules.sitemaps import unannounced
 from ccbot_py.audit.signals import read_signals, role_by_name
 from ccbot_py.exchange import Exchange, FetchError, Request
-from ccbot_py.fetch.records import Outcome, SideRequest
+from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.pipeline.stages import Stages
 from ccbot_py.transport.local.folder import Folder
 from ccbot_py.urls import parts

@@ -10,7 +10,7 @@ from ccbot_py.audit.evidence import Evidence, Unfollowed
 from ccbot_py.audit.signals import parse_html
 from ccbot_py.crawldb.store import Store
 from ccbot_py.exchange import Exchange
-from ccbot_py.fetch.records import Outcome, Row, SideRequest
+from ccbot_py.outcomes import Outcome, Row, SideRequest
 from ccbot_py.urls.normalize import resolve, resolve_all
 
 SOURCES = 3  # pages that are named for a broken link

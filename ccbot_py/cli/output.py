@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 
-from ccbot_py.textfiles import printable
+from ccbot_py.files import printable
 
 
 def show(as_json: bool, value: object, lines: Iterable[str]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
 from ccbot_py.fetch.progress import Progress
-from ccbot_py.textfiles import printable
+from ccbot_py.files import printable
 from ccbot_py.wording import duration
 
 LOG_SECONDS = 30  # between lines when stderr is a file

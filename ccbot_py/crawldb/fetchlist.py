@@ -6,8 +6,8 @@ from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.generate import CHOSEN, SLICE_ROWS, Selection
 from ccbot_py.crawldb.manifest import FetchList, Run
 from ccbot_py.crawldb.store import Store
-from ccbot_py.fetch.records import FetchItem
-from ccbot_py.fetch.supply import KeySet
+from ccbot_py.frontier.supply import KeySet
+from ccbot_py.outcomes import FetchItem
 
 
 def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:

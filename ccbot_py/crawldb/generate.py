@@ -13,10 +13,10 @@ from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.manifest import Part, Run
 from ccbot_py.crawldb.ranking import Ranks
 from ccbot_py.crawldb.store import Store
-from ccbot_py.fetch.scope import Scope
 from ccbot_py.policies.budget import apportion, weighted
 from ccbot_py.policies.columns import Column, Pages
 from ccbot_py.policies.scoring import Scoring, sort_values
+from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
 

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from ccbot_py.fetch.discovery import Discovery
-from ccbot_py.fetch.frontier import CAPACITY, Frontier
 from ccbot_py.fetch.recorder import Recorder
-from ccbot_py.fetch.supply import Supply
+from ccbot_py.frontier.discovery import Discovery
+from ccbot_py.frontier.queues import CAPACITY, Frontier
+from ccbot_py.frontier.supply import Supply
 
 # What the fetcher remembers grows with these, and a checkpoint lets it forget.
 MAX_ROWS = 100_000

@@ -18,11 +18,11 @@ from ccbot_py.fetch.checkpoints import Checkpoints
 from ccbot_py.fetch.clock import Clock, VirtualClock
 from ccbot_py.fetch.progress import Progress
 from ccbot_py.fetch.recorder import Recorder
-from ccbot_py.fetch.records import Outcome, Report, SideRequest
-from ccbot_py.fetch.rows import Job
-from ccbot_py.fetch.scheduler import Scheduler
 from ccbot_py.fetch.sender import Sender
-from ccbot_py.fetch.supply import Ranking, Supply
+from ccbot_py.frontier.rows import Job
+from ccbot_py.frontier.scheduler import Scheduler
+from ccbot_py.frontier.supply import Ranking, Supply
+from ccbot_py.outcomes import Outcome, Report, SideRequest
 from ccbot_py.urls import parts
 
 TICK_SECONDS = 0.25

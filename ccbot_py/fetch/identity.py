@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ccbot_py.errors import UsageError
-from ccbot_py.fetch.named import NamedHosts
+from ccbot_py.named import NamedHosts
 from ccbot_py.robots.rules import product_token
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Router

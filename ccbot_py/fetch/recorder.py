@@ -10,11 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ccbot_py.archive.capture import Capture, Job, Processed
+from ccbot_py.archive.journal import Journal, Lengths
 from ccbot_py.archive.segment import SegmentWriter
+from ccbot_py.archive.workers import Result, Workers
 from ccbot_py.errors import RunError
-from ccbot_py.fetch.journal import Journal, Lengths
-from ccbot_py.fetch.records import Outcome, Report
-from ccbot_py.fetch.workers import Result, Workers
+from ccbot_py.outcomes import Outcome, Report
 from ccbot_py.settings.model import Settings
 
 BATCH_REPORTS = 48

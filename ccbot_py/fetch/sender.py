@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.downloader import Downloader
 from ccbot_py.fetch.identity import Identity
-from ccbot_py.fetch.records import FetchItem
-from ccbot_py.fetch.rows import Job
-from ccbot_py.fetch.sitemap_reader import SitemapJob
+from ccbot_py.frontier.rows import Job
+from ccbot_py.frontier.sitemaps import SitemapJob
+from ccbot_py.outcomes import FetchItem
 from ccbot_py.settings.model import Settings
 from ccbot_py.sitemaps.parse import MAX_BYTES as SITEMAP_BYTES
 from ccbot_py.transport.router import Router

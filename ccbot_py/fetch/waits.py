@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from ccbot_py.fetch.journal import whole_lines
-from ccbot_py.fetch.politeness import Host, Memory
+from ccbot_py.archive.journal import whole_lines
+from ccbot_py.frontier.politeness import Host, Memory
 
 # Past its end a wait is still kept for a while: the next run may use a longer delay.
 KEEP_SECONDS = 6 * 3600

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from ccbot_py.crawldb.manifest import Run
 from ccbot_py.crawldb.store import Store
 from ccbot_py.crawldb.views import read_store
-from ccbot_py.fetch.records import STATUSES
+from ccbot_py.outcomes import STATUSES
 
 
 class Funnel(Struct):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
+from ccbot_py.archive import journal
 from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.cleanup import STALE_DAYS, Cleanup, cleanup
 from ccbot_py.crawldb.dedup import dedup
@@ -27,9 +28,8 @@ from ccbot_py.crawldb.update import journal_rows, update
 from ccbot_py.crawldb.views import state_counts
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.exchange import Exchange
-from ccbot_py.fetch import journal
-from ccbot_py.fetch.records import STATUSES
 from ccbot_py.funnel.counts import Funnel
+from ccbot_py.outcomes import STATUSES
 from ccbot_py.pipeline import runs
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.pipeline.result import CrawlResult, NothingCrawled, describe_run, failure
@@ -42,7 +42,7 @@ from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import Settings
 
 if TYPE_CHECKING:
-    from ccbot_py.pipeline.fetching import Fetching
+    from ccbot_py.pipeline.fetch_task import Fetching
 
 
 @contextmanager
@@ -236,7 +236,7 @@ class Stages:
                 journal.recover(self.store.directory.root, self.store.directory.journals())
 
     def _fetching(self, run: Run) -> "Fetching":
-        from ccbot_py.pipeline.fetching import Fetching  # Scrapy is slow to import
+        from ccbot_py.pipeline.fetch_task import Fetching  # Scrapy is slow to import
 
         return Fetching(self.plan, self.setup, self.generator, run)
 

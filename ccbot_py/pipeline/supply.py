@@ -10,8 +10,8 @@ from ccbot_py.crawldb.generate import Generator, Selection
 from ccbot_py.crawldb.manifest import Run
 from ccbot_py.crawldb.merge import Merger
 from ccbot_py.crawldb.update import fold_journal
-from ccbot_py.fetch.records import FetchItem
-from ccbot_py.fetch.supply import KeySet, Past
+from ccbot_py.frontier.supply import KeySet, Past
+from ccbot_py.outcomes import FetchItem
 
 
 class RunSupply:

@@ -3,7 +3,7 @@
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.vendors import classify, robots_line_vendor
 from ccbot_py.exchange import Exchange
-from ccbot_py.fetch.statuses import is_overload
+from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.record.client import LookupFailed
 from ccbot_py.record.codes import RECORD_CODES
 from ccbot_py.record.index import Crawl, Index, IndexLine

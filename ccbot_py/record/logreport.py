@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.reports.model import Report
-from ccbot_py.fetch.statuses import is_overload
+from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.record.codes import RECORD_CODES
 from ccbot_py.record.logs import MAX_ADDRESSES, Claimant, LogReader, Unreadable
 from ccbot_py.record.verify import Verdict

@@ -5,8 +5,8 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 import msgspec
 
 from ccbot_py.errors import UsageError
+from ccbot_py.files import open_text
 from ccbot_py.record.client import INDEX_SERVER, Client, LookupFailed
-from ccbot_py.textfiles import open_text
 from ccbot_py.urls.normalize import parse_target
 
 PUBLISHED_RANGES = f"{INDEX_SERVER}ccbot.json"

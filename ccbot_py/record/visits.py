@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from ccbot_py.fetch.statuses import judge
+from ccbot_py.frontier.statuses import judge
 from ccbot_py.record.codes import REFUSALS
 from ccbot_py.settings.model import Settings
 

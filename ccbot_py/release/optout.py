@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
+from ccbot_py.files import open_text
 from ccbot_py.release.keys import absolute_url, split_pattern, wide_prefixes, without_overlaps
-from ccbot_py.textfiles import open_text
 from ccbot_py.urls.normalize import parse_target
 from ccbot_py.urls.parts import host, origin, path_and_query
 from ccbot_py.urls.surt import surt

@@ -8,11 +8,11 @@ from typing import Literal
 from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.errors import RunError
 from ccbot_py.exchange import Exchange
+from ccbot_py.files import printable
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.parse import parse_page
 from ccbot_py.release.lookup import Row
-from ccbot_py.textfiles import printable
 
 _is_text = re.compile(r"text/.*|.*[/+](?:json|xml|javascript)").fullmatch
 

@@ -11,8 +11,8 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 
 from ccbot_py.errors import UsageError
+from ccbot_py.files import open_text
 from ccbot_py.settings.model import Settings
-from ccbot_py.textfiles import open_text
 
 FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
 _KINDS = {

@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ccbot_py.errors import UsageError
+from ccbot_py.files import open_text
 from ccbot_py.settings.load import FIELDS, checked, parse_assignments
-from ccbot_py.textfiles import open_text
 
 DEFAULT_SCENARIO = "common-crawl-2026"
 MAX_MONTHS = 240

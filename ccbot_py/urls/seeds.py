@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
-from ccbot_py.textfiles import open_text
+from ccbot_py.files import open_text
 from ccbot_py.urls.normalize import normalize, parse_target
 
 _SETTINGS = {"nutch.score": "score", "nutch.fetchinterval": "interval"}

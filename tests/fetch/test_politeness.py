@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccbot_py.fetch.politeness import Politeness
+from ccbot_py.frontier.politeness import Politeness
 from ccbot_py.settings.model import Settings
 
 URLS = ["http://a.test/", "https://www.a.test:8443/", "http://b.test/", "http://c.test/"]

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from ccbot_py.archive.capture import Job
-from ccbot_py.fetch.workers import Workers
+from ccbot_py.archive.workers import Workers
 from ccbot_py.page.guard import Caution
 from tests.support.captures import capture
 from tests.support.slow_pages import PAGES

@@ -14,7 +14,8 @@ import pytest
 
 from ccbot_py import RunError, UsageError
 from ccbot_py.crawldb.views import open_views
-from ccbot_py.fetch import checkpoints, frontier
+from ccbot_py.fetch import checkpoints
+from ccbot_py.frontier import queues as frontier
 from tests.support import crashes
 from tests.support.cli import CCBOT, ccbot, ccbot_json
 from tests.support.webs import Reply, Web, crawl, page, plain

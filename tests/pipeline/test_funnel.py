@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from ccbot_py.crawldb import generate, merge, shuffle
-from ccbot_py.fetch import checkpoints, frontier
+from ccbot_py.fetch import checkpoints
+from ccbot_py.frontier import queues as frontier
 from tests.support.random_web import random_web
 from tests.support.webs import sql, states
 

@@ -6,7 +6,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ccbot_py.audit.reports.model import Report, fails
-from ccbot_py.textfiles import printable
+from ccbot_py.files import printable
 from ccbot_py.wording import count
 
 CSV_COLUMNS = ("severity", "code", "url", "message", "evidence", "fix", "vendor", "known")

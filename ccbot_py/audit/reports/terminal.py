@@ -4,7 +4,7 @@ import textwrap
 
 from ccbot_py.audit.findings import Finding, Problem
 from ccbot_py.audit.reports.model import Report
-from ccbot_py.textfiles import printable
+from ccbot_py.files import printable
 from ccbot_py.wording import count, shorten
 
 SHOWN_PROBLEMS = 12

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
-from ccbot_py.fetch.records import Outcome, SideRequest
+from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
 from ccbot_py.urls import parts
 from ccbot_py.wording import count

@@ -6,7 +6,7 @@ from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.globs import Glob
-from ccbot_py.fetch.records import Outcome
+from ccbot_py.outcomes import Outcome
 from ccbot_py.urls import parts
 
 

@@ -9,7 +9,7 @@ from ccbot_py.audit.rules.blocks import blocked, is_refused
 from ccbot_py.audit.rules.pages import judge_page
 from ccbot_py.audit.rules.redirects import judge_redirect
 from ccbot_py.audit.rules.robots import disallowed, tls_invalid
-from ccbot_py.fetch.records import Outcome
+from ccbot_py.outcomes import Outcome
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
 from ccbot_py.urls import parts
 from ccbot_py.wording import shorten

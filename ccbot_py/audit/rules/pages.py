@@ -8,7 +8,7 @@ from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.rules.redirects import is_sign_in
 from ccbot_py.audit.signals import role_by_name
-from ccbot_py.fetch.records import Outcome
+from ccbot_py.outcomes import Outcome
 from ccbot_py.urls import parts
 
 _CUT_BY = {

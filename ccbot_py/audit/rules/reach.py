@@ -7,7 +7,7 @@ from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.rules.pages import is_utility, page_name
-from ccbot_py.fetch.scope import Scope
+from ccbot_py.scope import Scope
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 from ccbot_py.wording import count

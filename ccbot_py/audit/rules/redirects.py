@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from ccbot_py.audit.codes import finding
 from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
-from ccbot_py.fetch.records import Outcome
+from ccbot_py.outcomes import Outcome
 from ccbot_py.urls import parts
 from ccbot_py.wording import shorten
 

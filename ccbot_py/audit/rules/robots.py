@@ -7,8 +7,8 @@ from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.rules.blocks import blocked, by_name
 from ccbot_py.audit.vendors import robots_line_vendor
-from ccbot_py.fetch.records import Outcome, SideRequest
-from ccbot_py.fetch.statuses import is_overload
+from ccbot_py.frontier.statuses import is_overload
+from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
 from ccbot_py.urls import parts
 from ccbot_py.wording import shorten

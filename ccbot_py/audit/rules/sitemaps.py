@@ -8,8 +8,8 @@ from ccbot_py.audit.evidence import Evidence
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.rules.pages import page_name
 from ccbot_py.exchange import Exchange
-from ccbot_py.fetch.records import SideRequest
-from ccbot_py.fetch.scope import Scope
+from ccbot_py.outcomes import SideRequest
+from ccbot_py.scope import Scope
 from ccbot_py.sitemaps.parse import parse_sitemap
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
 from ccbot_py.urls import parts

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from ccbot_py.cli import options as o
 from ccbot_py.cli.output import show
 from ccbot_py.errors import UsageError
-from ccbot_py.textfiles import printable
+from ccbot_py.files import printable
 
 app = typer.Typer()
 db = typer.Typer(help="Read the CrawlDb, even during a crawl.", rich_markup_mode=None)

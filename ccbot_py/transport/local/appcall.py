@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from ccbot_py.exchange import Exchange, FetchError, Request
-from ccbot_py.textfiles import printable
+from ccbot_py.files import printable
 from ccbot_py.transport.inprocess import finish
 from ccbot_py.transport.options import TransportOptions
 from ccbot_py.transport.request import Headers, request_headers

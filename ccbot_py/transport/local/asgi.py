@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ccbot_py.exchange import Exchange, FetchError, Request
-from ccbot_py.textfiles import printable
+from ccbot_py.files import printable
 from ccbot_py.transport.inprocess import begin
 from ccbot_py.transport.local.appcall import CLIENT_ADDRESS, AppCall, current_call
 from ccbot_py.transport.options import TransportOptions

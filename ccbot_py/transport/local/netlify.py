@@ -13,7 +13,7 @@ import msgspec
 
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import FetchError
-from ccbot_py.textfiles import open_text
+from ccbot_py.files import open_text
 from ccbot_py.urls.normalize import normalize_escapes
 
 RULE_FILES = ("_redirects", "_headers", "netlify.toml")

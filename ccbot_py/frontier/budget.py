@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ccbot_py.fetch.supply import Ranking
+from ccbot_py.frontier.supply import Ranking
 from ccbot_py.policies.budget import apportion
 
 

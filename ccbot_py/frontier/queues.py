@@ -11,8 +11,8 @@ from operator import attrgetter
 
 import numpy as np
 
-from ccbot_py.fetch.budget import Budget, Domain
-from ccbot_py.fetch.records import FetchItem
+from ccbot_py.frontier.budget import Budget, Domain
+from ccbot_py.outcomes import FetchItem
 from ccbot_py.policies.budget import weighted
 from ccbot_py.policies.columns import Pages
 from ccbot_py.policies.scoring import Scoring, sort_values

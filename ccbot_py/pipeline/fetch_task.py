@@ -15,20 +15,20 @@ from typing import Any, TypeVar
 from ccbot_py.crawldb.generate import Generator
 from ccbot_py.crawldb.manifest import Run
 from ccbot_py.exchange import Exchange, FetchError, Request
-from ccbot_py.fetch.budget import Budget
 from ccbot_py.fetch.clock import Clock, RealClock, VirtualClock
-from ccbot_py.fetch.discovery import Discovery
 from ccbot_py.fetch.downloader import open_downloader
 from ccbot_py.fetch.fetcher import Fetcher, RunContext
-from ccbot_py.fetch.frontier import Frontier
-from ccbot_py.fetch.politeness import Politeness
-from ccbot_py.fetch.robots_cache import RobotsCache
-from ccbot_py.fetch.scheduler import Scheduler
 from ccbot_py.fetch.sender import Sender
-from ccbot_py.fetch.sitemap_reader import SitemapReader
-from ccbot_py.fetch.statuses import is_overload, retry_after
-from ccbot_py.fetch.supply import Past
 from ccbot_py.fetch.waits import WaitLog
+from ccbot_py.frontier.budget import Budget
+from ccbot_py.frontier.discovery import Discovery
+from ccbot_py.frontier.politeness import Politeness
+from ccbot_py.frontier.queues import Frontier
+from ccbot_py.frontier.robots import RobotsCache
+from ccbot_py.frontier.scheduler import Scheduler
+from ccbot_py.frontier.sitemaps import SitemapReader
+from ccbot_py.frontier.statuses import is_overload, retry_after
+from ccbot_py.frontier.supply import Past
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.pipeline.runs import clock_start
 from ccbot_py.pipeline.setup import Setup

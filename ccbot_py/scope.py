@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ccbot_py.errors import UsageError
-from ccbot_py.fetch.named import NamedHosts
+from ccbot_py.named import NamedHosts
 from ccbot_py.policies.load import load_policy
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Router

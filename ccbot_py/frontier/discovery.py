@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ccbot_py.fetch.frontier import Frontier
-from ccbot_py.fetch.records import FetchItem, Outcome, Row
-from ccbot_py.fetch.scope import Scope
-from ccbot_py.fetch.supply import Supply, url_key
+from ccbot_py.frontier.queues import Frontier
+from ccbot_py.frontier.supply import Supply, url_key
+from ccbot_py.outcomes import FetchItem, Outcome, Row
+from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
 
 

@@ -9,15 +9,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ccbot_py.exchange import Exchange, FetchError
-from ccbot_py.fetch.discovery import Discovery
-from ccbot_py.fetch.frontier import Frontier
-from ccbot_py.fetch.politeness import Host, Politeness
-from ccbot_py.fetch.records import FetchItem, Outcome, Report, SideRequest
-from ccbot_py.fetch.robots_cache import Access, RobotsCache, RobotsJob, unreachable
-from ccbot_py.fetch.rows import Job, describe_response, new_row, read_result
-from ccbot_py.fetch.scope import Scope
-from ccbot_py.fetch.sitemap_reader import SitemapJob, SitemapReader
-from ccbot_py.fetch.statuses import Verdict, is_overload, retry_after, skipped
+from ccbot_py.frontier.discovery import Discovery
+from ccbot_py.frontier.politeness import Host, Politeness
+from ccbot_py.frontier.queues import Frontier
+from ccbot_py.frontier.robots import Access, RobotsCache, RobotsJob, unreachable
+from ccbot_py.frontier.rows import Job, describe_response, new_row, read_result
+from ccbot_py.frontier.sitemaps import SitemapJob, SitemapReader
+from ccbot_py.frontier.statuses import Verdict, is_overload, retry_after, skipped
+from ccbot_py.outcomes import FetchItem, Outcome, Report, SideRequest
+from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
 from ccbot_py.urls import parts

@@ -7,7 +7,7 @@ from hashlib import md5
 from pathlib import Path
 from typing import Protocol
 
-from ccbot_py.fetch.records import FetchItem
+from ccbot_py.outcomes import FetchItem
 from ccbot_py.policies.columns import Column
 
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import msgspec
 
 from ccbot_py.archive.capture import Capture, Job, Processed, process_batch
+from ccbot_py.archive.worker import LENGTH_BYTES, OVERRUN, frame
 from ccbot_py.errors import RunError
-from ccbot_py.fetch.worker import LENGTH_BYTES, OVERRUN, frame
 from ccbot_py.page.guard import Caution
 
 # Below these sizes, starting a process or going through its pipes costs more than it saves.
@@ -130,7 +130,7 @@ async def _spawn() -> Process:
     home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     path = [entry for entry in sys.path if os.path.abspath(entry) != os.getcwd()]
     return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "ccbot_py.fetch.worker"),
+        *(sys.executable, "-P", "-m", "ccbot_py.archive.worker"),
         stdin=PIPE,
         stdout=PIPE,
         limit=2**24,

@@ -14,7 +14,7 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
-from ccbot_py.fetch.records import Outcome, SideRequest
+from ccbot_py.outcomes import Outcome, SideRequest
 
 OUTCOMES, REQUESTS, MARKS = "outcomes.jsonl", "requests.jsonl", "marks.jsonl"
 

@@ -5,9 +5,9 @@ from collections import Counter
 from msgspec import Struct
 
 from ccbot_py.exchange import Exchange
-from ccbot_py.fetch.discovery import Discovery
-from ccbot_py.fetch.frontier import Frontier
-from ccbot_py.fetch.records import SideRequest
+from ccbot_py.frontier.discovery import Discovery
+from ccbot_py.frontier.queues import Frontier
+from ccbot_py.outcomes import SideRequest
 from ccbot_py.settings.model import Settings
 from ccbot_py.sitemaps.parse import parse_sitemap
 from ccbot_py.urls import parts

@@ -1,10 +1,10 @@
 """Turn the end of a job into its row."""
 
 from ccbot_py.exchange import Exchange, FetchError
-from ccbot_py.fetch.records import FetchItem, Outcome, SideRequest
-from ccbot_py.fetch.robots_cache import RobotsJob
-from ccbot_py.fetch.sitemap_reader import SitemapJob
-from ccbot_py.fetch.statuses import BAD_REDIRECT, Verdict, judge
+from ccbot_py.frontier.robots import RobotsJob
+from ccbot_py.frontier.sitemaps import SitemapJob
+from ccbot_py.frontier.statuses import BAD_REDIRECT, Verdict, judge
+from ccbot_py.outcomes import FetchItem, Outcome, SideRequest
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls.normalize import resolve_location
 

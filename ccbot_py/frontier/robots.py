@@ -3,8 +3,8 @@
 from msgspec import Struct, structs
 
 from ccbot_py.exchange import Exchange, FetchError
-from ccbot_py.fetch.records import SideRequest
-from ccbot_py.fetch.statuses import Verdict, is_overload
+from ccbot_py.frontier.statuses import Verdict, is_overload
+from ccbot_py.outcomes import SideRequest
 from ccbot_py.robots.lines import decode
 from ccbot_py.robots.rules import ALLOW_ALL, Robots, parse_robots
 from ccbot_py.settings.model import Settings
