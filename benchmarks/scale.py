@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from benchmarks.measure import measure, row, table
-from ccbot_py.crawldb.views import read_store
+from ccbot_py.crawldb.store.views import read_store
 from ccbot_py.outcomes import Outcome
 from tests.support.cli import CCBOT
 

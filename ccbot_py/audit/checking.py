@@ -23,9 +23,9 @@ from ccbot_py.audit.rules.robots import judge_robots_file
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
 from ccbot_py.audit.sampling import Sampler
 from ccbot_py.audit.start import Start
-from ccbot_py.crawldb.directory import Directory
-from ccbot_py.crawldb.store import Store
-from ccbot_py.crawldb.views import open_views
+from ccbot_py.crawldb.store.directory import Directory
+from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.crawldb.store.views import open_views
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.exchange import Exchange
 from ccbot_py.funnel.counts import Funnel

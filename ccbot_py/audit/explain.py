@@ -12,10 +12,10 @@ from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.robots import judge_robots_file
 from ccbot_py.audit.signals import read_signals
 from ccbot_py.audit.story import REASONS, Hop, RobotsLine, Step, Story
-from ccbot_py.crawldb.directory import Directory
-from ccbot_py.crawldb.manifest import iso_time
-from ccbot_py.crawldb.store import Store
-from ccbot_py.crawldb.views import open_views
+from ccbot_py.crawldb.store.directory import Directory
+from ccbot_py.crawldb.store.manifest import iso_time
+from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.crawldb.store.views import open_views
 from ccbot_py.errors import UsageError
 from ccbot_py.outcomes import Outcome
 from ccbot_py.settings.load import checked

@@ -12,7 +12,7 @@ from ccbot_py.audit.reports.model import PageRow
 from ccbot_py.audit.rules import blocks, expected, pages, reach, robots, traps
 from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.pipeline.stages import Stages
 from ccbot_py.transport.local.folder import Folder
 from ccbot_py.urls import parts

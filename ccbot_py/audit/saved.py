@@ -9,7 +9,7 @@ import msgspec
 
 from ccbot_py.audit.findings import Finding
 from ccbot_py.audit.reports.model import PageRow
-from ccbot_py.crawldb.directory import OUR_NAMES, Directory
+from ccbot_py.crawldb.store.directory import OUR_NAMES, Directory
 from ccbot_py.errors import RunError, UsageError
 
 KEPT_CHECKS = 5

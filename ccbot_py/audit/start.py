@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ccbot_py.audit import saved
-from ccbot_py.crawldb.directory import Directory
+from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.settings.load import checked

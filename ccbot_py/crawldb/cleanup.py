@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ccbot_py.crawldb.dedup import DEAD_ORPHAN_DAYS
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.policies.columns import DAY, State
 
 STALE_DAYS = 395.0  # Common Crawl's thirteen months

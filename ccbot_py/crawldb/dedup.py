@@ -1,7 +1,7 @@
 """Dedup and orphans: states that come from comparing entries, not from fetching them."""
 
 from ccbot_py.crawldb.datum import MAX_RETRIES
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.policies.columns import DAY, State
 
 ORPHAN_DAYS = 360

@@ -4,8 +4,8 @@ Best-first fetching can reach a page by a long way before a short one. The page'
 then corrected, but not that of the pages beyond it, which `--max-depth` would wrongly cut.
 """
 
-from ccbot_py.crawldb.schema import DEPTH_SHIFT
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store.schema import DEPTH_SHIFT
+from ccbot_py.crawldb.store.sql import Store
 
 
 def shorten_depths(store: Store, run: int) -> bool:

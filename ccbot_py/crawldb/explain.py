@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.generate import CUTS, Generator, Selection
-from ccbot_py.crawldb.manifest import Run, iso_time
-from ccbot_py.crawldb.store import quoted
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.manifest import Run, iso_time
+from ccbot_py.crawldb.store.sql import quoted
 from ccbot_py.errors import UsageError
 from ccbot_py.policies.columns import Pages, State, Terms
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.generate import CHOSEN, SLICE_ROWS, Selection
-from ccbot_py.crawldb.manifest import FetchList, Run
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.manifest import FetchList, Run
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.frontier.supply import KeySet
 from ccbot_py.outcomes import FetchItem
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ccbot_py.crawldb import schema
-from ccbot_py.crawldb.manifest import Part, Run
 from ccbot_py.crawldb.ranking import Ranks
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.manifest import Part, Run
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.policies.budget import apportion, weighted
 from ccbot_py.policies.columns import Column, Pages
 from ccbot_py.policies.scoring import Scoring, sort_values

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.merge import Merger
-from ccbot_py.crawldb.store import Store, quoted_file
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.sql import Store, quoted_file
 from ccbot_py.urls.seeds import Seed
 
 

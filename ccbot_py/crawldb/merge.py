@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.datum import NEXT_STATE, NOT_FETCHED, apply_fetch
 from ccbot_py.crawldb.shuffle import NEWS, Shuffle
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.policies.columns import Column, Pages, total
 from ccbot_py.policies.schedule import Schedule
 from ccbot_py.policies.scoring import Scoring

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ccbot_py.crawldb import schema
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.errors import UsageError
 from ccbot_py.policies.budget import host_budget
 from ccbot_py.policies.columns import Column, Domains

@@ -7,8 +7,8 @@ entry, a redirect) or of the URL's outcome, and its other columns are NULL.
 from collections import Counter
 from pathlib import Path
 
-from ccbot_py.crawldb import schema
-from ccbot_py.crawldb.store import Store, empty, parquet, quoted
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.sql import Store, empty, parquet, quoted
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 

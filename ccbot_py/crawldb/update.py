@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ccbot_py.archive import journal
-from ccbot_py.crawldb import schema
-from ccbot_py.crawldb.manifest import Part, Run
 from ccbot_py.crawldb.merge import Merger
-from ccbot_py.crawldb.store import Store, empty, quoted_file
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.manifest import Part, Run
+from ccbot_py.crawldb.store.sql import Store, empty, quoted_file
 
 # A run's newest file is written again with the new rows, until it has this many.
 FULL_FILE_ROWS = 50_000

@@ -6,9 +6,9 @@ from typing import Self
 
 from msgspec import Struct, field
 
-from ccbot_py.crawldb.manifest import Run
-from ccbot_py.crawldb.store import Store
-from ccbot_py.crawldb.views import read_store
+from ccbot_py.crawldb.store.manifest import Run
+from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.crawldb.store.views import read_store
 from ccbot_py.outcomes import STATUSES
 
 

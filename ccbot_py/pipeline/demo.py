@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ccbot_py.crawldb.directory import Directory
+from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, Request
 from ccbot_py.pipeline.plan import Plan

@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 from ccbot_py.crawldb.generate import Generator
-from ccbot_py.crawldb.manifest import Run
+from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.clock import Clock, RealClock, VirtualClock
 from ccbot_py.fetch.downloader import open_downloader

@@ -1,8 +1,8 @@
 """What a run did: its funnel, and what a user would want to be told beside it."""
 
-from ccbot_py.crawldb import schema
-from ccbot_py.crawldb.manifest import Run, iso_time
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.manifest import Run, iso_time
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.errors import RunError
 from ccbot_py.funnel.counts import Funnel
 

@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
-from ccbot_py.crawldb.directory import Directory
-from ccbot_py.crawldb.manifest import Manifest, Run, crawl_id
+from ccbot_py.crawldb.store.directory import Directory
+from ccbot_py.crawldb.store.manifest import Manifest, Run, crawl_id
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.policies.columns import DAY
 

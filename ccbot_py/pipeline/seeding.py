@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.errors import UsageError
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.pipeline.setup import Setup

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ccbot_py.crawldb.manifest import Manifest
+from ccbot_py.crawldb.store.manifest import Manifest
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.identity import Identity

@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from ccbot_py.archive import journal
-from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.cleanup import STALE_DAYS, Cleanup, cleanup
 from ccbot_py.crawldb.dedup import dedup
-from ccbot_py.crawldb.directory import Directory
 from ccbot_py.crawldb.explain import Story, explain
 from ccbot_py.crawldb.fetchlist import write_fetch_list
 from ccbot_py.crawldb.generate import Generator, Selection
 from ccbot_py.crawldb.inject import inject, seed_origins
-from ccbot_py.crawldb.manifest import Run, crawl_id
 from ccbot_py.crawldb.merge import Merger
 from ccbot_py.crawldb.ranking import GRAPH_CRAWLS, Ranks, link_graph
-from ccbot_py.crawldb.store import Store
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.directory import Directory
+from ccbot_py.crawldb.store.manifest import Run, crawl_id
+from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.crawldb.store.views import state_counts
 from ccbot_py.crawldb.update import journal_rows, update
-from ccbot_py.crawldb.views import state_counts
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.exchange import Exchange
 from ccbot_py.funnel.counts import Funnel

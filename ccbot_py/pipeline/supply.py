@@ -3,12 +3,12 @@
 import itertools
 from pathlib import Path
 
-from ccbot_py.crawldb import schema
 from ccbot_py.crawldb.depth import shorten_depths
 from ccbot_py.crawldb.fetchlist import key_set, read_fetch_list, write_fetch_list
 from ccbot_py.crawldb.generate import Generator, Selection
-from ccbot_py.crawldb.manifest import Run
 from ccbot_py.crawldb.merge import Merger
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.crawldb.update import fold_journal
 from ccbot_py.frontier.supply import KeySet, Past
 from ccbot_py.outcomes import FetchItem

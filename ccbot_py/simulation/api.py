@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ccbot_py.crawldb.directory import OUR_NAMES
+from ccbot_py.crawldb.store.directory import OUR_NAMES
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.simulation import report
 from ccbot_py.simulation.folder import cleared

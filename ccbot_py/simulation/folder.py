@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ccbot_py.crawldb.directory import OUR_NAMES
+from ccbot_py.crawldb.store.directory import OUR_NAMES
 from ccbot_py.errors import UsageError
 from ccbot_py.funnel.stats import write_files
 

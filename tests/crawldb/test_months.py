@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from ccbot_py.crawldb.views import STATES
+from ccbot_py.crawldb.store.views import STATES
 from ccbot_py.policies.columns import State
 from tests.support.webs import Reply, Web, page, redirect, sql, states
 

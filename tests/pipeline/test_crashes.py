@@ -13,7 +13,7 @@ import msgspec
 import pytest
 
 from ccbot_py import RunError, UsageError
-from ccbot_py.crawldb.views import open_views
+from ccbot_py.crawldb.store.views import open_views
 from ccbot_py.fetch import checkpoints
 from ccbot_py.frontier import queues as frontier
 from tests.support import crashes

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from ccbot_py.archive.segment import SegmentWriter
-from ccbot_py.crawldb.directory import Directory
+from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.release.build import build_release
 from ccbot_py.release.lookup import lookup, newest_capture

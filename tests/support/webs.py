@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
 import ccbot_py
-from ccbot_py.crawldb.views import open_views
+from ccbot_py.crawldb.store.views import open_views
 from ccbot_py.pipeline.plan import make_plan
 from ccbot_py.pipeline.stages import open_stages
 from ccbot_py.transport.inprocess import respond

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from ccbot_py.crawldb.views import open_views
+from ccbot_py.crawldb.store.views import open_views
 from ccbot_py.pipeline.plan import make_plan
 from ccbot_py.pipeline.stages import open_stages
 from tests.support.bad_servers import BAD_SERVERS, authority, bomb, reply, serve

@@ -23,7 +23,7 @@ ALIGNED_ROWS = 1000  # the columns are as wide as these need
 @db.command()
 def stats(dir: o.Dir = o.DEFAULT_DIR, json: o.Json = False) -> None:
     """Count URLs by state."""
-    from ccbot_py.crawldb.views import read_store, state_counts
+    from ccbot_py.crawldb.store.views import read_store, state_counts
 
     with read_store(dir) as store:
         manifest = store.manifest
@@ -44,7 +44,7 @@ def dump(
     json: o.Json = False,
 ) -> None:
     """List every URL with its state, score and schedule."""
-    from ccbot_py.crawldb.views import STATES, open_views
+    from ccbot_py.crawldb.store.views import STATES, open_views
 
     wanted = [name for name in STATES if state in (None, name, name.removeprefix("db_"))]
     if not wanted:
@@ -71,7 +71,7 @@ def sql(
     """Query the CrawlDb, outcomes and links."""
     from json import dumps
 
-    from ccbot_py.crawldb.views import open_views
+    from ccbot_py.crawldb.store.views import open_views
 
     with open_views(dir) as store:
         names, rows = _query(store, query)
@@ -95,7 +95,7 @@ def settings(
 
 
 def _query(store: Any, sql: str) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
-    from ccbot_py.crawldb.query import query
+    from ccbot_py.crawldb.store.query import query
 
     return query(store, sql)
 

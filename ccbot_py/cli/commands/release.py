@@ -111,7 +111,7 @@ def optout_add(
     as_json: Json = False,
 ) -> None:
     """Never fetch these again, and take them out of every index. WARC files stay as they are."""
-    from ccbot_py.crawldb.directory import Directory
+    from ccbot_py.crawldb.store.directory import Directory
     from ccbot_py.release.build import apply_ledger
     from ccbot_py.release.optout import add_entries, parse_entry
 

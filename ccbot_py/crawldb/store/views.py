@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ccbot_py.crawldb import schema
-from ccbot_py.crawldb.directory import Directory
-from ccbot_py.crawldb.store import Store, empty, quoted
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.directory import Directory
+from ccbot_py.crawldb.store.sql import Store, empty, quoted
 
 STATES = (
     *("db_unfetched", "db_fetched", "db_gone", "db_redir_temp", "db_redir_perm"),

@@ -7,9 +7,9 @@ from typing import Any
 
 import duckdb
 
-from ccbot_py.crawldb import schema
-from ccbot_py.crawldb.directory import Directory
-from ccbot_py.crawldb.manifest import Manifest, Part
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.directory import Directory
+from ccbot_py.crawldb.store.manifest import Manifest, Part
 
 # Past this DuckDB spills to disk.
 MEMORY_LIMIT = "400MB"

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from ccbot_py.crawldb.manifest import FORMAT_VERSION, Manifest
+from ccbot_py.crawldb.store.manifest import FORMAT_VERSION, Manifest
 from ccbot_py.errors import RunError, UsageError
 
 # What commands write into a crawl directory. In any other directory these are somebody's own.

@@ -5,7 +5,7 @@ from typing import Any
 
 import duckdb
 
-from ccbot_py.crawldb.store import Store, quoted, quoted_file
+from ccbot_py.crawldb.store.sql import Store, quoted, quoted_file
 from ccbot_py.errors import UsageError
 
 URL_INDEX = "cc-index/table/cc-main/warc"

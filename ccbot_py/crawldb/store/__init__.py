@@ -1,0 +1,1 @@
+"""The files under `state/`, and SQL over them."""
