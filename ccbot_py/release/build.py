@@ -12,7 +12,7 @@ from ccbot_py.errors import RunError
 from ccbot_py.release import catalog
 from ccbot_py.release.derive import derive_serial
 from ccbot_py.release.drafts import Drafts, drafting
-from ccbot_py.release.indexes import write_indexes
+from ccbot_py.release.index.indexes import write_indexes
 from ccbot_py.release.inventory import Serial, crawls_on_disk, serials_on_disk
 from ccbot_py.release.optout import Ledger
 

@@ -11,8 +11,8 @@ from ccbot_py.record import index as index_module
 from ccbot_py.record.client import Client
 from ccbot_py.record.history import open_index, read_history
 from ccbot_py.record.pattern import Pattern, parse_pattern
-from ccbot_py.release import zipnum
 from ccbot_py.release.build import build_release
+from ccbot_py.release.index import zipnum
 from tests.support import sites
 from tests.support.captures import HTML, START, capture, write_segment
 from tests.support.cli import ccbot, ccbot_json

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from ccbot_py.errors import RunError
-from ccbot_py.release import derive, sort, zipnum
+from ccbot_py.release import derive
 from ccbot_py.release.build import apply_ledger, build_release
-from ccbot_py.release.lookup import lookup
+from ccbot_py.release.index import sort, zipnum
 from ccbot_py.release.optout import add_entries, parse_entry
+from ccbot_py.release.serve.lookup import lookup
 from tests.support.captures import CRAWL, START, capture, files, records, write_segment
 from tests.support.releases import headers_at, index_lines, index_rows, table_rows
 

@@ -9,8 +9,8 @@ from ccbot_py.archive.segment import SegmentWriter
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.release.build import build_release
-from ccbot_py.release.lookup import lookup, newest_capture
 from ccbot_py.release.optout import LEDGER, Ledger, add_entries, parse_entry
+from ccbot_py.release.serve.lookup import lookup, newest_capture
 from tests.support.captures import CRAWL, START, capture, files, process, records, write_segment
 from tests.support.cli import CCBOT, ccbot, ccbot_json
 from tests.support.releases import index_rows, table_rows
@@ -107,7 +107,7 @@ def test_raw_bytes_go_to_a_pipe_but_not_to_a_terminal(root):
 
 
 def test_reading_a_release_imports_nothing_heavy():
-    code = "import sys, ccbot_py.release.show; print(*sys.modules)"
+    code = "import sys, ccbot_py.release.serve.show; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert not {"numpy", "duckdb", "twisted", "tldextract"} & set(modules)
 

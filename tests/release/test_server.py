@@ -5,9 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from ccbot_py.release import cdxapi, server, zipnum
 from ccbot_py.release.build import build_release
+from ccbot_py.release.index import zipnum
 from ccbot_py.release.optout import Ledger, add_entries, parse_entry
+from ccbot_py.release.serve import cdxapi, server
 from tests.support.captures import CRAWL, START, capture, write_segment
 from tests.support.cli import ccbot
 from tests.support.releases import serving
@@ -200,7 +201,7 @@ def test_the_rate_limit_refills():
 
 
 def test_past_the_rate_the_answer_is_503(root):
-    slow = "import ccbot_py.release.server as s; s.QUERY_BURST = 3; s.QUERIES_A_SECOND = 0;"
+    slow = "import ccbot_py.release.serve.server as s; s.QUERY_BURST = 3; s.QUERIES_A_SECOND = 0;"
     with serving(root, prelude=slow) as site:
         assert [site.get(API, url=HOME).status for _ in range(4)] == [200, 200, 200, 503]
         assert site.get("/collinfo.json").status == 200

@@ -32,8 +32,8 @@ def lookup(
     as_json: Json = False,
 ) -> None:
     """List the captures that match, in all crawls of the directory."""
-    from ccbot_py.release.lookup import describe
-    from ccbot_py.release.lookup import lookup as find
+    from ccbot_py.release.serve.lookup import describe
+    from ccbot_py.release.serve.lookup import lookup as find
 
     row = None
     for row in islice(find(root.expanduser(), pattern, match, crawl), limit):
@@ -54,8 +54,8 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Print the newest saved response for a URL."""
-    from ccbot_py.release import show as views
-    from ccbot_py.release.lookup import describe, newest_capture
+    from ccbot_py.release.serve import show as views
+    from ccbot_py.release.serve.lookup import describe, newest_capture
 
     if text + links + raw > 1 or (raw and as_json):
         raise UsageError("give one of --text, --links and --raw; --raw does not go with --json")
@@ -84,8 +84,8 @@ def serve(
     root: Dir = DEFAULT_DIR,
 ) -> None:
     """Serve the release: the CDX API, collinfo.json and the data files."""
-    from ccbot_py.release.lookup import released_crawls
-    from ccbot_py.release.server import serve as run
+    from ccbot_py.release.serve.lookup import released_crawls
+    from ccbot_py.release.serve.server import serve as run
 
     root = root.expanduser()
     newest = released_crawls(root)[0]

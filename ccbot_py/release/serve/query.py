@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ccbot_py.errors import UsageError
 from ccbot_py.release.keys import api_prefixes, split_pattern
-from ccbot_py.release.lookup import Row
+from ccbot_py.release.serve.lookup import Row
 
 DEFAULT_LIMIT = 100_000
 DEFAULT_PAGE_BLOCKS = 5

@@ -12,7 +12,7 @@ from ccbot_py.files import printable
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.parse import parse_page
-from ccbot_py.release.lookup import Row
+from ccbot_py.release.serve.lookup import Row
 
 _is_text = re.compile(r"text/.*|.*[/+](?:json|xml|javascript)").fullmatch
 

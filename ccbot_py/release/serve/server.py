@@ -17,9 +17,9 @@ from twisted.web.static import File
 
 from ccbot_py.errors import CcbotError, RunError
 from ccbot_py.release.catalog import COLLINFO, Collection, encode_collinfo
-from ccbot_py.release.cdxapi import JSON_TYPE, Reply, answer, message
+from ccbot_py.release.index.zipnum import Index, indexed_crawls
 from ccbot_py.release.optout import Ledger
-from ccbot_py.release.zipnum import Index, indexed_crawls
+from ccbot_py.release.serve.cdxapi import JSON_TYPE, Reply, answer, message
 
 QUERIES_A_SECOND = 500
 QUERY_BURST = 1000

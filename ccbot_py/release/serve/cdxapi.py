@@ -12,10 +12,10 @@ from itertools import islice
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
-from ccbot_py.release.lookup import Row, parse_line
+from ccbot_py.release.index.zipnum import Block, Index
 from ccbot_py.release.optout import Ledger
-from ccbot_py.release.query import OUTPUTS, Query, moment, parse_query
-from ccbot_py.release.zipnum import Block, Index
+from ccbot_py.release.serve.lookup import Row, parse_line
+from ccbot_py.release.serve.query import OUTPUTS, Query, moment, parse_query
 
 MAX_QUERY_SECONDS = 5.0
 JSON_TYPE = "application/json; charset=utf-8"

@@ -11,12 +11,12 @@ import msgspec
 from ccbot_py.archive.layout import segment_start
 from ccbot_py.archive.records import gzip_member
 from ccbot_py.errors import RunError
-from ccbot_py.release import table, zipnum
 from ccbot_py.release.catalog import Collection, collection, draft_list
 from ccbot_py.release.drafts import Drafts
+from ccbot_py.release.index import table, zipnum
+from ccbot_py.release.index.sort import sorted_lines
 from ccbot_py.release.inventory import Serial
 from ccbot_py.release.optout import Ledger
-from ccbot_py.release.sort import sorted_lines
 
 _OUR_FILE = re.compile(r"cdx-\d{5}\.gz|part-\d{5}-[0-9a-f-]{36}\.c000\.zstd\.parquet")
 _STAMP = "%Y%m%d%H%M%S"

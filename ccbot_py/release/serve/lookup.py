@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec import json
 
 from ccbot_py.errors import RunError, UsageError
+from ccbot_py.release.index.zipnum import Index, indexed_crawls
 from ccbot_py.release.keys import absolute_url, split_pattern, wide_prefixes
 from ccbot_py.release.optout import Ledger
-from ccbot_py.release.zipnum import Index, indexed_crawls
 
 Row = dict[str, str]
 _decode_fields = json.Decoder(Row).decode

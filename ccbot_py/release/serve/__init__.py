@@ -1,0 +1,1 @@
+"""Reading a release: the CDX API, `lookup` and `show`."""
