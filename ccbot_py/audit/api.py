@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ccbot_py.audit.checking import Outputs, run_check
-from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.result import CheckResult
-from ccbot_py.audit.start import Start, find_start
-from ccbot_py.audit.targets import Headers, recorded_name, secret_headers
+from ccbot_py.audit.check.run import Outputs, run_check
+from ccbot_py.audit.check.start import Start, find_start
+from ccbot_py.audit.check.targets import Headers, recorded_name, secret_headers
+from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.findings.verdict import CheckResult
 from ccbot_py.pipeline.plan import make_plan
 
 __all__ = ["CheckResult", "Finding", "check"]

@@ -1,7 +1,7 @@
 """A site's robots.txt as one crawl archived it."""
 
-from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.vendors import classify, robots_line_vendor
+from ccbot_py.audit.evidence.vendors import classify, robots_line_vendor
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.exchange import Exchange
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.record.client import LookupFailed

@@ -1,7 +1,7 @@
 """The findings of `history` and `logs`: those of `check`, and a few of their own."""
 
-from ccbot_py.audit.codes import CODES
-from ccbot_py.audit.findings import Code, FindingTable
+from ccbot_py.audit.findings.codes import CODES
+from ccbot_py.audit.findings.findings import Code, FindingTable
 
 # Statuses that turn a client away, as opposed to a page that is missing or broken.
 REFUSALS = frozenset({401, 402, 403, 406, 429, 444, 451})

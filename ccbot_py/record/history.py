@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.reports.model import PageRow, Report
 from ccbot_py.errors import RunError
 from ccbot_py.record.cache import Cache

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.record.codes import RECORD_CODES

@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.signals import read_signals
-from ccbot_py.audit.vendors import Stop, classify
+from ccbot_py.audit.evidence.signals import read_signals
+from ccbot_py.audit.evidence.vendors import Stop, classify
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.exchange import Exchange
 from ccbot_py.record.archived_robots import ArchivedRobots
 from ccbot_py.record.client import LookupFailed

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import ccbot_py
-from ccbot_py.audit.explain import explain
+from ccbot_py.audit.explain.explain import explain
 from ccbot_py.errors import UsageError
 from tests.support.cli import ccbot, ccbot_json
 from tests.support.sites import PROSE, SHELL, SITE, check, html, robots, site, sitemap
@@ -68,5 +68,7 @@ def test_the_command_names_the_newest_run_or_check(tmp_path):
 
 
 def test_explain_does_not_load_the_crawler():
-    code = "import sys, ccbot_py.audit.explain; print({'scrapy', 'jinja2'} & set(sys.modules))"
+    code = (
+        "import sys, ccbot_py.audit.explain.explain; print({'scrapy', 'jinja2'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

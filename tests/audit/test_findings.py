@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import ccbot_py
-from ccbot_py.audit.codes import CODES
+from ccbot_py.audit.findings.codes import CODES
 from ccbot_py.exchange import FetchError
 from tests.support.sites import PROSE, SHELL, SITE, check, found, html, only, robots, site, sitemap
 from tests.support.webs import Reply, redirect

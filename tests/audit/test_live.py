@@ -10,7 +10,7 @@ import pytest
 import trustme
 
 import ccbot_py
-from ccbot_py.audit.probes import NEUTRAL_AGENT
+from ccbot_py.audit.check.probes import NEUTRAL_AGENT
 from tests.support.cli import CCBOT, ccbot_json
 from tests.support.nginx import free_port, nginx
 from tests.support.sites import SHELL, SITE, document, folder, found, html, only, robots, site

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from ccbot_py.audit.codes import CODES, finding
+from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.reports.files import write_report
 from ccbot_py.audit.reports.model import PageRow, Report
 from ccbot_py.audit.reports.tables import csv_report

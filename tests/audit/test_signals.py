@@ -1,7 +1,7 @@
 import pytest
 
-from ccbot_py.audit import readings
-from ccbot_py.audit.signals import read_signals
+from ccbot_py.audit.evidence import readings
+from ccbot_py.audit.evidence.signals import read_signals
 from ccbot_py.exchange import Exchange
 from tests.support.sites import PROSE, SHELL, SITE, document
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import ccbot_py
-from ccbot_py.audit.saved import newest_pages
+from ccbot_py.audit.check.saved import newest_pages
 from tests.support import needs
 from tests.support.cli import ccbot, ccbot_json
 from tests.support.sites import SHELL, SITE, check, document, folder, found, html, only, site

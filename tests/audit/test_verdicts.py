@@ -6,7 +6,7 @@ import json
 import pytest
 
 import ccbot_py
-from ccbot_py.audit.globs import Glob
+from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import FetchError
 from tests.support.sites import SHELL, SITE, check, found, html, only, robots, site, sitemap

@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from ccbot_py.audit.findings import SEVERITIES, Finding, FindingTable, Problem, problems
+from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, Problem, problems
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.wording import count
 

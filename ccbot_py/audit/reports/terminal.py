@@ -2,7 +2,7 @@
 
 import textwrap
 
-from ccbot_py.audit.findings import Finding, Problem
+from ccbot_py.audit.findings.findings import Finding, Problem
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.files import printable
 from ccbot_py.wording import count, shorten

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.globs import Glob
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.globs import Glob
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.outcomes import Outcome
 from ccbot_py.urls import parts
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.blocks import blocked, is_refused
 from ccbot_py.audit.rules.pages import judge_page
 from ccbot_py.audit.rules.redirects import judge_redirect

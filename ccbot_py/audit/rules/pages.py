@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.signals import role_by_name
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.redirects import is_sign_in
-from ccbot_py.audit.signals import role_by_name
 from ccbot_py.outcomes import Outcome
 from ccbot_py.urls import parts
 

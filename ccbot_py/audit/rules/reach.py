@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.pages import is_utility, page_name
 from ccbot_py.scope import Scope
 from ccbot_py.urls import parts

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from urllib.parse import unquote
 
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.outcomes import Outcome
 from ccbot_py.urls import parts
 from ccbot_py.wording import shorten

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.vendors import robots_line_vendor
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.blocks import blocked, by_name
-from ccbot_py.audit.vendors import robots_line_vendor
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS

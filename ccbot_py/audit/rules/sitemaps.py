@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.pages import page_name
 from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import SideRequest

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.sampling import query_pattern
+from ccbot_py.audit.check.sampling import query_pattern
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.wording import count
 
 CHAIN = 10  # pages of one pattern, each found through another, before it can be a trap

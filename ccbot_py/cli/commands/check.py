@@ -12,7 +12,7 @@ from ccbot_py.cli import options as o
 from ccbot_py.cli.output import print_json, show
 
 if TYPE_CHECKING:
-    from ccbot_py.audit.findings import Finding
+    from ccbot_py.audit.findings.findings import Finding
 
 app = typer.Typer()
 
@@ -86,7 +86,7 @@ def check(
     Writes DIR/report.html. Exit status: 0 pass, 1 fail, 3 incomplete.
     """
     from ccbot_py.audit.api import outputs, prepare
-    from ccbot_py.audit.checking import run_check
+    from ccbot_py.audit.check.run import run_check
     from ccbot_py.cli.progress import showing
     from ccbot_py.pipeline.plan import parse_maps
 
@@ -122,7 +122,7 @@ def explain(
     json: o.Json = False,
 ) -> None:
     """Tell the story of one URL in the newest run or check."""
-    from ccbot_py.audit import explain
+    from ccbot_py.audit.explain import explain
 
     story = explain.explain(url, dir)
     show(json, story, story.lines(text))

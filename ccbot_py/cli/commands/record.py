@@ -53,7 +53,7 @@ def history(
     as_json: Json = False,
 ) -> None:
     """What the real Common Crawl saved of a page or a site."""
-    from ccbot_py.audit.saved import newest_pages
+    from ccbot_py.audit.check.saved import newest_pages
     from ccbot_py.record.client import Client
     from ccbot_py.record.history import open_index, read_history
     from ccbot_py.record.pattern import parse_pattern

@@ -2,10 +2,10 @@
 
 from collections.abc import Container
 
-from ccbot_py.audit.codes import CODES
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding, problems
-from ccbot_py.audit.saved import SavedCheck
+from ccbot_py.audit.check.saved import SavedCheck
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings.codes import CODES
+from ccbot_py.audit.findings.findings import Finding, problems
 from ccbot_py.urls import parts
 
 EXAMPLES = 5  # of each problem

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ccbot_py.audit import saved, stored
-from ccbot_py.audit.evidence import MAX_CHAIN, Evidence
-from ccbot_py.audit.findings import Finding, worst_first
+from ccbot_py.audit.check import saved
+from ccbot_py.audit.evidence import stored
+from ccbot_py.audit.evidence.evidence import MAX_CHAIN, Evidence
+from ccbot_py.audit.evidence.signals import read_signals
+from ccbot_py.audit.explain.story import REASONS, Hop, RobotsLine, Step, Story
+from ccbot_py.audit.findings.findings import Finding, worst_first
 from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.robots import judge_robots_file
-from ccbot_py.audit.signals import read_signals
-from ccbot_py.audit.story import REASONS, Hop, RobotsLine, Step, Story
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.crawldb.store.manifest import iso_time
 from ccbot_py.crawldb.store.sql import Store

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from ccbot_py.audit.expectations import Expectations
-from ccbot_py.audit.readings import Reading, Texts, read_response
+from ccbot_py.audit.evidence.expectations import Expectations
+from ccbot_py.audit.evidence.readings import Reading, Texts, read_response
 from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.robots.rules import ALLOW_ALL, Robots, parse_robots

@@ -3,7 +3,7 @@
 import html
 import re
 
-from ccbot_py.audit.globs import Glob
+from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.errors import UsageError
 from ccbot_py.settings.model import Settings
 

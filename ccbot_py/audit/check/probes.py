@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from ccbot_py.archive.records import sha1
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Control, Evidence
-from ccbot_py.audit.findings import Finding
-from ccbot_py.audit.readings import read_response
+from ccbot_py.audit.evidence.evidence import Control, Evidence
+from ccbot_py.audit.evidence.readings import read_response
+from ccbot_py.audit.evidence.signals import read_signals, role_by_name
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.blocks import is_refused
 from ccbot_py.audit.rules.sitemaps import unannounced
-from ccbot_py.audit.signals import read_signals, role_by_name
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.pipeline.stages import Stages

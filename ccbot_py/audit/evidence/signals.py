@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from selectolax.lexbor import LexborNode, SelectolaxError
 
-from ccbot_py.audit.shells import empty_area
+from ccbot_py.audit.evidence.shells import empty_area
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.elements import Element, find_elements
 from ccbot_py.page.metadata import page_title

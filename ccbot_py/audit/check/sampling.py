@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from ccbot_py.audit.expectations import Expectations
+from ccbot_py.audit.evidence.expectations import Expectations
 from ccbot_py.frontier.supply import url_key
 from ccbot_py.policies.columns import Pages, Terms
 from ccbot_py.policies.scoring import Harmonic

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from ccbot_py.audit.findings import SEVERITIES, Finding, FindingTable, Severity
-from ccbot_py.audit.globs import Glob
+from ccbot_py.audit.evidence.globs import Glob
+from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, Severity
 from ccbot_py.errors import UsageError
 from ccbot_py.files import open_text
 

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from ccbot_py.audit.codes import CODES
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings.codes import CODES
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.reports import terminal
 from ccbot_py.audit.reports.model import Report, fails
 from ccbot_py.funnel.counts import Funnel

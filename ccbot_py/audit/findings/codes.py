@@ -3,7 +3,7 @@
 An error loses pages that the owner evidently wants crawled. docs/findings.md explains each case.
 """
 
-from ccbot_py.audit.findings import Code, FindingTable
+from ccbot_py.audit.findings.findings import Code, FindingTable
 
 CODES = FindingTable(
     {

@@ -9,20 +9,22 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from ccbot_py.audit import notes, saved, stored
-from ccbot_py.audit.baseline import Baseline, Ignores
-from ccbot_py.audit.codes import CODES
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding, worst_first
-from ccbot_py.audit.inspection import Inspection
-from ccbot_py.audit.recheck import Recheck
+from ccbot_py.audit.check import saved
+from ccbot_py.audit.check.inspection import Inspection
+from ccbot_py.audit.check.recheck import Recheck
+from ccbot_py.audit.check.sampling import Sampler
+from ccbot_py.audit.check.start import Start
+from ccbot_py.audit.evidence import stored
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings import notes
+from ccbot_py.audit.findings.baseline import Baseline, Ignores
+from ccbot_py.audit.findings.codes import CODES
+from ccbot_py.audit.findings.findings import Finding, worst_first
+from ccbot_py.audit.findings.verdict import CheckResult, decide
 from ccbot_py.audit.reports.files import claim, replace_file, write_report
-from ccbot_py.audit.result import CheckResult, decide
 from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.robots import judge_robots_file
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
-from ccbot_py.audit.sampling import Sampler
-from ccbot_py.audit.start import Start
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.crawldb.store.views import open_views

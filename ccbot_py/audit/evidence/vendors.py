@@ -12,7 +12,7 @@ from functools import lru_cache
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser
 
-from ccbot_py.audit.signatures import ALLOW_CCBOT, PRESENCE, SIGNATURES, Signature
+from ccbot_py.audit.evidence.signatures import ALLOW_CCBOT, PRESENCE, SIGNATURES, Signature
 from ccbot_py.page.guard import tamed
 
 MAX_BYTES = 128 * 1024  # of a body that are searched; block pages are far smaller

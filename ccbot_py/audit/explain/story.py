@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.transport.reasons import REASONS as TRANSPORT_REASONS
 from ccbot_py.wording import count, shorten
 

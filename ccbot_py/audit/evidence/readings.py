@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct, field
 
-from ccbot_py.audit.expectations import Expectations
-from ccbot_py.audit.signals import Signals, noindex_header, read_signals
-from ccbot_py.audit.vendors import SPARSE_WORDS, Stop, classify
+from ccbot_py.audit.evidence.expectations import Expectations
+from ccbot_py.audit.evidence.signals import Signals, noindex_header, read_signals
+from ccbot_py.audit.evidence.vendors import SPARSE_WORDS, Stop, classify
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES, identify

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.reports.model import PageRow
 from ccbot_py.crawldb.store.directory import OUR_NAMES, Directory
 from ccbot_py.errors import RunError, UsageError

@@ -6,8 +6,8 @@ from typing import TypeVar
 import msgspec
 
 from ccbot_py.archive.reader import record_at, stored_exchange
-from ccbot_py.audit.evidence import Evidence, Unfollowed
-from ccbot_py.audit.signals import parse_html
+from ccbot_py.audit.evidence.evidence import Evidence, Unfollowed
+from ccbot_py.audit.evidence.signals import parse_html
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import Outcome, Row, SideRequest

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from ccbot_py.audit import probes, stored
-from ccbot_py.audit.codes import finding
-from ccbot_py.audit.evidence import Evidence
-from ccbot_py.audit.findings import Finding
+from ccbot_py.audit.check import probes
+from ccbot_py.audit.evidence import stored
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.reports.model import PageRow
 from ccbot_py.audit.rules import blocks, expected, pages, reach, robots, traps
 from ccbot_py.audit.rules.outcomes import judge_outcome

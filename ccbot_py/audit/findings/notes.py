@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ccbot_py.audit.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.pipeline.result import CrawlResult
 from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts

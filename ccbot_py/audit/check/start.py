@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ccbot_py.audit import saved
+from ccbot_py.audit.check import saved
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.pipeline.plan import Plan

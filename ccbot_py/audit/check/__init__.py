@@ -1,0 +1,1 @@
+"""Running a check: its start, its crawl and what it saves."""

@@ -1,0 +1,1 @@
+"""What a check saw of a site."""

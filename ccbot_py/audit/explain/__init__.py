@@ -1,0 +1,1 @@
+"""`ccbot explain`: the story of one URL."""

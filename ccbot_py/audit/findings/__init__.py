@@ -1,0 +1,1 @@
+"""Findings, their codes, and the verdict that they add up to."""
