@@ -10,10 +10,10 @@ import msgspec
 
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request
+from ccbot_py.logs.logreport import summarize
+from ccbot_py.logs.logs import LogReader
+from ccbot_py.logs.verify import Verifier
 from ccbot_py.page import parse as page_parse
-from ccbot_py.record.logreport import summarize
-from ccbot_py.record.logs import LogReader
-from ccbot_py.record.verify import Verifier
 from ccbot_py.robots.rules import parse_robots
 from ccbot_py.sitemaps.parse import parse_sitemap
 from ccbot_py.transport.network.http1 import Http1

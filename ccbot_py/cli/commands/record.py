@@ -13,7 +13,7 @@ from ccbot_py.errors import RunError, UsageError
 
 if TYPE_CHECKING:
     from ccbot_py.audit.reports.model import Report
-    from ccbot_py.record.verify import Verifier
+    from ccbot_py.logs.verify import Verifier
 
 app = typer.Typer()
 
@@ -54,9 +54,9 @@ def history(
 ) -> None:
     """What the real Common Crawl saved of a page or a site."""
     from ccbot_py.audit.check.saved import newest_pages
-    from ccbot_py.record.client import Client
-    from ccbot_py.record.history import open_index, read_history
-    from ccbot_py.record.pattern import parse_pattern
+    from ccbot_py.history.client import Client
+    from ccbot_py.history.history import open_index, read_history
+    from ccbot_py.history.pattern import parse_pattern
 
     _claim(report)
     asked = parse_pattern(pattern)
@@ -79,8 +79,8 @@ def logs(
     as_json: Json = False,
 ) -> None:
     """What the real CCBot, and its impostors, did in your server's logs."""
-    from ccbot_py.record.logreport import summarize
-    from ccbot_py.record.logs import LogReader
+    from ccbot_py.logs.logreport import summarize
+    from ccbot_py.logs.logs import LogReader
 
     _claim(report)
     reader = LogReader(_verifier(ranges, no_dns))
@@ -97,7 +97,7 @@ def verify_ip(
     as_json: Json = False,
 ) -> None:
     """Tell whether addresses are really CCBot's."""
-    from ccbot_py.record.verify import parse_address
+    from ccbot_py.logs.verify import parse_address
 
     addresses = []
     for text in ips:
@@ -113,8 +113,8 @@ def verify_ip(
 
 
 def _verifier(ranges: str | None, no_dns: bool) -> "Verifier":
-    from ccbot_py.record.ranges import PUBLISHED_RANGES
-    from ccbot_py.record.verify import SystemResolver, Verifier
+    from ccbot_py.logs.ranges import PUBLISHED_RANGES
+    from ccbot_py.logs.verify import SystemResolver, Verifier
 
     return Verifier(ranges or PUBLISHED_RANGES, None if no_dns else SystemResolver())
 

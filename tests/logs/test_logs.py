@@ -6,11 +6,11 @@ import tracemalloc
 import pytest
 
 from ccbot_py.errors import UsageError
-from ccbot_py.record import logs, visits
-from ccbot_py.record.logreport import Refused, summarize
-from ccbot_py.record.logs import LogReader
-from ccbot_py.record.verify import Verifier
-from ccbot_py.record.visits import Gaps
+from ccbot_py.logs import logs, visits
+from ccbot_py.logs.logreport import Refused, summarize
+from ccbot_py.logs.logs import LogReader
+from ccbot_py.logs.verify import Verifier
+from ccbot_py.logs.visits import Gaps
 from tests.support.cli import ccbot, ccbot_json
 from tests.support.nginx import free_port, nginx
 from tests.support.record import StubResolver, ranges_file

@@ -1,7 +1,7 @@
 import pytest
 
-from ccbot_py.record import client as module
-from ccbot_py.record.client import PAUSE, Client, LookupFailed
+from ccbot_py.history import client as module
+from ccbot_py.history.client import PAUSE, Client, LookupFailed
 from tests.support.nginx import free_port
 from tests.support.record import answering
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.findings.real_codes import RECORD_CODES
 from ccbot_py.audit.reports.model import PageRow, Report
 from ccbot_py.errors import RunError
-from ccbot_py.record.cache import Cache
-from ccbot_py.record.client import DATA_SERVER, INDEX_SERVER, Client, LookupFailed
-from ccbot_py.record.codes import RECORD_CODES
-from ccbot_py.record.index import Index
-from ccbot_py.record.pattern import Pattern
-from ccbot_py.record.verdicts import CrawlRecord, Inquiry
+from ccbot_py.history.cache import Cache
+from ccbot_py.history.client import DATA_SERVER, INDEX_SERVER, Client, LookupFailed
+from ccbot_py.history.index import Index
+from ccbot_py.history.pattern import Pattern
+from ccbot_py.history.verdicts import CrawlRecord, Inquiry
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import parse_target
 from ccbot_py.urls.surt import surt

@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager
 import pytest
 
 from ccbot_py.errors import RunError, UsageError
-from ccbot_py.record import index as index_module
-from ccbot_py.record.client import Client
-from ccbot_py.record.history import open_index, read_history
-from ccbot_py.record.pattern import Pattern, parse_pattern
+from ccbot_py.history import index as index_module
+from ccbot_py.history.client import Client
+from ccbot_py.history.history import open_index, read_history
+from ccbot_py.history.pattern import Pattern, parse_pattern
 from ccbot_py.release.build import build_release
 from ccbot_py.release.index import zipnum
 from tests.support import sites

@@ -8,8 +8,8 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from ccbot_py.record.client import LookupFailed
-from ccbot_py.record.ranges import Networks, load_ranges
+from ccbot_py.history.client import LookupFailed
+from ccbot_py.logs.ranges import Networks, load_ranges
 
 CRAWLER_DOMAIN = "crawl.commoncrawl.org"
 MAX_LOOKUPS = 1_000  # addresses that one run asks DNS about

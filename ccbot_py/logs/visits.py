@@ -5,8 +5,8 @@ from itertools import accumulate
 
 from msgspec import Struct
 
+from ccbot_py.audit.findings.real_codes import REFUSALS
 from ccbot_py.frontier.statuses import judge
-from ccbot_py.record.codes import REFUSALS
 from ccbot_py.settings.model import Settings
 
 MAX_URLS = 10_000  # listed as refused, and as many again as failed

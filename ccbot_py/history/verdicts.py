@@ -8,12 +8,12 @@ from msgspec import Struct
 from ccbot_py.audit.evidence.signals import read_signals
 from ccbot_py.audit.evidence.vendors import Stop, classify
 from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.findings.real_codes import RECORD_CODES, REFUSALS
 from ccbot_py.exchange import Exchange
-from ccbot_py.record.archived_robots import ArchivedRobots
-from ccbot_py.record.client import LookupFailed
-from ccbot_py.record.codes import RECORD_CODES, REFUSALS
-from ccbot_py.record.index import MAX_PAGES, Crawl, Index, IndexLine
-from ccbot_py.record.pattern import Pattern
+from ccbot_py.history.archived_robots import ArchivedRobots
+from ccbot_py.history.client import LookupFailed
+from ccbot_py.history.index import MAX_PAGES, Crawl, Index, IndexLine
+from ccbot_py.history.pattern import Pattern
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve_location
 from ccbot_py.urls.surt import surt

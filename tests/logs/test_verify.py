@@ -4,8 +4,8 @@ import socket
 import pytest
 
 from ccbot_py.errors import UsageError
-from ccbot_py.record import verify
-from ccbot_py.record.verify import SystemResolver, Verifier, parse_address
+from ccbot_py.logs import verify
+from ccbot_py.logs.verify import SystemResolver, Verifier, parse_address
 from tests.support.cli import ccbot, ccbot_json
 from tests.support.record import RANGES, StubResolver, answering, ranges_file
 

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.findings.real_codes import RECORD_CODES
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.frontier.statuses import is_overload
-from ccbot_py.record.codes import RECORD_CODES
-from ccbot_py.record.logs import MAX_ADDRESSES, Claimant, LogReader, Unreadable
-from ccbot_py.record.verify import Verdict
-from ccbot_py.record.visits import Gaps, Visits
+from ccbot_py.logs.logs import MAX_ADDRESSES, Claimant, LogReader, Unreadable
+from ccbot_py.logs.verify import Verdict
+from ccbot_py.logs.visits import Gaps, Visits
 from ccbot_py.wording import count
 
 _finding = RECORD_CODES.finding

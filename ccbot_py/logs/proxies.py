@@ -3,7 +3,7 @@
 import re
 from ipaddress import ip_network
 
-from ccbot_py.record.verify import Address, is_private, parse_address
+from ccbot_py.logs.verify import Address, is_private, parse_address
 
 MANY_AGENTS = 5  # different user agents from one address
 

@@ -6,7 +6,7 @@ import msgspec
 
 from ccbot_py.errors import UsageError
 from ccbot_py.files import open_text
-from ccbot_py.record.client import INDEX_SERVER, Client, LookupFailed
+from ccbot_py.history.client import INDEX_SERVER, Client, LookupFailed
 from ccbot_py.urls.normalize import parse_target
 
 PUBLISHED_RANGES = f"{INDEX_SERVER}ccbot.json"

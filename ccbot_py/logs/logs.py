@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
-from ccbot_py.record.loglines import Fields, parse_time, read_lines, split_line
-from ccbot_py.record.proxies import proxy_sign
-from ccbot_py.record.verify import Address, Verdict, Verifier, parse_address
-from ccbot_py.record.visits import Visits
+from ccbot_py.logs.loglines import Fields, parse_time, read_lines, split_line
+from ccbot_py.logs.proxies import proxy_sign
+from ccbot_py.logs.verify import Address, Verdict, Verifier, parse_address
+from ccbot_py.logs.visits import Visits
 
 MAX_ADDRESSES = 50_000  # that are remembered and listed
 SHOWN_UNREADABLE = 10

@@ -13,9 +13,9 @@ from warcio.exceptions import ArchiveLoadFailed
 
 from ccbot_py.errors import RunError
 from ccbot_py.exchange import Exchange
-from ccbot_py.record.cache import Cache
-from ccbot_py.record.client import Client, LookupFailed
-from ccbot_py.record.pattern import Pattern
+from ccbot_py.history.cache import Cache
+from ccbot_py.history.client import Client, LookupFailed
+from ccbot_py.history.pattern import Pattern
 from ccbot_py.urls.normalize import normalize
 
 MAX_PAGES = 10  # of the index, for each crawl; a page holds up to 15,000 captures

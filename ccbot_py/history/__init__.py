@@ -1,0 +1,1 @@
+"""What the real CCBot saved, by Common Crawl's index and archives."""

@@ -1,0 +1,1 @@
+"""What the real CCBot did, by a server's own logs."""
