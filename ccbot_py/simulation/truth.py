@@ -7,10 +7,10 @@ from itertools import islice
 
 from msgspec import Struct
 
-from ccbot_py.simulation.manners import violations
 from ccbot_py.simulation.pages import Place, Web
 from ccbot_py.simulation.servers import Hit
 from ccbot_py.simulation.sites import POPULARITY_EXPONENT, Site
+from ccbot_py.simulation.violations import violations
 
 # What a page request can bring.
 USEFUL = ("new", "changed")

@@ -8,11 +8,11 @@ import pytest
 
 from ccbot_py.exchange import FetchError, Request
 from ccbot_py.robots.rules import parse_robots
-from ccbot_py.simulation.manners import violations
 from ccbot_py.simulation.pages import Web
 from ccbot_py.simulation.scenario import DEFAULT_SCENARIO, load_scenario
 from ccbot_py.simulation.servers import Servers
 from ccbot_py.simulation.truth import Observer
+from ccbot_py.simulation.violations import violations
 from ccbot_py.sitemaps.parse import parse_sitemap
 
 NOW, DAY = 1_780_000_000, 86400

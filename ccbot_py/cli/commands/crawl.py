@@ -59,7 +59,7 @@ def demo(
     json: o.Json = False,
 ) -> None:
     """Crawl a small built-in web, offline."""
-    from ccbot_py.pipeline import demo
+    from ccbot_py.simulation import demo
 
     plan = demo.prepare(dir)
     show(False, None, [] if json else [demo.INTRODUCTION, ""])
