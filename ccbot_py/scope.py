@@ -1,17 +1,41 @@
 """Which URLs belong to the crawl."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from ccbot_py.errors import UsageError
-from ccbot_py.named import NamedHosts
 from ccbot_py.policies.load import load_policy
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 from ccbot_py.urls.filters import UrlFilter
+
+
+class NamedHosts:
+    """The hosts that the user named as seeds, with their `www.` twins. They set the scope, and
+    are trusted further."""
+
+    def __init__(self, seed_origins: Iterable[str]) -> None:
+        self.sites: set[str] = set()
+        self._ports: set[str] = set()  # "site:port", for seeds on an unusual port
+        for origin in seed_origins:
+            self.sites.add(site := parts.site(parts.host(origin + "/")))
+            if (authority := _authority(origin)) != site:
+                self._ports.add(authority)
+
+    def __contains__(self, host: object) -> bool:
+        return parts.site(str(host)) in self.sites
+
+    def has_origin(self, origin: str) -> bool:
+        """Over http or https, on the default port or a seed's own."""
+        authority = _authority(origin)
+        return authority in self.sites or authority in self._ports
+
+
+def _authority(origin: str) -> str:
+    return parts.site(origin.partition("://")[2])
 
 
 class Scope:

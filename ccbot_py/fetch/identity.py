@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ccbot_py.errors import UsageError
-from ccbot_py.named import NamedHosts
 from ccbot_py.robots.rules import product_token
+from ccbot_py.scope import NamedHosts
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts

@@ -1,21 +1,20 @@
 """Everything that the crawler learns from a response, with one parse of its HTML."""
 
 import logging
-from codecs import BOM_UTF8
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.charset import charset_name, decode_body
+from ccbot_py.page.charset import charset_name
 from ccbot_py.page.elements import find_elements, link_sources
-from ccbot_py.page.guard import Caution, tamed
+from ccbot_py.page.guard import Caution
 from ccbot_py.page.language import Detection, detect_languages
 from ccbot_py.page.links import find_links, header_hosts
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.metadata import html_metadata, page_title
 from ccbot_py.page.text import extract_text
+from ccbot_py.page.tree import build_tree
 from ccbot_py.urls.parts import host
 
 logger = logging.getLogger(__name__)
@@ -38,12 +37,6 @@ class Page(Struct):
     html_metadata: dict[str, Any] | None = None
 
 
-class Tree(NamedTuple):
-    root: LexborNode
-    html: bytes  # the UTF-8 that was parsed
-    encoding: str  # of the body
-
-
 def read_head(exchange: Exchange) -> Page:
     """What can be said of a response without parsing it."""
     media_type = identify(exchange.body, exchange.header("content-type"), exchange.url)
@@ -64,17 +57,6 @@ def parse_page(
                 return parse_page(exchange, full, max_links)
             logger.warning("could not parse %s: %r", exchange.url, error)
     return page
-
-
-def build_tree(exchange: Exchange, caution: Caution = Caution.CHECK) -> Tree:
-    encoding, text = decode_body(exchange)
-    # Most pages are sound UTF-8 already, and need not be encoded again.
-    sound = encoding == "utf-8" and "\ufffd" not in text
-    html = exchange.body.removeprefix(BOM_UTF8) if sound else text.encode()
-    html = tamed(html, caution)
-    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
-    assert root is not None
-    return Tree(root, html, encoding)
 
 
 def _read_html(

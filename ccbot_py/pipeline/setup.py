@@ -7,10 +7,9 @@ from ccbot_py.crawldb.store.manifest import Manifest
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.identity import Identity
-from ccbot_py.named import NamedHosts
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.release.optout import Ledger
-from ccbot_py.scope import Scope
+from ccbot_py.scope import NamedHosts, Scope
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Mount, Router, TransportOptions, portable_source
 from ccbot_py.urls import parts

@@ -12,8 +12,8 @@ from ccbot_py.audit.evidence.shells import empty_area
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.elements import Element, find_elements
 from ccbot_py.page.metadata import page_title
-from ccbot_py.page.parse import build_tree
 from ccbot_py.page.text import extract_text
+from ccbot_py.page.tree import build_tree
 from ccbot_py.urls.normalize import resolve
 from ccbot_py.urls.parts import path_and_query
 

@@ -62,7 +62,7 @@ _ROW = {
     "length": "BIGINT",
 }
 
-# These two mirror Outcome and SideRequest in fetch.records.
+# These two mirror Outcome and SideRequest in ccbot_py.outcomes.
 OUTCOMES = _ROW | {
     "status": "VARCHAR",
     "fetch_state": "VARCHAR",

@@ -6,6 +6,7 @@ import sysconfig
 import traceback
 from concurrent.futures import Future
 from contextvars import ContextVar
+from pathlib import Path
 from time import monotonic
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -20,7 +21,7 @@ from ccbot_py.transport.response import Response
 CLIENT_ADDRESS = "192.0.2.1"  # not loopback, which would earn us debug toolbars and admin pages
 _NOT_THE_APP = (
     *map(sysconfig.get_path, ("stdlib", "purelib")),
-    __file__[: -len("appcall.py")],
+    str(Path(__file__).parents[1]),
     "<",
 )
 
