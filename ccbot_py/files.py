@@ -1,13 +1,19 @@
-"""Text that comes from people, and text that goes back to them."""
+"""Reading people's files, replacing ours safely, and showing text from either."""
 
+import os
 import re
+import sys
+import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from ccbot_py.errors import UsageError
 
+# How long Windows may refuse to replace a file, because a reader or a virus scanner has it open.
+REPLACE_SECONDS = 10.0
 # C0 and C1 controls can drive a terminal; the others reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -24,6 +30,33 @@ def open_text(path: Path | str) -> Iterator[TextIO]:
             yield file
         except UnicodeDecodeError:
             raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Write aside, then replace `path`. A reader sees the old file or the new, never half."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        move_into_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def move_into_place(draft: Path, path: Path) -> None:
+    """The last step of `atomic_write`, for a draft that was written some other way."""
+    deadline = time.monotonic() + REPLACE_SECONDS
+    while True:
+        try:
+            os.replace(draft, path)
+            return
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
 
 
 def printable(text: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from ccbot_py.archive.journal import whole_lines
+from ccbot_py.files import atomic_write
 from ccbot_py.frontier.politeness import Host, Memory
 
 # Past its end a wait is still kept for a while: the next run may use a longer delay.
@@ -74,8 +75,8 @@ class WaitLog(Memory):
             for name, wait in self._waits.items()
             if wait.since is None or wait.since + wait.seconds > forgotten or wait.run == self._run
         }
-        fresh = self._path.with_suffix(".new")
-        fresh.write_bytes(msgspec.json.Encoder().encode_lines(self._waits.values()))
-        self.close()
-        self._file = fresh.replace(self._path).open("ab", buffering=0)
+        self.close()  # Windows cannot replace a file that is open
+        with atomic_write(self._path) as file:
+            file.write(msgspec.json.Encoder().encode_lines(self._waits.values()))
+        self._file = self._path.open("ab", buffering=0)
         self._lines = 0

@@ -10,6 +10,7 @@ from uuid import NAMESPACE_URL, uuid5
 import numpy as np
 from numpy.typing import NDArray
 
+from ccbot_py.files import move_into_place
 from ccbot_py.rank.graph import Graph, HostGraph
 from ccbot_py.rank.harmonic import harmonic_centrality
 from ccbot_py.rank.pagerank import pagerank
@@ -109,4 +110,5 @@ def _write(path: Path, text: Iterable[str]) -> Path:
     draft = path.with_name(path.name + ".tmp")
     with draft.open("wb") as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
         file.writelines(piece.encode() for piece in text)
-    return draft.replace(path)
+    move_into_place(draft, path)
+    return path

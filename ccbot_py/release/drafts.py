@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from ccbot_py.archive.layout import STATE
 from ccbot_py.errors import RunError
+from ccbot_py.files import move_into_place
 
 
 class Drafts:
@@ -32,7 +33,7 @@ class Drafts:
         pending, self._pending = self._pending, {}
         for filename, draft in pending.items():
             (self.root / filename).parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(self.root / filename)
+            move_into_place(draft, self.root / filename)
         return list(pending)
 
 

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from ccbot_py.crawldb.store.manifest import FORMAT_VERSION, Manifest
 from ccbot_py.errors import RunError, UsageError
+from ccbot_py.files import atomic_write
 
 # What commands write into a crawl directory. In any other directory these are somebody's own.
 OUR_NAMES = (
@@ -101,13 +102,10 @@ class Directory:
         fresh = f"g{self.manifest.generation:06}-"
         for part in self.manifest.parts():
             if fresh in part.path:
-                with (self.state / part.path).open("ab") as file:
-                    os.fsync(file.fileno())
-        with (draft := self.state / "manifest.new").open("wb") as file:
+                with (self.state / part.path).open("ab") as written:
+                    os.fsync(written.fileno())
+        with atomic_write(self.state / "manifest.json") as file:
             file.write(msgspec.json.format(msgspec.json.encode(self.manifest)))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.state / "manifest.json")
         self._sweep()
 
     def _must_exist(self) -> None:
