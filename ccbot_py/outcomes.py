@@ -54,6 +54,7 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
     filename: str | None = None
     offset: int | None = None
     length: int | None = None
+    signals: str | None = None  # in a check: what the page workers saw, as JSON
 
 
 class Outcome(Row, kw_only=True):

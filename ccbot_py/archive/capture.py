@@ -11,6 +11,7 @@ from ccbot_py.archive.layout import segment_start
 from ccbot_py.archive.records import Record, record_id, sha1
 from ccbot_py.archive.warc import Capture, capture_records
 from ccbot_py.page.parse import Page, add_languages, parse_page, read_head
+from ccbot_py.page.wanted import SignalsWanted
 
 __all__ = ["Capture", "Job", "Processed", "process_batch"]
 
@@ -26,6 +27,7 @@ class Job(Struct, frozen=True, gc=False, array_like=True):
     full: bool  # also WAT, WET, languages and index lines
     max_links: int
     nonce: str = ""  # keeps apart the record IDs of segments that share a name
+    signals: SignalsWanted | None = None
 
 
 class Processed(Struct, gc=False, array_like=True):
@@ -38,6 +40,7 @@ class Processed(Struct, gc=False, array_like=True):
     subset: str
     members: list[bytes] = []  # its WARC records, compressed; the second is the response
     derived: Derived | None = None
+    signals: str | None = None  # JSON, if the job wanted them
 
     @property
     def archived(self) -> bool:

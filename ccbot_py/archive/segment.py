@@ -13,6 +13,7 @@ from ccbot_py.archive.layout import DERIVED, SUBSETS, file_path, segment_start, 
 from ccbot_py.archive.records import Record
 from ccbot_py.archive.warc import warcinfo_record
 from ccbot_py.archive.wat import draft_wat
+from ccbot_py.page.wanted import SignalsWanted
 
 MAX_FILE_BYTES = 1_000_000_000  # batches under way may add a little; indexes allow 2 GiB
 _BUFFER_BYTES = 1 << 18
@@ -100,12 +101,13 @@ class SegmentWriter:
         full: bool,
         max_links: int,
         announce: Callable[[list[str]], None],
+        signals: SignalsWanted | None = None,
     ) -> None:
         self.segment = unused_segment(root, crawl_id, start)
         self._root = root
         self._crawl_id = crawl_id
         self._announce = announce
-        self._job = Job(self.segment, 0, full, max_links, secrets.token_hex(8))
+        self._job = Job(self.segment, 0, full, max_links, secrets.token_hex(8), signals)
         self._serials: list[_Serial] = []
         self._oldest_open = 0
 

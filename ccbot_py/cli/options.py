@@ -65,7 +65,11 @@ Ranks = Annotated[
 OnlyWarc = Annotated[bool, Option("--only-warc", help="Leave the rest to ccbot release.")]
 Host = Annotated[
     str | None,
-    text_option("--host", "netlify|github-pages", "Serve a folder by that host's rules."),
+    text_option(
+        "--host",
+        "NAME",
+        "For a folder: netlify, vercel, cloudflare-pages, github-pages or plain.",
+    ),
 ]
 
 

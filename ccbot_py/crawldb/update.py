@@ -82,7 +82,7 @@ def _store_rows(
         return empty(columns)
     select = f"FROM {journal_rows(path, columns)}"
     if parts and parts[-1].run == run.id and parts[-1].rows < FULL_FILE_ROWS:
-        select += f" UNION ALL FROM {store.table([parts.pop()], columns)}"
+        select += f" UNION ALL BY NAME FROM {store.table([parts.pop()], columns)}"
     parts.append(part := store.write(table, select, GROUP_ROWS))
     part.run = run.id
     return f"(FROM {store.table([part], columns)} WHERE seq >= {store.manifest.next_seq})"

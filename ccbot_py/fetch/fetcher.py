@@ -23,6 +23,7 @@ from ccbot_py.frontier.rows import Job
 from ccbot_py.frontier.scheduler import Scheduler
 from ccbot_py.frontier.supply import Ranking, Supply
 from ccbot_py.outcomes import Outcome, Report, SideRequest
+from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.urls import parts
 
 TICK_SECONDS = 0.25
@@ -47,6 +48,7 @@ class RunContext:
     stop: threading.Event
     progress: Progress
     watcher: Watcher | None
+    signals: SignalsWanted | None
     each_second: Callable[[], None]
 
 
@@ -67,7 +69,12 @@ class Fetcher:
         self._supply = supply
         self._ranking = ranking
         self._recorder = Recorder(
-            context.root, context.crawl_id, self._clock.now(), scheduler.settings, self._complete
+            context.root,
+            context.crawl_id,
+            self._clock.now(),
+            scheduler.settings,
+            context.signals,
+            self._complete,
         )
         self._in_flight: set[asyncio.Task[None]] = set()
         self._failure: BaseException | None = None
@@ -201,7 +208,7 @@ class Fetcher:
         row.run, row.seq = context.run, context.next_seq
         context.next_seq += 1
         if processed:
-            row.hosts = processed.hosts or None
+            row.hosts, row.signals = processed.hosts or None, processed.signals
             self._ranking.observe(parts.host(row.url), processed.hosts)
         if isinstance(row, Outcome):
             if processed:

@@ -15,6 +15,7 @@ from ccbot_py.archive.segment import SegmentWriter
 from ccbot_py.archive.workers import Result, Workers
 from ccbot_py.errors import RunError
 from ccbot_py.outcomes import Outcome, Report
+from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.settings.model import Settings
 
 BATCH_REPORTS = 48
@@ -28,6 +29,7 @@ class Recorder:
         crawl_id: str,
         start: float,
         settings: Settings,
+        signals: SignalsWanted | None,
         complete: Callable[[Report, Processed | None], None],
     ) -> None:
         """`complete` fills in a row's last fields, just before it is written."""
@@ -36,7 +38,13 @@ class Recorder:
         self._journal: Journal | None = None
         self._workers = Workers(settings.workers)
         self._segment = SegmentWriter(
-            root, crawl_id, start, not settings.only_warc, settings.max_links, self._announce
+            root,
+            crawl_id,
+            start,
+            not settings.only_warc,
+            settings.max_links,
+            self._announce,
+            signals,
         )
         self._syncing: asyncio.Future[None] | None = None
         self._size = 0

@@ -70,6 +70,7 @@ class Fetching:
             stop=plan.stop,
             progress=plan.progress,
             watcher=plan.watcher,
+            signals=plan.signals,
             each_second=setup.reread_ledger,
         )
         try:

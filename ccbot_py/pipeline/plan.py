@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ccbot_py.errors import UsageError
 from ccbot_py.fetch.progress import Progress
+from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.settings.load import chosen_settings
 from ccbot_py.transport.router import Mount, is_source, portable_source
 from ccbot_py.urls.normalize import parse_target
@@ -32,6 +33,7 @@ class Plan:
     transport: dict[str, Any] = field(default_factory=dict)
     waits_file: Path | None = None  # to share pending waits with another directory
     watcher: "Watcher | None" = None  # sees each row as it is written, in the fetcher's thread
+    signals: SignalsWanted | None = None
     # Gives a reason to pass over a new link. Seeds, sitemaps and redirects do not go through it.
     link_filter: Callable[[str], str | None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)

@@ -104,7 +104,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     response_timeout: Annotated[Span, about("Seconds for a whole response", EXAMPLE)] = 120.0
     insecure: Annotated[bool, about("Accept any TLS certificate, as CCBot's source does")] = False
     static_host: Annotated[
-        Literal["netlify", "github-pages"] | None, about("The host whose rules a folder follows")
+        Literal["netlify", "vercel", "cloudflare-pages", "github-pages", "plain"] | None,
+        about("The host whose rules a folder follows; unset, its own files say"),
     ] = None
 
     # Order and revisits
@@ -130,6 +131,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     expect: Annotated[tuple[str, ...], about("Path globs that must be archived with text")] = ()
     forbid: Annotated[tuple[str, ...], about("Path globs that must not be archived")] = ()
     forbid_text: Annotated[tuple[str, ...], about("Text that must not be archived")] = ()
+    min_words: Annotated[Positive, about("Words of its own that an expected page needs")] = 1
     ignore: Annotated[tuple[str, ...], about("Findings that `check` leaves out")] = ()
     fail_on: Annotated[
         Literal["error", "warning", "info", "never"], about("The severity that fails a check")

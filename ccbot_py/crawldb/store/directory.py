@@ -98,6 +98,7 @@ class Directory:
         return f"{table}/g{self.manifest.generation + 1:06}-{next(self._numbers)}.parquet"
 
     def commit(self) -> None:
+        self.manifest.version = FORMAT_VERSION
         self.manifest.generation += 1
         fresh = f"g{self.manifest.generation:06}-"
         for part in self.manifest.parts():

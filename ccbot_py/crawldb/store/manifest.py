@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Part(Struct):

@@ -60,6 +60,7 @@ _ROW = {
     "filename": "VARCHAR",
     "offset": "BIGINT",
     "length": "BIGINT",
+    "signals": "VARCHAR",
 }
 
 # These two mirror Outcome and SideRequest in ccbot_py.outcomes.

@@ -26,7 +26,8 @@ def quoted_file(path: Path) -> str:
 
 
 def parquet(paths: list[Path]) -> str:
-    return f"read_parquet([{', '.join(map(quoted_file, paths))}], hive_partitioning = false)"
+    files = ", ".join(map(quoted_file, paths))
+    return f"read_parquet([{files}], hive_partitioning = false, union_by_name = true)"
 
 
 def empty(columns: Mapping[str, str]) -> str:
@@ -84,14 +85,18 @@ class Store:
         paths = [self.directory.state / part.path for part in parts]
         return parquet(paths) if paths else empty(columns)
 
+    def all_columns(self, parts: Iterable[Part], columns: Mapping[str, str]) -> str:
+        """The same, with NULL for each column that files of an older format lack."""
+        return f"(FROM {empty(columns)} UNION ALL BY NAME FROM {self.table(parts, columns)})"
+
     def crawldb(self, *parts: Part) -> str:
         return self.table(parts or self.manifest.crawldb.values(), schema.CRAWLDB)
 
     def outcomes(self, runs: Iterable[int] | None = None) -> str:
-        return self.table(_of_runs(self.manifest.outcomes, runs), schema.OUTCOMES)
+        return self.all_columns(_of_runs(self.manifest.outcomes, runs), schema.OUTCOMES)
 
     def requests(self, runs: Iterable[int] | None = None) -> str:
-        return self.table(_of_runs(self.manifest.requests, runs), schema.REQUESTS)
+        return self.all_columns(_of_runs(self.manifest.requests, runs), schema.REQUESTS)
 
     def write(self, table: str, select: str, group_rows: int = 60_000) -> Part:
         """Write a file for the next commit."""
