@@ -11,6 +11,7 @@ from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request, Transport
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.folder import Folder
+from ccbot_py.transport.local.held import Held
 from ccbot_py.transport.network.client import Network
 from ccbot_py.transport.network.devserver import DevServer, basic_auth
 from ccbot_py.transport.options import TransportOptions
@@ -75,6 +76,21 @@ class Router:
         await self._network.close()
         for route in self.routes.values():
             await route.transport.close()
+
+    def host_notes(self) -> list[str]:
+        """For a summary: which static host each folder is served as, and by which of its files."""
+        transports = (route.transport for route in self.routes.values())
+        notes = (each.note for each in transports if isinstance(each, Folder) and each.note)
+        return list(dict.fromkeys(notes))
+
+    def contents(self) -> list[Held]:
+        """All that the mounted folders and archives hold. Servers and apps cannot be listed."""
+        contents = []
+        for route in self.routes.values():
+            for held in getattr(route.transport, "contents", list)():
+                if self._mounted(held.url) is route:  # a longer prefix may hide it
+                    contents.append(held)
+        return contents
 
     def _mounted(self, url: str) -> Route | None:
         prefixes = self._prefixes.get(parts.origin(url), ())

@@ -10,6 +10,7 @@ from ccbot_py.exchange import Exchange, Request
 from ccbot_py.transport.codings import encoded_limit
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.files import Entry, Files, media_type
+from ccbot_py.transport.local.held import Held
 from ccbot_py.transport.local.netlify import RULE_FILES, NetlifyRules
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
@@ -46,6 +47,7 @@ class Folder:
         except OSError as error:
             raise UsageError(f"cannot read the folder {root}: {error.strerror}") from None
         self._prefix, self._host = prefix, STATIC_HOSTS[static_host]
+        self.note = f"{root} is served as {static_host} would serve it." if static_host else ""
         self._files = Files(str(root), self._host.hidden)
         self._rules = NetlifyRules(root) if static_host == "netlify" else None
         self.unchecked = self._rules.unchecked if self._rules else []  # rules that we do not apply
@@ -58,10 +60,12 @@ class Folder:
 
     def pages(self) -> dict[str, list[str]]:
         """The URL of each HTML file, with every URL that serves it (`/a/`, `/a/index.html`)."""
-        pages = {}
+        return {held.url: held.urls for held in self.contents() if "html" in held.media_type}
+
+    def contents(self) -> list[Held]:
+        """Every file that the host would serve."""
+        contents = []
         for *folders, name in sorted(self._files.walk()):
-            if "html" not in media_type(name):
-                continue
             paths = [[*folders, name]]
             if self._index(folders) == self._files.file(paths[0]):
                 paths.insert(0, [*folders, ""])
@@ -69,8 +73,8 @@ class Folder:
                 paths.append([*folders, name.removesuffix(".html")])
             escaped = (quote(os.fsencode("/".join(path)), "/!$&'()*+,;=:@") for path in paths)
             if urls := [url for path in escaped if (url := normalize(self._prefix + path))]:
-                pages[urls[0]] = urls
-        return pages
+                contents.append(Held(urls[0], urls, media_type(name)))
+        return contents
 
     async def fetch(self, request: Request) -> Exchange:
         path, mark, query = request.url[len(self._prefix) - 1 :].partition("?")

@@ -14,6 +14,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.transport.inprocess import finish, respond
+from ccbot_py.transport.local.held import Held
 from ccbot_py.transport.network.http1 import Http1
 from ccbot_py.transport.response import Response
 from ccbot_py.transport.sources import WARC_SUFFIXES
@@ -68,6 +69,17 @@ class Replay:
 
     async def close(self) -> None:
         pass
+
+    def contents(self) -> list[Held]:
+        """Every URL under the prefix that was captured with status 200."""
+        contents = []
+        for url, capture in sorted(self._captures.items()):
+            if url.startswith(self._base) and (response := _read(capture, 1)).status == 200:
+                named = {name.lower(): value for name, value in response.headers}
+                kind = named.get("content-type", "").partition(";")[0].strip().lower()
+                url = self._prefix + url.removeprefix(self._base)
+                contents.append(Held(url, [url], kind))
+        return contents
 
     def _renamed(self, url: str, name: str, value: str) -> tuple[str, str]:
         target = name.lower() == "location" and resolve_location(url, value)

@@ -2,13 +2,18 @@
 
 import re
 import ssl
+from collections.abc import Sequence
 
 # What browsers offer below TLS 1.3. Python's own list leaves out servers that they can reach.
 _CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20:DHE+AESGCM:ECDHE+AES:kRSA+AES:!AESCCM:!aNULL:!DSS:!PSK"
 _OPENSSL_NAME = re.compile(r"(?:(\w*DHE-\w+)-)?(?:AES(\d+)(-GCM)?-(\w+)|CHACHA20-POLY1305)")
 
 
-def client_context(insecure: bool, protocols: list[str]) -> ssl.SSLContext:
+def client_context(
+    insecure: bool = False, protocols: Sequence[str] = ("http/1.1",)
+) -> ssl.SSLContext:
+    """The TLS settings of every connection that the product makes."""
+    # Not create_default_context(): from Python 3.13 it refuses many company proxies' certificates.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_ciphers(_CIPHERS)
     context.set_alpn_protocols(protocols)
