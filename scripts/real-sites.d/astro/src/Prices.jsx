@@ -1,0 +1,3 @@
+export default function Prices() {
+  return <p>Membership costs five coins a year and covers twelve packets of seed.</p>;
+}

@@ -1,0 +1,3 @@
+export default function Page() {
+  return <><h1>Contact</h1><p>Ring the bell.</p></>;
+}
