@@ -11,7 +11,7 @@ from msgspec import Struct
 from w3lib.encoding import read_bom, resolve_encoding, to_unicode
 
 from ccbot_py.sitemaps.markup import MAX_TAGS, Document, Element
-from ccbot_py.urls.normalize import MAX_URL_LENGTH, normalize
+from ccbot_py.urls.normalize import MAX_URL_LENGTH, normalize, resolve
 
 MAX_BYTES = 50 * 1024 * 1024  # after unpacking
 MAX_ENTRIES = 500_000  # ten times what the protocol allows
@@ -115,9 +115,10 @@ def _read_xml(document: Document, url: str, sitemap: Sitemap) -> None:
         listed = _usable(_locations(document, prefix, "sitemap"), problems)
         sitemap.children = [entry.url for entry in listed if entry.url != url]
     elif kind == "feed":
-        sitemap.entries = _usable(_feed_links(document, f"{prefix}entry", prefix), problems)
+        base = resolve(url, document.root.attribute("xml:base") or "") or url
+        sitemap.entries = _usable(_feed_links(document, f"{prefix}entry", prefix), problems, base)
     else:
-        sitemap.entries = _usable(_feed_links(document, "item", ""), problems)
+        sitemap.entries = _usable(_feed_links(document, "item", ""), problems, url)
     if document.too_many_tags:
         problems.append(f"only the first {MAX_TAGS:,} tags were read")
     elif not document.closed and not problems:
@@ -188,12 +189,12 @@ def _feed_link(name: str, element: Element) -> tuple[str, int]:
     return "", 0
 
 
-def _usable(entries: Iterator[Entry], problems: list[str]) -> list[Entry]:
-    """The entries whose URLs can be normalised, each once."""
+def _usable(entries: Iterator[Entry], problems: list[str], base: str | None = None) -> list[Entry]:
+    """The entries whose URLs can be normalised, each once. Only a feed's links have a `base`."""
     usable: dict[str, Entry] = {}
     bad = 0
     for entry in islice(entries, MAX_ENTRIES):
-        if url := _entry_url(entry.url):
+        if url := _entry_url(entry.url, base):
             entry.url = url
             usable.setdefault(url, entry)
         elif (bad := bad + 1) <= _NAMED_BAD_ENTRIES:
@@ -205,9 +206,9 @@ def _usable(entries: Iterator[Entry], problems: list[str]) -> list[Entry]:
     return list(usable.values())
 
 
-def _entry_url(text: str) -> str | None:
+def _entry_url(text: str, base: str | None) -> str | None:
     if "\ufffd" in text or len(text) > 3 * MAX_URL_LENGTH:  # U+FFFD stands for an unreadable byte
         return None
     if "\n" in text or "\r" in text:  # wrapped by an editor, which indents the rest
         text = "".join(line.strip() for line in text.splitlines())
-    return normalize(text)
+    return resolve(base, text) if base else normalize(text)

@@ -187,3 +187,22 @@ def test_a_limit_that_bites_is_named(monkeypatch, module, limit, value, form):
     monkeypatch.setattr(module, limit, value)
     assert urls(FORMS[form]) == [A]
     assert "only the first" in read(FORMS[form]).problems[0]
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        "<rss><item><link>/one</link></item><item><guid>17</guid></item></rss>",
+        "<rss><item><link>\n  one\n</link></item></rss>",
+        "<rdf:RDF><item><link>//a.test/one</link></item></rdf:RDF>",
+        "<feed><entry><link href='/one'/></entry></feed>",
+        "<feed xml:base='/one'><entry><link href='#top'/></entry></feed>",
+    ],
+)
+def test_a_feed_may_hold_relative_links(feed):
+    assert (urls(feed), read(feed).problems) == ([A], [])
+
+
+def test_a_sitemap_may_not_hold_relative_links():
+    sitemap = read(urlset("<url><loc>/one</loc></url>"))
+    assert sitemap.entries == [] and "not a whole" in sitemap.problems[0]
