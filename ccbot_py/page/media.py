@@ -34,10 +34,9 @@ _SNIFFED_BYTES = 2048
 
 def identify(body: bytes, content_type: str | None, url: str) -> str:
     """The bytes outrank the Content-Type header, which outranks the URL's suffix."""
-    match = _declared_type(content_type or "")
-    declared = match[1].lower() if match else _UNKNOWN
+    declared = _declared(content_type)
     if _starts_as_html(body, 0, _SNIFFED_BYTES):
-        return declared if declared in HTML_TYPES else "text/html"
+        return "application/xhtml+xml" if is_sent_as_xml(content_type) else "text/html"
     if signature := _signature(body):
         found = _SIGNATURES[signature[0]]
         # Office documents and e-books are zip files, and their declared type says more.
@@ -50,6 +49,16 @@ def identify(body: bytes, content_type: str | None, url: str) -> str:
     suffix = path_and_query(url).partition("?")[0].rpartition(".")[2].lower()
     binary = b"\0" in body[:_SNIFFED_BYTES]
     return _types_by_suffix().get(f".{suffix}", _UNKNOWN if binary else "text/plain")
+
+
+def is_sent_as_xml(content_type: str | None) -> bool:
+    """Only the header makes a browser read a page by the rules of XML."""
+    return _declared(content_type).endswith(("/xml", "+xml"))
+
+
+def _declared(content_type: str | None) -> str:
+    match = _declared_type(content_type or "")
+    return match[1].lower() if match else _UNKNOWN
 
 
 @cache

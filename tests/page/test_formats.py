@@ -1,0 +1,80 @@
+"""Charsets, XHTML, and files that are not the HTML they are sent as."""
+
+import pytest
+
+from ccbot_py.page.parse import parse_page
+from tests.support.captures import exchange
+
+XHTML = "application/xhtml+xml"
+LATIN_1_DECLARATION = '<?xml version="1.0" encoding="iso-8859-1"?>'
+
+
+def page(body, content_type="text/html"):
+    return parse_page(exchange(body, headers=[("Content-Type", content_type)]), True, 100)
+
+
+@pytest.mark.parametrize("text", ["Le thé", "It’s “tea”", "Зелёный чай", "緑茶", "Tea 🍵"])
+@pytest.mark.parametrize("damage", [b"\xc3", b"\xe2\x80", b"\xe9", b"\xa9"])
+def test_one_bad_character_leaves_undeclared_utf8_readable(text, damage):
+    found = page(f"<p>{text}<p>a".encode() + damage + b"...")
+    assert (found.charset, found.text) == ("UTF-8", f"{text}\na\ufffd...\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("Le café et le thé sont très appréciés à Noël.", "cp1252"),
+        ("Зелёный чай выращивают в горах уже много веков.", "cp1251"),
+        ("Зеленый чай выращивают в горах уже много веков.", "cp866"),
+        ("绿茶在这些山区已经种植了好几百年，深受人们的喜爱。", "gbk"),
+        ("緑茶はこの山で何百年も前から栽培されています。", "shift_jis"),
+        ("緑茶はこの山で何百年も前から栽培されています。", "euc_jp"),
+        ("녹차는 이 산에서 수백 년 동안 재배되어 왔습니다.", "euc_kr"),
+    ],
+)
+def test_an_undeclared_legacy_charset_is_not_taken_for_damaged_utf8(text, codec):
+    assert page(f"<p>{text}".encode(codec)).text == f"{text}\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "content_type", "codec"),
+    [
+        (f"{LATIN_1_DECLARATION}<meta charset=utf-8>", "text/html", "utf-8"),
+        ('<?xml version="1.0" encoding="utf-8"?><meta charset=latin1>', "text/html", "cp1252"),
+        (LATIN_1_DECLARATION, "text/html", "cp1252"),
+        (f"{LATIN_1_DECLARATION}<meta charset='utf-8'/>", XHTML, "cp1252"),
+        (f"{LATIN_1_DECLARATION}<meta charset=utf-8>", "text/html; charset=macintosh", "mac-roman"),
+    ],
+)
+def test_which_declaration_wins(start, content_type, codec):
+    assert page(f"{start}<p>Thé".encode(codec), content_type).text == "Thé\n"
+
+
+def test_a_declared_charset_is_obeyed_even_if_the_bytes_are_utf8():
+    assert page("<meta charset=latin1><p>Thé").text == "ThÃ©\n"
+
+
+@pytest.mark.parametrize("content_type", [XHTML, f"{XHTML}; charset=utf-8", "text/xml"])
+@pytest.mark.parametrize(
+    "empty",
+    [
+        '<script src="a.js"/>',
+        "<title/>",
+        "<style type='text/css'\n/>",
+        '<textarea title="a > b" />',
+        "<iframe/><noscript/><template/><select/>",
+        "<!-- <![CDATA[ --><script>//<![CDATA[\nif (a<b) write('<script/>')\n//]]></script>",
+    ],
+)
+def test_xhtml_keeps_its_text_and_links(content_type, empty):
+    found = page(
+        f'<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"><body>{empty}'
+        '<p>Green<br/><a href="/tea">tea</a> <![CDATA[<b> &amp; cake]]></p></body></html>',
+        content_type,
+    )
+    assert (found.media_type, found.text) == (XHTML, "Green\ntea <b> &amp; cake\n")
+    assert "https://example.org/tea" in found.links
+
+
+def test_in_html_a_slash_closes_nothing():
+    assert page('<p>Tea<script src="a.js"/>no text').text == "Tea\n"
