@@ -1,15 +1,24 @@
-"""Read back the records that a segment writer wrote, byte for byte."""
+"""Read back the records that a segment writer wrote, byte for byte.
 
+warcio parses each record. The gzip members are unpacked here, because warcio passes over one
+that is cut short or fails its checksum, and a release must not be derived from half a record.
+"""
+
+import io
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from ccbot_py.archive.records import Record, read_record
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.recordloader import ArcWarcRecordLoader
+
+from ccbot_py.archive.records import END, Record
 from ccbot_py.errors import RunError
 from ccbot_py.exchange import Exchange
 
 _GZIP = 16 + zlib.MAX_WBITS
 _READ_BYTES = 16 * 1024
+_LOADER = ArcWarcRecordLoader()
 
 
 def members(path: Path) -> Iterator[tuple[int, bytes, bytes]]:
@@ -39,7 +48,7 @@ def captures(path: Path) -> Iterator[tuple[int, list[Record]]]:
     start = 0
     records: list[Record] = []
     for offset, member, whole in members(path):
-        record = read_record(member, whole)
+        record = _record(path, offset, member, whole)
         if record.field("WARC-Type") == "request":
             yield start, records
             start, records = offset, []
@@ -55,7 +64,7 @@ def record_at(path: Path, offset: int, length: int) -> Record:
         with path.open("rb") as file:
             file.seek(offset)
             member = file.read(length)
-        return read_record(member, zlib.decompress(member, _GZIP))
+        return _record(path, offset, member, zlib.decompress(member, _GZIP))
     except OSError as error:
         raise RunError(f"cannot read {path}: {error.strerror}") from None
     except zlib.error:
@@ -67,6 +76,20 @@ def stored_exchange(response: Record) -> Exchange:
     status_line, headers, head_length = response.http_head()
     url, body = response.field("WARC-Target-URI"), response.block[head_length:]
     return Exchange(url, b"", int(status_line.split()[1]), status_line, headers, body)
+
+
+def _record(path: Path, offset: int, member: bytes, whole: bytes) -> Record:
+    """`whole` is the member, decompressed. It must hold exactly one record."""
+    stream = io.BytesIO(whole)
+    try:
+        record = _LOADER.parse_record_stream(stream, known_format="warc", no_record_parse=True)
+        head = whole[: stream.tell()].decode()
+    except (ArchiveLoadFailed, EOFError, UnicodeDecodeError):
+        raise _damaged(path, offset) from None
+    block = record.raw_stream.read()
+    if stream.read() != END:
+        raise _damaged(path, offset)
+    return Record(head, block, member)
 
 
 def _damaged(path: Path, offset: int) -> RunError:

@@ -44,12 +44,6 @@ def make_record(headers: str, block: bytes) -> Record:
     return Record(head, block, gzip_member(b"".join((head.encode(), block, END))))
 
 
-def read_record(member: bytes, whole: bytes) -> Record:
-    """The reverse of `make_record`. `whole` is the member, decompressed."""
-    start = whole.index(END) + len(END)
-    return Record(whole[:start].decode(), whole[start : -len(END)], member)
-
-
 def gzip_member(data: bytes) -> bytes:
     return bytes(deflate.gzip_compress(data, COMPRESSION_LEVEL))
 

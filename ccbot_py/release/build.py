@@ -13,6 +13,7 @@ from ccbot_py.release import catalog
 from ccbot_py.release.derive import derive_serial
 from ccbot_py.release.drafts import Drafts, drafting
 from ccbot_py.release.index.indexes import write_indexes
+from ccbot_py.release.index.zipnum import indexed_crawls
 from ccbot_py.release.inventory import Serial, crawls_on_disk, serials_on_disk
 from ccbot_py.release.optout import Ledger
 
@@ -23,6 +24,7 @@ class Receipt(Struct):
     inputs: str  # a digest of the WARC files' names and sizes, and of the ledger
     outputs: dict[str, int | None]  # each list and index file, with its size
     collection: catalog.Collection
+    released: dict[str, int] = {}  # each file of a segment, with its size when it was released
 
 
 def build_release(
@@ -37,14 +39,18 @@ def build_release(
     with drafting(root) as drafts:
         ledger = Ledger.load(root)
         collections = []
-        for crawl_id in crawls:
+        indexed = indexed_crawls(root)
+        # The ledger also binds an index whose WARC files were moved away.
+        for crawl_id in sorted({*crawls, *indexed}):
+            again = rebuild and crawl_id in wanted
+            receipt = _read_receipt(root / _receipt_name(crawl_id))
             if crawl_id in wanted:
                 serials = serials_on_disk(root, crawl_id)
-                _derive(drafts, serials, DERIVED, rebuild)
+                _derive(drafts, serials, receipt, DERIVED, again)
             else:
                 serials = catalog.listed_serials(root, crawl_id)
-            if serials:
-                collections.append(_index(drafts, serials, ledger, rebuild and crawl_id in wanted))
+            if serials or crawl_id in indexed:
+                collections.append(_index(drafts, crawl_id, serials, ledger, receipt, again))
         if collections:
             drafts.new(catalog.COLLINFO).write_bytes(catalog.encode_collinfo(collections))
             drafts.publish()
@@ -55,41 +61,90 @@ def apply_ledger(root: Path) -> None:
     build_release(root, crawl_ids=())
 
 
-def _derive(drafts: Drafts, serials: list[Serial], kinds: tuple[str, ...], again: bool) -> None:
+def _derive(
+    drafts: Drafts,
+    serials: list[Serial],
+    receipt: Receipt | None,
+    needed: tuple[str, ...],
+    again: bool,
+) -> None:
+    """Derive each serial's files where one is cut short, or where a needed kind is missing."""
+    root = drafts.root
     for serial in serials:
-        if again or not all((drafts.root / serial.path(kind)).exists() for kind in kinds):
-            for path in (drafts.root / serial.path(subset) for subset in SUBSETS):
-                if not path.exists():
-                    raise RunError(f"{path} is missing; restore it from a backup")
+        missing = not all((root / serial.path(kind)).exists() for kind in needed)
+        cut = any(_has_shrunk(root, serial.path(kind), receipt) for kind in DERIVED)
+        if again or missing or cut:
+            _require_whole_warcs(root, serial, receipt)
             derive_serial(drafts, serial)
+            if receipt:  # it no longer holds: the new files may differ in size
+                receipt.inputs = ""
+                for kind in DERIVED:
+                    receipt.released.pop(serial.path(kind), None)
+
+
+def _require_whole_warcs(root: Path, serial: Serial, receipt: Receipt | None) -> None:
+    """A WARC that was cut between two records reads well, and its last captures would vanish."""
+    for filename in map(serial.path, SUBSETS):
+        if not (root / filename).exists():
+            raise RunError(f"{root / filename} is missing; restore it from a backup")
+        if _has_shrunk(root, filename, receipt):
+            raise RunError(
+                f"{root / filename} is shorter than when it was released; restore it from a"
+                f" backup, or delete {root / _receipt_name(serial.crawl_id)} to use what is left"
+            )
+
+
+def _has_shrunk(root: Path, filename: str, receipt: Receipt | None) -> bool:
+    path = root / filename
+    if not receipt or not path.exists():
+        return False
+    return path.stat().st_size < receipt.released.get(filename, 0)
 
 
 def _index(
-    drafts: Drafts, serials: list[Serial], ledger: Ledger, again: bool
+    drafts: Drafts,
+    crawl_id: str,
+    serials: list[Serial],
+    ledger: Ledger,
+    old: Receipt | None,
+    again: bool,
 ) -> catalog.Collection:
     root = drafts.root
     warcs = _sizes(root, [serial.path(subset) for serial in serials for subset in SUBSETS])
     inputs = hashlib.sha256(msgspec.json.encode((warcs, ledger.prefixes))).hexdigest()
-    filename = f"{STATE}/{serials[0].crawl_id}/receipt.json"
-    receipt = None if again else _read_receipt(root / filename)
-    if receipt and (receipt.inputs, receipt.outputs) == (inputs, _sizes(root, receipt.outputs)):
-        return receipt.collection
+    if old and not again and old.inputs == inputs and old.outputs == _sizes(root, old.outputs):
+        return old.collection
 
-    (root / filename).unlink(missing_ok=True)
-    _derive(drafts, serials, ("cdx",), again=False)
-    catalog.draft_segment_lists(drafts, serials)
+    released = old.released if old else {}
+    if old:  # from here on the outputs are not to be trusted, even after a crash
+        _publish_receipt(drafts, crawl_id, Receipt("", {}, old.collection, released))
+    _derive(drafts, serials, old, ("cdx",), again=False)
+    if serials:
+        catalog.draft_segment_lists(drafts, serials)
     lists = drafts.publish()
-    collection, indexes = write_indexes(drafts, serials, ledger)
-    receipt = Receipt(inputs, _sizes(root, lists + indexes), collection)
-    drafts.new(filename).write_bytes(msgspec.json.encode(receipt))
-    drafts.publish()
+    collection, indexes = write_indexes(drafts, crawl_id, serials, ledger)
+    filenames = [serial.path(kind) for serial in serials for kind in SUBSETS + DERIVED]
+    for filename, size in _sizes(root, filenames).items():
+        released[filename] = max(released.get(filename, 0), size or 0)
+    outputs = _sizes(root, lists + indexes)
+    _publish_receipt(drafts, crawl_id, Receipt(inputs, outputs, collection, released))
     return collection
 
 
+def _receipt_name(crawl_id: str) -> str:
+    return f"{STATE}/{crawl_id}/receipt.json"
+
+
+def _publish_receipt(drafts: Drafts, crawl_id: str, receipt: Receipt) -> None:
+    drafts.new(_receipt_name(crawl_id)).write_bytes(msgspec.json.encode(receipt))
+    drafts.publish()
+
+
 def _read_receipt(path: Path) -> Receipt | None:
+    """A receipt that is lost or damaged only costs the work of indexing again."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=Receipt)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
         return None
 
 

@@ -1,12 +1,14 @@
 """What a release says about itself: the `*.paths.gz` lists and collinfo.json."""
 
 import gzip
+import zlib
 from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct, field, json, structs
 
 from ccbot_py.archive.layout import segment_path
+from ccbot_py.errors import RunError
 from ccbot_py.release.drafts import Drafts
 from ccbot_py.release.inventory import Serial, serials_named
 
@@ -71,7 +73,13 @@ def listed_serials(root: Path, crawl_id: str) -> list[Serial]:
     path = root / _list_path(crawl_id, "warc")
     if not path.exists():
         return []
-    return serials_named(gzip.decompress(path.read_bytes()).decode().splitlines())
+    try:
+        serials = serials_named(gzip.decompress(path.read_bytes()).decode().splitlines())
+    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeDecodeError):
+        serials = []
+    if not serials:
+        raise RunError(f"{path} is damaged or cut short; run ccbot release to write it again")
+    return serials
 
 
 def _list_path(crawl_id: str, name: str) -> str:

@@ -10,9 +10,7 @@ from msgspec import Struct
 
 from ccbot_py.errors import UsageError
 from ccbot_py.files import open_text
-from ccbot_py.release.keys import absolute_url, split_pattern, wide_prefixes, without_overlaps
-from ccbot_py.urls.normalize import parse_target
-from ccbot_py.urls.parts import host, origin, path_and_query
+from ccbot_py.urls.patterns import parse_pattern, split_pattern, wide_prefixes, without_overlaps
 from ccbot_py.urls.surt import surt
 
 LEDGER = "state/optout.txt"
@@ -34,17 +32,9 @@ class Entry(Struct):
 
 
 def parse_entry(text: str, added: str = "") -> Entry:
-    typed, match_type = split_pattern(text)
-    url = absolute_url(typed) if match_type == "domain" else parse_target(typed)
-    if match_type == "domain":
-        if path_and_query(url) != "/" or host(url).startswith("www."):
-            raise UsageError(f"'{text[:200]}' is not a domain; write it like *.example.org")
-        return Entry(f"*.{host(url)}", "domain", added)
-    if match_type == "prefix":
-        return Entry(f"{url}*", "prefix", added)
-    if path_and_query(url) == "/" and "/" not in typed.split("://")[-1]:
-        return Entry(origin(url), "host", added)
-    return Entry(url, "url", added)
+    pattern = parse_pattern(text)
+    kind = "url" if pattern.match_type == "exact" else pattern.match_type
+    return Entry(str(pattern), kind, added)
 
 
 class Ledger:

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import random
 import re
 import shutil
@@ -195,7 +196,7 @@ def test_blocks_and_shards(tmp_path, monkeypatch):
 @pytest.mark.parametrize("step", [1, 3, 6, 10, 13, 16, 18])
 def test_a_build_that_dies_between_two_files_is_finished_by_the_next(tmp_path, monkeypatch, step):
     write_segment(tmp_path, MIXED, full=False)
-    replace, countdown = Path.replace, iter(range(step, -1, -1))
+    replace, countdown = os.replace, iter(range(step, -1, -1))
 
     def die_in_turn(path, target):
         if not next(countdown):
@@ -203,7 +204,7 @@ def test_a_build_that_dies_between_two_files_is_finished_by_the_next(tmp_path, m
         return replace(path, target)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Path, "replace", die_in_turn)
+        patch.setattr(os, "replace", die_in_turn)
         build_release(tmp_path)
     build_release(tmp_path)
     assert len(index_lines(tmp_path)) == len(table_rows(tmp_path)) == len(MIXED)

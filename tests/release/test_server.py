@@ -225,3 +225,23 @@ def test_ctrl_c_stops_it_quietly(root):
         site.process.send_signal(signal.SIGINT)
         assert site.process.wait() == 130
         assert "Traceback" not in site.process.stderr.read()
+
+
+def test_every_form_of_range(site, root):
+    stored = bytes(range(256)) * 300
+    (root / "crawl-data/file").write_bytes(stored)
+    (root / "crawl-data/empty").touch()
+
+    def get(ranges, name="file"):
+        response = site.get(f"/crawl-data/{name}", headers={"Range": ranges})
+        return response.status, response.body
+
+    assert get("bytes=-100000") == get("bytes=0-100000") == (206, stored)
+    assert get("bytes=-5") == get("bytes=90000-, -5") == (206, stored[-5:])
+    assert get("bytes=90000-90001,80000-") == get("bytes=-0") == (416, b"")
+    assert get("bytes=0-", "empty") == get("bytes=-5", "empty") == (416, b"")
+    for malformed in ("bytes=", "bytes=--5", "bytes=9-1", "lines=1-2", "bytes=\xff", "bytes=-"):
+        assert get(malformed) == (200, stored), malformed
+    for end in range(65_300, 65_500, 50):  # a part's header crosses the end of Twisted's buffer
+        status, body = get(f"bytes=0-{end},-100000")
+        assert status == 206 and stored[: end + 1] + b"\r\n--" in body and stored in body

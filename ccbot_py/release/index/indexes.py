@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from ccbot_py.archive.layout import segment_start
+from ccbot_py.archive.layout import STATE, segment_start
 from ccbot_py.archive.records import gzip_member
 from ccbot_py.errors import RunError
 from ccbot_py.release.catalog import Collection, collection, draft_list
@@ -23,21 +23,27 @@ _STAMP = "%Y%m%d%H%M%S"
 
 
 def write_indexes(
-    drafts: Drafts, serials: list[Serial], ledger: Ledger
+    drafts: Drafts, crawl_id: str, serials: list[Serial], ledger: Ledger
 ) -> tuple[Collection, list[str]]:
-    """Returns the crawl's entry for collinfo.json, and the files written."""
-    crawl_id = serials[0].crawl_id
-    lines = sorted_lines((drafts.root / each.path("cdx") for each in serials), drafts.temporary)
+    """Returns the crawl's entry for collinfo.json, and the files written.
+
+    A crawl without serials had its data moved away. Its index is then filtered as it stands.
+    """
+    if serials:
+        lines = sorted_lines((drafts.root / each.path("cdx") for each in serials), drafts.temporary)
+    else:
+        lines = zipnum.all_lines(drafts.root, crawl_id)
     writer = _Writer(drafts, crawl_id)
     try:
         writer.write(filterfalse(ledger.covers_line, lines) if ledger else lines)
     except (ValueError, IndexError, msgspec.DecodeError):
         raise RunError(
-            f"the index lines of {crawl_id} are damaged; run ccbot release to derive them again"
+            f"the index lines in {drafts.root / STATE / crawl_id} are damaged;"
+            " run ccbot release to derive them again"
         ) from None
 
     times = [datetime.strptime(stamp.decode(), _STAMP) for stamp in writer.time_range]
-    times = times or [datetime.fromtimestamp(segment_start(serials[0].segment), UTC)]
+    times = times or [_start(crawl_id, serials)]
     entry = collection(crawl_id, min(times), max(times))
     cluster = f"{zipnum.index_folder(crawl_id)}/cluster.idx"
     drafts.new(cluster).write_bytes(
@@ -45,11 +51,18 @@ def write_indexes(
     )
     metadata = f"cc-index/collections/{crawl_id}/metadata.yaml"
     drafts.new(metadata).write_bytes(f"title: '{entry.name}'\n".encode())
-    draft_list(drafts, crawl_id, "cc-index", [*writer.shards, cluster, metadata])
-    draft_list(drafts, crawl_id, "cc-index-table", sorted(writer.parts))
+    if serials:
+        draft_list(drafts, crawl_id, "cc-index", [*writer.shards, cluster, metadata])
+        draft_list(drafts, crawl_id, "cc-index-table", sorted(writer.parts))
     written = drafts.publish()
     _remove_leftovers(drafts.root, crawl_id, written)
     return entry, written
+
+
+def _start(crawl_id: str, serials: list[Serial]) -> datetime:
+    if serials:
+        return datetime.fromtimestamp(segment_start(serials[0].segment), UTC)
+    return datetime.strptime(f"{crawl_id} 1", "CC-MAIN-%G-%V %u")  # the Monday of its week
 
 
 class _Writer:

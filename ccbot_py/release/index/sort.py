@@ -4,6 +4,8 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from ccbot_py.errors import RunError
+
 RUN_BYTES = 128 * 1024 * 1024
 MAX_OPEN_RUNS = 64
 
@@ -16,6 +18,8 @@ def sorted_lines(paths: Iterable[Path], temporary: Callable[[], Path]) -> Iterat
     for path in paths:
         with path.open("rb") as file:
             while chunk := file.readlines(RUN_BYTES // 8):
+                if not chunk[-1].endswith(b"\n"):
+                    raise RunError(f"{path} is cut short; run ccbot release to write it again")
                 lines += chunk
                 size += sum(map(len, chunk))
                 if size >= RUN_BYTES:

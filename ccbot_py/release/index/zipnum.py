@@ -1,8 +1,12 @@
 """The ZipNum index: sorted CDXJ lines in gzip blocks, and cluster.idx to say where each starts."""
 
+import gzip
+import heapq
+import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 
 import deflate
@@ -20,8 +24,23 @@ def index_folder(crawl_id: str) -> str:
 
 def indexed_crawls(root: Path) -> list[str]:
     """Newest first."""
-    clusters = root.glob(f"{index_folder('*')}/cluster.idx")
-    return sorted((path.parents[1].name for path in clusters), reverse=True)
+    files = root.glob(f"{index_folder('CC-MAIN-*')}/*")
+    return sorted({path.parents[1].name for path in files}, reverse=True)
+
+
+def all_lines(root: Path, crawl_id: str) -> Iterator[bytes]:
+    """Every line of an index, in order, with its line end."""
+    shards = sorted((root / index_folder(crawl_id)).glob("cdx-*.gz"))
+    # If an opt-out was interrupted between two shards, a line may be in both.
+    return (line for line, _ in groupby(heapq.merge(*map(_shard_lines, shards))))
+
+
+def _shard_lines(path: Path) -> Iterator[bytes]:
+    try:
+        with gzip.open(path) as file:
+            yield from file
+    except (OSError, EOFError, zlib.error):
+        raise IndexUnreadable(path) from None
 
 
 def shard_name(number: int) -> str:
@@ -39,10 +58,9 @@ class Block(Struct, frozen=True, order=True, gc=False):
 
 
 class IndexUnreadable(RunError):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__(
-            f"the index in {folder} is being replaced, or is damaged; try again,"
-            " then run ccbot release"
+            f"{path} is being replaced, or is damaged; try again, then run ccbot release"
         )
 
 
@@ -56,7 +74,18 @@ class Index:
             status = cluster.stat()
             self._blocks = _read_cluster(cluster, (status.st_mtime_ns, status.st_ino))
         except (OSError, ValueError):
-            raise IndexUnreadable(self.folder) from None
+            raise IndexUnreadable(cluster) from None
+        if not self._lists_every_block():
+            raise IndexUnreadable(cluster)
+
+    def _lists_every_block(self) -> bool:
+        """Cut at the end of a line, cluster.idx still parses, and would hide the later blocks."""
+        shards = sorted(self.folder.glob("cdx-*.gz"))
+        if not self._blocks:
+            return not any(next(_shard_lines(path), None) for path in shards)
+        last = self._blocks[-1]
+        listed_end = (last.shard, last.offset + last.length)
+        return all((path.name, path.stat().st_size) <= listed_end for path in shards[-1:])
 
     def blocks(self, prefixes: list[str]) -> list[Block]:
         """The blocks that may hold a line which starts with one of the prefixes."""
@@ -78,14 +107,15 @@ class Index:
                 yield from bytes(data[start:end]).splitlines()
 
     def _read(self, block: Block) -> bytearray:
+        path = self.folder / block.shard
         try:
-            with (self.folder / block.shard).open("rb") as file:
+            with path.open("rb") as file:
                 file.seek(block.offset)
                 data: bytearray = deflate.gzip_decompress(file.read(block.length))
         except (OSError, ValueError, deflate.DeflateError):
-            raise IndexUnreadable(self.folder) from None
+            raise IndexUnreadable(path) from None
         if not data.startswith(block.first):
-            raise IndexUnreadable(self.folder)
+            raise IndexUnreadable(path)
         return data
 
 

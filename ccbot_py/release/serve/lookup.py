@@ -7,8 +7,8 @@ from msgspec import json
 
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.release.index.zipnum import Index, indexed_crawls
-from ccbot_py.release.keys import absolute_url, split_pattern, wide_prefixes
 from ccbot_py.release.optout import Ledger
+from ccbot_py.urls.patterns import absolute_url, split_pattern, wide_prefixes
 
 Row = dict[str, str]
 _decode_fields = json.Decoder(Row).decode

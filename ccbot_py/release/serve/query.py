@@ -8,8 +8,8 @@ import re2  # type: ignore[import-untyped]
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
-from ccbot_py.release.keys import api_prefixes, split_pattern
 from ccbot_py.release.serve.lookup import Row
+from ccbot_py.urls.patterns import api_prefixes, split_pattern
 
 DEFAULT_LIMIT = 100_000
 DEFAULT_PAGE_BLOCKS = 5

@@ -13,13 +13,13 @@ from twisted.internet.error import CannotListenError
 from twisted.internet.threads import deferToThread
 from twisted.web.resource import Resource
 from twisted.web.server import NOT_DONE_YET, Site
-from twisted.web.static import File
 
 from ccbot_py.errors import CcbotError, RunError
 from ccbot_py.release.catalog import COLLINFO, Collection, encode_collinfo
 from ccbot_py.release.index.zipnum import Index, indexed_crawls
 from ccbot_py.release.optout import Ledger
 from ccbot_py.release.serve.cdxapi import JSON_TYPE, Reply, answer, message
+from ccbot_py.release.serve.ranges import StoredFile
 
 QUERIES_A_SECOND = 500
 QUERY_BURST = 1000
@@ -67,9 +67,7 @@ class Release(Resource):
         if len(names) == 1 and names[0].startswith("CC-MAIN-") and names[0].endswith("-index"):
             return self._start_query(request, names[0].removesuffix("-index"))
         if path := self._public_file(names):
-            file = File(str(path), "application/octet-stream")
-            file.contentEncodings = {}  # a .gz file is delivered as it is stored
-            return file.render_GET(request)  # type: ignore[no-untyped-call]
+            return StoredFile(path).render_GET(request)  # type: ignore[no-untyped-call]
         return _body(request, message(404, "Not found"))
 
     def _collinfo(self, request: Request) -> Reply:
