@@ -1,38 +1,16 @@
-import gzip
 import socket
-import subprocess
-from io import BytesIO
 
 import pytest
-from warcio.warcwriter import WARCWriter
 
 from ccbot_py.errors import UsageError
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.folder import Folder
 from ccbot_py.transport.router import Mount, Router, is_source, portable_source
-from tests.support import needs
-from tests.support.bad_servers import CHUNKED, OK, PAGE, reply, serve, then
+from tests.support.bad_servers import reply, serve, then
 from tests.support.fetching import SITE, fetch_all, fetch_from, local_router, outcome
+from tests.support.folders import told, write
 
 PROJECT = "https://org.github.io/project/"
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text.encode())
-
-
-@pytest.fixture
-def site(tmp_path):
-    names = ["index.html", "about.html", "docs/index.html", "old/index.htm", "both.html"]
-    names += ["both/index.html", "thé vert.html", "404.html", "bare/a.PDF", ".env", "_next/a.js"]
-    write(tmp_path / "site", {name: name for name in names})
-    return tmp_path / "site"
-
-
-def told(exchange):
-    return exchange.status, exchange.header("location") or exchange.body.decode()
 
 
 @pytest.mark.parametrize("prefix", [SITE, PROJECT])
@@ -98,7 +76,8 @@ def test_there_is_no_way_out_of_a_folder(site):
         "th%C3%A9%20vert.html",
     }
     for urls in pages.values():
-        assert len({fetch_from(site, url.removeprefix(SITE)).body for url in urls}) == 1
+        answers = {told(fetch_from(site, url.removeprefix(SITE))) for url in urls}
+        assert len(answers - {(301, urls[0])}) == 1
 
 
 def test_robots_txt_above_a_sub_path(site, tmp_path):
@@ -141,94 +120,6 @@ def test_the_longest_prefix_wins_and_the_empty_one_covers_the_rest(site):
     assert rest.closed
 
 
-def test_github_pages(site):
-    page = fetch_from(site, static_host="github-pages")
-    assert page.header("content-type") == "text/html; charset=utf-8"
-    assert [line[:6] for line in Folder(site, SITE, "github-pages").unchecked] == ["_next:"]
-    write(site, {".nojekyll": ""})
-    assert not Folder(site, SITE, "github-pages").unchecked
-
-
-REDIRECTS = """# moved pages
-/home   /   # the old name
-/news/:year/:slug /blog/:slug/:year 302
-
-/manual/* /docs/:splat 308
-/store id=:id /item/:id
-/about /elsewhere
-/both /about 302!
-/gone /about.html 410
-/café /thé
-https://www.example.org/* https://example.org/:splat 301!
-/api/* https://api.example.org/:splat 200
-/ /de 302 Language=de
-/nonsense
-/app/* /docs 200
-"""
-HEADERS = """/*
-  X-Robots-Tag: noarchive
-/docs/*
-  X-Robots-Tag: noindex
-  Basic-Auth: ann:sesame
-/:name/*.PDF
-  content-type: text/plain
-"""
-TOML = """[build]
-publish = "site"
-[[redirects]]
-from = "/home"
-to = "/second"
-[[redirects]]
-from = "/toml/"
-to = "https://example.com/"
-status = 307
-[[headers]]
-for = "/about"
-values = { Link = "</>; rel=canonical" }
-[[edge_functions]]
-path = "/x"
-"""
-
-
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
-def test_netlify(site, saved):
-    files = {"_redirects": REDIRECTS, "_headers": HEADERS, "../netlify.toml": TOML}
-    write(site, {name: saved(text) for name, text in files.items()})
-    expected = {
-        "home/?a=b": (301, "/?a=b"),
-        "news/2026/tea": (302, "/blog/tea/2026"),
-        "news/2026": (404, "404.html"),
-        "manual/a/b/": (308, "/docs/a/b/"),
-        "store?id=7": (301, "/item/7"),
-        "store": (404, "404.html"),
-        "about": (200, "about.html"),
-        "about/": (301, SITE + "about"),
-        "both": (302, "/about"),
-        "gone": (410, "about.html"),
-        "caf%C3%A9": (301, "/th%C3%A9"),
-        "app/any/thing": (200, "docs/index.html"),
-        "toml": (307, "https://example.com/"),
-        "": (200, "index.html"),
-        "_headers": (404, "404.html"),
-    }
-
-    def get(path, prefix=SITE):
-        return fetch_from(site, path, prefix, static_host="netlify")
-
-    assert {path: told(get(path)) for path in expected} == expected
-    assert told(get("docs/", "https://www.example.org/")) == (301, SITE + "docs/")
-    assert get("api/x").reason == "not-emulated"
-    assert get("docs/").headers[2:] == [("X-Robots-Tag", "noarchive, noindex")]
-    assert get("bare/a.PDF").header("content-type") == "text/plain"
-    assert get("about").header("link") == "</>; rel=canonical"
-    assert [line.split(":")[0] for line in Folder(site, SITE, "netlify").unchecked] == [
-        *(f"_redirects, line {number}" for number in (12, 13, 14)),
-        "_headers, line 5",
-        "netlify.toml",
-    ]
-    assert fetch_from(site, "home").status == 404
-
-
 @pytest.mark.parametrize(
     ("sent", "kept"),
     [
@@ -263,80 +154,6 @@ def test_a_dev_server_under_a_sub_path(base):
         page, _ = fetch_all(router, PROJECT + "a", "https://org.github.io/robots.txt")
     assert [asked.path for asked in server.asked] == [f"/{base}a", "/robots.txt"]
     assert page.header("location") == ("/project/a/" if base else PROJECT + "a/")
-
-
-@pytest.mark.parametrize("flags", [[], ["--no-warc-compression"]])
-def test_replay_of_wgets_warc(tmp_path, flags):
-    zipped = gzip.compress(PAGE)
-    answers = {
-        "/": CHUNKED + b"3\r\ntea\r\n0\r\n\r\n",
-        "/zipped": reply(zipped, "Content-Encoding: gzip"),
-    }
-    with serve(lambda asked: [answers[asked.path]]) as server:
-        answers["/moved"] = reply(b"", f"Location: {server.url}zipped", status="301 Moved")
-        wget = [needs.program("wget"), "-q", "--no-proxy", "--warc-file=site", *flags]
-        subprocess.run([*wget, server.url, server.url + "moved"], cwd=tmp_path, check=True)
-    [warc] = tmp_path.glob("site.warc*")
-    for prefix in (server.url, SITE):
-        got = [
-            told(fetch_from(warc, path, prefix)) for path in ("", "zipped", "moved", "robots.txt")
-        ]
-        assert got == [(200, "tea"), (200, PAGE.decode()), (301, prefix + "zipped"), (404, "")]
-        assert fetch_from(warc, "other", prefix).reason == "not-archived"
-
-
-def write_warc(path, *captures, zipped=True):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        writer = WARCWriter(file, gzip=zipped)
-        for url, block, headers in captures:
-            writer.write_record(
-                writer.create_warc_record(
-                    url, "response", BytesIO(block), len(block), warc_headers_dict=headers
-                )
-            )
-    return path
-
-
-def test_replay_of_a_release(tmp_path):
-    segment = tmp_path / "crawl-data/CC-MAIN-2026-39/segments/1788480000000.0"
-    warc = write_warc(
-        segment / "warc/a.warc.gz",
-        (SITE, reply(b"new"), {"WARC-Date": "2026-02-01T00:00:00Z"}),
-        (SITE, reply(b"old"), {"WARC-Date": "2026-01-01T00:00:00Z"}),
-        (SITE + "big", OK + b"\r\ntea", {"WARC-Truncated": "length"}),
-        ("https://example.com/", reply(), {}),
-    )
-    write_warc(segment / "robotstxt/a.warc.gz", (SITE + "robots.txt", reply(b"rules"), {}))
-    write_warc(
-        segment / "crawldiagnostics/a.warc.gz", (SITE + "x", reply(b"", status="410 Gone"), {})
-    )
-    for source in (tmp_path, segment, warc.parent, warc):
-        got = [told(fetch_from(source, path)) for path in ("", "robots.txt", "x")]
-        assert got == [(200, "new"), (200, "rules"), (410, "")]
-    assert outcome(fetch_from(warc, "big")) == "cut:length"
-    with pytest.raises(UsageError, match=r"such as https://example\.org or"):
-        Router([Mount("https://example.net/", warc)])
-
-
-@pytest.mark.parametrize("zipped", [True, False])
-def test_a_damaged_warc_gives_what_it_has_or_one_line(tmp_path, zipped):
-    warc = write_warc(
-        tmp_path / "a.warc", (SITE, reply(), {}), (SITE + "b", reply(), {}), zipped=zipped
-    )
-    whole = warc.read_bytes()
-    for length in range(len(whole) // 2 + 2, len(whole), 7):
-        warc.write_bytes(whole[:length])
-        assert fetch_from(warc).body == PAGE
-        assert outcome(fetch_from(warc, "b")) in ("not-archived", "cut:disconnect", "whole")
-    for content, message in [(b"<html>\n", "not a WARC"), (b"", "no HTTP responses")]:
-        warc.write_bytes(content)
-        with pytest.raises(UsageError, match=message):
-            fetch_from(warc)
-    if not zipped:
-        warc.write_bytes(gzip.compress(whole))
-        with pytest.raises(UsageError, match="recompress"):
-            fetch_from(warc)
 
 
 def test_what_is_a_source(tmp_path, monkeypatch):

@@ -53,18 +53,20 @@ class Entry(NamedTuple):
 class Files:
     """Names are looked up in listings and never handed to the system.
 
-    So case always matters, and no spelling of `..`, a drive or a device leads anywhere.
+    So case matters as the host says, and no spelling of `..`, a drive or a device leads anywhere.
     """
 
-    def __init__(self, root: str, hidden: Sequence[str] = ()) -> None:
+    def __init__(self, root: str, hidden: Sequence[str] = (), ignores_case: bool = False) -> None:
         self._root = Entry("", os.path.realpath(root), True)
         self._hidden = hidden  # names in the top folder
+        self._ignores_case = ignores_case
         self._listings: dict[str, dict[str, Entry]] = {}
+        self._by_lower_case: dict[str, dict[str, Entry]] = {}
 
     def file(self, names: Sequence[str]) -> Entry | None:
         entry: Entry | None = self._root
         for name in names:
-            entry = self._listing(entry).get(name) if entry and entry.is_folder else None
+            entry = self._child(entry, name) if entry and entry.is_folder else None
         return entry if entry and not entry.is_folder else None
 
     def walk(self) -> Iterator[tuple[str, ...]]:
@@ -77,6 +79,16 @@ class Files:
                     yield (*names, name)
                 elif entry.path == os.path.join(folder.path, name):
                     pending.append(((*names, name), entry))
+
+    def _child(self, folder: Entry, name: str) -> Entry | None:
+        listing = self._listing(folder)
+        if name in listing or not self._ignores_case:
+            return listing.get(name)
+        if folder.path not in self._by_lower_case:
+            self._by_lower_case[folder.path] = {
+                each.lower(): listing[each] for each in sorted(listing)
+            }
+        return self._by_lower_case[folder.path].get(name.lower())
 
     def _listing(self, folder: Entry) -> dict[str, Entry]:
         if folder.path not in self._listings:

@@ -1,35 +1,22 @@
 """A build folder, served as a static host would serve it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from ccbot_py.errors import RunError, UsageError
-from ccbot_py.exchange import Exchange, Request
+from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.transport.codings import encoded_limit
+from ccbot_py.transport.hosts.choose import choose_host
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.files import Entry, Files, media_type
 from ccbot_py.transport.local.held import Held
-from ccbot_py.transport.local.netlify import RULE_FILES, NetlifyRules
 from ccbot_py.urls import parts
-from ccbot_py.urls.normalize import normalize
+from ccbot_py.urls.normalize import normalize, resolve
 
-_INDEXES = ("index.html", "index.htm")
 _NOT_FOUND = b"<!doctype html><title>404 Not Found</title><h1>404 Not Found</h1>\n"
-
-
-class StaticHost(NamedTuple):
-    charset: str = ""  # added to the type of text files, where it overrides <meta charset>
-    strips_slash: bool = False  # whether /about/ leads to /about when there is an about.html
-    hidden: tuple[str, ...] = ()
-
-
-STATIC_HOSTS = {
-    None: StaticHost(),
-    "github-pages": StaticHost("; charset=utf-8"),
-    "netlify": StaticHost("; charset=UTF-8", strips_slash=True, hidden=RULE_FILES),
-}
 
 
 class _Answer(NamedTuple):
@@ -40,49 +27,17 @@ class _Answer(NamedTuple):
 
 class Folder:
     def __init__(self, root: Path, prefix: str, static_host: str | None = None) -> None:
-        if static_host not in STATIC_HOSTS:
-            raise UsageError(f"unknown static host '{static_host}'; use netlify or github-pages")
         try:
-            names = os.listdir(root)
+            os.listdir(root)
         except OSError as error:
             raise UsageError(f"cannot read the folder {root}: {error.strerror}") from None
-        self._prefix, self._host = prefix, STATIC_HOSTS[static_host]
-        self.note = f"{root} is served as {static_host} would serve it." if static_host else ""
-        self._files = Files(str(root), self._host.hidden)
-        self._rules = NetlifyRules(root) if static_host == "netlify" else None
-        self.unchecked = self._rules.unchecked if self._rules else []  # rules that we do not apply
-        if static_host == "github-pages" and ".nojekyll" not in names:
-            self.unchecked += [
-                f"{name}: Jekyll leaves it out if Pages builds from a branch; add a .nojekyll file"
-                for name in sorted(names)
-                if name.startswith("_")
-            ]
-
-    def pages(self) -> dict[str, list[str]]:
-        """The URL of each HTML file, with every URL that serves it (`/a/`, `/a/index.html`)."""
-        return {held.url: held.urls for held in self.contents() if "html" in held.media_type}
-
-    def contents(self) -> list[Held]:
-        """Every file that the host would serve."""
-        contents = []
-        for *folders, name in sorted(self._files.walk()):
-            paths = [[*folders, name]]
-            if self._index(folders) == self._files.file(paths[0]):
-                paths.insert(0, [*folders, ""])
-            if name.endswith(".html"):
-                paths.append([*folders, name.removesuffix(".html")])
-            escaped = (quote(os.fsencode("/".join(path)), "/!$&'()*+,;=:@") for path in paths)
-            if urls := [url for path in escaped if (url := normalize(self._prefix + path))]:
-                contents.append(Held(urls[0], urls, media_type(name)))
-        return contents
+        self._prefix = prefix
+        self._host, self.note = choose_host(root, static_host)
+        self._files = Files(str(root), self._host.hidden, self._host.ignores_case)
+        self.unchecked = self._host.rules.unchecked  # rules that we do not apply
 
     async def fetch(self, request: Request) -> Exchange:
-        path, mark, query = request.url[len(self._prefix) - 1 :].partition("?")
-        answer = self._look_up(path, mark + query)
-        if self._rules:
-            answer = self._apply_rules(self._rules, request.url, path, query, answer)
-        if answer.status == 404 and not answer.file:
-            answer = _Answer(404, self._files.file(["404.html"]))
+        answer = self._answer(request)
         try:
             headers, body = self._content(answer, request.content_limit)
         except PermissionError:
@@ -91,45 +46,97 @@ class Folder:
             return respond(request, 404, [], b"")
         except OSError as error:
             raise RunError(f"cannot read {error.filename}: {error.strerror}") from None
-        if self._rules:
-            headers |= self._rules.headers(path)
+        headers |= self._host.rules.headers_for(self._path(request.url), request)
         return respond(request, answer.status, list(headers.items()), body)
 
     async def close(self) -> None:
         pass
 
-    def _index(self, folders: list[str]) -> Entry | None:
-        return next(filter(None, (self._files.file([*folders, name]) for name in _INDEXES)), None)
+    def contents(self) -> list[Held]:
+        """Every file that the host serves under a URL made from the file's name."""
+        found = map(self._held, sorted(self._files.walk()))
+        return [held for held in found if held]
 
-    def _look_up(self, path: str, query: str = "") -> _Answer:
-        *folders, name = (unquote(part, errors="surrogateescape") for part in path[1:].split("/"))
-        if name:
-            file = self._files.file([*folders, name]) or self._files.file(
-                [*folders, f"{name}.html"]
-            )
-            if not file and self._index([*folders, name]):
-                return _Answer(301, location=f"{self._prefix}{path[1:]}/{query}")
-        else:
-            twin = folders and self._files.file([*folders[:-1], f"{folders[-1]}.html"])
-            if twin and self._host.strips_slash:
-                return _Answer(301, location=f"{self._prefix}{path[1:-1]}{query}")
-            file = self._index(folders)
-        return _Answer(200 if file else 404, file)
+    def pages(self) -> dict[str, list[str]]:
+        """The URL of each HTML file, with every URL that leads to it (`/a/`, `/a/index.html`)."""
+        return {held.url: held.urls for held in self.contents() if "html" in held.media_type}
 
-    def _apply_rules(
-        self, rules: NetlifyRules, url: str, path: str, query: str, plain: _Answer
-    ) -> _Answer:
-        found = rules.redirect(parts.origin(url), path, query, shadowed=plain.status != 404)
-        if not found:
-            return plain
-        status, target = found
-        if 300 <= status < 400:
-            local = target.startswith("/") and not target.startswith("//")
-            base = parts.path_and_query(self._prefix)[:-1] if local else ""
-            return _Answer(status, location=base + target)
-        path = target.partition("?")[0].rstrip("/")
-        file = self._look_up(path or "/").file or self._look_up(f"{path}/").file
-        return _Answer(status if file or status != 200 else 404, file)
+    def _held(self, names: tuple[str, ...]) -> Held | None:
+        served = _Answer(200, self._files.file(names))
+        answers = {}
+        for url in self._spellings(names):
+            with suppress(FetchError):  # the host would pass it to another server
+                answers[url] = self._answer(Request(url, ""))
+        urls = [url for url, answer in answers.items() if answer == served]
+        if not urls:
+            return None
+        for url, answer in answers.items():
+            if answer.location and resolve(url, answer.location) in urls:
+                urls.append(url)
+        return Held(urls[0], urls, media_type(names[-1]))
+
+    def _spellings(self, names: tuple[str, ...]) -> list[str]:
+        """The URLs under which some host would serve this file, the most usual first."""
+        path = quote(os.fsencode("/".join(names)), "/!$&'()*+,;=:@")
+        paths = [path]
+        if names[-1] in ("index.html", "index.htm"):
+            folder = path.removesuffix(names[-1])
+            paths = [folder, folder.removesuffix("/"), path]
+        if path.endswith(".html"):
+            paths += [path.removesuffix(".html"), path.removesuffix(".html") + "/"]
+        return [url for each in paths if (url := normalize(self._prefix + each))]
+
+    def _path(self, url: str) -> str:
+        """The path within the folder, from its first slash."""
+        return url[len(self._prefix) - 1 :].partition("?")[0]
+
+    def _answer(self, request: Request) -> _Answer:
+        """Look for a file, let the host's rules have their say, then fall back."""
+        path = self._path(request.url)
+        _, mark, query = request.url.partition("?")
+        answer = self._look_up(path, mark + query)
+        if ruled := self._host.rules.redirect(path, request, has_file=answer.file is not None):
+            status, target = ruled
+            if 300 <= status < 400:
+                return _Answer(status, location=self._under_prefix(target))
+            answer = self._rewrite(status, target.partition("?")[0], mark + query)
+        if answer.status == 404 and not answer.file:
+            return self._not_found(path)
+        return answer
+
+    def _look_up(self, path: str, query: str) -> _Answer:
+        for lookup in self._host.lookups:
+            stem = path.removesuffix(lookup.ending)
+            if path.endswith(lookup.ending) and (file := self._file(stem + lookup.file)):
+                if lookup.redirect is None:
+                    return _Answer(200, file)
+                location = self._prefix[:-1] + stem + lookup.redirect + query
+                return _Answer(self._host.lookup_status, file, location)
+        return _Answer(404)
+
+    def _rewrite(self, status: int, path: str, query: str) -> _Answer:
+        answer = self._look_up(path, query)
+        if self._host.redirects_rewrites:
+            return answer
+        return _Answer(404 if status == 200 and not answer.file else status, answer.file)
+
+    def _not_found(self, path: str) -> _Answer:
+        folder = path if self._host.nearest_404 else "/"
+        while folder:
+            folder = folder.rpartition("/")[0]
+            if page := self._file(f"{folder}/404.html"):
+                return _Answer(404, page)
+        page = self._file(self._host.fallback)
+        return _Answer(200 if page else 404, page)
+
+    def _file(self, path: str) -> Entry | None:
+        names = path.split("/")[1:]
+        return self._files.file([unquote(name, errors="surrogateescape") for name in names])
+
+    def _under_prefix(self, target: str) -> str:
+        if target.startswith("/") and not target.startswith("//"):
+            return parts.path_and_query(self._prefix)[:-1] + target
+        return target
 
     def _content(self, answer: _Answer, limit: int) -> tuple[dict[str, str], bytes]:
         if answer.location:
@@ -140,5 +147,6 @@ class Folder:
             size = os.fstat(file.fileno()).st_size
             body = file.read(min(size, encoded_limit(limit) + 1))
         kind = media_type(answer.file.name)
-        charset = self._host.charset if kind.startswith("text/") else ""
-        return {"Content-Type": kind + charset, "Content-Length": str(size)}, body
+        if self._host.charset and kind.startswith("text/"):
+            kind += f"; charset={self._host.charset}"
+        return {"Content-Type": kind, "Content-Length": str(size)}, body
