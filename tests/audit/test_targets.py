@@ -124,8 +124,10 @@ def test_a_mkdocs_build_under_a_sub_path_is_clean(tmp_path, theme):
 
 def test_a_single_page_build_is_a_shell(tmp_path):
     dist = folder(tmp_path / "dist", {"index.html": VITE_INDEX, "_redirects": "/* /index.html 200"})
-    assert found(check(dist, tmp_path / "data")) == {("js-shell", "error", "/")}
-    on_netlify = check(dist, tmp_path / "data", static_host="netlify")
+    assert found(check(dist, tmp_path / "data", static_host="plain")) == {
+        ("js-shell", "error", "/")
+    }
+    on_netlify = check(dist, tmp_path / "data")  # since it has a _redirects
     assert found(on_netlify) == {
         ("js-shell", "error", "/"),
         ("robots-warning", "warning", "/robots.txt"),
