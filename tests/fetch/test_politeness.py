@@ -1,5 +1,7 @@
 """Politeness alone, under any order of work and outcomes."""
 
+from itertools import chain
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,9 +15,17 @@ steps = st.one_of(
     st.tuples(st.just("end"), st.integers(0, 2), st.booleans(), st.sampled_from([0, 0, 7, 900])),
     st.tuples(st.just("crawl-delay"), st.sampled_from(URLS), st.sampled_from([0.2, 3, 30])),
 )
+# Chance alone seldom fails one host often enough to tell a doubling wait from a linear one.
+streaks = st.builds(
+    lambda url, count: [("work", url), *[("wait", 1)] * 10, ("end", -1, True, 0)] * count,
+    st.sampled_from(URLS),
+    st.integers(1, 6),
+)
+episodes = st.one_of(st.lists(steps, min_size=5, max_size=20), streaks)
+scripts = st.lists(episodes, min_size=3, max_size=12).map(lambda each: list(chain(*each)))
 
 
-@given(st.lists(steps, min_size=30, max_size=200))
+@given(scripts)
 def test_no_order_of_events_hurries_a_host_or_starves_one(script):
     politeness = Politeness(Settings(), lambda url: 1.0)
     now, flying, wanted = 0.0, [], set()
