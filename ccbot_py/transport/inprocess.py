@@ -4,9 +4,8 @@ from http.client import responses
 from typing import Any
 
 from ccbot_py.exchange import Exchange, Request
-from ccbot_py.transport.request import Headers, request_head, request_headers
+from ccbot_py.transport.request import Headers, recorded_head, request_headers
 from ccbot_py.transport.response import BODILESS, Response, one_line, safe_headers
-from ccbot_py.urls.parts import path_and_query
 
 
 def respond(
@@ -26,5 +25,5 @@ def begin(response: Response, status: int, headers: Headers, reason: str | None 
 
 
 def finish(request: Request, response: Response, **exchange_fields: Any) -> Exchange:
-    head = request_head(path_and_query(request.url), request_headers(request))
+    head = recorded_head(request, request_headers(request))
     return response.exchange(request, head, **exchange_fields)

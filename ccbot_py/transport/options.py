@@ -33,6 +33,7 @@ class TransportOptions(Struct, frozen=True):
     allow_loopback: bool = False
     static_host: str | None = None
     robots_file: Path | None = None
+    robots_sites: Container[str] | None = None  # that it speaks for; None for the user's own
     secret_headers: dict[str, list[tuple[str, str]]] = {}  # by origin; sent but never recorded
     resolver: Resolver | None = None
     connector: Connector | None = None  # called like loop.create_connection, with an IP address

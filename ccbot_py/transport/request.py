@@ -5,10 +5,13 @@ from collections.abc import Iterable, Sequence
 from wsgiref.handlers import format_date_time
 
 from ccbot_py.exchange import FetchError, Request
+from ccbot_py.urls.parts import path_and_query
 
 Headers = Sequence[tuple[str, str]]
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+
+_CREDENTIALS = ("authorization", "proxy-authorization", "cookie")
 
 is_header_name = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+").fullmatch
 _is_header_value = re.compile(r"[\t\x20-\x7e\x80-\xff]*").fullmatch
@@ -38,6 +41,13 @@ def request_headers(request: Request, unrecorded: Headers = ()) -> Headers:
 def request_head(target: str, headers: Headers) -> bytes:
     lines = "\r\n".join(map(": ".join, headers))
     return f"GET {target} HTTP/1.1\r\n{lines}\r\n\r\n".encode("latin-1")
+
+
+def recorded_head(request: Request, headers: Headers) -> bytes:
+    """The request as it is archived: without the credentials that a middleware may have added."""
+    if request.extra_headers:
+        headers = [header for header in headers if header[0].lower() not in _CREDENTIALS]
+    return request_head(path_and_query(request.url), headers)
 
 
 def unsendable(headers: Iterable[tuple[str, str]]) -> str | None:

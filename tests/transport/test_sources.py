@@ -201,3 +201,29 @@ def test_a_bad_source_is_named_without_its_password(source, message):
     with pytest.raises(UsageError, match=message) as refused:
         Router([Mount(SITE, source)])
     assert "ann:" not in str(refused.value)
+
+
+@pytest.mark.parametrize("mapped", [True, False])
+def test_a_given_robots_txt_speaks_only_for_the_sites_that_it_was_given_with(tmp_path, mapped):
+    write(tmp_path, {"given.txt": "given"})
+    with serve(then(reply(b"theirs"))) as server:
+        homes = [f"http://{name}.localhost:{server.port}/" for name in ("own", "www.own", "other")]
+        router = local_router(
+            [Mount(home, server.url) for home in homes if mapped],
+            robots_file=tmp_path / "given.txt",
+            robots_sites={"own.localhost"},
+            trusted_hosts={"own.localhost", "other.localhost"},
+        )
+        got = fetch_all(router, *(home + "robots.txt" for home in homes))
+    assert [each.body for each in got] == [b"given", b"given", b"theirs"]
+
+
+@pytest.mark.parametrize("name", ["Authorization", "proxy-authorization", "COOKIE"])
+def test_a_middlewares_credentials_are_sent_but_not_recorded(site, name):
+    added = ((name, "sesame"), ("X-Team", "tea"))
+    with serve(then(reply())) as server:
+        got = fetch_all(local_router(), server.url, extra_headers=added)
+    got += fetch_all(Router([Mount(SITE, site)]), SITE, extra_headers=added)
+    assert b"sesame" in server.asked[0].head
+    for exchange in got:
+        assert b"sesame" not in exchange.request_head and b"X-Team: tea" in exchange.request_head

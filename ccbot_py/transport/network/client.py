@@ -7,7 +7,7 @@ from ccbot_py.transport.network.connection import Connection
 from ccbot_py.transport.network.dial import Dialer
 from ccbot_py.transport.network.pool import AddressGates, Pool
 from ccbot_py.transport.options import TransportOptions
-from ccbot_py.transport.request import Headers, request_head, request_headers
+from ccbot_py.transport.request import Headers, recorded_head, request_headers
 from ccbot_py.transport.response import Response
 from ccbot_py.urls import parts
 
@@ -44,7 +44,7 @@ class Network:
         self._pool.park(connection)
         return response.exchange(
             request,
-            request_head(parts.path_and_query(request.url), recorded),
+            recorded_head(request, recorded),
             ip=connection.ip,
             tls_version=connection.tls_version,
             cipher=connection.cipher,
