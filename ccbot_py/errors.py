@@ -1,8 +1,27 @@
-"""The errors that a user is meant to read: one line, and an exit status."""
+"""The errors that a user is meant to read: one line, an exit status, and never a password."""
+
+import re
+
+# People type passwords with any character in them, so all up to the last @ of a word is hidden.
+_CREDENTIALS = re.compile(
+    r"""(?<=://) [^\s/:@]+ @
+      | (?<=://) (?!(?:localhost|[^\s/:@]*\.[^\s/:@]*|\[[\w:]+\]):\d+(?:[/\s]|$))
+                 [^\s/:@]* : [^@]{0,200} (?:@[^\s@]*)*? @ (?![^\s@]*@)
+      | (?<![^\s'"(=]) [^\s/\\:@'"(=]+ : (?!//|\\) \S* @""",
+    re.VERBOSE,
+)
+
+
+def masked(text: str) -> str:
+    """The text without the user and password of any URL in it, however malformed."""
+    return _CREDENTIALS.sub("***@", text) if "@" in text else text
 
 
 class CcbotError(Exception):
     exit_status = 3
+
+    def __init__(self, message: str) -> None:
+        super().__init__(masked(message))
 
 
 class UsageError(CcbotError):

@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 
 from ccbot_py.cli import commands
 from ccbot_py.cli.output import remark
-from ccbot_py.errors import CcbotError, RunError, UsageError
+from ccbot_py.errors import CcbotError, RunError, UsageError, masked
 from ccbot_py.version import __version__
 
 INTERRUPTED = 130
@@ -32,6 +32,15 @@ HELP_ORDER = (
 class Commands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return sorted(self.commands, key=HELP_ORDER.index)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # The parser's own errors repeat what was typed.
+            if isinstance(message := getattr(error, "message", None), str):
+                error.__dict__["message"] = masked(message)
+            raise
 
 
 app = typer.Typer(

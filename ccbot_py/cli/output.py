@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 
+from ccbot_py.errors import masked
 from ccbot_py.files import printable
 
 
@@ -24,4 +25,4 @@ def print_json(value: object) -> None:
 
 
 def remark(text: str) -> None:
-    print(f"ccbot: {printable(text)}", file=sys.stderr)
+    print(f"ccbot: {printable(masked(text))}", file=sys.stderr)
