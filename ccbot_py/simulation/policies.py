@@ -1,17 +1,13 @@
 """The policies that `--policy` and `--compare` know by name, and how a student's is plugged in."""
 
-import sys
-import traceback
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ccbot_py.errors import UsageError
 from ccbot_py.policies.columns import Column, Domains, Pages, Terms
-from ccbot_py.policies.load import METHODS, load_policy
+from ccbot_py.policies.load import METHODS, explain_error, load_policy
 from ccbot_py.policies.schedule import Adaptive, Fixed
 from ccbot_py.policies.scoring import Harmonic
 
@@ -90,55 +86,12 @@ def _choose_one(policy: object) -> Choice:
             instance = load_policy(setting, policy)
         except UsageError as error:
             if cause := error.__cause__:
-                raise UsageError(f"cannot load the policy {policy}: {_explain(cause)}") from cause
+                raise UsageError(
+                    f"cannot load the policy {policy}: {explain_error(cause)}"
+                ) from cause
         else:
-            return Choice(type(instance).__name__, {setting: _Checked(instance)})
+            return Choice(getattr(instance, "name", type(instance).__name__), {setting: instance})
     raise UsageError(
         f"policy {policy} lacks some methods; subclass ccbot_py.policies.scoring.Harmonic"
         " or ccbot_py.policies.schedule.Adaptive, and replace those that you want to change"
     )
-
-
-class _Checked:
-    """A student's policy, whose mistakes are reported where they were made."""
-
-    def __init__(self, policy: object) -> None:
-        self._policy = policy
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        method = getattr(self._policy, name)
-
-        def call(given: Any, *more: Any) -> Any:
-            try:
-                result = method(given, *more)
-                return result if name == "refusal" else _numbers(name, result, given)
-            except Exception as error:
-                where = f"{type(self._policy).__name__}.{name}()"
-                raise UsageError(f"{where} failed: {_explain(error)}") from error
-
-        return call
-
-
-def _numbers(method: str, result: Any, given: Any) -> Column | Terms:
-    size = len(getattr(given, fields(given)[0].name))
-
-    def column(values: Any) -> Column:
-        numbers = np.broadcast_to(np.asarray(values, dtype=float), size)
-        if not np.isfinite(numbers).all():
-            raise ValueError("it must return finite numbers, one a row")
-        return numbers.copy()
-
-    if method not in ("score", "urgency"):
-        return column(result)
-    if not isinstance(result, dict):
-        raise TypeError('it must return named terms, such as {"inlinks": pages.inlinks}')
-    return {name: column(values) for name, values in result.items()}
-
-
-def _explain(error: BaseException) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = (str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<")
-    places = [
-        f" ({f.filename}, line {f.lineno})" for f in frames if not f.filename.startswith(ours)
-    ]
-    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
