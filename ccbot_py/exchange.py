@@ -49,6 +49,14 @@ class FetchError(Exception):
         self.detail = detail
 
 
+class MiddlewareError(FetchError):
+    """A user's middleware failed the request. `answer` is the server's, if it was asked."""
+
+    def __init__(self, detail: str, answer: Exchange | FetchError | None) -> None:
+        super().__init__("middleware", detail)
+        self.answer = answer
+
+
 class Transport(Protocol):
     async def fetch(self, request: Request) -> Exchange:
         """Make one request and follow nothing. Raises FetchError."""

@@ -5,6 +5,8 @@ from msgspec import Struct
 from ccbot_py.exchange import Exchange
 
 STATUSES = ("success", "notmodified", "redirect", "denied", "failed", "skipped")
+# HTTP statuses that turn a client away, as opposed to a page that is missing or broken.
+REFUSAL_CODES = frozenset({401, 402, 403, 406, 429, 444, 451})
 
 
 class FetchItem(Struct, gc=False):
@@ -43,6 +45,7 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
     seq: int = 0  # counts rows of both kinds, over all runs
     started: float | None = None  # None if no request was made
     ended: float
+    captured: float | None = None  # its WARC-Date, where that is not `ended`
     wait: float | None = None  # what the host was owed afterwards
     http_status: int | None = None
     bytes: int | None = None

@@ -69,6 +69,12 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
         yield f"{source} redirects out of scope, to {target}"
     for prefix, source in list(result.sources.items())[:EXAMPLES]:
         yield f"{prefix} was read from {_near(source)}"
+    yield from result.host_notes[:EXAMPLES]
+    for site, file in list(result.robots_files.items())[:EXAMPLES]:
+        yield f"robots.txt of {site} was read from {_near(file)}"
+    if result.remembered:
+        values = ", ".join(f"{name} = {value!r}" for name, value in result.remembered.items())
+        yield f"From an earlier command in this directory: {values}"
     if result.virtual_clock:
         waits = wording.duration(result.clock_seconds)
         yield f"No socket was opened. Live, the waits would take {waits}."

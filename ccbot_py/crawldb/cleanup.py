@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from ccbot_py.crawldb.dedup import DEAD_ORPHAN_DAYS
+from ccbot_py.crawldb.linked import renew_links
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.policies.columns import DAY, State
 
@@ -19,6 +20,8 @@ class Cleanup(Struct):
 
 def cleanup(store: Store, now: float, days: float, gone: bool, dry_run: bool) -> Cleanup:
     """Remove orphans and URLs unseen for `days`, and with `gone` all dead ones. Seeds stay."""
+    if store.manifest.runs:
+        renew_links(store, store.manifest.runs[-1].clock)  # in case no dedup has
     unseen = f"({now!r} - last_seen) / {DAY}"
     stale = f"""seed_score IS NULL AND (
         {unseen} > {days!r}

@@ -14,6 +14,7 @@ NEXT_STATE = {
     "redir_perm": State.db_redir_perm,
     "gone": State.db_gone,
     "retry": State.db_unfetched,  # or db_gone, after MAX_RETRIES
+    "outage": State.db_unfetched,  # the host's trouble, not the page's
 }
 NOT_FETCHED = -1
 MAX_RETRIES = 3
@@ -25,14 +26,19 @@ def apply_fetch(
 ) -> dict[str, Column]:
     """New values of the scheduling columns.
 
-    Besides those, `old` has `fetched` (a value of NEXT_STATE, or NOT_FETCHED), `time`, and
-    `signature_change`: 1 if the content differs, 0 if it is the same, -1 if that is not known.
+    Besides those, `old` has `fetched` (a value of NEXT_STATE, or NOT_FETCHED), `outage`, `time`,
+    and `signature_change`: 1 if the content differs, 0 if it is the same, -1 if that is not known.
     """
     fetched, time = old["fetched"], old["time"]
     success = fetched == int(State.db_fetched)
     unchanged = (fetched == int(State.db_notmodified)) | (success & (old["signature_change"] == 0))
     failed = fetched == int(State.db_unfetched)
-    retries = old["retries"] + failed
+    was_gone = old["state"] == int(State.db_gone)
+    # A try counts against a page only if the host was up, and a day has passed since the last.
+    too_soon = failed & (old["retries"] > 0) & (time < old["next_fetch"]) & ~was_gone
+    excused = too_soon | (old["outage"] & (not settings.outage_retires))
+    # An excused failure is still noted once, so that the URL goes last next time.
+    retries = old["retries"] + (failed & (~excused | (old["retries"] == 0)))
     gone = (fetched == int(State.db_gone)) | (failed & (retries >= MAX_RETRIES))
     alive = (fetched != NOT_FETCHED) & ~failed & ~gone
 
@@ -61,7 +67,9 @@ def apply_fetch(
         "interval_days": np.select(
             [alive, gone], [alive_interval, gone_interval], old["interval_days"]
         ),
-        "next_fetch": np.where(fetched == NOT_FETCHED, old["next_fetch"], time + wait * DAY),
+        "next_fetch": np.where(
+            (fetched == NOT_FETCHED) | (too_soon & ~gone), old["next_fetch"], time + wait * DAY
+        ),
     }
 
 

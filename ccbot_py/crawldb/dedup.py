@@ -1,6 +1,7 @@
 """Dedup and orphans: states that come from comparing entries, not from fetching them."""
 
 from ccbot_py.crawldb.datum import MAX_RETRIES
+from ccbot_py.crawldb.linked import renew_links
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.policies.columns import DAY, State
 
@@ -15,6 +16,7 @@ _REDIRECTS = f"state IN ({int(State.db_redir_temp)}, {int(State.db_redir_perm)})
 
 def dedup(store: Store, now: float) -> dict[str, int]:
     """Mark duplicates and orphans, and return how many of each are new."""
+    renewed = renew_links(store, now)
     crawldb = store.crawldb()
     duplicate, orphan = int(State.db_duplicate), int(State.db_orphan)
     store.run(f"""
@@ -33,7 +35,7 @@ def dedup(store: Store, now: float) -> dict[str, int]:
                 FROM {store.crawldb(store.manifest.crawldb[number])} AS c
                 LEFT JOIN marked AS m USING (url)""",
         )
-    if marks:
+    if marks or renewed:
         store.directory.commit()
     return {
         "duplicates": sum(count for _, state, count in marks if state == duplicate),

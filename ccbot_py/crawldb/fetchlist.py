@@ -30,8 +30,9 @@ def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:
     for each, chosen in kept:
         rows = each.row[chosen]
         own, positions = positions[: len(rows)], positions[len(rows) :]
-        for start in range(0, each.part.rows, SLICE_ROWS):
-            inside = (rows >= start) & (rows < start + SLICE_ROWS)
+        most = store.rows_at_once(store.crawldb(each.part), SLICE_ROWS)
+        for start in range(0, each.part.rows, most):
+            inside = (rows >= start) & (rows < start + most)
             if not inside.any():
                 continue
             store.db.register("chosen", {"row": rows[inside], "position": own[inside]})
@@ -39,7 +40,7 @@ def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:
                 SELECT position, url, {schema.features(run.started)},
                        hops, server, server_time, content_time
                 FROM {store.crawldb(each.part)} JOIN chosen ON row = file_row_number
-                WHERE file_row_number >= {start} AND file_row_number < {start + SLICE_ROWS}
+                WHERE file_row_number >= {start} AND file_row_number < {start + most}
                 ORDER BY position"""
             fetch_list.parts.append(store.write("fetchlist", select, group_rows=20_000))
             store.db.unregister("chosen")

@@ -111,13 +111,14 @@ class Generator:
             list(sites.values()),
         )
         slices = []
-        for start in range(0, part.rows, SLICE_ROWS):
+        most = store.rows_at_once(store.crawldb(part), SLICE_ROWS)
+        for start in range(0, part.rows, most):
             columns = store.columns(f"""
                 SELECT file_row_number::INTEGER AS row, site, found, url,
                        {schema.features(run.started)}
                 FROM {store.crawldb(part)} JOIN sites USING (origin)
                 WHERE {is_due(run)}
-                  AND file_row_number >= {start} AND file_row_number < {start + SLICE_ROWS}""")
+                  AND file_row_number >= {start} AND file_row_number < {start + most}""")
             # Scope, mapping, filters and opt-outs may all have changed since a URL was added.
             allowed = np.array([not self.scope.refusal(url) for url in columns.pop("url")], bool)
             columns = {name: column[allowed] for name, column in columns.items()}

@@ -29,7 +29,7 @@ def inject(merger: Merger, seeds: Iterable[Seed], now: float) -> int:
                       quote = '', hive_partitioning = false,
                       columns = {{line: BIGINT, url: VARCHAR, score: DOUBLE, seconds: DOUBLE}})"""
     before = store.manifest.size
-    merger.merge([news], now)
+    merger.merge([[news]], now)
     store.manifest.next_seq += count // 65536 + 1
     path.unlink()
     return store.manifest.size - before

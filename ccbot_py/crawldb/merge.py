@@ -26,7 +26,7 @@ class Merger:
     scoring: Scoring
     schedule: Schedule
 
-    def merge(self, selects: list[str], now: float, run: int = 0) -> None:
+    def merge(self, selects: list[list[str]], now: float, run: int = 0) -> None:
         """Write the partitions that the news touches. The caller commits."""
         store, manifest = self.store, self.store.manifest
         shuffle = Shuffle(store, selects)
@@ -48,10 +48,11 @@ class Merger:
 
     def _merged(self, news: str, before: str, rows: int, now: float, run: int) -> str:
         """SQL for a partition's new rows."""
-        if rows <= SLICE_ROWS:
+        most = min(self.store.rows_at_once(table, SLICE_ROWS) for table in (news, before))
+        if rows <= most:
             return self._slice(news, before, now, run)
         # Slices are ranges of keys, so the next merge can again skip most of the file for each.
-        width = -(-(2**64) // -(-rows // SLICE_ROWS))
+        width = -(-(2**64) // -(-rows // most))
         slices = []
         for low in range(0, 2**64, width):
             keys = f"key BETWEEN {low}::UBIGINT AND {min(low + width, 2**64) - 1}::UBIGINT"
@@ -113,12 +114,13 @@ class Merger:
                 coalesce(n.run, o.last_run) AS last_run,
                 CASE WHEN n.fetch_state IS NULL THEN o.fetch_time ELSE n.time END AS fetch_time,
                 CASE WHEN n.fetch_state IS NULL THEN o.target ELSE n.target END AS target,
-                CASE WHEN n.fetch_state = 'success' THEN n.time ELSE o.content_time END
+                CASE WHEN n.fetch_state = 'success' THEN n.captured ELSE o.content_time END
                     AS content_time,
                 coalesce(n.server, o.server) AS server,
                 CASE WHEN n.fetch_state IN ('success', 'gone', 'redir_temp', 'redir_perm')
                      THEN n.server_time ELSE o.server_time END AS server_time,
                 CASE n.fetch_state {next_state} ELSE {NOT_FETCHED} END AS fetched,
+                coalesce(n.fetch_state = 'outage', false) AS outage,
                 coalesce(n.time, 0) AS time,
                 coalesce((n.signature <> o.signature)::INTEGER, -1) AS signature_change
             FROM (
@@ -130,7 +132,7 @@ class Merger:
     def _decide(self, now: float) -> dict[str, Column]:
         """The columns of `changed` that the policies have a say in."""
         old = self.store.columns(f"""
-            SELECT rowid AS row, fetched, time, signature_change, next_fetch, interval_days,
+            SELECT rowid AS row, fetched, outage, time, signature_change, next_fetch, interval_days,
                    coalesce(modified, 'nan'::DOUBLE) AS modified, {schema.features(now)}
             FROM changed""")
         new = apply_fetch(old, self.schedule, self.settings)

@@ -5,10 +5,11 @@ entry, a redirect) or of the URL's outcome, and its other columns are NULL.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from ccbot_py.crawldb.store import schema
-from ccbot_py.crawldb.store.sql import Store, empty, parquet, quoted
+from ccbot_py.crawldb.store.sql import Store, empty, parquet, parquet_options, quoted
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 
@@ -29,6 +30,7 @@ NEWS = {
     "interval_days": ("DOUBLE", "min(interval_days)"),
     "run": ("INTEGER", "max(run)"),
     "time": ("DOUBLE", "max(time)"),
+    "captured": ("DOUBLE", "max(captured)"),
     "fetch_state": ("VARCHAR", "max(fetch_state)"),
     "signature": ("VARCHAR", "max(signature)"),
     "target": ("VARCHAR", "max(target)"),
@@ -38,39 +40,59 @@ NEWS = {
 
 
 class Shuffle:
-    def __init__(self, store: Store, selects: list[str]) -> None:
+    def __init__(self, store: Store, selects: list[list[str]]) -> None:
+        """Each of the inner lists is as much news as can be worked out at once."""
         self._store = store
         self._scratch = store.directory.scratch
         blank = empty({"url": "VARCHAR"} | {name: kind for name, (kind, _) in NEWS.items()})
-        news = " UNION ALL BY NAME ".join(f"({select})" for select in [blank, *selects])
         origin = schema.ORIGIN.format(url="url")
-        path = self._scratch / "news.parquet"
-        self._rows = self._copy(f"SELECT *, {origin} AS origin FROM ({news})", path, 60_000)
-        self._unsorted = parquet([path])
-        self.mentions = self._place_origins()  # the most URLs that the news can add
+        self._rows: dict[Path, int] = {}
+        for number, some in enumerate(selects):
+            news = " UNION ALL BY NAME ".join(f"({select})" for select in [blank, *some])
+            path = self._scratch / f"news-{number}.parquet"
+            self._rows[path] = self._copy(
+                f"SELECT *, {origin} AS origin FROM ({news})", path, 60_000
+            )
+        self.unsorted = parquet(list(self._rows))
+        self.mentions = self._place_origins()  # about the most URLs that the news can add
         self.table = ""
 
     def sort(self, partitions: int) -> Counter[int]:
         """Make `table`, with each row's `part` and `key`. Returns the rows of each partition."""
-        paths = []
-        for start in range(0, self._rows, SORT_ROWS):
-            paths.append(path := self._scratch / f"news-{start}.parquet")
-            rows = f"file_row_number >= {start} AND file_row_number < {start + SORT_ROWS}"
+        paths: list[Path] = []
+        for batch in self._batches():
+            paths.append(path := self._scratch / f"sorted-{len(paths)}.parquet")
             select = f"""
                 SELECT *, shard % {partitions} AS part, md5_number_lower(url) AS key
-                FROM (FROM {self._unsorted} WHERE {rows}) JOIN origins USING (origin)
+                FROM ({" UNION ALL ".join(batch)}) JOIN origins USING (origin)
                 ORDER BY part, key"""
             self._copy(select, path, GROUP_ROWS)
         self.table = parquet(paths)
         counts = f"SELECT shard % {partitions}, sum(rows)::BIGINT FROM origins GROUP BY ALL"
         return Counter(dict(self._store.rows(counts)))
 
+    def _batches(self) -> Iterator[list[str]]:
+        """SQL for the news, as much at a time as can be sorted in memory."""
+        most = self._store.rows_at_once(self.unsorted, SORT_ROWS)
+        batch: list[str] = []
+        size = 0
+        for path, rows in self._rows.items():
+            for start in range(0, max(rows, 1), most):
+                count = min(rows - start, most)
+                if size + count > most:
+                    yield batch
+                    batch, size = [], 0
+                inside = f"file_row_number >= {start} AND file_row_number < {start + count}"
+                batch.append(f"(FROM {parquet([path])} WHERE {inside})")
+                size += count
+        yield batch
+
     def _place_origins(self) -> int:
         """Make the table `origins`, with each one's domain and shard."""
         store = self._store
         store.run(f"""
             CREATE OR REPLACE TEMP TABLE counts AS
-            SELECT origin, count(*) AS rows, count(found) AS mentions FROM {self._unsorted}
+            SELECT origin, count(*) AS rows, count(found) AS mentions FROM {self.unsorted}
             GROUP BY origin;
             CREATE OR REPLACE TEMP TABLE origins (
                 origin VARCHAR, domain VARCHAR, shard INTEGER, rows BIGINT)""")
@@ -87,8 +109,11 @@ class Shuffle:
                 [registered_domain(parts.host(origin + "/")) for origin in origins],
             )
         store.run("DROP TABLE counts")
+        if len(self._rows) > 2:  # each slice names a site's menu again
+            distinct = store.value(f"SELECT approx_count_distinct(url) FROM {self.unsorted}")
+            mentions = min(mentions, distinct)
         return int(mentions or 0)
 
     def _copy(self, select: str, path: Path, group_rows: int) -> int:
-        options = f"FORMAT parquet, ROW_GROUP_SIZE {group_rows}"
+        options = parquet_options(group_rows)
         return int(self._store.value(f"COPY ({select}) TO {quoted(path)} ({options})"))

@@ -1,6 +1,6 @@
 """Update: fold the fetcher's journal into the outcome tables and the CrawlDb, in one commit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ccbot_py.archive import journal
@@ -9,10 +9,9 @@ from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.manifest import Part, Run
 from ccbot_py.crawldb.store.sql import Store, empty, quoted_file
 
-# A run's newest file is written again with the new rows, until it has this many.
-FULL_FILE_ROWS = 50_000
-# A row holds all of a page's links, so groups of rows must be short to fit in memory.
-GROUP_ROWS = 4096
+# A row holds all of a page's links, so it can be anything from 100 bytes to 50 MB. DuckDB takes
+# thousands of rows at a time from one file; only small files keep that within memory.
+SLICE_BYTES = 16_000_000
 
 
 def update(merger: Merger) -> int:
@@ -34,13 +33,12 @@ def fold_journal(merger: Merger) -> int:
         return 0
     outcomes = _store_rows(store, "outcomes", manifest.outcomes, schema.OUTCOMES, run)
     requests = _store_rows(store, "requests", manifest.requests, schema.REQUESTS, run)
-    count, revisits, last, time = store.rows(f"""
-        SELECT count(status), count(*) FILTER (status = 'notmodified'), max(seq), max(ended)
-        FROM (SELECT status, seq, ended FROM {outcomes}
-              UNION ALL SELECT NULL, seq, ended FROM {requests})""")[0]
-    news = [_fetches(outcomes), _links(outcomes), _redirects(outcomes), _sitemaps(requests)]
-    if revisits:
-        news.append(_still_linked(outcomes, store.crawldb()))
+    summaries = [f"SELECT status, seq, ended FROM {each}" for each in outcomes]
+    summaries += [f"SELECT NULL AS status, seq, ended FROM {each}" for each in requests]
+    count, last, time = store.rows(f"""
+        SELECT count(status), max(seq), max(ended) FROM ({" UNION ALL ".join(summaries)})""")[0]
+    news = [[_fetches(each), _links(each), _redirects(each)] for each in outcomes]
+    news += [[_sitemaps(each)] for each in requests]
     run.clock = max(run.clock, time)
     merger.merge(news, run.clock, run.id)
     run.outcomes += count
@@ -68,30 +66,50 @@ def _is_empty(path: Path) -> bool:
 
 
 def _longest_line(path: Path) -> int:
-    """DuckDB's buffers follow this, and a row can be anything from 100 bytes to 50 MB."""
+    """DuckDB's buffers follow this."""
     with path.open("rb", buffering=2**20) as file:
         return max(2**20, max(map(len, file)) + 1)
 
 
 def _store_rows(
     store: Store, table: str, parts: list[Part], columns: Mapping[str, str], run: Run
-) -> str:
-    """Move a journal file into Parquet. Returns SQL for just its rows."""
+) -> list[str]:
+    """Move a journal file into Parquet. Returns SQL for its rows, a slice at a time."""
     path = store.directory.journal(store.manifest.journal) / f"{table}.jsonl"
+    slices: list[str] = []
+    for piece in _slices(path, store.directory.scratch / "slice.jsonl"):
+        select, size = f"FROM {journal_rows(piece, columns)}", piece.stat().st_size
+        # A run's newest file is written again with the new rows, while it is small.
+        last = parts[-1] if parts and not slices else None
+        if last and last.run == run.id and last.bytes and last.bytes + size <= SLICE_BYTES:
+            select += f" UNION ALL BY NAME FROM {store.table([parts.pop()], columns)}"
+            size += last.bytes
+        parts.append(part := store.write(table, select))
+        part.run, part.bytes = run.id, size
+        slices.append(
+            f"(FROM {store.table([part], columns)} WHERE seq >= {store.manifest.next_seq})"
+        )
+    return slices
+
+
+def _slices(path: Path, scratch: Path) -> Iterator[Path]:
+    """The lines of a file, about SLICE_BYTES at a time."""
     if _is_empty(path):
-        return empty(columns)
-    select = f"FROM {journal_rows(path, columns)}"
-    if parts and parts[-1].run == run.id and parts[-1].rows < FULL_FILE_ROWS:
-        select += f" UNION ALL BY NAME FROM {store.table([parts.pop()], columns)}"
-    parts.append(part := store.write(table, select, GROUP_ROWS))
-    part.run = run.id
-    return f"(FROM {store.table([part], columns)} WHERE seq >= {store.manifest.next_seq})"
+        return
+    if path.stat().st_size <= SLICE_BYTES:
+        yield path
+        return
+    with path.open("rb") as file:
+        while lines := file.read(SLICE_BYTES):
+            scratch.write_bytes(lines + file.readline())
+            yield scratch
 
 
 def _fetches(outcomes: str) -> str:
     # Empty pages are not copies of each other. A body that broke off must not earn a 304 later.
     return f"""
-        SELECT url, run, ended AS time, fetch_state, target, server,
+        SELECT url, run, ended AS time, coalesce(captured, ended) AS captured,
+               fetch_state, target, server,
                CASE WHEN status = 'success' THEN if(bytes = 0, md5(url), digest) END AS signature,
                if(truncated IN ('time', 'disconnect'), NULL, server_time) AS server_time
         FROM {outcomes}"""
@@ -131,13 +149,3 @@ def _sitemaps(requests: str) -> str:
                      unnest(priorities) AS priority, unnest(intervals) AS seconds,
                      generate_subscripts(links, 1) AS place
               FROM {requests} WHERE kind = 'sitemap')"""
-
-
-def _still_linked(outcomes: str, crawldb: str) -> str:
-    """A 304 has no links to show, yet the page still holds those it had. They are no orphans."""
-    return f"""
-        SELECT child.url, revisit.ended AS seen
-        FROM {outcomes} AS revisit
-        JOIN {crawldb} AS page ON page.url = revisit.url
-        JOIN {crawldb} AS child ON child.linked_from = page.url
-        WHERE revisit.status = 'notmodified' AND child.last_seen >= page.content_time"""

@@ -9,25 +9,36 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import scrapy
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatter
 from scrapy.signalmanager import SignalManager
 from scrapy.utils.reactor import is_reactor_installed
 
 from ccbot_py.errors import CcbotError, UsageError
-from ccbot_py.exchange import Exchange, FetchError, Request, Transport
+from ccbot_py.exchange import Exchange, FetchError, MiddlewareError, Request, Transport
 from ccbot_py.settings.model import Settings
 
 # Keys of Request.meta. A middleware can read the whole exchange under the second.
-REQUEST, RESULT = "ccbot_request", "ccbot_result"
+TRIP, RESULT = "ccbot_trip", "ccbot_result"
+NO_PROXY = "ccbot-py uses no proxy, so the request and its password would go to the site itself"
 
 logging.getLogger("scrapy").addHandler(logging.NullHandler())
+
+
+@dataclass(slots=True)
+class _Trip:
+    """A request on its way through the middlewares, and what the server made of it."""
+
+    request: Request
+    answer: Exchange | FetchError | None = None
 
 
 class Downloader:
@@ -36,17 +47,17 @@ class Downloader:
 
     async def fetch(self, request: Request) -> Exchange | FetchError:
         # One slot for all: politeness has been seen to. The URL is already in normal form.
-        meta = {REQUEST: request, "download_slot": "", "verbatim_url": True}
+        trip = _Trip(request)
+        meta = {TRIP: trip, "download_slot": "", "verbatim_url": True}
         try:
-            response = await self._engine.download_async(scrapy.Request(request.url, meta=meta))
-        except FetchError as error:
-            return error
+            await self._engine.download_async(scrapy.Request(request.url, meta=meta))
         except CcbotError:
             raise  # our own trouble, such as no file descriptors, is not the host's outcome
         except Exception as error:
-            return FetchError("middleware", f"{type(error).__name__}: {error}")
-        result: Exchange | FetchError | None = response.meta.get(RESULT)
-        return result or FetchError("middleware", "a middleware answered in the server's place")
+            if error is trip.answer and isinstance(error, FetchError):
+                return error
+            return MiddlewareError(f"{type(error).__name__}: {error}", trip.answer)
+        return trip.answer or MiddlewareError("a middleware answered in the server's place", None)
 
 
 class TransportHandler(BaseDownloadHandler):
@@ -60,19 +71,23 @@ class TransportHandler(BaseDownloadHandler):
 
     async def download_request(self, request: scrapy.Request) -> Response:
         meta = request.meta
-        ours: Request | None = meta.pop(REQUEST, None)
-        if ours is None or ours.url != request.url:
+        trip: _Trip | None = meta.pop(TRIP, None)
+        if trip is None or trip.request.url != request.url:
             raise ValueError("only the scheduler makes requests; this one would not wait its turn")
+        if meta.get("proxy"):
+            raise UsageError(f"setting scrapy: a middleware asks for a proxy, but {NO_PROXY}")
+        ours = trip.request
         if self._has_readers:
             added = request.headers.to_unicode_dict().items()
             ours.extra_headers = tuple((str(name), value) for name, value in added)
         try:
-            meta[RESULT] = exchange = await self._transport.fetch(ours)
+            meta[RESULT] = trip.answer = exchange = await self._transport.fetch(ours)
         except FetchError as error:
+            trip.answer = error
             if self._has_readers:
                 raise  # for process_exception
             # Scrapy sleeps a tenth of a second after an exception, even on the virtual clock.
-            meta[RESULT] = error.with_traceback(None)
+            error.with_traceback(None)
             return Response(request.url, status=0)
         headers = _by_name(exchange.headers) if self._has_readers else None
         return Response(request.url, exchange.status, headers, exchange.body)
@@ -158,6 +173,9 @@ async def open_downloader(transport: Transport, settings: Settings) -> AsyncIter
     if running.done():
         raise UsageError(f"setting scrapy: Scrapy did not start: {running.exception()!r}")
     try:
+        for middleware in crawler.engine.downloader.middleware.middlewares:
+            if isinstance(middleware, HttpProxyMiddleware):
+                raise UsageError(f"setting scrapy: remove {type(middleware).__name__}; {NO_PROXY}")
         crawler.engine.pause()  # or it would poll its empty scheduler after every response
         yield Downloader(crawler)
     finally:

@@ -71,12 +71,13 @@ class Fetcher:
         self._recorder = Recorder(
             context.root,
             context.crawl_id,
-            self._clock.now(),
+            self._clock.date(self._clock.now()),
             scheduler.settings,
             context.signals,
             self._complete,
         )
-        self._in_flight: set[asyncio.Task[None]] = set()
+        self._in_flight: dict[asyncio.Task[None], int] = {}  # each with the most that it may bring
+        self._bytes_in_flight = 0
         self._failure: BaseException | None = None
         self._news = asyncio.Event()
         self._batch_due = math.inf
@@ -143,12 +144,15 @@ class Fetcher:
                 await self._fetch(job)
                 return True
             task = asyncio.ensure_future(self._fetch(job))
-            self._in_flight.add(task)
+            self._in_flight[task] = self._sender.content_limit(job)
+            self._bytes_in_flight += self._in_flight[task]
             task.add_done_callback(self._landed)
         await asyncio.sleep(0)
         return True
 
     def _has_room(self) -> bool:
+        if self._bytes_in_flight >= self._sender.settings.max_bytes_in_flight:
+            return False
         return len(self._in_flight) < self._sender.concurrency
 
     async def _fetch(self, job: Job) -> None:
@@ -158,11 +162,13 @@ class Fetcher:
         if self._clock.virtual and isinstance(result, Exchange):
             ended += result.elapsed
         row = self._scheduler.complete(job, result, started, ended)
+        if (captured := self._clock.date(ended)) != ended:
+            row.captured = captured
         if isinstance(row, Outcome) and row.status == "success":
             row.server, row.server_time = server, server_time
 
     def _landed(self, task: asyncio.Task[None]) -> None:
-        self._in_flight.discard(task)
+        self._bytes_in_flight -= self._in_flight.pop(task)
         self._failure = self._failure or (None if task.cancelled() else task.exception())
         self._news.set()
 

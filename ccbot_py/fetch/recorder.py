@@ -64,8 +64,7 @@ class Recorder:
     def add(self, report: Report) -> bool:
         """Returns whether the batch is full."""
         self.gathered.append(report)
-        if report.archive:
-            self._size += report.row.bytes or 0
+        self._size += report.row.bytes or 0
         return len(self.gathered) >= BATCH_REPORTS or self._size >= BATCH_BYTES
 
     async def submit(self) -> Result | None:
@@ -74,7 +73,7 @@ class Recorder:
         captures = [
             Capture(
                 report.exchange,
-                report.row.ended,
+                report.row.captured or report.row.ended,
                 robots=not isinstance(report.row, Outcome),
                 refers_to_date=report.refers_to_date,
             )

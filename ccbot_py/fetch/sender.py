@@ -33,11 +33,13 @@ class Sender:
             return FetchError("unmapped", f"{job.url} is outside what is mapped"), "", server_time
         route = self.router.route(job.url)
         request = Request(job.url, self.identity.user_agent(route.kind), sent_at=now)
-        if isinstance(job, FetchItem):
-            request.content_limit = self.settings.content_limit
-            # A date means nothing to another server, such as production after staging.
-            if self.conditional and job.server == route.server:
-                request.if_modified_since = job.server_time
-        else:
-            request.content_limit = SITEMAP_BYTES if isinstance(job, SitemapJob) else ROBOTS_BYTES
+        request.content_limit = self.content_limit(job)
+        # A date means nothing to another server, such as production after staging.
+        if isinstance(job, FetchItem) and self.conditional and job.server == route.server:
+            request.if_modified_since = job.server_time
         return await self.downloader.fetch(request), route.server, server_time
+
+    def content_limit(self, job: Job) -> int:
+        if isinstance(job, FetchItem):
+            return self.settings.content_limit
+        return SITEMAP_BYTES if isinstance(job, SitemapJob) else ROBOTS_BYTES

@@ -21,6 +21,7 @@ class Wait(msgspec.Struct):
     pace: float
     errors: int
     abandoned: bool
+    slowed: float = 0.0
 
 
 class WaitLog(Memory):
@@ -46,6 +47,8 @@ class WaitLog(Memory):
         now = self._start
         host.last_end = now if wait.since is None else min(now, wait.since - self._to_wall)
         host.at_least = wait.seconds
+        if now - host.last_end < KEEP_SECONDS:
+            host.slowed = wait.slowed
         host.pace = max(host.pace, wait.pace)  # until robots.txt has been read again
         host.abandoned = host.ready_at - now > max(self._max_wait, host.pace)
         if wait.run == self._run:
@@ -57,7 +60,14 @@ class WaitLog(Memory):
             return
         since = None if host.busy else host.last_end + self._to_wall
         self._waits[host.name] = wait = Wait(
-            host.name, self._run, since, host.wait, host.pace, host.errors, host.abandoned
+            host.name,
+            self._run,
+            since,
+            host.wait,
+            host.pace,
+            host.errors,
+            host.abandoned,
+            host.slowed,
         )
         self._file.write(b"\n" + msgspec.json.encode(wait))  # also ends a line that a crash cut
         self._lines += 1

@@ -12,6 +12,11 @@ from dataclasses import dataclass, field
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
 
+# A refusal counts as repeated if another came within this many responses.
+RECENT_RESPONSES = 20
+RECOVERY = 0.95  # of a slowed pace, at each good response
+SLOWEST_PACE = 60.0
+
 
 @dataclass(slots=True, eq=False)
 class Host:
@@ -22,14 +27,17 @@ class Host:
     last_end: float = -math.inf
     backoff: float = 0.0  # on top of the pace, for the next request only
     at_least: float = 0.0  # from Retry-After, or left over from an earlier run
+    slowed: float = 0.0  # the pace that repeated refusals have taught us
+    since_refusal: float = math.inf  # responses
     errors: int = 0
+    served: bool = False  # whether it has answered a page request well
     abandoned: bool = False
     busy: bool = False
     in_line: bool = False
 
     @property
     def wait(self) -> float:
-        return max(self.pace + self.backoff, self.at_least)
+        return max(self.pace + self.backoff, self.slowed, self.at_least)
 
     @property
     def ready_at(self) -> float:
@@ -37,9 +45,11 @@ class Host:
 
     @property
     def why_wait(self) -> str:
-        if self.at_least > self.pace + self.backoff:
+        if self.wait == self.pace:
+            return "Crawl-delay" if self.pace > self.delay else "delay"
+        if self.wait == self.at_least:
             return "Retry-After or an earlier run"
-        return "back-off" if self.backoff else "Crawl-delay" if self.pace > self.delay else "delay"
+        return "slowed by refusals" if self.wait == self.slowed else "back-off"
 
 
 class Memory:
@@ -105,7 +115,9 @@ class Politeness:
         host.busy = True
         self._memory.note(host)
 
-    def finish(self, host: Host, now: float, error: bool, retry_after: float = 0.0) -> None:
+    def finish(
+        self, host: Host, now: float, error: bool, retry_after: float = 0.0, refused: bool = False
+    ) -> None:
         """The response has ended, or failed. The wait counts from here, as in Nutch."""
         settings = self.settings
         host.busy, host.last_end, host.at_least, host.backoff = False, now, retry_after, 0.0
@@ -114,10 +126,32 @@ class Politeness:
             host.backoff = settings.backoff_base * 2 ** min(host.errors - 1, 32)
         elif settings.backoff_reset:
             host.errors = 0
+        self._adapt_pace(host, error, refused)
         if error or retry_after:
             too_long = host.wait > max(settings.max_wait, host.pace)
             host.abandoned = too_long or host.errors >= settings.max_errors
         self._memory.note(host)
+
+    def cancel(self, host: Host) -> None:
+        """The request was never sent, so the host is owed what it was before."""
+        host.busy = False
+        self._memory.note(host)
+
+    def _adapt_pace(self, host: Host, error: bool, refused: bool) -> None:
+        """Slow down at once and speed up gradually, as TCP does, to stay under a rate limit."""
+        settings = self.settings
+        host.since_refusal += 1
+        if refused:
+            if host.since_refusal <= RECENT_RESPONSES and settings.slowdown > 1:
+                # Even a pace of nothing must grow, so it starts from part of the back-off.
+                present = max(host.slowed, host.pace, settings.backoff_base / 2)
+                slowest = min(max(SLOWEST_PACE, 2 * host.pace), settings.max_wait)
+                host.slowed = min(present * settings.slowdown, slowest)
+            host.since_refusal = 0
+        elif not error:
+            host.slowed *= RECOVERY
+            if host.slowed < max(host.pace, 0.001):
+                host.slowed = 0.0
 
     def set_crawl_delay(self, host: Host, origin: str, seconds: float) -> None:
         host.crawl_delays[origin] = max(seconds, self._delay_for(origin + "/"))

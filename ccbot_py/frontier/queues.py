@@ -31,7 +31,7 @@ _features = attrgetter(*(feature.name for feature in fields(Pages)))
 class Queue:
     site: str
     domain: Domain
-    heap: list[tuple[float, int, FetchItem]] = field(default_factory=list)
+    heap: list[tuple[bool, float, int, FetchItem]] = field(default_factory=list)
     waiting: int = 0
     taken: int = 0
 
@@ -91,7 +91,8 @@ class Frontier:
             queue = sites[item.site] = self.queues[item.site]
             # An older entry stays in the heap; its ticket no longer matches.
             item.ticket = next(self._tickets)
-            heapq.heappush(queue.heap, (-value, item.ticket, item))
+            # URLs that failed go last, or they would have us give the host up in every run.
+            heapq.heappush(queue.heap, (item.retries > 0, -value, item.ticket, item))
             if value > queue.domain.best:
                 queue.domain.best = value
         return list(sites)
@@ -101,7 +102,7 @@ class Frontier:
         queue = self.queues.get(site)
         if queue is None or not queue.waiting or not queue.heap:
             return None
-        return float(weighted(-queue.heap[0][0], queue.domain.weight))
+        return float(weighted(-queue.heap[0][1], queue.domain.weight))
 
     def take(self, site: str) -> FetchItem | None:
         """Put the host's best URL on the fetch list, if the budgets allow."""
@@ -112,7 +113,7 @@ class Frontier:
             queue.domain.parked[site] = None
             return None
         while True:
-            _, ticket, item = heapq.heappop(queue.heap)
+            _, _, ticket, item = heapq.heappop(queue.heap)
             if item.ticket == ticket:
                 break
         del self.waiting[item.url]
@@ -150,7 +151,7 @@ class Frontier:
             self._drop(queue)
 
     def _drop(self, queue: Queue) -> None:
-        urls = [item.url for _, _, item in queue.heap]
+        urls = [item.url for *_, item in queue.heap]
         urls += [url for url, item in self._unscored.items() if item.site == queue.site]
         for url in urls:
             self._unscored.pop(url, None)

@@ -114,4 +114,4 @@ def _site(origin: str) -> str:
 
 def unreachable(reason: str, detail: str) -> Access:
     # Nutch would now fetch the pages unasked; the RFC says not to.
-    return Access(barred=Verdict("failed", reason, "retry", f"robots.txt: {detail or reason}"))
+    return Access(barred=Verdict("failed", reason, "outage", f"robots.txt: {detail or reason}"))

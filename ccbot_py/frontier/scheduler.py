@@ -8,14 +8,21 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ccbot_py.exchange import Exchange, FetchError
+from ccbot_py.exchange import Exchange, FetchError, MiddlewareError
 from ccbot_py.frontier.discovery import Discovery
 from ccbot_py.frontier.politeness import Host, Politeness
 from ccbot_py.frontier.queues import Frontier
 from ccbot_py.frontier.robots import Access, RobotsCache, RobotsJob, unreachable
 from ccbot_py.frontier.rows import Job, describe_response, new_row, read_result
 from ccbot_py.frontier.sitemaps import SitemapJob, SitemapReader
-from ccbot_py.frontier.statuses import Verdict, is_overload, retry_after, skipped
+from ccbot_py.frontier.statuses import (
+    Verdict,
+    is_outage,
+    is_overload,
+    is_rate_limit,
+    retry_after,
+    skipped,
+)
 from ccbot_py.outcomes import FetchItem, Outcome, Report, SideRequest
 from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
@@ -77,8 +84,13 @@ class Scheduler:
         host = self.politeness.host(job.url)
         verdict, target = read_result(result, self.settings)
         exchange = result if isinstance(result, Exchange) else None
-        asked = retry_after(exchange, now) if exchange and exchange.status >= 400 else 0.0
-        self.politeness.finish(host, now, self._is_error(job, exchange, verdict), asked)
+        # Whatever a middleware made of the server's answer, that answer sets the wait.
+        answer = result.answer if isinstance(result, MiddlewareError) else result
+        self._take_answer(host, job, answer, now)
+        if isinstance(job, FetchItem) and verdict.fetch_state != "retry":
+            host.served = True
+        elif verdict.fetch_state == "retry" and is_outage(answer, host.served):
+            verdict = verdict._replace(fetch_state="outage")
 
         row = new_row(job, verdict, now)
         row.started, row.target = started, target
@@ -179,14 +191,25 @@ class Scheduler:
         access = self.robots.lookup(parts.origin(url), now)
         return not self.scope.filtered(url) and (access is None or access.rules.allows(url))
 
-    def _is_error(self, job: Job, exchange: Exchange | None, verdict: Verdict) -> bool:
+    def _take_answer(
+        self, host: Host, job: Job, answer: Exchange | FetchError | None, now: float
+    ) -> None:
+        if answer is None:
+            self.politeness.cancel(host)
+            return
+        error, asked, refused = self._is_error(job, answer), 0.0, False
+        if isinstance(answer, Exchange) and answer.status >= 400:
+            asked, refused = retry_after(answer, now), error and is_rate_limit(answer.status)
+        self.politeness.finish(host, now, error, asked, refused)
+
+    def _is_error(self, job: Job, answer: Exchange | FetchError) -> bool:
         if self.settings.backoff_on == "never":
             return False
-        if exchange is None:
-            return verdict.reason not in NOT_THE_SERVERS_FAULT
+        if isinstance(answer, FetchError):
+            return answer.reason not in NOT_THE_SERVERS_FAULT
         if self.settings.backoff_on == "exception" and isinstance(job, FetchItem):
-            return verdict.fetch_state == "retry"
-        return is_overload(exchange.status)
+            return read_result(answer, self.settings)[0].fetch_state == "retry"
+        return is_overload(answer.status)
 
     def _enqueue(self, *jobs: Job) -> None:
         for job in jobs:
@@ -205,7 +228,7 @@ class Scheduler:
         self.reports.append(Report(new_row(job, verdict, now)))
 
     def _first_sight(self, site: str) -> Host:
-        return self.politeness.host(self.frontier.queues[site].heap[0][2].url)
+        return self.politeness.host(self.frontier.queues[site].heap[0][3].url)
 
     def _line_up(self, host: Host) -> None:
         if host.busy or host.in_line:

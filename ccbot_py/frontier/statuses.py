@@ -3,7 +3,7 @@
 from email.utils import mktime_tz, parsedate_tz
 from typing import NamedTuple
 
-from ccbot_py.exchange import Exchange
+from ccbot_py.exchange import Exchange, FetchError
 from ccbot_py.settings.model import Settings
 
 # A mistyped Retry-After must not close a host for good.
@@ -50,6 +50,19 @@ def skipped(reason: str) -> Verdict:
 
 def is_overload(code: int) -> bool:
     return code == 429 or code >= 500
+
+
+def is_rate_limit(code: int) -> bool:
+    return code in (429, 503)  # the second is what nginx sends by default
+
+
+def is_outage(answer: Exchange | FetchError | None, host_has_served: bool) -> bool:
+    """Whether a failure is the host's trouble, and so says nothing about the page."""
+    if answer is None or not host_has_served:
+        return True
+    if isinstance(answer, FetchError):
+        return answer.reason in ("dns", "connect", "tls", "tls-certificate")
+    return is_rate_limit(answer.status)
 
 
 def retry_after(exchange: Exchange, now: float) -> float:

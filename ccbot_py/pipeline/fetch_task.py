@@ -5,10 +5,7 @@ That is why a crawl works from a notebook or a test, whatever loop the caller ha
 
 import asyncio
 import math
-import sys
-import threading
-from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import Future, wait
+from collections.abc import Coroutine, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
@@ -18,6 +15,7 @@ from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.clock import Clock, RealClock, VirtualClock
 from ccbot_py.fetch.downloader import open_downloader
 from ccbot_py.fetch.fetcher import Fetcher, RunContext
+from ccbot_py.fetch.loop import run_on_own_loop
 from ccbot_py.fetch.sender import Sender
 from ccbot_py.fetch.waits import WaitLog
 from ccbot_py.frontier.budget import Budget
@@ -47,7 +45,9 @@ class Fetching:
         self._run = run
         virtual = setup.router.in_process
         start = clock_start(run, virtual)
-        self._clock: Clock = VirtualClock(start) if virtual else RealClock(start)
+        self._clock: Clock = (
+            VirtualClock(start, free=run.now is not None) if virtual else RealClock(start)
+        )
 
     def fetch(self, supply: RunSupply, past: Past) -> None:
         limit = self._settings.time_limit or math.inf
@@ -127,37 +127,16 @@ class Fetching:
         if self._clock.virtual:
             yield Politeness(settings, delay, deadline)
             return
-        path = self._plan.waits_file or self._store.directory.state / "waits.jsonl"
+        path = (
+            self._plan.waits_file or (self._plan.home or self._plan.directory) / "state/waits.jsonl"
+        )
         name = f"{self._run.id}@{self._run.wall_started}"
         with closing(WaitLog(path, name, self._clock.now(), settings.max_wait)) as log:
             yield Politeness(settings, delay, deadline, log)
 
     def _on_own_loop(self, work: Coroutine[Any, Any, T]) -> T:
-        result: Future[T] = Future()
-
-        def run() -> None:
-            try:
-                with asyncio.Runner(loop_factory=_loop_factory()) as runner:
-                    value = runner.run(work)
-                result.set_result(value)
-            except BaseException as error:
-                result.set_exception(error)
-
-        threading.Thread(target=run, name="ccbot-fetcher", daemon=True).start()
-        try:
-            while not wait([result], timeout=0.2).done:  # Windows cannot interrupt a long wait
-                pass
-        except BaseException:
+        def stop() -> None:
             self._plan.stop.set()
             self._store.db.interrupt()
-            wait([result])
-            raise
-        return result.result()
 
-
-def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
-    if sys.platform == "linux" or sys.platform == "darwin":
-        import uvloop
-
-        return uvloop.new_event_loop
-    return None
+        return run_on_own_loop(work, stop)

@@ -1,6 +1,7 @@
 """What a user asks of a run, checked before anything is written."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,11 +9,13 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import UsageError, masked
 from ccbot_py.fetch.progress import Progress
 from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.settings.load import chosen_settings
+from ccbot_py.transport.network.devserver import basic_auth
 from ccbot_py.transport.router import Mount, is_source, portable_source
+from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import parse_target
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 class Plan:
     directory: Path
     urls: list[str] = field(default_factory=list)  # seeds, normalised
+    typed: list[str] = field(default_factory=list)  # those that the command named as live URLs
     seeds_file: Path | None = None
     mounts: list[Mount] = field(default_factory=list)
     robots_file: Path | None = None
@@ -31,7 +35,8 @@ class Plan:
     refetch: bool = False
     # More TransportOptions, such as secret_headers. They are never stored.
     transport: dict[str, Any] = field(default_factory=dict)
-    waits_file: Path | None = None  # to share pending waits with another directory
+    waits_file: Path | None = None
+    home: Path | None = None  # whose waits and opt-outs apply, if not the directory's own
     watcher: "Watcher | None" = None  # sees each row as it is written, in the fetcher's thread
     signals: SignalsWanted | None = None
     # Gives a reason to pass over a new link. Seeds, sitemaps and redirects do not go through it.
@@ -55,18 +60,23 @@ def make_plan(
 ) -> Plan:
     """A plan from the options that commands and the Python API share."""
     lists = (each if isinstance(each, list | tuple) else [each] for each in targets)
-    urls, mounts = read_targets([target for each in lists for target in each], as_, map)
+    targets = [target for each in lists for target in each]
+    for text in (*targets, *(map or {}).values()):
+        _refuse_split_password(text)
+    urls, mounts = read_targets(targets, as_, map)
     if seeds and not Path(seeds).exists():
         raise UsageError(f"--seeds {seeds}: no such file")
     return Plan(
         Path(dir).expanduser().absolute(),
         urls,
+        typed=urls[1:] if as_ else urls,
         seeds_file=Path(seeds) if seeds else None,
         mounts=mounts,
         robots_file=Path(robots) if robots else None,
         settings=chosen_settings(settings, values),
         now=parse_time(now),
         refetch=refetch,
+        transport={"secret_headers": _passwords(targets, mounts)},
     )
 
 
@@ -92,6 +102,22 @@ def read_targets(
     mounts.append(Mount(_prefix(as_, "--as"), source))
     others = [parse_target(str(target)) for target in targets if target is not source]
     return [mounts[-1].prefix, *others], mounts
+
+
+def _refuse_split_password(text: object) -> None:
+    """A / ? or # in a password ends the host's name, and what is before it would be looked up."""
+    if isinstance(text, str) and masked(text) != text and re.search("://.*[/?#].*@", text):
+        raise UsageError(
+            f"cannot tell where the password ends in {text}; in a password write / ? # as"
+            " %2F %3F %23, and in a path write @ as %40"
+        )
+
+
+def _passwords(targets: list[object], mounts: list[Mount]) -> dict[str, list[tuple[str, str]]]:
+    """The headers for the passwords in live URLs, by origin. A mount sends its own."""
+    sources = [mount.source for mount in mounts]
+    live = [each for each in targets if isinstance(each, str) and each not in sources]
+    return {parts.origin(parse_target(url)): [*auth] for url in live if (auth := basic_auth(url))}
 
 
 def parse_maps(pairs: Iterable[str]) -> dict[str, object]:

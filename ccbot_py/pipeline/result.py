@@ -1,5 +1,7 @@
 """What a run did: its funnel, and what a user would want to be told beside it."""
 
+from typing import Any
+
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.manifest import Run, iso_time
 from ccbot_py.crawldb.store.sql import Store
@@ -16,6 +18,9 @@ class CrawlResult(Funnel):
     virtual_clock: bool = False
     clock_seconds: float = 0.0  # how long the run took on the crawl's clock
     sources: dict[str, str] = {}  # what answered in place of each mapped site
+    host_notes: list[str] = []  # by whose rules each folder was served
+    robots_files: dict[str, str] = {}  # by site: what was read in place of its robots.txt
+    remembered: dict[str, Any] = {}  # settings that an earlier command chose
     limits: dict[str, int] = {}  # by budget or limit: what it cut
     examples: dict[str, str] = {}  # by reason: the first URL that was lost to it, with the detail
     abandoned_hosts: list[str] = []
@@ -38,6 +43,9 @@ def describe_run(store: Store, run: Run, cuts: dict[str, int]) -> CrawlResult:
     result.sources = {
         prefix: source or "an app" for prefix, source in store.manifest.mounts.items() if prefix
     }
+    result.robots_files = dict.fromkeys(
+        store.manifest.robots_sites, str(store.manifest.robots_file)
+    )
     result.limits = dict(cuts)
     if not result.fetch_total:
         due = store.value(f"""

@@ -6,15 +6,15 @@ from typing import Any
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.crawldb.store.manifest import Manifest, Run, crawl_id
 from ccbot_py.pipeline.plan import Plan
+from ccbot_py.pipeline.remembered import forget_live_robots, lasting_settings
 from ccbot_py.policies.columns import DAY
 
-# These define the crawl and not one run of it, so the directory remembers them.
-LASTING_SETTINGS = ("scope", "exclude", "agent", "contact", "static_host")
 
-
-def continues(run: Run, plan: Plan) -> bool:
+def continues(run: Run, plan: Plan, new_sites: bool) -> bool:
     if plan.refetch and not run.refetch:
         return False
+    if new_sites and not run.staged:
+        return False  # its pace and its other settings were chosen for other servers
     if not run.staged:
         return plan.now in (None, run.now)
     # Stages run by hand have no last command, so a day without one ends their run.
@@ -23,27 +23,18 @@ def continues(run: Run, plan: Plan) -> bool:
     return run.started - DAY < plan.now < run.clock + DAY
 
 
-def chosen_for(directory: Directory, plan: Plan) -> dict[str, Any]:
+def chosen_for(directory: Directory, plan: Plan, new_sites: bool) -> dict[str, Any]:
     """The user's settings, over those that the directory and an interrupted run remember."""
     manifest = directory.manifest
-    run = manifest.open_run
+    run, lasting = manifest.open_run, lasting_settings(manifest, plan)
     # A run that never got going may have been stopped by one of its settings.
     began = run and (directory.journals() or manifest.has_rows(run))
-    if run and began and not run.staged and continues(run, plan):
-        return manifest.settings | run.settings | plan.settings
-    return manifest.settings | plan.settings
-
-
-def remember(manifest: Manifest, chosen: dict[str, Any]) -> None:
-    manifest.settings |= {name: chosen[name] for name in LASTING_SETTINGS if name in chosen}
-    if run := manifest.open_run:
-        # Scrapy's settings may hold secrets, and policy objects cannot be stored.
-        plain = (str, int, float, tuple, type(None))
-        run.settings = {name: value for name, value in chosen.items() if isinstance(value, plain)}
+    if run and began and not run.staged and continues(run, plan, new_sites):
+        return lasting | run.settings | plan.settings
+    return lasting | plan.settings
 
 
 def begin(manifest: Manifest, plan: Plan, states: dict[str, int], staged: bool) -> Run:
-    end(manifest)
     wall = time.time()
     start = float(wall if plan.now is None else plan.now)
     run = Run(
@@ -65,6 +56,7 @@ def end(manifest: Manifest) -> None:
     manifest.fetch_list = None
     if run := manifest.open_run:
         run.finished = True
+        forget_live_robots(manifest)
         if not manifest.has_rows(run):
             manifest.runs.pop()  # it did nothing
 

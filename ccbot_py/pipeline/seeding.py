@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
+from ccbot_py.crawldb.inject import seed_origins
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.errors import UsageError
 from ccbot_py.pipeline.plan import Plan
+from ccbot_py.pipeline.remembered import is_remote, portable_sources, refuse_stand_ins
 from ccbot_py.pipeline.setup import Setup
+from ccbot_py.urls import parts
 from ccbot_py.urls.seeds import Seed, read_seeds
 
 # A long seed list is judged by its first lines; `generate` judges every URL.
@@ -25,6 +29,21 @@ class Seeding:
         self._plan = plan
         self._store = store
         self._first: list[str] = []
+        # Those that the command names. A seeds file adds to them as it is read.
+        mapped = [mount.prefix for mount in plan.mounts if mount.prefix]
+        self.origins = set(map(parts.origin, plan.typed + mapped))
+
+    def names_new_sites(self) -> bool:
+        known = set(seed_origins(self._store))
+        file = read_seeds(self._plan.seeds_file) if self._plan.seeds_file else ()
+        urls = chain(self._plan.urls, (seed.url for seed in file))
+        if any(parts.origin(url) not in known for url in urls):
+            return True
+        sources = self._store.manifest.mounts
+        return any(
+            is_remote(new) and new != sources.get(prefix)
+            for prefix, new in portable_sources(self._plan).items()
+        )
 
     def seeds(self) -> Iterator[Seed]:
         for seed in self._all():
@@ -39,6 +58,8 @@ class Seeding:
     def check(self, setup: Setup) -> list[str]:
         """Warnings about the seeds. It is an error if none of them can be fetched."""
         refused = {url: why for url in self._first if (why := setup.scope.refusal(url))}
+        typed = self._plan.typed + self._first[len(self._plan.urls) :]
+        refuse_stand_ins(self._store.manifest, self._plan, typed)
         examples = {reason: url for url, reason in reversed(refused.items())}
         warnings = [
             f"the seed {examples[reason]}{f' (and {count - 1} more)' if count > 1 else ''}"
@@ -55,7 +76,9 @@ class Seeding:
         plan = self._plan
         yield from map(Seed, plan.urls)
         if plan.seeds_file:
-            yield from read_seeds(plan.seeds_file)
+            for seed in read_seeds(plan.seeds_file):
+                self.origins.add(parts.origin(seed.url))
+                yield seed
         elif not plan.urls:
             yield from map(Seed, self._unseeded_mounts())
 

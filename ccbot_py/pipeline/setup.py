@@ -11,7 +11,7 @@ from ccbot_py.pipeline.plan import Plan
 from ccbot_py.release.optout import Ledger
 from ccbot_py.scope import NamedHosts, Scope
 from ccbot_py.settings.model import Settings
-from ccbot_py.transport.router import Mount, Router, TransportOptions, portable_source
+from ccbot_py.transport.router import Mount, Router, TransportOptions
 from ccbot_py.urls import parts
 
 
@@ -23,6 +23,7 @@ class Setup:
         self._absent = [prefix for prefix, source in sources.items() if source is None]
         sources |= dict.fromkeys(self._absent, _Absent())
         self.mounts = [Mount(prefix, source) for prefix, source in sources.items()]
+        robots_file = manifest.robots_file if manifest.robots_sites else None
         named = NamedHosts(seed_origins)
         self.options = TransportOptions(
             insecure=settings.insecure,
@@ -32,12 +33,12 @@ class Setup:
             trusted_hosts=named,
             allow_loopback=all(map(parts.is_loopback, named.sites)),
             static_host=settings.static_host,
-            robots_file=Path(manifest.robots_file) if manifest.robots_file else None,
+            robots_file=Path(robots_file) if robots_file else None,
             **plan.transport,
         )
         self.router = self.new_router()
         self.identity = Identity(settings, self.router, named)
-        self._ledger = Ledger.load(plan.directory)
+        self._ledger = Ledger.load(plan.home or plan.directory)
         self.scope = Scope(settings, self.router, named, self.identity.may_roam, self._opted_out)
         self.simulated = "" in self.router.routes
 
@@ -56,15 +57,6 @@ class Setup:
 
     def _opted_out(self, url: str) -> bool:
         return bool(self._ledger) and self._ledger.covers(url)
-
-
-def store_sources(plan: Plan, manifest: Manifest) -> None:
-    """Later runs go on using these, so that they never turn to the live site by accident."""
-    manifest.mounts |= {mount.prefix: portable_source(mount.source) for mount in plan.mounts}
-    if plan.robots_file:
-        manifest.robots_file = str(plan.robots_file.absolute())
-    elif plan.mounts:
-        manifest.robots_file = None  # it went with the mapping that is being replaced
 
 
 class _Absent:

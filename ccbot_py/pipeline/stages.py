@@ -4,12 +4,13 @@ rank, dedup and release.
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
+from filelock import FileLock, Timeout
 
 from ccbot_py.archive import journal
 from ccbot_py.crawldb.cleanup import STALE_DAYS, Cleanup, cleanup
@@ -23,18 +24,18 @@ from ccbot_py.crawldb.ranking import GRAPH_CRAWLS, Ranks, link_graph
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.crawldb.store.manifest import Run, crawl_id
-from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.crawldb.store.sql import Store, open_store
 from ccbot_py.crawldb.store.views import state_counts
 from ccbot_py.crawldb.update import journal_rows, update
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.exchange import Exchange
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.outcomes import STATUSES
-from ccbot_py.pipeline import runs
+from ccbot_py.pipeline import remembered, runs
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.pipeline.result import CrawlResult, NothingCrawled, describe_run, failure
 from ccbot_py.pipeline.seeding import Seeding
-from ccbot_py.pipeline.setup import Setup, store_sources
+from ccbot_py.pipeline.setup import Setup
 from ccbot_py.pipeline.supply import RunSupply
 from ccbot_py.policies.load import load_policy
 from ccbot_py.rank.publish import write_graph
@@ -52,8 +53,10 @@ def open_stages(plan: Plan) -> Iterator["Stages"]:
     try:
         if plan.urls or plan.seeds_file or plan.mounts:
             directory.create()
-        with directory.writing(), closing(Store(directory, directory.scratch / "spill")) as store:
-            yield Stages(plan, store)
+        with directory.writing(), open_store(directory, directory.scratch / "spill") as store:
+            stages = Stages(plan, store)
+            with stages.held:
+                yield stages
     except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
         cause = str(error).splitlines()[0]
         raise RunError(f"{cause}; once that is put right, the same command resumes") from error
@@ -63,7 +66,10 @@ class Stages:
     def __init__(self, plan: Plan, store: Store) -> None:
         self.plan = plan
         self.store = store
-        self._chosen = checked(runs.chosen_for(store.directory, plan))
+        self.held = ExitStack()  # locks, until the command ends
+        self._seeding = Seeding(plan, store)
+        self._new_sites = bool(store.manifest.open_run) and self._seeding.names_new_sites()
+        self._chosen = checked(runs.chosen_for(store.directory, plan, self._new_sites))
         self.settings = settings = Settings(**self._chosen)
         if settings.min_interval_days > settings.max_interval_days:
             raise UsageError("setting min_interval_days is above max_interval_days")
@@ -79,8 +85,9 @@ class Stages:
     @cached_property
     def setup(self) -> Setup:
         """Made on first use, which must come after `inject`."""
-        store_sources(self.plan, self.store.manifest)
-        return Setup(self.plan, self.settings, self.store.manifest, seed_origins(self.store))
+        manifest, origins = self.store.manifest, list(seed_origins(self.store))
+        remembered.remember_sources(manifest, self.plan, self._seeding.origins, origins)
+        return Setup(self.plan, self.settings, manifest, origins)
 
     @cached_property
     def generator(self) -> Generator:
@@ -90,6 +97,7 @@ class Stages:
 
     def crawl(self) -> CrawlResult:
         """One whole run. If `plan.stop` is set meanwhile, the run stays open, to be resumed."""
+        self._end_other_run(staged=False)
         self._inject()
         open_run = self.store.manifest.open_run
         run = self._run(staged=False)
@@ -108,6 +116,12 @@ class Stages:
         result = describe_run(self.store, run, supply.cuts)
         result.resumed, result.interrupted = open_run is run, interrupted
         result.virtual_clock, result.warnings = self.setup.router.in_process, self.warnings
+        result.host_notes = self.setup.router.host_notes()
+        result.remembered = {
+            name: value
+            for name, value in self._chosen.items()
+            if name not in self.plan.settings and value != getattr(Settings(), name)
+        }
         if not interrupted:
             runs.end(self.store.manifest)
             self.store.directory.commit()
@@ -202,28 +216,37 @@ class Stages:
     def _inject(self) -> int:
         """Nothing is committed, so seeds that the checks in `setup` refuse leave no trace."""
         self.plan.progress.stage = "injecting"
-        seeding = Seeding(self.plan, self.store)
+        seeding = self._seeding
         added = inject(self._merger, seeding.seeds(), float(self.plan.now or time.time()))
         self.warnings += seeding.check(self.setup)
         return added
 
+    def _end_other_run(self, staged: bool) -> None:
+        """End the open run, unless this command continues it."""
+        manifest = self.store.manifest
+        if run := manifest.open_run:
+            # `crawl` takes over stages run by hand only to fetch the list that they left.
+            by_hand_done = run.staged and not staged and not manifest.fetch_list
+            if by_hand_done or not runs.continues(run, self.plan, self._new_sites):
+                runs.end(manifest)
+
     def _run(self, staged: bool) -> Run:
         manifest = self.store.manifest
-        run = manifest.open_run
-        # `crawl` takes over stages run by hand only to fetch the list that they left.
-        by_hand_done = run is not None and run.staged and not staged and not manifest.fetch_list
-        if run is None or by_hand_done or not runs.continues(run, self.plan):
-            run = runs.begin(manifest, self.plan, state_counts(self.store), staged)
+        self._end_other_run(staged)
+        run = manifest.open_run or runs.begin(manifest, self.plan, state_counts(self.store), staged)
         run.staged &= staged
-        runs.remember(manifest, self._chosen)
+        remembered.remember_settings(manifest, self._chosen)
         return run
 
     def _commit(self) -> None:
-        runs.remember(self.store.manifest, self._chosen)
+        remembered.remember_settings(self.store.manifest, self._chosen)
         self.store.directory.commit()
 
     def _fetch(self, run: Run, supply: RunSupply) -> None:
         self.setup.must_have_sources()
+        remembered.must_have_secrets(self.store.manifest, self.plan)
+        if not self.setup.router.in_process:
+            self._be_the_only_fetcher()
         self._last_run = run
         self.plan.progress.stage = "generating"
         past = supply.past()
@@ -234,6 +257,14 @@ class Stages:
                 fetching.fetch(supply, past)
             finally:
                 journal.recover(self.store.directory.root, self.store.directory.journals())
+
+    def _be_the_only_fetcher(self) -> None:
+        """A check has a directory of its own, but the same hosts as the crawl beside it."""
+        home = self.plan.home or self.plan.directory
+        try:
+            self.held.enter_context(FileLock(home / "state" / "fetcher.lock", blocking=False))
+        except Timeout:
+            raise RunError(f"{home} is locked: another ccbot is fetching for it") from None
 
     def _fetching(self, run: Run) -> "Fetching":
         from ccbot_py.pipeline.fetch_task import Fetching  # Scrapy is slow to import

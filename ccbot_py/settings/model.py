@@ -77,6 +77,9 @@ class Settings(Struct, frozen=True, kw_only=True):
         Positive, about("Requests at once to one IP address beyond loopback")
     ] = 4
     concurrency: Annotated[Positive, about("Requests at once, over all hosts")] = 256
+    max_bytes_in_flight: Annotated[
+        Positive, about("No request is sent while those under way could bring this much")
+    ] = 512 * 1024 * 1024
     backoff_on: Annotated[
         Literal["overload", "exception", "never"],
         about(
@@ -87,6 +90,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     ] = "overload"
     backoff_base: Annotated[Wait, about("Seconds added after one error; it then doubles")] = 1.0
     backoff_reset: Annotated[bool, about("A good response clears a host's error count")] = True
+    slowdown: Annotated[
+        float,
+        Meta(ge=1, le=10),
+        about("Each repeated 429 or 503 slows a host's pace by this factor; 1 turns that off"),
+    ] = 1.5
     max_errors: Annotated[
         int, Meta(ge=1, le=1000), about("At this error count a host is given up", NUTCH)
     ] = 5
@@ -113,6 +121,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     interval_days: Annotated[Days, about("The first revisit interval", NUTCH)] = 30.0
     min_interval_days: Annotated[Days, about("The shortest revisit interval")] = 1.0
     max_interval_days: Annotated[Days, about("The longest revisit interval", NUTCH)] = 365.0
+    outage_retires: Annotated[
+        bool, about("A host's outage counts among the three tries that make a page `db_gone`")
+    ] = False
     scoring: Annotated[Any, about("The scoring policy")] = "ccbot_py.policies.scoring.Harmonic"
     schedule: Annotated[Any, about("The revisit policy")] = "ccbot_py.policies.schedule.Adaptive"
     url_filter: Annotated[Any, about("The URL filter")] = "ccbot_py.urls.filters.StockFilter"

@@ -62,10 +62,10 @@ def test_with_nothing_due_the_run_says_when_and_asks_for_nothing(tmp_path):
 
 
 def test_three_failures_make_a_url_gone_and_its_interval_then_grows(tmp_path):
-    web = Web({f"{A}/": Reply(500)})
+    web = Web({f"{A}/": Reply(500), f"{A}/fine": page()})
     seen = []
-    for _ in range(5):
-        web.crawl(tmp_path, A, refetch=True)
+    for number in range(5):
+        web.crawl(tmp_path, f"{A}/fine", A, now=month(number), refetch=True)
         seen.append(entry(tmp_path, f"{A}/", "state, retries, interval_days"))
     assert seen == [
         ("db_unfetched", 1, 30),

@@ -104,10 +104,10 @@ def test_a_reader_keeps_its_commit_while_the_writer_moves_on(tmp_path):
 def test_a_newer_format_is_refused_and_left_alone(tmp_path):
     Web().crawl(tmp_path, "https://a.test")
     manifest = tmp_path / "state/manifest.json"
-    manifest.write_text(json.dumps({"version": 2, "runs": "other"}), encoding="utf-8")
+    manifest.write_text(json.dumps({"version": 99, "runs": "other"}), encoding="utf-8")
     before = sorted(tmp_path.glob("state/*/*.parquet"))
     for command in ["crawl"], ["db", "stats"]:
-        assert "format 2" in ccbot(*command, "-d", tmp_path, status=2).stderr
+        assert "format 99" in ccbot(*command, "-d", tmp_path, status=2).stderr
     assert sorted(tmp_path.glob("state/*/*.parquet")) == before
 
 

@@ -61,11 +61,11 @@ def test_stats_needs_a_crawl(tmp_path):
     assert "holds no crawl" in ccbot("stats", "-d", tmp_path, status=2).stderr
 
 
-def test_a_month_in_which_nothing_answers_or_is_due_is_a_result(tmp_path):
+def test_a_month_in_which_nothing_answers_is_a_result(tmp_path):
     kinds = {f"kinds.{kind}": 0 for kind in load_scenario("classroom").kinds.__struct_fields__}
     dead = TINY | kinds | {"kinds.dead": 1, "web.giants": 0, "seed_urls": 0}
     run = tiny(months=4, changes=dead, dir=tmp_path, plots=True)
-    assert [month.status["failed"] for month in run.crawls] == [3, 3, 3, 0]
+    assert [month.status["failed"] for month in run.crawls] == [3, 3, 3, 3]
     assert Path(run.page).exists()
 
 

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from ccbot_py.crawldb.store.manifest import FORMAT_VERSION, Manifest
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.files import atomic_write
+from ccbot_py.urls import parts
 
 # What commands write into a crawl directory. In any other directory these are somebody's own.
 OUR_NAMES = (
@@ -124,6 +125,8 @@ class Directory:
                     f" this one reads format {FORMAT_VERSION}, so upgrade it"
                 )
             self.manifest = msgspec.json.decode(text, type=Manifest)
+            if version == 1:
+                _upgrade_format_1(self.manifest)
         except FileNotFoundError:
             self.manifest = Manifest()
             if any(self.state.glob("outcomes/*.parquet")):  # to start afresh would delete these
@@ -158,6 +161,13 @@ class Directory:
 
 class _Versioned(msgspec.Struct):
     version: int
+
+
+def _upgrade_format_1(manifest: Manifest) -> None:
+    """It did not say which sites a robots.txt file was given for. Only mapped ones are safe."""
+    if manifest.robots_file:
+        mapped = [prefix for prefix, source in manifest.mounts.items() if source != prefix]
+        manifest.robots_sites = sorted({parts.site(parts.host(each)) for each in mapped if each})
 
 
 def _remove(path: Path) -> None:

@@ -13,7 +13,9 @@ class Part(Struct):
 
     path: str  # from state/
     rows: int
-    run: int = 0  # for outcomes and requests
+    # For outcomes and requests:
+    run: int = 0
+    bytes: int | None = None  # of the rows as JSON
 
 
 class Run(Struct, kw_only=True):
@@ -53,6 +55,8 @@ class Manifest(Struct, kw_only=True):
     runs: list[Run] = []
     mounts: dict[str, str | None] = {}  # None stands for an object given to the Python API
     robots_file: str | None = None
+    robots_sites: list[str] = []  # those that it speaks for
+    needs_secrets: list[str] = []  # origins that were given a password or a header
     settings: dict[str, Any] = {}  # those that a later run continues, such as the scope
     unreleased: list[str] = []  # crawl IDs with captures that no index has yet
 

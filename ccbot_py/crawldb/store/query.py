@@ -5,7 +5,7 @@ from typing import Any
 
 import duckdb
 
-from ccbot_py.crawldb.store.sql import Store, quoted, quoted_file
+from ccbot_py.crawldb.store.sql import Store, quoted, quoted_file, refuse_damage
 from ccbot_py.errors import UsageError
 
 URL_INDEX = "cc-index/table/cc-main/warc"
@@ -29,17 +29,21 @@ def query(store: Store, sql: str) -> tuple[list[str], Iterator[tuple[Any, ...]]]
             raise UsageError("db sql is read-only: give it one SELECT, DESCRIBE or SHOW statement")
         result = store.db.execute(sql)
     except duckdb.Error as error:
-        raise _bad_query(error) from None
-    return [column[0] for column in result.description], _rows(result)
+        raise _bad_query(store, error) from None
+    return [column[0] for column in result.description], _rows(store, result)
 
 
-def _rows(result: Any) -> Iterator[tuple[Any, ...]]:
+def _rows(store: Store, result: Any) -> Iterator[tuple[Any, ...]]:
     try:
         while rows := result.fetchmany(10_000):
             yield from rows
     except duckdb.Error as error:
-        raise _bad_query(error) from None
+        raise _bad_query(store, error) from None
 
 
-def _bad_query(error: duckdb.Error) -> UsageError:
+def _bad_query(store: Store, error: duckdb.Error) -> UsageError:
+    if not isinstance(
+        error, duckdb.ParserException | duckdb.BinderException | duckdb.CatalogException
+    ):
+        refuse_damage(store.directory)
     return UsageError(" ".join(str(error).partition("\nLINE ")[0].split()))

@@ -49,6 +49,7 @@ _ROW = {
     "detail": "VARCHAR",
     "started": "DOUBLE",
     "ended": "DOUBLE",
+    "captured": "DOUBLE",
     "wait": "DOUBLE",
     "http_status": "INTEGER",
     "bytes": "BIGINT",

@@ -1,7 +1,7 @@
 """SQL over the state's Parquet files."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,12 @@ import duckdb
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.crawldb.store.manifest import Manifest, Part
+from ccbot_py.errors import RunError
 
 # Past this DuckDB spills to disk.
 MEMORY_LIMIT = "400MB"
 MAX_THREADS = 4  # each needs its share of that memory
+BATCH_BYTES = 32_000_000  # of URLs that are sorted or merged at once
 
 
 def quoted(text: str | Path) -> str:
@@ -28,6 +30,11 @@ def quoted_file(path: Path) -> str:
 def parquet(paths: list[Path]) -> str:
     files = ", ".join(map(quoted_file, paths))
     return f"read_parquet([{files}], hive_partitioning = false, union_by_name = true)"
+
+
+def parquet_options(group_rows: int) -> str:
+    """A group of rows is held in memory while it is written."""
+    return f"FORMAT parquet, ROW_GROUP_SIZE {group_rows}, ROW_GROUP_SIZE_BYTES {BATCH_BYTES}"
 
 
 def empty(columns: Mapping[str, str]) -> str:
@@ -80,6 +87,11 @@ class Store:
         columns: dict[str, Any] = self.db.execute(sql).fetchnumpy()
         return columns
 
+    def rows_at_once(self, table: str, most: int) -> int:
+        """How many of a table's rows to work on together: `most`, or fewer if its URLs are long."""
+        length = self.value(f"SELECT coalesce(avg(strlen(url)), 1) FROM {table}")
+        return max(min(most, int(BATCH_BYTES / length)), 1)
+
     def table(self, parts: Iterable[Part], columns: Mapping[str, str]) -> str:
         """SQL that stands for these files as one table."""
         paths = [self.directory.state / part.path for part in parts]
@@ -101,7 +113,7 @@ class Store:
     def write(self, table: str, select: str, group_rows: int = 60_000) -> Part:
         """Write a file for the next commit."""
         path = self.directory.new_path(table)
-        options = f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {group_rows}"
+        options = f"{parquet_options(group_rows)}, COMPRESSION zstd"
         target = quoted(self.directory.state / path)
         rows = self.value(f"COPY ({select}) TO {target} ({options}, USE_TMP_FILE false)")
         return Part(path, rows)
@@ -114,6 +126,34 @@ class Store:
 
     def close(self) -> None:
         self.db.close()
+
+
+@contextmanager
+def open_store(directory: Directory, spill: Path) -> Iterator[Store]:
+    """A store whose damaged files are named, which DuckDB's own errors often fail to do."""
+    with closing(Store(directory, spill)) as store:
+        try:
+            yield store
+        except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+            raise
+        except duckdb.Error:
+            refuse_damage(directory)
+            raise
+
+
+def refuse_damage(directory: Directory) -> None:
+    directory.load()
+    for part in directory.manifest.parts():
+        path = directory.state / part.path
+        if not path.exists():
+            raise RunError(f"{path} is missing; restore it from a backup")
+        try:
+            with duckdb.connect(config={"memory_limit": MEMORY_LIMIT, "threads": 1}) as db:
+                db.execute(f"SELECT max(hash(COLUMNS(*))) FROM {parquet([path])}").fetchall()
+        except duckdb.OutOfMemoryException:
+            continue
+        except duckdb.Error:
+            raise RunError(f"{path} is damaged; restore it from a backup") from None
 
 
 def _of_runs(parts: list[Part], runs: Iterable[int] | None) -> list[Part]:

@@ -2,12 +2,12 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.directory import Directory
-from ccbot_py.crawldb.store.sql import Store, empty, quoted
+from ccbot_py.crawldb.store.sql import Store, empty, open_store, quoted
 
 STATES = (
     *("db_unfetched", "db_fetched", "db_gone", "db_redir_temp", "db_redir_perm"),
@@ -21,7 +21,7 @@ def read_store(root: Path | str) -> Iterator[Store]:
     with (
         directory.reading(),
         tempfile.TemporaryDirectory(prefix="ccbot-") as spill,
-        closing(Store(directory, Path(spill))) as store,
+        open_store(directory, Path(spill)) as store,
     ):
         yield store
 

@@ -1,0 +1,41 @@
+"""A page that was not fetched again, or answered 304, still holds the links that it had."""
+
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.policies.columns import State
+
+
+def renew_links(store: Store, now: float) -> bool:
+    """Count as seen `now` the URLs that such pages link to. Whether there were any.
+
+    What we know of a page is trusted until it is due again. The caller commits.
+    """
+    manifest = store.manifest
+    earlier = [part for part in manifest.outcomes if part.run != manifest.runs[-1].id]
+    if not earlier:
+        return False
+    dead = f"{int(State.db_gone)}, {int(State.db_orphan)}"
+    store.run(f"""
+        CREATE OR REPLACE TEMP TABLE standing AS
+        SELECT max(seq) AS seq
+        FROM (SELECT md5_number_lower(url) AS key, seq FROM {store.outcomes()}
+              WHERE status IN ('success', 'redirect'))
+        SEMI JOIN (SELECT key FROM {store.crawldb()}
+                   WHERE next_fetch > {now!r} AND state NOT IN ({dead})) USING (key)
+        GROUP BY key;
+        CREATE OR REPLACE TEMP TABLE linked (key UBIGINT)""")
+    for part in earlier:  # one at a time, since their links may not fit in memory together
+        store.run(f"""
+            INSERT INTO linked SELECT md5_number_lower(link) FROM (
+                SELECT DISTINCT unnest(links) AS link
+                FROM {store.table([part], schema.OUTCOMES)} SEMI JOIN standing USING (seq))""")
+    if not store.value("SELECT count(*) FROM linked"):
+        return False
+    for number, part in list(manifest.crawldb.items()):
+        store.rewrite(
+            number,
+            f"""SELECT * REPLACE (if(key IN (FROM linked), greatest(last_seen, {now!r}), last_seen)
+                                  AS last_seen)
+                FROM {store.crawldb(part)}""",
+        )
+    return True

@@ -1,0 +1,74 @@
+"""No Scrapy middleware of the user's can undo politeness, or leak a secret."""
+
+import pytest
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
+from scrapy.exceptions import IgnoreRequest
+
+from ccbot_py import UsageError
+from tests.support.webs import Reply, Web, page
+
+A = "https://a.test"
+
+
+def site(others=()):
+    return Web({f"{A}/": page(*(f"/{n}" for n in range(8)))} | dict(others), lambda url: page())
+
+
+def using(middleware):
+    return {"scrapy": {"DOWNLOADER_MIDDLEWARES": {middleware: 100}}}
+
+
+class Fussy:
+    def process_response(self, request, response):
+        if response.status == 503:
+            raise ValueError("I do not like it")
+        return response
+
+
+@pytest.mark.parametrize(
+    "middleware", ["scrapy.downloadermiddlewares.retry.RetryMiddleware", Fussy]
+)
+def test_the_servers_answer_always_sets_the_wait(tmp_path, middleware):
+    web = site({f"{A}/0": Reply(503, headers={"Retry-After": "300"})})
+    web.crawl(tmp_path, A, **using(middleware))
+    assert (round(web.gaps()[2]), len(web.urls("/0"))) == (300, 1)
+
+
+class Choosy:
+    def process_request(self, request):
+        if request.url[-1] in "123456":
+            raise IgnoreRequest
+
+
+def test_requests_that_a_middleware_drops_are_not_the_hosts_errors(tmp_path):
+    web = site()
+    result = web.crawl(tmp_path, A, **using(Choosy))
+    assert (result.status["success"], result.reasons["failed"]) == (3, {"middleware": 6})
+    assert {round(gap) for gap in web.gaps()} == {1}
+
+
+class MyProxy(HttpProxyMiddleware):
+    pass
+
+
+@pytest.mark.parametrize(
+    "middleware", ["scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware", MyProxy]
+)
+def test_a_proxy_middleware_is_refused_at_the_start(tmp_path, monkeypatch, middleware):
+    monkeypatch.setenv("https_proxy", "http://me:sesame@localhost:1")
+    web = site()
+    with pytest.raises(UsageError, match=r"Proxy.*no proxy"):
+        web.crawl(tmp_path, A, **using(middleware))
+    assert web.log == []
+
+
+class HomeMadeProxy:
+    def process_request(self, request):
+        request.meta["proxy"] = "http://localhost:1"
+
+
+def test_a_request_for_a_proxy_is_not_sent_without_one(tmp_path):
+    web = site()
+    with pytest.raises(UsageError, match="no proxy"):
+        web.crawl(tmp_path, A, **using(HomeMadeProxy))
+    assert web.log == []

@@ -1,0 +1,102 @@
+"""Damaged files, broken policies, a second command, and clocks that run ahead."""
+
+import asyncio
+import time
+from datetime import datetime
+
+import pytest
+from warcio import ArchiveIterator
+
+from ccbot_py import UsageError
+from ccbot_py.policies.scoring import Harmonic
+from tests.support.cli import ccbot
+from tests.support.sites import SITE, folder
+from tests.support.webs import Reply, Web, crawl, page, plain
+
+
+def cut_short(data):
+    return data[: len(data) // 2]
+
+
+def overwritten(data):
+    return data[:4] + bytes(len(data) // 4) + data[4 + len(data) // 4 :]
+
+
+@pytest.mark.parametrize("damage", [cut_short, overwritten, None])
+@pytest.mark.parametrize(
+    ("table", "command"),
+    [("crawldb", ["crawl"]), ("crawldb", ["db", "dump"]), ("outcomes", ["stats"])],
+)
+def test_a_damaged_table_is_named_in_one_line(tmp_path, damage, table, command):
+    public = folder(tmp_path / "public", {"index.html": "Tea"})
+    crawl(public, as_=SITE, dir=tmp_path / "d")
+    [file] = tmp_path.glob(f"d/state/{table}/*")
+    file.write_bytes(damage(file.read_bytes())) if damage else file.unlink()
+    [line] = ccbot(*command, "-d", tmp_path / "d", status=3).stderr.splitlines()
+    assert f"{file} is" in line
+    assert "backup" in line
+
+
+class Raises(Harmonic):
+    def urgency(self, pages):
+        return {"oops": 1 / 0}
+
+
+class Rambles(Harmonic):
+    def score(self, pages):
+        return {"terms": [1, 2, 3]}
+
+
+class Stumbles:
+    def refusal(self, url):
+        return url.missing
+
+
+@pytest.mark.parametrize(
+    ("setting", "policy", "said"),
+    [
+        ("scoring", Raises, r"Raises.urgency\(\) failed: ZeroDivisionError.*test_troubles.py"),
+        ("scoring", Rambles, r"Rambles.score\(\) failed"),
+        ("url_filter", Stumbles, r"Stumbles.refusal\(\) failed: AttributeError"),
+    ],
+)
+def test_a_broken_policy_is_named(tmp_path, setting, policy, said):
+    with pytest.raises(UsageError, match=said):
+        Web().crawl(tmp_path, SITE, **{setting: policy})
+
+
+def test_no_warc_date_lies_in_the_future_and_a_revisit_names_its_original(tmp_path):
+    def unchanging(sent):
+        return Reply(304) if sent["If-Modified-Since"] else page(*(f"/{n}" for n in range(40)))
+
+    web = Web({f"{SITE}/robots.txt": plain("User-agent: *\nCrawl-delay: 60")}, lambda _: unchanging)
+    soon = {"interval_days": 1e-9, "min_interval_days": 1e-9, "max_interval_days": 1e-9}
+    assert crawl(web, as_=SITE, dir=tmp_path, **soon).clock_seconds >= 40 * 60
+    latest = time.time()
+    originals = {
+        (record["WARC-Target-URI"], record["WARC-Date"]) for record in warc_headers(tmp_path)
+    }
+    assert max(datetime.fromisoformat(date).timestamp() for _, date in originals) <= latest
+    crawl(web, as_=SITE, dir=tmp_path, now="2040-01-01")
+    revisits = [record for record in warc_headers(tmp_path) if record["WARC-Type"] == "revisit"]
+    assert len(revisits) == 41
+    assert {(each["WARC-Target-URI"], each["WARC-Refers-To-Date"]) for each in revisits} < originals
+
+
+def warc_headers(root):
+    for path in root.glob("crawl-data/*/segments/*/*/*.warc.gz"):
+        with path.open("rb") as file:
+            yield from (record.rec_headers for record in ArchiveIterator(file))
+
+
+def test_the_callers_loop_policy_does_not_choose_our_loop(tmp_path, monkeypatch):
+    """Jupyter on Windows sets one whose loops cannot start the page workers."""
+
+    class WithoutSubprocesses(asyncio.SelectorEventLoop):
+        async def subprocess_exec(self, *args, **kwargs):
+            raise NotImplementedError
+
+    monkeypatch.setattr("ccbot_py.fetch.loop.PLATFORM", "another")
+    monkeypatch.setattr(asyncio.get_event_loop_policy(), "new_event_loop", WithoutSubprocesses)
+    web = Web({f"{SITE}/": page(text="large " * 100_000)})
+    assert web.crawl(tmp_path, SITE).status["success"] == 1
