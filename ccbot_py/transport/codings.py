@@ -65,15 +65,49 @@ _CODINGS: dict[str, tuple[Callable[[bytes], _Decoder], tuple[bytes, ...]]] = {
 }
 
 
-def named_codings(value: str) -> list[str]:
-    """The codings in a header. Like a browser, ignore other words, such as `none` or `UTF-8`."""
-    names = (name.strip().removeprefix("x-") for name in value.lower().split(","))
-    return [name for name in names if name in _CODINGS]
+def codings_of(named_headers: dict[str, str]) -> list[str]:
+    """The codings, in the order applied. Like a browser, ignore words such as `none` or `UTF-8`."""
+    codings = []
+    for header in ("content-encoding", "transfer-encoding"):
+        if header in named_headers:
+            words = named_headers[header].lower().split(",")
+            names = (word.strip().removeprefix("x-") for word in words)
+            codings += [name for name in names if name in _CODINGS]
+    return codings
+
+
+def is_encoded(body: bytes, coding: str, whole: bool) -> bool:
+    """Whether a stored body still has this coding. Without magic bytes, only a trial tells."""
+    if magic := _CODINGS[coding][1]:
+        return body.startswith(magic)
+    try:
+        plain, cut = decode(body, [coding], _SLICE)
+    except FetchError:
+        return False
+    if cut is None:
+        return True
+    return cut == "length" or not whole or len(plain) > len(body)
 
 
 def encoded_limit(limit: int) -> int:
     """Enough encoded bytes to give `limit` decoded ones, even if they do not compress."""
     return limit + limit // 8 + 64 * 1024
+
+
+def decode_body(
+    body: bytes, truncated: str | None, codings: Sequence[str], limit: int, status: int
+) -> tuple[bytes, str | None]:
+    """Decode a response's body, which may be `truncated` already. Only a 200 needs its body."""
+    try:
+        body, cut = decode(body, codings, limit)
+    except FetchError:
+        if status == 200:
+            raise
+        body, cut = b"", "disconnect"
+    truncated = cut if cut == "length" else truncated or cut
+    if truncated and not body and status == 200:
+        raise FetchError("decoding", "the body ends before any of it can be decoded")
+    return body, truncated
 
 
 def decode(body: bytes, codings: Sequence[str], limit: int) -> tuple[bytes, str | None]:

@@ -4,8 +4,9 @@ from http.client import responses
 from typing import Any
 
 from ccbot_py.exchange import Exchange, Request
+from ccbot_py.transport.head import BODILESS, Head, one_line, safe_headers
 from ccbot_py.transport.request import Headers, recorded_head, request_headers
-from ccbot_py.transport.response import BODILESS, Response, one_line, safe_headers
+from ccbot_py.transport.response import Response
 
 
 def respond(
@@ -20,7 +21,7 @@ def respond(
 
 def begin(response: Response, status: int, headers: Headers, reason: str | None = None) -> None:
     reason = responses.get(status, "") if reason is None else one_line(reason)
-    response.begin(status, f"HTTP/1.1 {status} {reason}", safe_headers(headers))
+    response.begin(Head(status, f"HTTP/1.1 {status} {reason}", safe_headers(headers)))
     response.done = status in BODILESS
 
 

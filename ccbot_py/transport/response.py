@@ -3,103 +3,75 @@
 from typing import Any
 
 from ccbot_py.exchange import Exchange, FetchError, Request
-from ccbot_py.transport.codings import decode, encoded_limit, named_codings
-from ccbot_py.transport.request import Headers
-
-MAX_HEAD_BYTES = 256 * 1024  # as in Chromium; 1xx replies and trailers count too
-BODILESS = (204, 304)
+from ccbot_py.transport.codings import codings_of, decode_body, encoded_limit
+from ccbot_py.transport.head import Head, by_name
 
 
-def one_line(text: str) -> str:
-    """RFC 9110, 5.5: CR, LF and NUL in a header become spaces, so they can forge no other."""
-    return text.replace("\r", " ").replace("\n", " ").replace("\0", " ")
+class LimitedBuffer:
+    __slots__ = ("pieces", "room")
 
+    def __init__(self, limit: int) -> None:
+        self.room = limit
+        self.pieces: list[bytes] = []
 
-def safe_headers(headers: Headers) -> list[tuple[str, str]]:
-    """Headers that did not come as lines, made fit to be written as lines."""
-    return [
-        (name, one_line(value))
-        for name, value in headers
-        if name and ":" not in name and name == one_line(name).strip()
-    ]
+    def add(self, piece: bytes) -> bool:
+        """Keep as much of the piece as there is room for, and say whether that was all."""
+        kept = piece[: self.room]
+        self.pieces.append(kept)
+        self.room -= len(kept)
+        return len(kept) == len(piece)
 
 
 class Response:
-    __slots__ = (
-        "_codings",
-        "_limit",
-        "_pieces",
-        "_room",
-        "done",
-        "headers",
-        "status",
-        "status_line",
-        "truncated",
-        "version",
-    )
+    """Its carrier calls `begin`, then `add` for each piece, then sets `done` or calls `cut`."""
+
+    __slots__ = ("_body", "_codings", "_head", "_limit", "done", "status", "truncated")
 
     def __init__(self, content_limit: int) -> None:
         self.status = 0  # until the head has come
         self.done = False
         self.truncated: str | None = None
-        self._limit = self._room = content_limit
-        self._pieces: list[bytes] = []
+        self._limit = content_limit
+        self._body = LimitedBuffer(content_limit)
 
-    def begin(
-        self, status: int, line: str, headers: list[tuple[str, str]], version: str = "http/1.1"
-    ) -> dict[str, str]:
-        """Take the head. Returns the headers by lower-case name, repeats joined by commas."""
-        self.status, self.status_line, self.headers, self.version = status, line, headers, version
-        named = {name.lower(): value for name, value in headers}
-        if len(named) < len(headers):
-            repeats: dict[str, list[str]] = {}
-            for name, value in headers:
-                repeats.setdefault(name.lower(), []).append(value)
-            named = {name: ",".join(values) for name, values in repeats.items()}
-        self._codings = []
-        for name in ("content-encoding", "transfer-encoding"):
-            if name in named:
-                self._codings += named_codings(named[name])
+    def begin(self, head: Head) -> dict[str, str]:
+        """Take the head. Returns its headers by name, since the carrier needs them too."""
+        named = by_name(head.headers)
+        self.status, self._head, self._codings = head.status, head, codings_of(named)
         if self._codings:
-            self._room = encoded_limit(self._limit)
+            self._body.room = encoded_limit(self._limit)
         return named
 
     def add(self, piece: bytes) -> None:
         """Take body bytes, still compressed. Past the limit, the response is done."""
-        if self.done or not piece:
-            return
-        if len(piece) > self._room:
-            piece, self.done, self.truncated = piece[: self._room], True, "length"
-        self._room -= len(piece)
-        self._pieces.append(piece)
+        if piece and not self.done and not self._body.add(piece):
+            self.done, self.truncated = True, "length"
 
     def cut(self, error: FetchError) -> None:
         """End early. What has come is kept if it is of any use; otherwise `error` is raised."""
         if self.done:
             return
-        if not self.status or (self.status == 200 and not self._pieces):
+        if not self.status or (self.status == 200 and not self._body.pieces):
             raise error
         self.done, self.truncated = True, "time" if error.reason == "timeout" else "disconnect"
 
+    def body(self) -> tuple[bytes, str | None]:
+        """The decoded body, and the reason if it is not whole."""
+        body = b"".join(self._body.pieces)
+        if not self._codings:
+            return body, self.truncated
+        return decode_body(body, self.truncated, self._codings, self._limit, self.status)
+
     def exchange(self, request: Request, request_head: bytes, **fields: Any) -> Exchange:
-        body, truncated = b"".join(self._pieces), self.truncated
-        if self._codings:
-            try:
-                body, cut = decode(body, self._codings, self._limit)
-            except FetchError:
-                if self.status == 200:
-                    raise
-                body, cut = b"", "disconnect"  # a redirect or an error counts without its body
-            truncated = cut if cut == "length" else truncated or cut
-            if truncated and not body and self.status == 200:
-                raise FetchError("decoding", "the body ends before any of it can be decoded")
-        fields.setdefault("http_version", self.version)
+        head = self._head
+        body, truncated = self.body()
+        fields.setdefault("http_version", head.version)
         return Exchange(
             request.url,
             request_head,
-            self.status,
-            self.status_line,
-            self.headers,
+            head.status,
+            head.line,
+            head.headers,
             body,
             truncated,
             **fields,

@@ -19,7 +19,15 @@ from ccbot_py.transport.request import unsendable
 from ccbot_py.transport.sources import is_source, portable_source, server_url, source_kind
 from ccbot_py.urls import parts
 
-__all__ = ["Mount", "Route", "Router", "TransportOptions", "is_source", "portable_source"]
+__all__ = [
+    "Mount",
+    "Route",
+    "Router",
+    "TransportOptions",
+    "is_source",
+    "portable_source",
+    "start_page",
+]
 
 
 class Mount(NamedTuple):
@@ -135,6 +143,16 @@ class Router:
             "" if base == prefix else base,
             DevServer(prefix, base, self._network, secrets),
         )
+
+
+def start_page(mount: Mount) -> str:
+    """Where a crawl of a mount starts: at its prefix, unless an archive lacks that page."""
+    name = portable_source(mount.source)
+    if name is None or source_kind(name) != "warc":
+        return mount.prefix
+    from ccbot_py.transport.local.replay import Replay
+
+    return Replay(Path(name), mount.prefix).start_page()
 
 
 class _RobotsTxt:

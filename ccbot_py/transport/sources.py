@@ -11,23 +11,38 @@ from ccbot_py.urls.parts import host, is_loopback
 
 Kind = Literal["url", "folder", "app", "warc"]
 
-WARC_SUFFIXES = (".warc", ".warc.gz")
+ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz", ".wacz")
+# Files that people may take for a source. Any other name may well be a host's.
+_OTHER_SUFFIXES = (".har", ".html", ".mhtml", ".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst")
 
 _has_scheme = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE).match
-_is_app_name = re.compile(r"(?:[^@:]+\.py|[^\W\d][\w.]*):[^\W\d][\w.]*(?:\(\))?").fullmatch
+_has_password = re.compile(r"(?:\w*//[^/:]+|[^/\\:]{2,}):.*@", re.DOTALL).match
+_is_dotted_name = re.compile(r"[^\W\d][\w.]*").fullmatch
 _looks_like_path = re.compile(r"[./\\~]|[A-Za-z]:[/\\]|[^.:/\\]+[/\\]").match
+# What follows the scheme's slashes, up to the path. Without a scheme, ? and # do not end it.
+_authority = re.compile(r"https?:/+([^/?#\\]*)|([^/]*)", re.IGNORECASE).match
 
 
 def source_kind(text: str) -> Kind:
-    if _has_scheme(text) and text[1] != ":":
+    if _has_scheme(text):
         return "url"
     if os.path.isdir(text):
         return "warc" if is_crawl_directory(Path(text)) else "folder"
-    if text.lower().endswith(WARC_SUFFIXES):
+    if _has_password(text) and not os.path.exists(text):
+        return "url"  # however malformed: taken for a path, it would be shown and stored
+    if text.lower().endswith(ARCHIVE_SUFFIXES):
         return "warc"
     if _is_app_name(text):
         return "app"
+    if text.lower().endswith(_OTHER_SUFFIXES) and os.path.isfile(text):
+        return "folder"  # which then says what can be read
     return "folder" if _looks_like_path(text) and not text.startswith("localhost/") else "url"
+
+
+def _is_app_name(text: str) -> bool:
+    module, _, name = text.rpartition(":")  # a path may hold a colon too
+    is_module = module.endswith(".py") or _is_dotted_name(module)
+    return bool(is_module and _is_dotted_name(name.removesuffix("()")))
 
 
 def is_source(text: str) -> bool:
@@ -39,19 +54,37 @@ def is_crawl_directory(folder: Path) -> bool:
     """A release, or a folder of WARC files such as one of its segments; never a site."""
     if (folder / "index.html").exists():
         return False
-    patterns = ("crawl-data/*/segments", "segments/*/warc", "warc/*.warc.gz", "*.warc", "*.warc.gz")
-    return any(any(folder.glob(pattern)) for pattern in patterns)
+    patterns = ("crawl-data/*/segments", "segments/*/warc", "warc/*.warc.gz", "archive/*.warc*")
+    if any(any(folder.glob(pattern)) for pattern in patterns):
+        return True
+    return any(path.name.lower().endswith(ARCHIVE_SUFFIXES) for path in folder.glob("*"))
 
 
 def server_url(text: str) -> str:
     """A URL source in normal form, without credentials or query, and ending in a slash."""
     url = normalize(text) if _has_scheme(text) else _bare_server(re.sub("^[^/]*@", "", text))
-    if not url:
-        shown = re.sub(r"^(\w+://)?.*@", r"\1", text)
+    if not url or _host_is_half_a_password(text, url):
+        shown = re.sub(r"(?s)^(\w+://)?.*@", r"\1", text)
+        hint = "; in a password, write / as %2F, ? as %3F and # as %23" if shown != text else ""
         raise UsageError(
-            f"the source '{shown}' is not a folder, module:app, a WARC file or an http(s) URL"
+            f"the source '{shown}' is not a folder, module:app, a WARC file or an http(s) URL{hint}"
         )
     return url.partition("?")[0].removesuffix("/") + "/"
+
+
+def authority(text: str) -> str:
+    """The `user:password@host:port` of a URL as it was typed."""
+    found = _authority(text.strip())
+    assert found
+    return found[1] or found[2] or ""
+
+
+def _host_is_half_a_password(text: str, url: str) -> bool:
+    """`http://ann:12/34@example.org` is a valid URL of the host `ann`, but nobody means that."""
+    before, name = authority(text), host(url)
+    if ":" not in before or before.count("@") == text.count("@"):
+        return False
+    return not (is_loopback(name) or "." in name or ":" in name)
 
 
 def _bare_server(text: str) -> str | None:

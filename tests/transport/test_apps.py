@@ -177,3 +177,44 @@ def test_django_by_name_from_the_current_directory(tmp_path, monkeypatch):
     output = subprocess.check_output([sys.executable, "-P", "-c", CHECK], cwd=tmp_path, text=True)
     place = f"({tmp_path / 'shop.py'}, line 16, in query)"
     assert output.splitlines() == [f"b'0' OperationalError: no such table: tea {place}", "400"] * 2
+
+
+@pytest.mark.parametrize("first", ["200 OK", "304 Not Modified"])
+@pytest.mark.parametrize("sent", [b"", b"half"])
+def test_exc_info_replaces_a_status_that_was_not_yet_sent(first, sent):
+    def app(environ, start_response):
+        start_response(first, [("X-Old", "1")])
+        yield sent
+        try:
+            broken()
+        except ValueError:
+            start_response("503 Later", [("Retry-After", "9")], sys.exc_info())
+        yield b"sorry"
+
+    got = fetch_from(app)
+    if not sent:
+        assert (got.status, got.headers, got.body) == (503, [("Retry-After", "9")], b"sorry")
+    elif first == "200 OK":
+        assert got.reason == "app-error" and "no tea" in got.detail
+    else:
+        assert got.status == 304
+
+
+def test_an_apps_file_may_be_in_any_folder_and_share_its_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    folders = ["ann@home", "C:", "my site (2)"] if sys.platform != "win32" else ["ann@home", "b"]
+    for name in folders:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "twin.py").write_text(
+            f"def app(environ, start):\n start('200 OK', [])\n return [{name.encode()}]",
+            encoding="utf-8",
+        )
+        assert fetch_from(f"{tmp_path / name / 'twin.py'}:app").body == name.encode()
+
+
+def test_an_apps_error_is_told_without_a_password():
+    def app(environ, start_response):
+        raise OSError("cannot reach postgres://ann:sesame@db.test/shop")
+
+    detail = fetch_from(app).detail
+    assert "db.test" in detail and "sesame" not in detail

@@ -366,3 +366,20 @@ def test_http2_falls_back_when_told_to():
     with h2_server(script) as server:
         got = fetch_all(local_router(insecure=True), server.url, server.url)
     assert ([each.http_version for each in got], len(server.asked)) == (["http/1.1"] * 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        # Windows gives every such error the errno of "Invalid argument".
+        (ConnectionRefusedError(22, "The remote computer refused"), "The remote computer refused"),
+        (OSError(22, "The network location cannot be reached"), "The network location"),
+        (OSError(errno.ECONNREFUSED, "Connect call failed ('127.0.0.1', 1)"), "Connection refused"),
+    ],
+)
+def test_a_failure_to_connect_is_told_in_the_systems_words(error, said):
+    async def connector(*_):
+        raise error
+
+    [got] = fetch_all(local_router(connector=connector), "http://localhost/")
+    assert got.reason == "connect" and got.detail.startswith(said)

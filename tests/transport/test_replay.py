@@ -1,12 +1,16 @@
 import gzip
 import subprocess
+import zipfile
+import zlib
 from io import BytesIO
 
+import brotli
 import pytest
 from warcio.warcwriter import WARCWriter
 
+from ccbot_py.audit.check.targets import recorded_name
 from ccbot_py.errors import UsageError
-from ccbot_py.transport.router import Mount, Router
+from ccbot_py.transport.router import Mount, Router, start_page
 from tests.support import needs
 from tests.support.bad_servers import CHUNKED, OK, PAGE, reply, serve
 from tests.support.fetching import SITE, fetch_from, outcome
@@ -85,3 +89,195 @@ def test_a_damaged_warc_gives_what_it_has_or_one_line(tmp_path, zipped):
         warc.write_bytes(gzip.compress(whole))
         with pytest.raises(UsageError, match="recompress"):
             fetch_from(warc)
+
+
+def record(kind, path, block, second=0, **fields):
+    """One record, written by hand so that no library mends it."""
+    fields = {"Type": kind, "Target-URI": path if "://" in path else SITE + path} | {
+        name.replace("_", "-"): value for name, value in fields.items()
+    }
+    fields["Date"] = f"2026-01-01T00:00:{second:02}Z"
+    head = "".join(f"WARC-{name}: {value}\r\n" for name, value in fields.items())
+    return f"WARC/1.0\r\n{head}Content-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"
+
+
+@pytest.fixture
+def archive(tmp_path):
+    def save(*records):
+        (tmp_path / "a.warc").write_bytes(b"".join(records))
+        return tmp_path / "a.warc"
+
+    return save
+
+
+def chunks(body):
+    return b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+
+
+@pytest.mark.parametrize("body", [PAGE * 20, b"cafe\r\nau lait", b"42", b'{"a": 1}'])
+@pytest.mark.parametrize(
+    ("headers", "stored"),
+    [
+        (b"Transfer-Encoding: chunked", bytes),
+        (b"Transfer-Encoding: chunked", chunks),
+        (b"Content-Length: 1", bytes),
+        (b"Content-Length: 1\r\nContent-Length: 2", bytes),
+        (b"Content-Encoding: gzip\r\nContent-Length: 30", bytes),
+        (b"Content-Encoding: gzip\r\nTransfer-Encoding: chunked", bytes),
+        (b"Content-Encoding: gzip\r\nTransfer-Encoding: chunked", gzip.compress),
+        (b"Content-Encoding: zstd", bytes),
+        (b"Content-Encoding: deflate", bytes),
+        (b"Content-Encoding: deflate", zlib.compress),
+        (b"Content-Encoding: br", bytes),
+        (
+            b"Content-Encoding: br\r\nTransfer-Encoding: chunked",
+            lambda b: chunks(brotli.compress(b)),
+        ),
+    ],
+)
+def test_the_whole_body_is_replayed_whatever_the_wires_headers_say(archive, headers, stored, body):
+    got = fetch_from(archive(record("response", "", OK + headers + b"\r\n\r\n" + stored(body))))
+    assert (got.body, got.truncated) == (body, None)
+
+
+@pytest.mark.parametrize(
+    ("block", "limit", "expected"),
+    [
+        (reply()[:-5], 1000, "cut:disconnect"),
+        (CHUNKED + b"3\r\ntea\r\n9\r\ngr", 1000, "cut:disconnect"),
+        (reply(gzip.compress(PAGE)[:-12], "Content-Encoding: gzip"), 1000, "cut:disconnect"),
+        (reply(b"\x1f\x8b" + PAGE, "Content-Encoding: gzip"), 1000, "decoding"),
+        (CHUNKED + chunks(PAGE * 9000), 10, "cut:length"),
+        (reply(brotli.compress(PAGE), "Content-Encoding: br"), 10, "cut:length"),
+        (reply(), len(PAGE), "whole"),
+        (b"HTTP/1.1 100 Continue\r\n\r\n" + reply(), 1000, "whole"),
+    ],
+    ids=range(8),
+)
+def test_a_body_that_is_not_whole_is_still_told_apart(archive, block, limit, expected):
+    got = fetch_from(archive(record("response", "", block)), limit=limit)
+    assert outcome(got) == expected
+    assert expected == "decoding" or got.body.startswith((PAGE[:10], b"tea"))
+
+
+POST = b"POST / HTTP/1.1\r\n\r\n"
+THANKS = reply(b"thanks")
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        [record("response", "", reply(b"", status="304 Not Modified"), 9)],
+        [record("revisit", "", reply(b"", status="304 Not Modified"), 9)],
+        [record("response", "", reply(b"<!d", status="206 Partial Content"), 9)],
+        [record("response", "", reply(b"", "Location: /", status="302 Found"), 9)],
+        [record("response", "", reply().removesuffix(PAGE), 9)],
+        [record("response", "", b"no HTTP", 9)],
+        [
+            record("request", "", b"HEAD / HTTP/1.1\r\n\r\n"),
+            record("response", "", OK + b"\r\n", 9),
+        ],
+        [record("response", "", THANKS, 9), record("request", "", POST)],
+        [
+            record("request", "", POST, Record_ID="<q>"),
+            record("response", "other", reply()),
+            record("response", "", THANKS, 9, Concurrent_To="<q>"),
+        ],
+        [
+            record("response", "", THANKS, 9, Record_ID="<r>"),
+            record("response", "other", reply()),
+            record("request", "", POST, Concurrent_To="<r>"),
+        ],
+        [record("revisit", "", OK + b"\r\n", 9, Payload_Digest="sha1:ELSEWHERE")],
+    ],
+)
+def test_a_later_capture_without_the_page_does_not_hide_it(archive, later):
+    first = [record("response", "", reply()), record("request", "", b"GET / HTTP/1.1\r\n\r\n")]
+    assert told(fetch_from(archive(*first, *later))) == (200, PAGE.decode())
+
+
+@pytest.mark.parametrize(
+    "link", [{"Payload_Digest": "sha1:A"}, {"Refers_To": "<r>"}, {"Refers_To_Target_URI": SITE}]
+)
+@pytest.mark.parametrize("head", [OK + b"X-New: 1\r\n\r\n", b""])
+def test_a_revisit_is_replayed_with_the_payload_that_it_refers_to(archive, link, head):
+    zipped = reply(gzip.compress(PAGE), "Content-Encoding: gzip")
+    warc = archive(
+        record("revisit", "copy", head, 9, **link),
+        record("response", "", zipped, Payload_Digest="sha1:A", Record_ID="<r>"),
+        record("revisit", "moved", reply(b"", "Location: /", status="301 Moved")),
+    )
+    got = fetch_from(warc, "copy")
+    assert (got.status, got.body, got.header("x-new")) == (200, PAGE, "1" if head else None)
+    assert told(fetch_from(warc, "moved")) == (301, "/")
+
+
+def test_a_warc_starts_at_a_captured_page_of_the_site_with_most_pages(archive):
+    image = reply(b"x", kind="image/png")
+    records = [record("response", f"https://cdn.test/{n}.png", image) for n in range(5)]
+    records += [record("response", "a.html", reply(), 2), record("response", "docs/", reply(), 1)]
+    records += [record("response", "gone", reply(status="404 Gone"))]
+    records += [record("response", "a.pdf", reply(b"%PDF", kind="application/pdf; x=y"))]
+    warc = archive(*records)
+    assert recorded_name([warc]) == SITE[:-1]
+    for prefix in (SITE, "https://new.test/"):
+        assert start_page(Mount(prefix, warc)) == prefix + "docs/"
+        listed = Router([Mount(prefix, warc)]).contents()
+        assert {held.url.removeprefix(prefix): held.media_type for held in listed} == {
+            "a.html": "text/html",
+            "a.pdf": "application/pdf",
+            "docs/": "text/html",
+        }
+    for home, start in [
+        (reply(), ""),
+        (reply(b"", "Location: /a.html", status="302 Found"), ""),
+        (reply(b"", "Location: https://other.test/", status="302 Found"), "docs/"),
+        (reply(status="404 Not Found"), "docs/"),
+    ]:
+        warc = archive(*records, record("response", "", home, 5))
+        assert start_page(Mount(SITE, warc)) == SITE + start
+
+
+def test_a_wacz_is_read_in_place(tmp_path):
+    def wacz(compression):
+        with zipfile.ZipFile(tmp_path / "a.wacz", "w", compression) as package:
+            package.writestr("datapackage.json", "{}")
+            package.writestr("archive/a.warc.gz", gzip.compress(record("response", "", reply())))
+            package.writestr("archive/b.warc", record("response", "b", reply(b"b")) * 2)
+        return tmp_path / "a.wacz"
+
+    for source in (wacz(zipfile.ZIP_STORED), tmp_path):
+        assert [fetch_from(source, path).body for path in ("", "b")] == [PAGE, b"b"]
+    with pytest.raises(UsageError, match="unzip it"):
+        fetch_from(wacz(zipfile.ZIP_DEFLATED))
+    (tmp_path / "a.wacz").write_bytes(b"PK")
+    with pytest.raises(UsageError, match="damaged"):
+        fetch_from(tmp_path / "a.wacz")
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.arc", bytes), ("A.ARC.GZ", gzip.compress)])
+def test_an_arc_file(tmp_path, name, pack):
+    def entry(url, block):
+        return pack(
+            f"{url} 0.0.0.0 20080101000000 text/plain {len(block)}\n".encode() + block + b"\n"
+        )
+
+    fields = b"1 0 Tea\nURL IP-address Archive-date Content-type Archive-length\n"
+    entries = entry("filedesc://a.arc", fields), entry(SITE, reply()), entry(SITE + "b", THANKS)
+    (tmp_path / name).write_bytes(b"".join(entries))
+    for source in (tmp_path / name, tmp_path):
+        assert [fetch_from(source, path).body for path in ("", "b")] == [PAGE, b"thanks"]
+
+
+def test_a_revisit_never_gets_another_version_of_its_page(archive):
+    warc = archive(
+        record("response", "", reply(), Payload_Digest="sha1:OLD"),
+        record("revisit", "b", OK + b"\r\n", Payload_Digest="sha1:NEW", Refers_To_Target_URI=SITE),
+    )
+    assert outcome(fetch_from(warc, "b")) == "not-archived"
+
+
+@pytest.mark.parametrize("end", [b"", b"\r\n", b"\r\r\n\r\r\n"])
+def test_a_head_without_a_proper_end(archive, end):
+    warc = archive(record("response", "", b"HTTP/1.0 302\r\nLocation: /a" + end))
+    assert told(fetch_from(warc)) == (302, "/a")

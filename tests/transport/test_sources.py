@@ -5,7 +5,9 @@ import pytest
 from ccbot_py.errors import UsageError
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.folder import Folder
+from ccbot_py.transport.network.devserver import basic_auth
 from ccbot_py.transport.router import Mount, Router, is_source, portable_source
+from ccbot_py.transport.sources import source_kind
 from tests.support.bad_servers import reply, serve, then
 from tests.support.fetching import SITE, fetch_all, fetch_from, local_router, outcome
 from tests.support.folders import told, write
@@ -227,3 +229,42 @@ def test_a_middlewares_credentials_are_sent_but_not_recorded(site, name):
     assert b"sesame" in server.asked[0].head
     for exchange in got:
         assert b"sesame" not in exchange.request_head and b"X-Team: tea" in exchange.request_head
+
+
+@pytest.mark.parametrize("text", [r"C:\shop\app.py:app", "C:/a@b/app.py:make()", "a@b/app.py:x.y"])
+def test_an_apps_name_is_split_at_its_last_colon(text):
+    assert source_kind(text) == "app"
+
+
+@pytest.mark.parametrize("password", ["{}/x", "1/{}", "/{}", "1#{}", "1?{}", "x@y/{}", "x\n{} y"])
+@pytest.mark.parametrize("start", ["http://", "http:/", "http//", "//", "htp://", ""])
+@pytest.mark.parametrize("end", ["a.test", "a.test:port/x", "[a"])
+def test_no_malformed_url_shows_its_password(start, password, end):
+    source = f"{start}ann:{password.format('sesame')}@{end}"
+    try:
+        shown = Router([Mount(SITE, source)]).route(SITE).server + portable_source(source)
+    except UsageError as error:
+        shown = str(error)
+    assert "sesame" not in shown
+
+
+@pytest.mark.parametrize(
+    ("url", "sent"),
+    [
+        ("ann:pw@a.test/x//y", True),
+        ("http:/ann:pw@a.test", True),
+        ("http://a.test?to=ann:pw@b.test", False),
+        ("http://a.test/@ann", False),
+    ],
+)
+def test_only_a_urls_own_user_and_password_are_sent(url, sent):
+    assert basic_auth(url) == ([("Authorization", "Basic YW5uOnB3")] if sent else [])
+    assert portable_source(url).split("/")[2] == "a.test"
+
+
+@pytest.mark.parametrize("name", ["site.har", "site.warc.zst", "site.zip", "index.html"])
+def test_a_file_of_another_kind_is_told_what_is_read(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {name: "x"})
+    with pytest.raises(UsageError, match=r"is a file.*\.warc\.gz.*\.wacz"):
+        Router([Mount(SITE, name)])

@@ -14,7 +14,7 @@ Headers = Mapping[str, str] | Iterable[str]
 
 
 def recorded_name(targets: Sequence[object]) -> str | None:
-    """The origin that most of a lone WARC target's records have."""
+    """The origin that most of a lone WARC target's pages have."""
     if len(targets) != 1 or not isinstance(targets[0], str | os.PathLike):
         return None
     if source_kind(os.fspath(targets[0])) != "warc":

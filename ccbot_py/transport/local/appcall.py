@@ -7,12 +7,13 @@ import traceback
 from concurrent.futures import Future
 from contextvars import ContextVar
 from pathlib import Path
-from time import monotonic
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
+from ccbot_py.errors import masked
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.files import printable
+from ccbot_py.transport.deadline import Deadline
 from ccbot_py.transport.inprocess import finish
 from ccbot_py.transport.options import TransportOptions
 from ccbot_py.transport.request import Headers, request_headers
@@ -31,14 +32,16 @@ current_call: ContextVar["AppCall | None"] = ContextVar("current_call", default=
 class AppCall:
     """The app's thread fills in `response`; the crawl's loop awaits `exchange`."""
 
-    def __init__(self, request: Request, prefix: str, secrets: Headers) -> None:
+    def __init__(
+        self, request: Request, prefix: str, secrets: Headers, options: TransportOptions
+    ) -> None:
         self.request, self.url = request, urlsplit(request.url)
         self.port = self.url.port or (443 if self.url.scheme == "https" else 80)
         self.root_path = unquote_to_bytes(urlsplit(prefix).path.removesuffix("/"))
         self.headers = request_headers(request, secrets)
         self.response = Response(request.content_limit)
         self.error: BaseException | None = None
-        self._heard = monotonic()
+        self._deadline = Deadline(options.read_timeout, options.response_timeout)
         self._ended: Future[None] = Future()
 
     def add(self, piece: bytes) -> None:
@@ -46,22 +49,22 @@ class AppCall:
             raise TypeError(f"a response body must be bytes, not {type(piece).__name__}")
         if not self.response.status:
             raise RuntimeError("the app sent a body before its status")
-        self._heard = monotonic()
+        self._deadline.heard()
         self.response.add(bytes(piece))
 
     def end(self) -> None:
         if not self._ended.done():
             self._ended.set_result(None)
 
-    async def exchange(self, options: TransportOptions) -> Exchange:
-        ended, deadline = asyncio.wrap_future(self._ended), monotonic() + options.response_timeout
+    async def exchange(self) -> Exchange:
+        ended = asyncio.wrap_future(self._ended)
         try:
             while not ended.done():
-                left = min(self._heard + options.read_timeout, deadline) - monotonic()
-                if left <= 0:
+                wait = self._deadline.next_look()
+                if not wait:
                     self.response.cut(FetchError("timeout", "the app did not answer in time"))
                     break
-                await asyncio.wait([ended], timeout=left)
+                await asyncio.wait([ended], timeout=wait)
         finally:
             self.response.done = True  # which tells an app that is still writing to stop
         if self.error and not self.response.truncated:
@@ -78,7 +81,7 @@ def describe(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_APP)]
     place = f" ({own[-1].filename}, line {own[-1].lineno}, in {own[-1].name})" if own else ""
-    return printable(f"{type(error).__name__}: {error!s:.500}{place}")
+    return printable(f"{type(error).__name__}: {masked(str(error)):.500}{place}")
 
 
 def watch_frameworks() -> None:

@@ -1,12 +1,14 @@
 """Find a user's app by name, and tell WSGI from ASGI."""
 
 import importlib
+import importlib.util
 import inspect
 import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from operator import attrgetter
+from types import ModuleType
 from typing import Any
 
 from ccbot_py.errors import UsageError
@@ -43,17 +45,34 @@ def _takes(function: Callable[..., Any], count: int) -> bool:
 def _load(name: str) -> object:
     """`package.module:app`, `path/to/file.py:app`, or `module:factory()`."""
     module, _, attribute = name.rpartition(":")
-    folder = os.getcwd()
-    if module.endswith(".py"):
-        folder, module = os.path.split(os.path.abspath(module).removesuffix(".py"))
+    folder = os.path.dirname(os.path.abspath(module)) if module.endswith(".py") else os.getcwd()
     if folder not in sys.path:
         sys.path.insert(0, folder)
+    load = _import_file if module.endswith(".py") else importlib.import_module
     try:
         with redirect_stdout(sys.stderr):
-            found = attrgetter(attribute.removesuffix("()"))(importlib.import_module(module))
+            found = attrgetter(attribute.removesuffix("()"))(load(module))
             return found() if attribute.endswith("()") else found
     except (Exception, SystemExit) as error:
         problem = describe(error)
         if isinstance(error, ModuleNotFoundError):
             problem += "; run ccbot in the app's folder and virtual environment"
         raise UsageError(f"cannot load the app {name}: {problem}") from None
+
+
+def _import_file(path: str) -> ModuleType:
+    """By its own name if that is free, so that the app's other modules find the same one."""
+    path = os.path.abspath(path)
+    name = os.path.basename(path).removesuffix(".py")
+    if name in sys.modules and getattr(sys.modules[name], "__file__", None) != path:
+        name = path  # another app.py, say
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec and spec.loader
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

@@ -8,8 +8,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
+from ccbot_py.errors import masked
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.files import printable
+from ccbot_py.transport.deadline import Deadline
 from ccbot_py.transport.inprocess import begin
 from ccbot_py.transport.local.appcall import CLIENT_ADDRESS, AppCall, current_call
 from ccbot_py.transport.options import TransportOptions
@@ -33,10 +35,10 @@ class AsgiApp:
             raise FetchError("timeout", "the app's lifespan startup did not finish")
         if problem := host.started.result():
             raise FetchError("app-error", f"lifespan startup failed: {problem}")
-        call = AppCall(request, self._prefix, self._secrets)
+        call = AppCall(request, self._prefix, self._secrets, self._options)
         running = host.submit(host.answer(call))
         try:
-            return await call.exchange(self._options)
+            return await call.exchange()
         finally:
             if not call.response.status or call.response.truncated:
                 running.cancel()
@@ -50,7 +52,9 @@ class AsgiApp:
 
 async def _wait(future: Future[Any], timeout: float) -> bool:
     if not future.done():
-        await asyncio.wait([asyncio.wrap_future(future)], timeout=timeout)
+        awaitable, deadline = asyncio.wrap_future(future), Deadline(timeout, timeout)
+        while not future.done() and (wait := deadline.next_look()):
+            await asyncio.wait([awaitable], timeout=wait)
     return future.done()
 
 
@@ -91,7 +95,7 @@ class _Host:
                 self.started.set_result("")
             elif message["type"] == "lifespan.startup.failed":
                 lines = (message.get("message", "").strip() or "no reason given").splitlines()
-                self.started.set_result(printable(lines[-1][:500]))
+                self.started.set_result(printable(masked(lines[-1])[:500]))
             elif not message["type"].startswith("lifespan."):
                 raise RuntimeError("not a lifespan message")
 

@@ -13,6 +13,7 @@ from ccbot_py.transport.hosts.choose import choose_host
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.files import Entry, Files, media_type
 from ccbot_py.transport.local.held import Held
+from ccbot_py.transport.sources import ARCHIVE_SUFFIXES
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize, resolve
 
@@ -27,6 +28,11 @@ class _Answer(NamedTuple):
 
 class Folder:
     def __init__(self, root: Path, prefix: str, static_host: str | None = None) -> None:
+        if os.path.isfile(root):
+            raise UsageError(
+                f"{root} is a file, not a folder; the files that can be read are "
+                + ", ".join(ARCHIVE_SUFFIXES)
+            )
         try:
             os.listdir(root)
         except OSError as error:

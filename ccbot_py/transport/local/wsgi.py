@@ -21,43 +21,58 @@ class WsgiApp:
         self._app, self._prefix, self._secrets, self._options = app, prefix, secrets, options
 
     async def fetch(self, request: Request) -> Exchange:
-        call = AppCall(request, self._prefix, self._secrets)
+        call = AppCall(request, self._prefix, self._secrets, self._options)
         in_daemon_thread(lambda: self._run(call))
-        return await call.exchange(self._options)
+        return await call.exchange()
 
     async def close(self) -> None:
         pass
 
     def _run(self, call: AppCall) -> None:
-        def start_response(status: str, headers: Headers, exc_info: Any = None) -> object:
-            if exc_info:
-                raise exc_info[1]
-            if not call.response.done:
-                code, _, reason = status.partition(" ")
-                "".join([reason, *map("".join, headers)]).encode("latin-1")  # as any server must
-                begin(call.response, int(code), headers, reason)
-            return write
-
-        def write(piece: bytes) -> None:
-            if call.response.truncated:
-                raise BrokenPipeError
-            call.add(piece)
-
+        output = _Output(call)
         current_call.set(call)
         try:
-            body = self._app(_environ(call), start_response)
+            body = self._app(_environ(call), output.start_response)
             try:
                 for piece in body:
                     if piece:
-                        call.add(piece)
+                        output.write(piece)
                     if call.response.done:
                         break
+                output.send_head()
             finally:
                 if hasattr(body, "close"):
                     body.close()
         except BaseException as error:  # sys.exit() in an app is its error, not our exit
             call.error = error
         call.end()
+
+
+class _Output:
+    """PEP 3333: the head is held back until the body starts, so an error can still replace it."""
+
+    def __init__(self, call: AppCall) -> None:
+        self._call = call
+        self._head: tuple[int, Headers, str] | None = None
+
+    def start_response(self, status: str, headers: Headers, exc_info: Any = None) -> object:
+        if exc_info and self._call.response.status:
+            raise exc_info[1]
+        code, _, reason = status.partition(" ")
+        "".join([reason, *map("".join, headers)]).encode("latin-1")  # as any server must
+        self._head = int(code), headers, reason
+        return self.write
+
+    def write(self, piece: bytes) -> None:
+        if self._call.response.truncated:
+            raise BrokenPipeError
+        self.send_head()
+        self._call.add(piece)
+
+    def send_head(self) -> None:
+        response = self._call.response
+        if self._head and not response.status and not response.done:
+            begin(response, *self._head)
 
 
 def _environ(call: AppCall) -> dict[str, Any]:

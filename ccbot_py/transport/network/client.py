@@ -1,7 +1,5 @@
 """The transport that uses sockets."""
 
-from time import perf_counter
-
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.transport.network.connection import Connection
 from ccbot_py.transport.network.dial import Dialer
@@ -31,7 +29,7 @@ class Network:
         while True:
             reused = await self._reuse(origin)
             connection = reused or await self._dialer.dial(origin, origin not in self._http1_only)
-            response, started = Response(request.content_limit), perf_counter()
+            response = Response(request.content_limit)
             try:
                 await connection.send(response, url[len(origin) :], sent)
                 break
@@ -48,7 +46,7 @@ class Network:
             ip=connection.ip,
             tls_version=connection.tls_version,
             cipher=connection.cipher,
-            elapsed=perf_counter() - started,
+            elapsed=connection.deadline.elapsed(),
         )
 
     async def close(self) -> None:

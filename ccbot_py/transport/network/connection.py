@@ -7,6 +7,7 @@ from time import monotonic
 from typing import Protocol, cast
 
 from ccbot_py.exchange import FetchError
+from ccbot_py.transport.deadline import Deadline
 from ccbot_py.transport.network.addresses import Address
 from ccbot_py.transport.network.http1 import Http1
 from ccbot_py.transport.network.tls import iana_name
@@ -15,6 +16,7 @@ from ccbot_py.transport.request import Headers
 from ccbot_py.transport.response import Response
 
 IDLE_TIMEOUT = 30.0
+_NEVER = 1e6  # seconds
 
 
 class Wire(Protocol):
@@ -47,7 +49,7 @@ class Connection(asyncio.Protocol):
         self._early: list[bytes] | None = []  # what comes before the first request
         self._waiter: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._timer_due = self._heard = self._deadline = 0.0
+        self._timer_due = self._idle_until = 0.0
 
     @property
     def established(self) -> bool:
@@ -61,7 +63,7 @@ class Connection(asyncio.Protocol):
             self,
             context,
             server_hostname=host,
-            ssl_handshake_timeout=self._options.read_timeout + 1,  # the caller's comes first
+            ssl_handshake_timeout=_NEVER,  # the caller has a limit, which allows for pauses
         )
         session = secured and secured.get_extra_info("ssl_object")
         if not session:
@@ -79,10 +81,9 @@ class Connection(asyncio.Protocol):
         data = self.wire.start(response, target, headers)
         self._response = response
         waiter = self._waiter = self._loop.create_future()
-        self._heard = monotonic()
-        self._deadline = self._heard + self._options.response_timeout
+        self.deadline = Deadline(self._options.read_timeout, self._options.response_timeout)
         self._write(data)
-        self._watch()
+        self._ring_within(self.deadline.step)
         if self._early is not None:
             early, self._early = self._early, None
             self.data_received(b"".join(early))
@@ -116,20 +117,22 @@ class Connection(asyncio.Protocol):
             self._fail(error)
             return
         if self._waiter:
-            self._heard = monotonic()
             if not self._response.done:
+                self.deadline.heard()
                 return
             self._wake()
-            self._watch()
+            self._idle_until = monotonic() + IDLE_TIMEOUT
+            self._ring_within(IDLE_TIMEOUT)
         if self._response.truncated or not self.wire.reusable:
             self.close()
 
     def eof_received(self) -> None:
-        if self._waiter:
-            self.wire.end()
         self.connection_lost(None)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        # For a TLS close without close_notify, uvloop does not call eof_received first.
+        if exc is None and self._waiter:
+            self.wire.end()
         if isinstance(exc, ssl.SSLError):  # TLS 1.3 refuses a client only after the handshake
             self._fail(FetchError("tls", exc.reason or str(exc)))
         else:
@@ -157,25 +160,19 @@ class Connection(asyncio.Protocol):
             else:
                 waiter.set_result(None)
 
-    def _due(self) -> float:
-        if self._waiter:
-            return min(self._heard + self._options.read_timeout, self._deadline)
-        return self._heard + IDLE_TIMEOUT
-
-    def _watch(self) -> None:
+    def _ring_within(self, seconds: float) -> None:
         """One timer serves many requests: it may ring early, and is then set again."""
-        due = self._due()
+        due = monotonic() + seconds
         if self.open and (not self._timer or due < self._timer_due):
             if self._timer:
                 self._timer.cancel()
             self._timer_due = due
-            self._timer = self._loop.call_later(max(due - monotonic(), 0.001), self._ring)
+            self._timer = self._loop.call_later(max(seconds, 0.001), self._ring)
 
     def _ring(self) -> None:
-        self._timer, now = None, monotonic()
-        if now < self._due():
-            self._watch()
-        elif now < self._deadline:
-            self._fail(FetchError("timeout", f"silent for {self._options.read_timeout:g} s"))
+        self._timer = None
+        wait = self.deadline.next_look() if self._waiter else self._idle_until - monotonic()
+        if wait > 0:
+            self._ring_within(wait)
         else:
-            self._fail(FetchError("timeout", f"not done in {self._options.response_timeout:g} s"))
+            self._fail(self.deadline.error())

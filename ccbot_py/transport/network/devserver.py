@@ -6,6 +6,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from ccbot_py.exchange import Exchange, Request
 from ccbot_py.transport.network.client import Network
 from ccbot_py.transport.request import Headers
+from ccbot_py.transport.sources import authority
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize, resolve_location
 
@@ -55,7 +56,7 @@ class DevServer:
 
 def basic_auth(url: str) -> Headers:
     """The Authorization header for the user and password in a URL, if it has them."""
-    credentials, at, _ = url.split("//", 1)[-1].split("/", 1)[0].rpartition("@")
+    credentials, at, _ = authority(url).rpartition("@")
     if not at:
         return []
     user, _, password = credentials.partition(":")

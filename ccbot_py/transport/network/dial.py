@@ -10,6 +10,7 @@ from time import monotonic
 
 from ccbot_py.errors import RunError
 from ccbot_py.exchange import FetchError
+from ccbot_py.transport.deadline import time_limit
 from ccbot_py.transport.network.addresses import (
     Address,
     addresses_to_dial,
@@ -68,7 +69,7 @@ class Dialer:
     async def _resolve(self, host: str) -> Sequence[str]:
         await self._pool.reserve()  # a lookup uses a socket too
         try:
-            async with asyncio.timeout(self._options.read_timeout):
+            async with time_limit(self._options.read_timeout):
                 return await (self._options.resolver or system_resolver)(host)
         except OSError as error:
             if error.errno in _OUT_OF_FILES:
@@ -125,7 +126,7 @@ class Dialer:
             raise
         self._pool.connections.add(connection)
         try:
-            async with asyncio.timeout(self._options.read_timeout):
+            async with time_limit(self._options.read_timeout):
                 await connect(lambda: connection, connection.ip, port)
         except BaseException:
             self._abandon(connection)
@@ -134,7 +135,7 @@ class Dialer:
 
     async def _secure(self, connection: Connection, context: ssl.SSLContext, host: str) -> None:
         try:
-            async with asyncio.timeout(self._options.read_timeout):
+            async with time_limit(self._options.read_timeout):
                 await connection.start_tls(context, host)
         except BaseException as error:
             self._abandon(connection)
@@ -146,7 +147,10 @@ class Dialer:
 def _connect_failure(error: OSError) -> FetchError:
     if isinstance(error, TimeoutError):
         return FetchError("timeout", "no answer to the attempt to connect")
-    return FetchError("connect", os.strerror(error.errno) if error.errno else str(error))
+    # asyncio words every failure alike on Unix. On Windows the words are right, and errno is not.
+    if error.errno and (error.strerror or "").startswith("Connect call failed"):
+        return FetchError("connect", os.strerror(error.errno))
+    return FetchError("connect", error.strerror or str(error))
 
 
 def _tls_failure(error: OSError) -> FetchError:

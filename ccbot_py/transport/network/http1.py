@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable
 
 from ccbot_py.exchange import FetchError
+from ccbot_py.transport.head import BODILESS, MAX_HEAD_BYTES, parse_response_head
 from ccbot_py.transport.request import Headers, request_head
-from ccbot_py.transport.response import BODILESS, MAX_HEAD_BYTES, Response, one_line
+from ccbot_py.transport.response import Response
 
 MAX_CHUNK_LINE = 4096
 MAX_CHUNKS = 200_000  # chunks of one byte would take the CPU from every other host
 
 _find_head_end = re.compile(rb"\n\r?\n").search
-_status_line = re.compile(r"(?i:HTTP)/(\d(?:\.\d)?)[ \t]+([1-9]\d\d)(?!\d)", re.ASCII).match
-_chunk_size = re.compile(rb"[ \t]*([0-9A-Fa-f]{1,16})[ \t\r]*[;\n]").match
+chunk_size = re.compile(rb"[ \t]*([0-9A-Fa-f]{1,16})[ \t\r]*[;\n]").match
 
 # A state reads from `data` at a position and returns how far it got.
 _State = Callable[["Http1", bytes, int], int]
@@ -80,23 +80,19 @@ class Http1:
         if self._head_room < 0:
             raise FetchError("protocol", f"more than {MAX_HEAD_BYTES} bytes of headers")
 
-    def _take_head(self, head: bytes) -> int:
-        self._spend(len(head))
-        line, headers = parse_head(head)
-        found = _status_line(line)
-        if not found:
-            raise FetchError("protocol", "the reply is not HTTP")
-        status, version = int(found[2]), "1.0" if found[1] == "1.0" else "1.1"
-        if status == 101:
+    def _take_head(self, data: bytes) -> int:
+        self._spend(len(data))
+        head = parse_response_head(data)
+        if head.status == 101:
             raise FetchError("protocol", "the server switched protocols unasked")
-        if status >= 200:  # a 1xx reply only precedes the response
-            line = f"HTTP/{version} {line[found.start(2) :]}"  # WARC readers know no other form
-            named = self._response.begin(status, line, headers, f"http/{version}")
+        if head.status >= 200:  # a 1xx reply only precedes the response
+            named = self._response.begin(head)
             connection = named.get("connection", "").lower()
-            if "close" in connection or (version == "1.0" and "keep-alive" not in connection):
+            closes_by_default = head.version == "http/1.0"
+            if "close" in connection or (closes_by_default and "keep-alive" not in connection):
                 self.reusable = False
-            self._choose_framing(status, named)
-        return len(head)
+            self._choose_framing(head.status, named)
+        return len(data)
 
     def _choose_framing(self, status: int, named: dict[str, str]) -> None:
         """RFC 9112, 6.3: how the end of the body will be known."""
@@ -137,7 +133,7 @@ class Http1:
     def _chunk_start(self, data: bytes, position: int) -> int:
         line, position = self._line(data, position)
         if line:
-            found = _chunk_size(line)
+            found = chunk_size(line)
             if not found:
                 raise FetchError("protocol", "a chunk does not start with its size")
             self._chunks += 1
@@ -168,24 +164,6 @@ class Http1:
         self._spend(len(line))
         self._response.done = line in (b"\r\n", b"\n")
         return position
-
-
-def parse_head(head: bytes) -> tuple[str, list[tuple[str, str]]]:
-    """The first line and the headers. Folded lines are joined; those with no colon are dropped."""
-    text = head.decode("latin-1").replace("\r\n", "\n")
-    lines = text.split("\n")
-    if "\r" in text or "\0" in text:
-        lines = [one_line(line) for line in lines]
-    headers: list[tuple[str, str]] = []
-    for line in lines[1:-2]:
-        name, colon, value = line.partition(":")
-        if line[0] in " \t":
-            if headers:
-                name, value = headers[-1]
-                headers[-1] = name, (value + " " + line.strip(" \t")).strip(" ")
-        elif colon and name:
-            headers.append((name.rstrip(" \t"), value.strip(" \t")))
-    return lines[0], headers
 
 
 def _content_length(value: str) -> int | None:

@@ -8,8 +8,9 @@ from h2.exceptions import H2Error
 from h2.settings import SettingCodes, Settings
 
 from ccbot_py.exchange import FetchError
+from ccbot_py.transport.head import MAX_HEAD_BYTES, Head, safe_headers
 from ccbot_py.transport.request import Headers
-from ccbot_py.transport.response import MAX_HEAD_BYTES, Response, safe_headers
+from ccbot_py.transport.response import Response
 
 MAX_FRAMES = 50_000  # for one response
 MAX_EMPTY_FRAMES = 1000  # of those, frames that bring no body bytes
@@ -123,7 +124,8 @@ class Http2:
         if len(status) != 3 or not status.isdecimal() or status < "100":
             raise FetchError("protocol", "HTTP/2: the response has no status")
         if status >= "200":
-            self._response.begin(int(status), f"HTTP/1.1 {status} ", safe_headers(headers), "h2")
+            line = f"HTTP/1.1 {status} "
+            self._response.begin(Head(int(status), line, safe_headers(headers), "h2"))
 
     def _stopped(self, how: str, code: int) -> None:
         if not self._response.done:

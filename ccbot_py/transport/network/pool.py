@@ -47,7 +47,7 @@ class Pool:
 
     async def close(self) -> None:
         for connection in self.connections:
-            connection.connection_lost(None)
+            connection.connection_lost(ConnectionAbortedError())
         while self.connections:
             await asyncio.sleep(0)
         await asyncio.sleep(0)  # TLS takes one more turn to let go of its socket

@@ -4,8 +4,10 @@ import re
 import ssl
 from collections.abc import Sequence
 
-# What browsers offer below TLS 1.3. Python's own list leaves out servers that they can reach.
-_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20:DHE+AESGCM:ECDHE+AES:kRSA+AES:!AESCCM:!aNULL:!DSS:!PSK"
+# What CCBot and browsers offer below TLS 1.3. Python's own list leaves out servers that they can
+# reach, and has DHE, which an old server would choose with a group too small for OpenSSL.
+_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:kRSA+AES:!AESCCM:!aNULL:!DSS:!PSK"
+_OP_LEGACY_SERVER_CONNECT = 0x4  # in `ssl` from Python 3.12
 _OPENSSL_NAME = re.compile(r"(?:(\w*DHE-\w+)-)?(?:AES(\d+)(-GCM)?-(\w+)|CHACHA20-POLY1305)")
 
 
@@ -16,6 +18,8 @@ def client_context(
     # Not create_default_context(): from Python 3.13 it refuses many company proxies' certificates.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_ciphers(_CIPHERS)
+    # As in CCBot's Java: a server need not know RFC 5746, nor say close_notify before it closes.
+    context.options |= _OP_LEGACY_SERVER_CONNECT | getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
     context.set_alpn_protocols(protocols)
     if insecure:
         context.check_hostname = False
