@@ -329,3 +329,19 @@ def test_a_file_that_rules_or_another_mount_hide_is_not_listed(site):
     router = Router([Mount(SITE, site), Mount(SITE + "_next/", site / "docs")])
     paths = [held.url.removeprefix(SITE) for held in router.contents()]
     assert [path for path in paths if path.startswith(("bare", "old", "_"))] == ["_next/"]
+
+
+@pytest.mark.parametrize(
+    ("line", "path", "target"),
+    [
+        ("/a/:splat /b/:splat", "a/x", "/b/x"),
+        ("/a/:x/:x /b/:x", "a/1/2", "/b/1"),
+        ("/:splat/* /b/:splat", "a/x/y", "/b/x/y"),
+        ("/*a*a*a*a*a*a*a*a*a*b /b", "a" * 2000, None),
+        ("/a(b)+[c /b", "a(b)+%5Bc", "/b"),
+    ],
+    ids=range(5),
+)
+def test_odd_patterns_neither_crash_nor_hang(site, line, path, target):
+    write(site, {"_redirects": line})
+    assert fetch_from(site, path).header("location") == target

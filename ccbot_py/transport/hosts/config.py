@@ -12,6 +12,7 @@ from ccbot_py.urls.normalize import normalize_escapes
 
 T = TypeVar("T")
 
+SPLAT = "(?P<splat>.*)"
 PROJECT_DEPTH = 3  # as far as from docs/.vitepress/dist to its project
 
 
@@ -73,7 +74,7 @@ def split_source(source: str) -> tuple[str, list[Condition]]:
 
 def wildcard_regex(path: str, placeholder: str) -> str:
     """`*` matches anything and is `:splat`. What `placeholder` finds matches within a segment."""
-    names = {"splat"}
+    names = {"splat"} if "*" in path else set()  # a regex may use each name once
 
     def group(found: re.Match[str]) -> str:
         name = found[0][1:]
@@ -87,7 +88,7 @@ def wildcard_regex(path: str, placeholder: str) -> str:
         return first
     # Atomic groups, so that a pattern with many stars takes no longer than one with few.
     middle = "".join(f"(?>.*?{part})" for part in rest[:-1])
-    return f"{first}{middle}(?P<splat>.*){rest[-1]}"
+    return f"{first}{middle}{SPLAT}{rest[-1]}"
 
 
 def read_headers(path: Path, rules: Rules, pattern_of: Callable[[str], Pattern]) -> None:

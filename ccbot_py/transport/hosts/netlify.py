@@ -128,11 +128,11 @@ def _add_redirect(rules: Rules, where: str, rule: _Rule | None) -> None:
 def _redirect_pattern(rule: _Rule) -> Pattern:
     """A final slash never matters, so `/a/*` matches `/a` too."""
     path, conditions = config.split_source(rule.source)
-    path = "/" + path.strip("/")
-    if path.endswith("/*") and path.count("*") == 1:
-        regex = config.wildcard_regex(path.removesuffix("/*"), _PLACEHOLDER) + "(?:/(?P<splat>.*))?"
+    regex = config.wildcard_regex(path.rstrip("/"), _PLACEHOLDER)
+    if regex.endswith(f"/{config.SPLAT}"):
+        regex = regex.removesuffix(f"/{config.SPLAT}") + f"(?:/{config.SPLAT})?"
     else:
-        regex = config.wildcard_regex(path.rstrip("/"), _PLACEHOLDER) + "/?"
+        regex += "/?"
     if rule.query:  # the URL must have these parameters and no others
         conditions.append(Condition("parameters", re.escape("&".join(sorted(rule.query)))))
     for name, value in rule.query.items():

@@ -14,7 +14,7 @@ from ccbot_py.urls import parts
 UNREADABLE = "not a rule that we can read"
 
 _REFERENCE = re.compile(r":([A-Za-z_]\w*)|\$(\d)")
-_is_literal = re.compile(r"[\w.~-]+").fullmatch
+_is_literal = re.compile(r"[\w.~%-]+").fullmatch
 
 
 class Condition(NamedTuple):
