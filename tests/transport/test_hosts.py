@@ -208,7 +208,7 @@ def test_vercels_rules(site):
     vercel(
         site,
         redirects=[
-            rule("/both.html", "/", permanent=False),
+            rule("/both.html{/}?", "/", permanent=False),
             rule("/manual/:path*", "/docs/:path*"),
             rule(r"/post/:id(\d+)", "/n/:id?from=post", statusCode=301),
             rule("/café/(.*)", "/tea/$1"),

@@ -125,7 +125,8 @@ def _add_rule(rules: Rules, where: str, section: str, rule: _Rule) -> None:
         rules.unchecked.append(f"{where}: {rule.source} depends on where the visitor is")
         return
     regex = _checked(_source_regex(rule.source))
-    pattern = Pattern(regex, normalize_escapes(rule.source), conditions)
+    path = normalize_escapes(rule.source.replace("{", "("))  # escaped, "{" would pass for text
+    pattern = Pattern(regex, path, conditions)
     if section == "headers":
         _set_headers(rules, pattern, {each.key: each.value for each in rule.headers})
         return
