@@ -1,25 +1,30 @@
 """A site's robots.txt as one crawl archived it."""
 
+from collections import Counter
+
 from ccbot_py.audit.evidence.vendors import classify, robots_line_vendor
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.findings.real_codes import RECORD_CODES
 from ccbot_py.exchange import Exchange
 from ccbot_py.frontier.statuses import is_overload
-from ccbot_py.history.client import LookupFailed
 from ccbot_py.history.index import Crawl, Index, IndexLine
-from ccbot_py.history.pattern import Pattern
 from ccbot_py.robots.lines import decode
 from ccbot_py.robots.rules import ALLOW_ALL, parse_robots
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve_location
+from ccbot_py.urls.patterns import Pattern
 
 _REDIRECTS = 5
 
 
 class ArchivedRobots:
+    """`response` is None if no file was archived, which does not show that none was requested."""
+
     def __init__(self, index: Index, crawl: Crawl, site_url: str) -> None:
-        self.response = _final_response(index, crawl, f"{parts.origin(site_url)}/robots.txt")
+        self.url = f"{parts.origin(site_url)}/robots.txt"  # in the end, where its redirects lead
+        self.captures = self.failures = 0  # of that URL
+        self.response = self._follow_redirects(index, crawl)
         self._robots, self._text = ALLOW_ALL, ""
         self._longest_delay = Settings().max_crawl_delay
         if (response := self.response) and response.status == 200:
@@ -45,22 +50,32 @@ class ArchivedRobots:
             return RECORD_CODES.finding("crawl-delay", url, message)
         return None
 
+    def _follow_redirects(self, index: Index, crawl: Crawl) -> Exchange | None:
+        read: set[str] = set()
+        for _ in range(_REDIRECTS + 1):
+            # One key covers http, https and www, so a redirect between them finds itself again.
+            lines = index.captures(crawl, Pattern(self.url, "exact"))[0]
+            lines = [line for line in lines if line.url not in read]
+            lines = [line for line in lines if line.url == self.url] or lines
+            self.captures = len(lines)
+            self.failures = sum(is_overload(line.code) for line in lines)
+            if not lines:
+                return None
+            line = _typical(lines)
+            read.add(line.url)
+            response = index.record(crawl, line)
+            location = response.header("location") if 300 <= response.status < 400 else None
+            if not (target := location and resolve_location(response.url, location)):
+                break
+            self.url = target
+        return response
 
-def _final_response(index: Index, crawl: Crawl, url: str) -> Exchange | None:
-    """None if the crawl never asked for the file."""
-    read: list[IndexLine] = []
-    for _ in range(_REDIRECTS + 1):
-        # One key covers http, https and www, so a redirect between them finds itself again.
-        lines = index.captures(crawl, Pattern(url, "exact"))[0]
-        lines = [line for line in lines if line.url not in (each.url for each in read)]
-        if not lines and read:
-            raise LookupFailed(f"robots.txt redirects to {url}, which is not in the archive")
-        if not lines:
-            return None
-        read.append(max(lines, key=lambda line: (line.url == url, line.timestamp)))
-        response = index.record(crawl, read[-1])
-        location = response.header("location") if 300 <= response.status < 400 else None
-        if not (target := location and resolve_location(response.url, location)):
-            break
-        url = target
-    return response
+
+def _typical(lines: list[IndexLine]) -> IndexLine:
+    """A crawl asks for robots.txt many times, and one failure only puts the site off for a while.
+
+    So this is the last capture of the commonest status, and a failure only if all of them failed.
+    """
+    usable = [line for line in lines if not is_overload(line.code)] or lines
+    statuses = Counter(line.code for line in usable)
+    return max(usable, key=lambda line: (statuses[line.code], line.timestamp))

@@ -1,10 +1,11 @@
 """Answers from Common Crawl's servers, kept for a day so that asking again costs them nothing."""
 
 import hashlib
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
+
+from ccbot_py.files import atomic_write
 
 LIFETIME = 86_400.0
 
@@ -15,7 +16,7 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         with suppress(OSError):
-            for path in folder.glob("*.answer*"):
+            for path in [*folder.glob("*.answer*"), *folder.glob(".*.tmp")]:
                 if time.time() - path.stat().st_mtime > LIFETIME:
                     path.unlink()
 
@@ -28,9 +29,8 @@ class Cache:
     def put(self, key: str, answer: bytes) -> None:
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            unfinished = self._path(key).with_suffix(f".answer-{os.getpid()}")
-            unfinished.write_bytes(answer)
-            unfinished.replace(self._path(key))
+            with atomic_write(self._path(key)) as file:
+                file.write(answer)
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()}.answer"

@@ -1,13 +1,11 @@
 """A gentle client for Common Crawl's servers, which block addresses that ask too fast."""
 
-import ssl
 import time
 import urllib.request
 from collections.abc import Callable
 from http.client import HTTPException, HTTPResponse
 
-import certifi
-
+from ccbot_py.transport.network.tls import client_context
 from ccbot_py.urls import parts
 from ccbot_py.version import __version__
 
@@ -59,6 +57,9 @@ class Client:
             if wait > 0:
                 self._sleep(wait)
             status, retry_after, body = self._send(url, byte_range)
+            if status == 403:  # how the data server blocks an address
+                self.stopped = f"{host} answered 403, so no more was asked. {_BLOCK}"
+                raise LookupFailed(f"{host} answered 403")
             if status not in _BUSY:
                 return status, body
             wait = max(max(pause, _SHORTEST_BACK_OFF) * 2 ** (retry + 1), retry_after)
@@ -99,9 +100,7 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
     if not parts.is_loopback(parts.host(url)):
         opener.add_handler(urllib.request.ProxyHandler())
     if url.startswith("https:"):
-        context = ssl.create_default_context()
-        context.load_verify_locations(certifi.where())
-        opener.add_handler(urllib.request.HTTPSHandler(context=context))
+        opener.add_handler(urllib.request.HTTPSHandler(context=client_context()))
     return opener
 
 

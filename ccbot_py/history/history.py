@@ -8,14 +8,14 @@ from msgspec import Struct, structs
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.findings.real_codes import RECORD_CODES
 from ccbot_py.audit.reports.model import PageRow, Report
-from ccbot_py.errors import RunError
+from ccbot_py.errors import RunError, UsageError
 from ccbot_py.history.cache import Cache
 from ccbot_py.history.client import DATA_SERVER, INDEX_SERVER, Client, LookupFailed
 from ccbot_py.history.index import Index
-from ccbot_py.history.pattern import Pattern
 from ccbot_py.history.verdicts import CrawlRecord, Inquiry
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import parse_target
+from ccbot_py.urls.patterns import Pattern, parse_pattern
 from ccbot_py.urls.surt import surt
 from ccbot_py.wording import count
 
@@ -60,6 +60,14 @@ class History(Struct):
             yield f"Saved copy of {copy.url} ({when}, {count(copy.words, 'word')}): {copy.excerpt}"
 
 
+def parse_subject(text: str) -> Pattern:
+    """The pattern to ask about. One for a whole top-level domain would only burden the index."""
+    pattern = parse_pattern(text)
+    if pattern.match_type == "domain" and "." not in parts.host(pattern.url):
+        raise UsageError(f"'{text}' is a top-level domain; write a domain like *.example.org")
+    return pattern
+
+
 def open_index(index_url: str | None, data_url: str | None, root: Path, client: Client) -> Index:
     """Another index server is taken to hold its own data, as `ccbot serve` does."""
     index_root = _root(index_url) if index_url else INDEX_SERVER
@@ -77,7 +85,7 @@ def read_history(
 ) -> History:
     if not (listed := index.crawls()[:crawls]):
         raise RunError("collinfo.json lists no crawl")
-    history = History(str(pattern))
+    history = History(f"{pattern.url}*" if pattern.match_type == "host" else str(pattern))
     telling = None  # a crawl that passed the site by says less than an older one that did not
     for number, crawl in enumerate(listed, 1):
         notify(f"Asking about {crawl.id} ({number} of {len(listed)})")
@@ -131,14 +139,20 @@ def _compare(history: History, inquiry: Inquiry | None, pages: list[PageRow]) ->
 def _kept_out(inquiry: Inquiry, urls: list[str]) -> Iterator[Finding]:
     origins = list(dict.fromkeys(map(parts.origin, urls)))
     blocked = inquiry.blocked_by_key()
+    unarchived = None
     for url in urls:
         found = blocked.get(surt(url))
         if not found and parts.origin(url) in origins[:MAX_COMPARED_ORIGINS]:
-            found = inquiry.robots(url).refusal(url)
+            robots = inquiry.robots(url)
+            found = robots.refusal(url)
+            if not robots.response:
+                unarchived = robots.url
         if found:
             yield structs.replace(found, url=url)
     if len(origins) > MAX_COMPARED_ORIGINS:
         raise LookupFailed(f"robots.txt was read for {MAX_COMPARED_ORIGINS} hosts only")
+    if unarchived:
+        raise LookupFailed(f"no robots.txt was archived at {unarchived}")
 
 
 def _root(text: str) -> str:

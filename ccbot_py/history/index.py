@@ -15,8 +15,9 @@ from ccbot_py.errors import RunError
 from ccbot_py.exchange import Exchange
 from ccbot_py.history.cache import Cache
 from ccbot_py.history.client import Client, LookupFailed
-from ccbot_py.history.pattern import Pattern
+from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
+from ccbot_py.urls.patterns import Pattern
 
 MAX_PAGES = 10  # of the index, for each crawl; a page holds up to 15,000 captures
 MAX_RECORD_BYTES = 8 * 1024 * 1024
@@ -78,7 +79,7 @@ class Index:
         lines = []
         for page in range(min(pages, MAX_PAGES)):
             lines += self._query(crawl, pattern, {"page": str(page)}, _index_lines)
-        return lines, pages <= MAX_PAGES
+        return [line for line in lines if pattern.covers(line.url)], pages <= MAX_PAGES
 
     def record(self, crawl: Crawl, line: IndexLine) -> Exchange:
         """The archived response, by one range request."""
@@ -91,7 +92,7 @@ class Index:
     def _query(
         self, crawl: Crawl, pattern: Pattern, more: dict[str, str], parse: Callable[[bytes], T]
     ) -> T:
-        query = urlencode({**pattern.query, "output": "json", **more})
+        query = urlencode({**_pattern_query(pattern), "output": "json", **more})
         return self._ask(crawl, f"{self._index_root}{quote(crawl.id)}-index?{query}", None, parse)
 
     def _ask(self, crawl: Crawl, url: str, span: range | None, parse: Callable[[bytes], T]) -> T:
@@ -115,6 +116,17 @@ class Index:
         raise LookupFailed(f"{url.partition('?')[0][:200]} answered {status}")
 
 
+def _pattern_query(pattern: Pattern) -> dict[str, str]:
+    """A query that finds all that the pattern covers, and perhaps more."""
+    url = pattern.url
+    if pattern.match_type in ("host", "domain"):
+        url = parts.origin(url)
+    elif pattern.match_type == "prefix" and parts.path_and_query(url) != "/":
+        url = url.removesuffix("/")  # with its slash, the prefix /docs/ misses the page /docs/
+    # Unless told not to, pywb answers for a missing URL with a similar one.
+    return {"url": url, "matchType": pattern.match_type, "allowFuzzy": "false"}
+
+
 def _page_count(body: bytes) -> int:
     return msgspec.json.decode(body, type=_PageCount).pages if body else 0
 
@@ -134,4 +146,6 @@ def _exchange(url: str, member: bytes) -> Exchange:
     head = record.http_headers
     body = record.content_stream().read(MAX_RECORD_BYTES)
     status_line = f"{head.protocol} {head.statusline}"
-    return Exchange(url, b"", int(head.get_statuscode()), status_line, head.headers, body)
+    # warcio reads a header as UTF-8, and an Exchange holds its bytes as Latin-1.
+    headers = [(name, value.encode().decode("latin-1")) for name, value in head.headers]
+    return Exchange(url, b"", int(head.get_statuscode()), status_line, headers, body)

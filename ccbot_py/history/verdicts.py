@@ -8,14 +8,15 @@ from msgspec import Struct
 from ccbot_py.audit.evidence.signals import read_signals
 from ccbot_py.audit.evidence.vendors import Stop, classify
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.findings.real_codes import RECORD_CODES, REFUSALS
+from ccbot_py.audit.findings.real_codes import RECORD_CODES, refused_finding
 from ccbot_py.exchange import Exchange
 from ccbot_py.history.archived_robots import ArchivedRobots
 from ccbot_py.history.client import LookupFailed
 from ccbot_py.history.index import MAX_PAGES, Crawl, Index, IndexLine
-from ccbot_py.history.pattern import Pattern
+from ccbot_py.outcomes import REFUSAL_CODES
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve_location
+from ccbot_py.urls.patterns import Pattern
 from ccbot_py.urls.surt import surt
 from ccbot_py.wording import count, shorten
 
@@ -104,18 +105,21 @@ class Inquiry:
 
     def _saved(self) -> None:
         line = self._sample("saved")
-        response = self._read(line)
-        if response and (stop := _stop(response)):
+        try:
+            response = self._index.record(self._crawl, line)
+        except LookupFailed as failure:
+            raise LookupFailed(
+                f"a copy has status 200, but unread it may be a firewall's page ({failure})"
+            ) from None
+        if stop := _stop(response):
             return self._blocked(line, stop)
         self._conclude("saved", f"{count(len({x.url for x in self.lines['saved']}), 'URL')} saved.")
-        if not response:
-            self.record.message += " The copy could not be read."
-        elif "html" in (response.header("content-type") or "html").lower():
+        if "html" in (response.header("content-type") or "html").lower():
             self._show_copy(line, response)
         if refused := self.lines.get("blocked"):
             self.record.message += f" {count(len(refused), 'request')} refused."
             self.record.findings += [
-                _finding("blocked", url, f"It answered {code}.", case="unexplained")
+                refused_finding(url, code, True, f"It answered {code}.")
                 for url, code in {each.url: each.code for each in refused}.items()
             ]
 
@@ -141,9 +145,13 @@ class Inquiry:
         self._conclude_from("failed", _finding(code, line.url, f"It answered {line.code}."))
 
     def _blocked(self, line: IndexLine, stop: Stop | None) -> None:
-        message = f"It answered {line.code}{f', from {stop}' if stop else ''}."
-        evidence, fix, vendor = (stop.evidence, stop.fix, stop.vendor) if stop else ("", None, None)
-        found = _finding("blocked", line.url, message, evidence, fix=fix, vendor=vendor)
+        if stop:
+            message = f"It answered {line.code}, from {stop}."
+            found = _finding(
+                "blocked", line.url, message, stop.evidence, fix=stop.fix, vendor=stop.vendor
+            )
+        else:
+            found = refused_finding(line.url, line.code, False, f"It answered {line.code}.")
         self._conclude_from("blocked", found)
 
     def _redirects(self) -> None:
@@ -167,11 +175,14 @@ class Inquiry:
         if found := robots.refusal(url):
             turned_away = found.code == "robots-unavailable" and found.vendor
             return self._conclude_from("blocked" if turned_away else "robots", found)
-        message = "Nothing was requested, or nothing answered."
-        if robots.response:
-            message = f"Only robots.txt was requested; it answered {robots.response.status}."
-            if self._pattern.match_type == "exact":
-                message = "The site was visited and allows the page, but it was not taken."
+        if not robots.response:
+            message = f"There is no capture. No robots.txt was archived at {robots.url} either."
+        elif self._pattern.match_type == "exact":
+            message = "The site was visited and allows the page, but it was not taken."
+        else:
+            message = f"No page was archived, and robots.txt answered {robots.response.status}."
+        if robots.failures:
+            message += f" robots.txt failed {robots.failures:,} of {robots.captures:,} times."
         self._conclude_from("not_reached", _finding("not-archived", url, message))
 
     def _sample(self, kind: Verdict) -> IndexLine:
@@ -184,7 +195,7 @@ class Inquiry:
         )
 
     def _read(self, line: IndexLine) -> Exchange | None:
-        """The index has given the verdict, so a record that is out of reach costs only detail."""
+        """For an error or a redirect the index gives the verdict, and the record adds detail."""
         try:
             return self._index.record(self._crawl, line)
         except LookupFailed:
@@ -202,7 +213,9 @@ class Inquiry:
 def _kind(status: int) -> Verdict:
     if status in (200, 304):
         return "saved" if status == 200 else "unchanged"
-    return "blocked" if status in REFUSALS else "redirects" if 300 <= status < 400 else "failed"
+    return (
+        "blocked" if status in REFUSAL_CODES else "redirects" if 300 <= status < 400 else "failed"
+    )
 
 
 def _is_robots_capture(line: IndexLine) -> bool:

@@ -1,4 +1,4 @@
-"""Access logs, line by line: the combined format of nginx and Apache, and JSON lines."""
+"""The lines of an access log, and the times in them."""
 
 import gzip
 import io
@@ -11,40 +11,14 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-import msgspec
-
 from ccbot_py.errors import UsageError
 
 MAX_LINE = 1 << 18  # characters
 
-_QUOTED = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
-_FIELDS = (
-    r"(?:([^ ]++) (?!-))?([^ ]++) [^ ]++ [^\[]++\[([^\]]++)\] "  # [host] address ident user [time]
-    r'"({0})" (\d\d\d) [^ ]++ "{0}" "({0})"(.*)'  # request, status, size, referrer, agent, more
-)
-# Most lines hold no backslash, and the pattern that expects none is twice as fast.
-_plain_combined = re.compile(_FIELDS.format('[^"]*+'), re.ASCII).match
-_escaped_combined = re.compile(_FIELDS.format(_QUOTED), re.ASCII).match
 _LOCAL_TIME = re.compile(r"(\d\d)/(\w{3})/(\d{4}):(\S+) ?([+-]\d{4})")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _SECONDS = {f"{second:02}": second for second in range(61)}
 _LAST_TIME = 4e9  # the year 2096
-
-# What nginx, Apache, Caddy, Traefik and Cloudflare call each field, best first; in lower case
-# and without punctuation.
-_JSON_NAMES = {
-    "host": "host httphost servername vhost requesthost clientrequesthost",
-    "address": "clientip remoteaddr remoteip clienthost remoteaddress remotehost ip client",
-    "time": "msec ts timeiso8601 timelocal timestamp startutc edgestarttimestamp time datetime",
-    "target": "requesturi request uri url requestpath clientrequesturi path",
-    "status": "status statuscode downstreamstatus edgeresponsestatus responsestatus response",
-    "agent": "httpuseragent useragent requestuseragent clientrequestuseragent agent ua",
-    "forwarded": "httpxforwardedfor xforwardedfor forwardedfor httpcfconnectingip",
-}
-
-# Host, address, time, request line or path, status, user agent, and whatever may hold a
-# forwarded address. A plain tuple of text, because there is one for every line.
-Fields = tuple[str, ...]
 
 
 def read_lines(name: str) -> Iterator[str]:
@@ -66,39 +40,6 @@ def read_lines(name: str) -> Iterator[str]:
         raise UsageError(f"{name} is a damaged or unfinished gzip file") from None
     except OSError as error:
         raise UsageError(f"cannot read {name}: {error.strerror}") from None
-
-
-def split_line(line: str) -> Fields | None:
-    """The fields of a line that has no space around it; None if it is in no known format."""
-    if line[0] == "{":
-        return _split_json(line)
-    match = _escaped_combined(line) if "\\" in line else _plain_combined(line)
-    return match.groups("") if match else None
-
-
-def _split_json(line: str) -> Fields | None:
-    try:
-        record = msgspec.json.decode(line)
-    except (msgspec.MsgspecError, RecursionError):
-        return None
-    request = record.get("request")
-    if isinstance(request, dict) and isinstance(headers := request.get("headers"), dict):  # Caddy
-        del record["request"]
-        record |= request | {"User-Agent": ""}
-        record |= {name: each[0] for name, each in headers.items() if each and type(each) is list}
-    keys = _json_keys(tuple(record))
-    return tuple([str(record[key]) if key else "" for key in keys]) if keys else None
-
-
-@lru_cache(64)
-def _json_keys(keys: tuple[str, ...]) -> list[str] | None:
-    present = {re.sub("[^a-z0-9]", "", key.lower()): key for key in keys}
-    chosen = {
-        field: next((present[name] for name in names.split() if name in present), "")
-        for field, names in _JSON_NAMES.items()
-    }
-    needed = chosen.keys() - {"host", "forwarded"}
-    return list(chosen.values()) if all(chosen[field] for field in needed) else None
 
 
 def parse_time(text: str) -> float | None:

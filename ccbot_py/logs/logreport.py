@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.findings.real_codes import RECORD_CODES
+from ccbot_py.audit.findings.real_codes import RECORD_CODES, refused_finding
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.logs.logs import MAX_ADDRESSES, Claimant, LogReader, Unreadable
@@ -30,6 +30,7 @@ class LogSummary(Struct):
     requests: dict[Verdict, int]  # that carry CCBot's name
     addresses: list[Claimant]
     behind_proxy: bool
+    lacks_user_agents: bool
     # The rest is about genuine requests only.
     first_request: datetime | None
     last_request: datetime | None
@@ -54,6 +55,8 @@ class LogSummary(Struct):
 
     def _headline(self) -> str:
         claims, lines = sum(self.requests.values()), count(self.lines, "line")
+        if self.lacks_user_agents:
+            return f"The log has no user agents, so its {lines} cannot show CCBot"
         if not claims:
             return f"No request in {lines} carries CCBot's name"
         verdicts = ", ".join(f"{number:,} {name}" for name, number in self.requests.items())
@@ -85,6 +88,7 @@ def summarize(reader: LogReader) -> LogSummary:
         requests=reader.requests,
         addresses=claimants,
         behind_proxy=any(each.proxy for each in claimants),
+        lacks_user_agents=bool(reader.files_without_agents) and not reader.has_agents,
         first_request=datetime.fromtimestamp(visits.first, UTC) if seen else None,
         last_request=datetime.fromtimestamp(visits.last, UTC) if seen else None,
         visits=visits.count,
@@ -102,11 +106,14 @@ def _of_visits(visits: Visits) -> Iterator[Finding]:
         if is_overload(status):
             message = f"robots.txt answered {status}, which makes CCBot put off the whole site."
             yield _finding("robots-unavailable", "/robots.txt", message, count(requests, "time"))
-    for urls, code in (visits.refused, "blocked"), (visits.failed, "fetch-failed"):
-        for (url, status), requests in urls.most_common():
-            message = f"The real CCBot was answered {status}."
-            kind = "broken-link" if status in (404, 410) else code
-            yield _finding(kind, url, message, count(requests, "request"))
+    for (url, status), requests in visits.refused.most_common():
+        served = url.partition("/")[0] in visits.served_hosts
+        message = f"The real CCBot was answered {status}."
+        yield refused_finding(url, status, served, message, count(requests, "request"))
+    for (url, status), requests in visits.failed.most_common():
+        code = "broken-link" if status in (404, 410) else "fetch-failed"
+        message = f"The real CCBot was answered {status}."
+        yield _finding(code, url, message, count(requests, "request"))
 
 
 def _of_claimants(claimants: list[Claimant]) -> Iterator[Finding]:
@@ -121,6 +128,8 @@ def _of_claimants(claimants: list[Claimant]) -> Iterator[Finding]:
 
 
 def _of_lines(reader: LogReader) -> Iterator[Finding]:
+    for name in reader.files_without_agents:
+        yield _finding("no-user-agents", name, "Every line has an empty user agent, or a dash.")
     message = f"Unreadable, so left out of every total: {count(reader.unreadable_lines, 'line')}."
     for each in reader.unreadable:
         yield _finding("unreadable-lines", f"{each.file}, line {each.line}", message, each.text)

@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
-from ccbot_py.logs.loglines import Fields, parse_time, read_lines, split_line
+from ccbot_py.logs.formats import Fields, LineSplitter
+from ccbot_py.logs.loglines import parse_time, read_lines
 from ccbot_py.logs.proxies import proxy_sign
 from ccbot_py.logs.verify import Address, Verdict, Verifier, parse_address
 from ccbot_py.logs.visits import Visits
 
 MAX_ADDRESSES = 50_000  # that are remembered and listed
 SHOWN_UNREADABLE = 10
+_QUOTED_LENGTH = 200  # of an unreadable line
 _BATCH = 1_000  # requests that wait while their new addresses are verified together
 _SAMPLED_LINES = 2_000  # of each file, to see whether many clients share an address
 _STATUSES = {f"{code:03}": code for code in range(1000)}
@@ -38,6 +40,8 @@ class LogReader:
         self.lines = self.unreadable_lines = 0
         self.own_requests = 0  # by ccbot-py, which says that it is not Common Crawl
         self.unreadable: list[Unreadable] = []
+        self.files_without_agents: list[str] = []
+        self.has_agents = False  # in any file
         self.claimants: dict[Address, Claimant] = {}
         self.requests: dict[Verdict, int] = {"genuine": 0, "impostor": 0, "unknown": 0}
         self.visits = Visits()
@@ -51,21 +55,27 @@ class LogReader:
         if self.unreadable and self.unreadable_lines == self.lines:
             first = self.unreadable[0]
             raise UsageError(
-                f"{first.file}, line {first.line}: '{first.text[:80]}' is not in the combined log "
-                "format, or JSON with address, time, path, status and user agent; nor is any other"
+                f"{first.file}, line {first.line}: '{first.text[:80]}' is not in the combined, "
+                "JSON, W3C or AWS format with address, time, path, status and user agent; "
+                "nor is any other"
             )
 
     def _read_file(self, name: str) -> None:
-        batch: list[tuple[int, Fields]] = []
-        number = blank = 0
+        batch: list[tuple[int, str, Fields]] = []
+        splitter = LineSplitter()
+        number = blank = requests = with_agent = 0
         for number, line in enumerate(read_lines(name), 1):
             line = line.strip()
             if not line or line[0] == "#":
                 blank += 1
-            elif not (fields := split_line(line)):
+                splitter.read_comment(line)
+            elif not (fields := splitter.split(line)):
                 self._cannot_read(name, number, line)
             else:
                 agent = fields[5].lower()
+                requests += 1
+                if agent not in ("", "-"):
+                    with_agent += 1
                 if number <= _SAMPLED_LINES:
                     self._agents.setdefault(fields[1], set()).add(agent[:200])
                 if "ccbot" not in agent:
@@ -73,23 +83,27 @@ class LogReader:
                 if "ccbot-py" in agent:
                     self.own_requests += 1
                     continue
-                batch.append((number, fields))
+                batch.append((number, line[:_QUOTED_LENGTH], fields))
                 if len(batch) == _BATCH:
                     self._count(name, batch)
                     batch.clear()
         self._count(name, batch)
         self.lines += number - blank
+        if with_agent:
+            self.has_agents = True
+        elif requests:
+            self.files_without_agents.append(name)
 
-    def _count(self, name: str, batch: list[tuple[int, Fields]]) -> None:
+    def _count(self, name: str, batch: list[tuple[int, str, Fields]]) -> None:
         known = self._by_spelling
-        strangers = {row[1]: row[6] for _, row in batch if row[1] not in known}
+        strangers = {row[1]: row[6] for _, _, row in batch if row[1] not in known}
         new = self._verify(strangers) if strangers else {}
-        for number, (host, address, time_text, request, status, _, _) in batch:
+        for number, line, (host, address, time_text, request, status, _, _) in batch:
             claimant = known.get(address) or new.get(address)
             time = parse_time(time_text)
             code = _STATUSES.get(status)
             if claimant is None or time is None or code is None:
-                self._cannot_read(name, number, f"{address} [{time_text}] {request} {status}")
+                self._cannot_read(name, number, line)
                 continue
             claimant.requests += 1
             self.requests[claimant.verdict] += 1
@@ -119,4 +133,4 @@ class LogReader:
     def _cannot_read(self, name: str, number: int, line: str) -> None:
         self.unreadable_lines += 1
         if len(self.unreadable) < SHOWN_UNREADABLE:
-            self.unreadable.append(Unreadable(name, number, line[:200]))
+            self.unreadable.append(Unreadable(name, number, line[:_QUOTED_LENGTH]))

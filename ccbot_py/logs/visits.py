@@ -5,8 +5,8 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from ccbot_py.audit.findings.real_codes import REFUSALS
 from ccbot_py.frontier.statuses import judge
+from ccbot_py.outcomes import REFUSAL_CODES
 from ccbot_py.settings.model import Settings
 
 MAX_URLS = 10_000  # listed as refused, and as many again as failed
@@ -32,6 +32,7 @@ class Visits:
         self.refused: Counter[tuple[str, int]] = Counter()  # by URL and status
         self.failed: Counter[tuple[str, int]] = Counter()
         self.unlisted = 0
+        self.served_hosts: set[str] = set()  # that gave CCBot a page
         self._gaps: defaultdict[int, int] = defaultdict(int)  # by tenths of a second
         self._previous: dict[str, float] = {}  # by host
 
@@ -53,8 +54,11 @@ class Visits:
             self.robots[status] += 1
             return
         self.pages[status] += 1
-        if status >= 400:
-            self._list(self.refused if status in REFUSALS else self.failed, host, request, status)
+        if status in (200, 304) and len(self.served_hosts) < _MAX_HOSTS:
+            self.served_hosts.add(host)
+        elif status >= 400:
+            urls = self.refused if status in REFUSAL_CODES else self.failed
+            self._list(urls, host, request, status)
 
     def funnel(self) -> dict[str, int]:
         """A log cannot show what CCBot skipped, or what robots.txt denied it."""

@@ -31,7 +31,7 @@ class Pattern(Struct, frozen=True):
 def parse_pattern(text: str) -> Pattern:
     """What a person means by `text`. Unlike in the CDX API, a bare host name is the whole host."""
     typed, match_type = split_pattern(text)
-    url = absolute_url(typed) if match_type == "domain" else parse_target(typed)
+    url = absolute_url(f"https://{typed}") if match_type == "domain" else parse_target(typed)
     is_top = path_and_query(url) == "/"
     # Keys leave out "www.", so *.www.example.org would cover all of example.org.
     if match_type == "domain" and (not is_top or host(url).startswith("www.")):

@@ -2,17 +2,17 @@
 
 import http.client
 import json
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import pytest
 
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.history import index as index_module
 from ccbot_py.history.client import Client
-from ccbot_py.history.history import open_index, read_history
-from ccbot_py.history.pattern import Pattern, parse_pattern
+from ccbot_py.history.history import open_index, parse_subject, read_history
 from ccbot_py.release.build import build_release
 from ccbot_py.release.index import zipnum
+from ccbot_py.urls.patterns import Pattern, parse_pattern
 from tests.support import sites
 from tests.support.captures import HTML, START, capture, write_segment
 from tests.support.cli import ccbot, ccbot_json
@@ -171,10 +171,11 @@ def test_a_failed_lookup_is_unknown_and_is_not_cached(server, tmp_path, reply):
 
 
 @pytest.mark.parametrize("reply", [(200, {}, b"the whole file"), (206, {}, b"not gzip")])
-def test_without_records_only_the_index_counts(server, tmp_path, reply):
+def test_an_unread_copy_proves_nothing(server, tmp_path, reply):
     with front(server, lambda _, path: reply if "crawl-data" in path else None) as (url, _):
-        found = history(url, tmp_path, crawls=4)
-    assert verdicts(found) == ["unknown", "saved", "unchanged", "blocked"]
+        found = history(url, tmp_path, crawls=5)
+    # The index shows a 304 and a 403 by itself. The last 200 is a challenge page.
+    assert verdicts(found) == ["unknown", "unknown", "unchanged", "blocked", "unknown"]
 
 
 def test_an_index_read_in_part_is_never_not_reached(server, tmp_path, monkeypatch):
@@ -216,9 +217,10 @@ def test_a_comparison_catches_a_rule_added_at_the_cdn(server, tmp_path):
 @pytest.mark.parametrize(
     ("text", "pattern", "inside", "outside"),
     [
-        ("a.test", Pattern("https://a.test/", "prefix"), "www.a.test/x", "b.a.test/"),
+        ("a.test", Pattern("https://a.test/", "host"), "www.a.test/x", "b.a.test/"),
         ("a.test/", Pattern("https://a.test/", "exact"), "a.test/", "a.test/x"),
         ("http://a.test/d/*", Pattern("http://a.test/d/", "prefix"), "a.test/d/x", "a.test/d2"),
+        ("a.test/d/*", Pattern("https://a.test/d/", "prefix"), "a.test/d/?p=2", "a.test/d-old"),
         ("*.a.test", Pattern("https://a.test/", "domain"), "b.a.test/x", "aa.test/"),
     ],
 )
@@ -230,4 +232,74 @@ def test_patterns(text, pattern, inside, outside):
 @pytest.mark.parametrize("text", ["*", "*.org", "*.a.test/x", "ftp://a.test/"])
 def test_bad_patterns(text):
     with pytest.raises(UsageError):
-        parse_pattern(text)
+        parse_subject(text)
+
+
+SECOND = [
+    capture(document(), f"{SITE}/docs/"),
+    capture(document(), f"{SITE}/blog-old"),
+    capture("%PDF-", f"{SITE}/report.pdf?v=1"),
+    *[robots("User-agent: *\nDisallow: /private")] * 20,
+    capture("", f"{SITE}/robots.txt", 503, robots=True, ended=START + 60),
+    moved("https://moved.example/robots.txt", "https://cdn.example/rules", robots=True),
+    moved("https://moved.example/old", "/caf\xc3\xa9"),
+]
+
+
+@pytest.fixture(scope="module", params=["ccbot serve", "pywb"])
+def ask(request, tmp_path_factory):
+    """Gives the verdict and the message for a pattern, in a crawl of SECOND."""
+    root, home = tmp_path_factory.mktemp("second"), tmp_path_factory.mktemp("home")
+    write_segment(root, SECOND)
+    build_release(root)
+    index = pywb(root, home) if request.param == "pywb" else nullcontext()
+    with serving(root) as server, index as port, front(server, index_port=port) as (url, _):
+
+        def ask(pattern):
+            (record,) = history(url, home, pattern).crawls
+            return record.verdict, record.message
+
+        yield ask
+
+
+def test_a_folder_covers_its_own_page_and_no_neighbour(ask):
+    assert ask(f"{SITE}/docs/*") == ("saved", "1 URL saved.")
+    assert ask(f"{SITE}/blog/*")[0] == "not_reached"
+
+
+def test_a_similar_url_is_not_the_url(ask):
+    assert ask(f"{SITE}/report.pdf?v=1")[0] == "saved"
+    assert ask(f"{SITE}/report.pdf?v=2")[0] == "not_reached"
+
+
+def test_one_failure_among_many_captures_of_robots_txt_explains_nothing(ask):
+    verdict, message = ask(PAGE)
+    assert verdict == "not_reached" and "1 of 21" in message
+    verdict, message = ask(f"{SITE}/private")
+    assert verdict == "robots" and "Disallow: /private" in message
+
+
+@pytest.mark.parametrize("pattern", ["unseen.example", "moved.example/page"])
+def test_a_robots_txt_that_was_not_archived_may_have_been_requested(ask, pattern):
+    verdict, message = ask(pattern)
+    assert verdict == "not_reached" and "No robots.txt was archived" in message
+
+
+def test_a_redirect_keeps_the_bytes_of_its_location(ask):
+    assert ask("moved.example/old")[1].endswith("to https://moved.example/caf%C3%A9.")
+
+
+def test_a_403_from_the_data_server_stops_the_questions(server, tmp_path):
+    def forbidden(_, path):
+        return (403, {}, b"") if "crawl-data" in path else None
+
+    with front(server, forbidden) as (url, asked):
+        found = history(url, tmp_path)
+    assert set(verdicts(found)) == {"unknown"} and "403" in found.failure
+    assert ["crawl-data" in path for path in asked].index(True) == len(asked) - 1
+
+
+def test_a_refusal_beside_saved_pages_is_not_blamed_on_the_user_agent(server, tmp_path):
+    (found,) = history(server.address, tmp_path, "tea.example", crawls=2).crawls[1].findings
+    assert (found.url, found.severity) == (f"{SITE}/admin", "warning")
+    assert "user agent" not in found.fix

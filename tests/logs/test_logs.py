@@ -103,6 +103,18 @@ FORMS = {
     "stray byte": PLAIN.encode().replace(b'"-"', b'"caf\xe9"'),
     "mapped address": f"::ffff:{PLAIN}",
     "virtual host": f"shop.test:443 {PLAIN}",
+    "syslog": f"Sep  8 14:00:01 web1 nginx: {PLAIN}",
+    "syslog with priority": f"<190>Sep 08 14:00:01 web1 nginx[77]: {PLAIN}",
+    "rsyslog": f"2026-09-08T14:00:01.123+02:00 web1 nginx: {PLAIN}",
+    "RFC 5424": f"<190>1 2026-09-08T14:00:01Z web1 nginx 77 - - {PLAIN}",
+    "syslog of JSON": f"Sep  8 14:00:01 web1 caddy[77]: {json.dumps(AS_JSON['caddy'])}",
+    "docker compose": f"web-1  | {PLAIN}",
+    "docker's file": json.dumps({"log": f"{PLAIN}\n", "stream": "stdout", "time": "2026"}),
+    "kubernetes": f"2026-09-08T12:00:01.123456789Z stdout F {PLAIN}",
+    "IIS": "#Software: Microsoft Internet Information Services 10.0\r\n"
+    "#Fields: date time c-ip\r\n"
+    "#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) sc-status\r\n"
+    f"2026-09-08 12:00:00 10.0.0.1 GET /a - {REAL} {CCBOT.replace(' ', '+')} 403\r\n",
     **{name: json.dumps(record) for name, record in AS_JSON.items()},
 }
 
@@ -113,6 +125,81 @@ def test_forms_of_the_same_request(read, form):
     assert (summary.lines, summary.unreadable_lines) == (1, 0)
     assert summary.first_request.timestamp() == NOON
     assert summary.refused == [Refused("shop.test:443/a" if "host" in form else "/a", 403, 1)]
+
+
+BALANCED = (
+    f"2026-09-08T12:00:00.000000Z app/shop/50dc {REAL}:2817 10.0.0.1:80 0.000 0.001 0.000 "
+    f'403 200 34 366 "GET https://shop.test:443/a?b=1 HTTP/1.1" "{CCBOT}" - -'
+)
+CLOUDFRONT = {
+    "date": "2026-09-08",
+    "time": "12:00:00",
+    "c-ip": REAL,
+    "cs(Host)": "d111.cloudfront.net",
+    "cs-uri-stem": "/a",
+    "sc-status": "403",
+    "cs(User-Agent)": CCBOT.replace(" ", "%20"),
+    "cs-uri-query": "b=1",
+    "x-host-header": "shop.test",
+    "x-forwarded-for": "-",
+}
+OF_AWS = {
+    "application load balancer": f'https {BALANCED} arn:aws "Root=1-5" "shop.test"',
+    "classic load balancer": BALANCED,
+    "no target": f"h2 {BALANCED}".replace("10.0.0.1:80 0.000", "- -1").replace("403 200", "403 -"),
+    "IPv6": f"h2 {BALANCED}".replace(REAL, "2001:db8:cc:0:0:0:0:1"),
+    "CloudFront": f"#Version: 1.0\n#Fields: {' '.join(CLOUDFRONT)}\n"
+    + "\t".join(CLOUDFRONT.values()),
+    "CloudFront in JSON": json.dumps(CLOUDFRONT),
+}
+
+
+@pytest.mark.parametrize("form", OF_AWS)
+def test_logs_of_aws(read, form):
+    summary = read(OF_AWS[form])
+    assert (summary.lines, summary.first_request.timestamp()) == (1, NOON)
+    assert summary.refused == [Refused("shop.test/a?b=1", 403, 1)]
+
+
+@pytest.mark.parametrize("bad", [f"my own prefix {PLAIN}", line(clock="25:00:00"), line("a.test")])
+def test_an_unreadable_line_is_quoted_as_it_stands(read, bad):
+    assert [each.text for each in read(PLAIN, bad).unreadable] == [bad]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        line(agent="-") + ' 1 "web@docker" "http://10.0.0.5:80" 3ms',
+        json.dumps(AS_JSON["nginx"] | {"http_user_agent": ""}),
+        json.dumps(AS_JSON["nginx"] | {"http_user_agent": None}),
+    ],
+)
+def test_a_log_without_user_agents_cannot_show_ccbot(read, content):
+    summary = read(content, content)
+    assert "no user agents" in summary.report("log").headline
+    assert [found.code for found in summary.findings] == ["no-user-agents"]
+    assert read(content, line(agent="Firefox")).findings == []
+
+
+@pytest.mark.parametrize(
+    ("other", "severity"),
+    [
+        (line(), "warning"),
+        (line(status=304), "warning"),
+        (line(path="/robots.txt"), "error"),
+        (line(status=301), "error"),
+        (f"other.test {line()}", "error"),
+    ],
+)
+def test_the_user_agent_is_suspected_only_where_no_page_was_served(read, other, severity):
+    (found,) = read(line(path="/admin", status=403), other).findings
+    assert (found.code, found.severity) == ("blocked", severity)
+    assert ("user agent" in found.fix) == (severity == "error")
+    assert "Remove CCBot" not in found.fix
+
+
+def test_a_rate_limit_is_called_one(read):
+    assert "Crawl-delay" in read(line(), line(path="/a", status=429)).findings[0].fix
 
 
 def test_unreadable_lines_are_counted_and_shown(read):
@@ -140,8 +227,22 @@ def test_a_file_that_is_no_use_is_refused(read, content, complaint):
         [f'{line(FAKE)} "{REAL}, 10.0.0.1"'],
         [json.dumps(AS_JSON["nginx"] | {"remote_addr": FAKE, "http_x_forwarded_for": REAL})],
         [line(FAKE, agent=agent) for agent in (CCBOT, "a", "b", "c", "d")],
+        [line(f"{REAL}, {FAKE}")],
+        [line(f"{REAL},198.51.100.7, {FAKE}")],
+        ["shop.test " + line(f"{REAL}, {FAKE}")],
+        [json.dumps(AS_JSON["nginx"] | {"remote_addr": f"{REAL}, {FAKE}"})],
     ],
-    ids=["private", "cloudflare", "forwarded", "forwarded in JSON", "shared"],
+    ids=[
+        "private",
+        "cloudflare",
+        "forwarded",
+        "forwarded in JSON",
+        "shared",
+        "chain",
+        "longer chain",
+        "chain after a host",
+        "chain in JSON",
+    ],
 )
 def test_a_proxy_is_pointed_out_and_never_believed(read, lines):
     summary = read(*lines)

@@ -103,6 +103,9 @@ def seeds(data):
     '192.0.2.9 - - [08/Sep/2026:14:00:00 +0200] "GET /a HTTP/1.1" 403 5 "\\"" "CCBot" "::1"\n' * 2,
     '{"ip":"192.0.2.9","time":"2026-09-08T12:00:00Z","uri":"/robots.txt","status":503,"ua":"CCBot"}',
     '{"ts":1.5,"status":200,"request":{"ip":"::1","uri":"/","headers":{"User-Agent":["CCBot"]}}}',
+    "#Fields: date time c-ip cs-uri-stem sc-status ua\n2026-09-08 12:00:00 ::1 / 200 CCBot",
+    'h2 2026-09-08T12:00:00Z a 192.0.2.9:1 - 0 0 0 403 - 1 2 "GET https://a.test:443/ h2" "CCBot"',
+    'Sep  8 14:00:01 a b: ::1, ::2 - - [08/Sep/2026:14:00:00 +0200] "/" 200 5 "-" "CCBot"',
 )
 def logs(data):
     reader = LogReader(Verifier(_RANGES, None))
@@ -150,12 +153,14 @@ class _Reraise(logging.Handler):
     "<meta http-equiv=refresh content='0;url=/r'><meta name=robots content=index>"
     "<link rel=icon href=i><p>Un <a href='?é' rel=nofollow>lien</a><iframe src=//b.test></iframe>",
     "<table><td><svg><a href=x>y</a></svg><noscript><img src=z></noscript><pre> a</pre><!-- -->",
+    '<?xml version="1.0" encoding="koi8-r"?><html><script src="a"/><p><![CDATA[<b>]]></p></html>',
 )
 def page(data):
     # The parser logs a fault and carries on, which would hide it here.
     page_parse.logger.addHandler(handler := _Reraise())
     try:
-        exchange = Exchange(BASE, b"", 200, "HTTP/1.1 200", [("Content-Type", "text/html")], data)
+        media_type = "application/xhtml+xml" if len(data) % 2 else "text/html"
+        exchange = Exchange(BASE, b"", 200, "HTTP/1.1 200", [("Content-Type", media_type)], data)
         parsed = page_parse.parse_page(exchange, True, 100)
     finally:
         page_parse.logger.removeHandler(handler)

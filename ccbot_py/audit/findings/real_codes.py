@@ -1,10 +1,7 @@
 """The findings of `history` and `logs`: those of `check`, and a few of their own."""
 
 from ccbot_py.audit.findings.codes import CODES
-from ccbot_py.audit.findings.findings import Code, FindingTable
-
-# Statuses that turn a client away, as opposed to a page that is missing or broken.
-REFUSALS = frozenset({401, 402, 403, 406, 429, 444, 451})
+from ccbot_py.audit.findings.findings import Code, Finding, FindingTable
 
 RECORD_CODES = FindingTable(
     CODES,
@@ -25,6 +22,12 @@ RECORD_CODES = FindingTable(
             "warning",
             "If they are requests, log them in the combined format or as JSON lines.",
         ),
+        "no-user-agents": Code(
+            "The log has no user agents",
+            "warning",
+            "Log the User-Agent header. Traefik drops it unless you set "
+            "accessLog.fields.headers.names.User-Agent to keep.",
+        ),
         "not-archived": Code(
             "Common Crawl has no capture",
             "info",
@@ -38,3 +41,23 @@ RECORD_CODES = FindingTable(
         ),
     },
 )
+
+
+def refused_finding(
+    url: str, status: int, served_elsewhere: bool, message: str, evidence: str = ""
+) -> Finding:
+    """A refusal of which only the status is known. The advice claims no more than that shows."""
+    if status == 429:
+        fix = "Raise your rate limit for CCBot, or slow it down with Crawl-delay in robots.txt."
+    elif served_elsewhere:
+        fix = (
+            "CCBot gets other pages of this site, so this one may be closed to everyone. "
+            "If it is meant to be, disallow it in robots.txt."
+        )
+    else:
+        fix = (
+            "If a browser gets this page, look for a rule about CCBot's user agent or addresses "
+            "at your server, CDN or firewall."
+        )
+    case = "unexplained" if served_elsewhere and status != 429 else None
+    return RECORD_CODES.finding("blocked", url, message, evidence, case=case, fix=fix)

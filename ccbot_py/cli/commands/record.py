@@ -55,11 +55,10 @@ def history(
     """What the real Common Crawl saved of a page or a site."""
     from ccbot_py.audit.check.saved import newest_pages
     from ccbot_py.history.client import Client
-    from ccbot_py.history.history import open_index, read_history
-    from ccbot_py.history.pattern import parse_pattern
+    from ccbot_py.history.history import open_index, parse_subject, read_history
 
     _claim(report)
-    asked = parse_pattern(pattern)
+    asked = parse_subject(pattern)
     check = newest_pages(compare) if compare else None
     source = open_index(index, data, directory.expanduser(), Client(remark))
     result = read_history(source, asked, crawls, check, remark)

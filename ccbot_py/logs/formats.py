@@ -1,0 +1,132 @@
+"""The fields of a request, from a line in any format of access log that we know."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+# Host, address, time, request line or path, status, user agent, and whatever may hold a
+# forwarded address. A plain tuple of text, because there is one for every line.
+Fields = tuple[str, ...]
+
+_QUOTED = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
+_COMBINED = (
+    r"(?:([^ ,]++) (?!-))?((?:[^ ,]++, ?)*+[^ ]++) "  # [host] address, or a list of addresses
+    r"[^ ]++ [^\[]++\[([^\]]++)\] "  # ident user [time]
+    r'"({0})" (\d\d\d) [^ ]++ "{0}" "({0})"(.*)'  # request, status, size, referrer, agent, more
+)
+# Most lines hold no backslash, and the pattern that expects none is twice as fast.
+_plain_combined = re.compile(_COMBINED.format('[^"]*+'), re.ASCII).match
+_escaped_combined = re.compile(_COMBINED.format(_QUOTED), re.ASCII).match
+
+_ISO_TIME = r"\d{4}-\d\d-\d\dT\S++"
+# AWS: [type] time balancer client:port target, three durations, status, the target's status,
+# two sizes, the request with a whole URL, and the agent.
+_load_balancer = re.compile(
+    rf"(?:\w++ )?(?P<time>{_ISO_TIME}) \S++ (?P<address>\S+):\d++ (?:\S++ ){{4}}(?P<status>\S++) "
+    rf'(?:\S++ ){{3}}"\S++ \w++://(?P<host>[^/ ]*?)(?::80|:443)?(?P<target>[/ ]\S*+){_QUOTED}" '
+    rf'"(?P<agent>{_QUOTED})"',
+    re.ASCII,
+).match
+# What a log collector puts before the server's own line.
+_collector_prefix = re.compile(
+    rf"(?:<\d++>)?(?:[A-Z][a-z][a-z] ++\d++ [\d:.]++|{_ISO_TIME}) \S++ \S+: ++"  # syslog
+    rf"|<\d++>1 (?:\S++ ){{5}}(?:-|(?:\[[^\]]*+\])++) "  # syslog by RFC 5424
+    rf"|{_ISO_TIME} (?:std(?:out|err) F )?"  # Kubernetes, and docker logs --timestamps
+    r"|[\w.-]++ ++\| ",  # docker compose logs
+    re.ASCII,
+).match
+
+# What nginx, Apache, Caddy, Traefik, Cloudflare and the W3C format call each field, best first;
+# in lower case and without punctuation.
+_NAMES = {
+    "host": "host httphost servername vhost requesthost clientrequesthost xhostheader cshost",
+    "address": "clientip remoteaddr remoteip clienthost remoteaddress remotehost cip ip client",
+    "date": "date",
+    "time": "msec ts timeiso8601 timelocal timestamp startutc edgestarttimestamp time datetime",
+    "target": "requesturi request uri url requestpath clientrequesturi path csuristem",
+    "query": "csuriquery",
+    "status": "status statuscode downstreamstatus edgeresponsestatus responsestatus response "
+    "scstatus",
+    "agent": "httpuseragent useragent requestuseragent clientrequestuseragent agent ua csuseragent",
+    "forwarded": "httpxforwardedfor xforwardedfor forwardedfor httpcfconnectingip",
+}
+_NEEDED = ("address", "time", "target", "status", "agent")
+
+
+class LineSplitter:
+    """Splits the lines of one file. In the W3C format, a comment names the columns that follow."""
+
+    def __init__(self) -> None:
+        self._columns: list[str] = []
+
+    def read_comment(self, line: str) -> None:
+        if line.startswith("#Fields:"):
+            self._columns = line.removeprefix("#Fields:").split()
+
+    def split(self, line: str) -> Fields | None:
+        """The fields of a line that has no space around it; None if it is in no known format."""
+        if line.startswith(" - - [", line.find(" ")):  # the usual case, so it is tried first
+            return _split_combined(line)
+        if self._columns and len(values := line.split()) == len(self._columns):
+            return _by_name(dict(zip(self._columns, values, strict=True)))
+        if match := _load_balancer(line):
+            return (*match.group("host", "address", "time", "target", "status", "agent"), "")
+        if prefix := _collector_prefix(line):
+            line = line[prefix.end() :]
+        return _split_json(line) if line.startswith("{") else _split_combined(line)
+
+
+def _split_combined(line: str) -> Fields | None:
+    match = _escaped_combined(line) if "\\" in line else _plain_combined(line)
+    return _last_address(match.groups("")) if match else None
+
+
+def _split_json(line: str) -> Fields | None:
+    try:
+        record = msgspec.json.decode(line)
+    except (msgspec.MsgspecError, RecursionError):
+        return None
+    if "stream" in record and isinstance(record.get("log"), str):  # as Docker stores a line
+        inner = record["log"].strip()
+        return _split_json(inner) if inner.startswith("{") else _split_combined(inner)
+    request = record.get("request")
+    if isinstance(request, dict) and isinstance(headers := request.get("headers"), dict):  # Caddy
+        del record["request"]
+        record |= request | {"User-Agent": ""}
+        record |= {name: each[0] for name, each in headers.items() if each and type(each) is list}
+    return _by_name(record)
+
+
+def _by_name(record: dict[str, Any]) -> Fields | None:
+    keys = _keys(tuple(record))
+    if not keys:
+        return None
+    host, address, date, time, target, query, status, agent, forwarded = (
+        "" if not key or record[key] in (None, "-") else str(record[key]) for key in keys
+    )
+    if date and time[2:3] == ":":  # the W3C format has the time of day in a column of its own
+        time = f"{date}T{time}"
+    if query:
+        target = f"{target}?{query}"
+    return _last_address((host, address, time, target, status, agent, forwarded))
+
+
+@lru_cache(64)
+def _keys(keys: tuple[str, ...]) -> list[str] | None:
+    """The record's key for each of _NAMES, or "" where it has none."""
+    present = {re.sub("[^a-z0-9]", "", key.lower()): key for key in keys}
+    chosen = {
+        field: next((present[name] for name in names.split() if name in present), "")
+        for field, names in _NAMES.items()
+    }
+    return list(chosen.values()) if all(chosen[field] for field in _NEEDED) else None
+
+
+def _last_address(fields: Fields) -> Fields:
+    """In `client, proxy` a client can write all but the last address, so the rest is forwarded."""
+    if "," not in fields[1]:
+        return fields
+    forwarded, _, address = fields[1].rpartition(",")
+    return (fields[0], address.strip(), *fields[2:6], forwarded)
