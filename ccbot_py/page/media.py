@@ -1,26 +1,22 @@
 """The media type of a payload, from its first bytes, its declared type and its URL."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from functools import cache
 from mimetypes import MimeTypes
+
+import filetype
 
 from ccbot_py.urls.parts import path_and_query
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 _UNKNOWN = "application/octet-stream"
 
-_SIGNATURES = {
-    b"%PDF-": "application/pdf",
-    b"%!PS": "application/postscript",
-    b"{\\rtf": "application/rtf",
-    b"\x89PNG\r\n": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF87a": "image/gif",
-    b"GIF89a": "image/gif",
-    b"\x1f\x8b\x08": "application/gzip",
-    b"PK\x03\x04": "application/zip",
-}
-_signature = re.compile(b"|".join(map(re.escape, _SIGNATURES))).match
+# The bytes that text does not hold, by the WHATWG's MIME Sniffing standard.
+_BINARY_BYTES = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])
+# Compressed data has one such byte in ten. A page may have a stray few.
+_BINARY_SHARE = 0.05
+_PRINTABLE_SIGNATURES = (b"%PDF-", b"%!PS", b"{\\rtf", b"GIF8")
 _starts_as_html = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s++|<\?xml[^>]*+>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)[\s>]",
     re.IGNORECASE | re.DOTALL,
@@ -30,6 +26,7 @@ _starts_as_robots = re.compile(
 ).match
 _declared_type = re.compile(r"\s*([\w.+-]{1,100}/[\w.+-]{1,100})", re.ASCII).match
 _SNIFFED_BYTES = 2048
+_SIGNATURE_BYTES = 3072  # given more, filetype can recurse too deep on Zstandard's empty frames
 
 
 def identify(body: bytes, content_type: str | None, url: str) -> str:
@@ -37,23 +34,40 @@ def identify(body: bytes, content_type: str | None, url: str) -> str:
     declared = _declared(content_type)
     if _starts_as_html(body, 0, _SNIFFED_BYTES):
         return "application/xhtml+xml" if is_sent_as_xml(content_type) else "text/html"
-    if signature := _signature(body):
-        found = _SIGNATURES[signature[0]]
+    if found := _by_signature(body):
         # Office documents and e-books are zip files, and their declared type says more.
         packaged = found == "application/zip" and declared.startswith("application/")
         return declared if packaged and declared != _UNKNOWN else found
     if declared != "text/plain" and _starts_as_robots(body, 0, _SNIFFED_BYTES):
         return "text/x-robots"
+    if declared in HTML_TYPES and _is_binary(body):
+        return _UNKNOWN
     if declared != _UNKNOWN:
         return declared
     suffix = path_and_query(url).partition("?")[0].rpartition(".")[2].lower()
-    binary = b"\0" in body[:_SNIFFED_BYTES]
-    return _types_by_suffix().get(f".{suffix}", _UNKNOWN if binary else "text/plain")
+    return _types_by_suffix().get(f".{suffix}", _UNKNOWN if _is_binary(body) else "text/plain")
 
 
 def is_sent_as_xml(content_type: str | None) -> bool:
     """Only the header makes a browser read a page by the rules of XML."""
     return _declared(content_type).endswith(("/xml", "+xml"))
+
+
+def _by_signature(body: bytes) -> str | None:
+    # Some signatures are two letters, and "BMW" is no bitmap.
+    starts_as_text = body[:1].isascii() and not _is_binary(body[:16])
+    if starts_as_text and not body.startswith(_PRINTABLE_SIGNATURES):
+        return None
+    found: str | None = filetype.guess_mime(body[:_SIGNATURE_BYTES])
+    return found
+
+
+def _is_binary(body: bytes) -> bool:
+    if body.startswith((BOM_UTF16_BE, BOM_UTF16_LE)):
+        return False
+    start = body[:_SNIFFED_BYTES]
+    binary_bytes = len(start) - len(start.translate(None, _BINARY_BYTES))
+    return binary_bytes > _BINARY_SHARE * len(start)
 
 
 def _declared(content_type: str | None) -> str:

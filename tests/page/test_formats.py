@@ -1,5 +1,7 @@
 """Charsets, XHTML, and files that are not the HTML they are sent as."""
 
+import random
+
 import pytest
 
 from ccbot_py.page.parse import parse_page
@@ -78,3 +80,31 @@ def test_xhtml_keeps_its_text_and_links(content_type, empty):
 
 def test_in_html_a_slash_closes_nothing():
     assert page('<p>Tea<script src="a.js"/>no text').text == "Tea\n"
+
+
+NOISE = random.Random(1).randbytes(4000)
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(512, b"\0")
+
+
+@pytest.mark.parametrize(
+    ("body", "media_type"),
+    [
+        (COMPOUND_FILE + b"\xec\xa5\xc1\0" + NOISE, "application/msword"),
+        (b"ID3\4\0\0\0\0\0\x23" + NOISE, "audio/mpeg"),
+        (b"\xff\xfb\x90\x64" + NOISE, "audio/mpeg"),
+        (b"RIFF\x24\x08\0\0WEBPVP8 " + NOISE, "image/webp"),
+        (COMPOUND_FILE, "application/octet-stream"),
+        (NOISE, "application/octet-stream"),
+        (b"P*M\x18\0\0\0\0" * 2000, "application/octet-stream"),
+    ],
+    ids=["doc", "tagged mp3", "bare mp3", "webp", "compound file", "unknown", "empty frames"],
+)
+def test_a_binary_file_sent_as_html_has_no_text(body, media_type):
+    found = page(body)
+    assert (found.media_type, found.text) == (media_type, "")
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("text", ["BMW sells cars", "MZ made motorcycles", "ID3 tags name songs"])
+def test_text_that_starts_like_a_signature_is_text(text, codec):
+    assert page(text.encode(codec)).text == f"{text}\n"
