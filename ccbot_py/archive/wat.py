@@ -3,19 +3,17 @@
 import struct
 from typing import Any
 
-import deflate
 from msgspec import Struct, json
 
 from ccbot_py.archive.records import (
-    COMPRESSION_LEVEL,
     END,
     Record,
+    gzip_member,
     record_id,
     sha1,
     split_fields,
 )
 
-_GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _GZIP_FOOTER_LENGTH = 8
 _EMPTY_DIGEST = f"sha1:{sha1(b'')}"
 
@@ -23,26 +21,18 @@ _EMPTY_DIGEST = f"sha1:{sha1(b'')}"
 class WatDraft(Struct, gc=False, array_like=True):
     """A WAT record that lacks only the place of the WARC record that it describes.
 
-    Workers compress all that follows the offset. The writer, which alone knows the offset, puts
-    the beginning in front as a stored (uncompressed) deflate block of the same gzip member.
+    A worker drafts it. The writer, which alone knows the offset, completes and compresses it.
     """
 
     source_length: int  # of the WARC record's gzip member
     headers: str  # all but Content-Length
-    rest: bytes  # deflated
-    rest_length: int
-    rest_crc: int
+    rest: bytes  # all that follows the offset
 
     def member(self, warc_name: str, offset: int) -> bytes:
         opening = f'{{"Container":{{"Filename":"{warc_name}","Compressed":true,"Offset":"{offset}"'
-        length = len(opening) + self.rest_length - len(END)
+        length = len(opening) + len(self.rest) - len(END)
         start = f"WARC/1.0\r\n{self.headers}Content-Length: {length}\r\n\r\n{opening}".encode()
-        # CRC-32 is linear, so the rest's bytes are not needed again: zeros of its length will do.
-        crc = deflate.crc32(bytes(self.rest_length), deflate.crc32(start) ^ 0xFFFFFFFF)
-        crc ^= self.rest_crc ^ 0xFFFFFFFF
-        stored_block = struct.pack("<BHH", 0, len(start), len(start) ^ 0xFFFF)
-        footer = struct.pack("<II", crc, len(start) + self.rest_length)
-        return b"".join((_GZIP_HEADER, stored_block, start, self.rest, footer))
+        return gzip_member(start + self.rest)
 
 
 def draft_wat(record: Record, html_metadata: dict[str, Any] | None = None) -> WatDraft:
@@ -66,8 +56,7 @@ def draft_wat(record: Record, html_metadata: dict[str, Any] | None = None) -> Wa
         f"WARC-Refers-To: {fields['WARC-Record-ID']}\r\n"
         "Content-Type: application/json\r\n"
     )
-    deflated = bytes(deflate.deflate_compress(rest, COMPRESSION_LEVEL))
-    return WatDraft(len(record.member), headers, deflated, len(rest), deflate.crc32(rest))
+    return WatDraft(len(record.member), headers, rest)
 
 
 def _payload_metadata(
