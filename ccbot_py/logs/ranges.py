@@ -4,7 +4,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 
 import msgspec
 
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import UsageError, masked
 from ccbot_py.files import open_text
 from ccbot_py.history.client import INDEX_SERVER, Client, LookupFailed
 from ccbot_py.urls.normalize import parse_target
@@ -31,8 +31,8 @@ def load_ranges(source: str) -> Networks:
             return _parse(file.read(_MAX_CHARACTERS), source, UsageError)
     status, body = Client(retries=1).get(parse_target(source))
     if status != 200:
-        raise LookupFailed(f"{source} answered {status}")
-    return _parse(body, source, LookupFailed)
+        raise LookupFailed(f"{masked(source)} answered {status}")
+    return _parse(body, masked(source), LookupFailed)
 
 
 def _parse(content: str | bytes, source: str, failure: type[Exception]) -> Networks:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import UsageError, masked
 from ccbot_py.files import open_text
 from ccbot_py.urls.patterns import parse_pattern, split_pattern, wide_prefixes, without_overlaps
 from ccbot_py.urls.surt import surt
@@ -101,7 +101,9 @@ def _read(path: Path) -> list[Entry]:
 def _parse_line(line: str) -> Entry:
     if match := _LINE.fullmatch(line):
         return parse_entry(*match.groups(""))
-    raise UsageError(f"'{line[:200]}' is not one pattern and, optionally, a date like 2026-01-31")
+    raise UsageError(
+        f"'{masked(line)[:200]}' is not one pattern and, optionally, a date like 2026-01-31"
+    )
 
 
 def _version(root: Path) -> tuple[int, int] | None:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import can_ada
 
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import UsageError, masked
 
 MAX_URL_LENGTH = 4096
 _CACHED_LINKS = 1 << 15
@@ -113,9 +113,9 @@ def parse_target(text: str) -> str:
     if url:
         return url
     if len(text) > MAX_URL_LENGTH:
-        raise UsageError(f"'{text[:60]}...' is longer than {MAX_URL_LENGTH} characters")
+        raise UsageError(f"'{masked(text)[:60]}...' is longer than {MAX_URL_LENGTH} characters")
     raise UsageError(
-        f"'{text[:200]}' is not an http or https URL or a host name; "
+        f"'{masked(text)[:200]}' is not an http or https URL or a host name; "
         "write it like https://example.org/"
     )
 

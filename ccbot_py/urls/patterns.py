@@ -5,7 +5,7 @@ An index is sorted by SURT key, so every pattern comes down to a few prefixes of
 
 from msgspec import Struct
 
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import UsageError, masked
 from ccbot_py.urls.normalize import normalize, parse_target
 from ccbot_py.urls.parts import host, origin, path_and_query
 from ccbot_py.urls.surt import surt
@@ -35,7 +35,7 @@ def parse_pattern(text: str) -> Pattern:
     is_top = path_and_query(url) == "/"
     # Keys leave out "www.", so *.www.example.org would cover all of example.org.
     if match_type == "domain" and (not is_top or host(url).startswith("www.")):
-        raise UsageError(f"'{text[:200]}' is not a domain; write it like *.example.org")
+        raise UsageError(f"'{masked(text)[:200]}' is not a domain; write it like *.example.org")
     if match_type == "exact" and is_top and "/" not in typed.split("://")[-1]:
         return Pattern(url, "host")
     return Pattern(url, match_type)
@@ -59,7 +59,7 @@ def absolute_url(url: str) -> str:
     normal = normalize(url if has_scheme else f"http://{url}")
     if normal is None:
         raise UsageError(
-            f"'{url[:200]}' is not a URL or a pattern; write it like example.org/page,"
+            f"'{masked(url)[:200]}' is not a URL or a pattern; write it like example.org/page,"
             " example.org/* or *.example.org"
         )
     return normal

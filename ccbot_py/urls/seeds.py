@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import UsageError, masked
 from ccbot_py.files import open_text
 from ccbot_py.urls.normalize import normalize, parse_target
 
@@ -21,8 +21,9 @@ _COMMENT = re.compile(r"\s#.*")
 # Commas and semicolons are legal in a URL, so they divide only before what cannot be its rest.
 _BETWEEN_CELLS = re.compile(r"[,;]?\s++|[,;](?=nutch\.)|(?<=[/,;])[,;](?=https?://)")
 _QUOTES = "\"'“”‘’<>"
-# Nothing in such a line can be a quote, a comment, a second column or a setting.
-_is_plain_url = re.compile(r"https?://[!#-+\--:<-~]++\n?").fullmatch
+# Nothing in such a line can be a quote, a comment, a second column, a setting or a password.
+_is_plain_url = re.compile(r"https?://[!#-+\--:<-?A-~]++\n?").fullmatch
+_has_credentials = re.compile(r"(?:https?://)?[^/?#]*@", re.IGNORECASE).match
 
 
 class Seed(Struct, gc=False):
@@ -76,8 +77,11 @@ class _Layout:
         if len(cells) <= self.url_column:
             raise UsageError(f"the column '{self.titles[self.url_column]}' is missing")
         target = cells[self.url_column]
-        url = parse_target(target.strip(_QUOTES) if target[:1] in _QUOTES else target)
-        return Seed(url, **dict(self._settings(cells)))
+        if target[:1] in _QUOTES:
+            target = target.strip(_QUOTES)
+        if _has_credentials(target):
+            raise UsageError("a URL with a user or password must be given on the command line")
+        return Seed(parse_target(target), **dict(self._settings(cells)))
 
     def _read_header(self, line: str) -> bool:
         delimiter = _first_delimiter(line)
@@ -133,7 +137,8 @@ def _split(line: str, delimiter: str, further_lines: Iterable[str] = ()) -> list
 def _refuse(stray: list[str]) -> None:
     if stray:
         raise UsageError(
-            f"unexpected '{stray[0][:60]}'; give one URL a line, and write a space in it as %20"
+            f"unexpected '{masked(stray[0])[:60]}'; "
+            "give one URL a line, and write a space in it as %20"
         )
 
 

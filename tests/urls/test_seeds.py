@@ -81,3 +81,25 @@ def test_errors_name_the_file_and_line(read, line, complaint):
 def test_another_encoding_is_refused_by_name(read):
     with pytest.raises(UsageError, match="save it as UTF-8"):
         read(A.encode("utf-16"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "https://ann:hunter2@b.test/",
+        "ann:hunter2@b.test",
+        '"https://ann:hunter2@b.test/",a note',
+        "https://ann:hunter2/x@b.test/",
+        "https://ann:123/hunter2@b.test/ another",
+        f"https://ann:hunter2{'x' * 190}/@b.test/",
+        f"{A} https://ann:hunter2{'x' * 100}@b.test/",
+    ],
+)
+def test_a_password_is_neither_dropped_nor_shown(read, line):
+    with pytest.raises(UsageError, match="line 2") as raised:
+        read(f"{A}\n{line}\n")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_an_at_sign_in_a_path_is_no_password(read):
+    assert read("https://a.test/@ann\n") == [Seed("https://a.test/@ann")]
