@@ -5,21 +5,33 @@ import pytest
 from tests.rules.webs import A, open_web
 from tests.support.webs import Reply, page, redirect
 
+FARM = [f"https://s{n}.farm.test/" for n in range(120)]
 
-@pytest.mark.parametrize("arrival", ["links", "seeds"])
-def test_a_domain_of_low_rank_gets_a_hundred_hosts(tmp_path, arrival):
+
+@pytest.fixture
+def low_rank(tmp_path):
     ranks = tmp_path / "ranks.txt"
     ranks.write_text(
         "#harmonicc_pos\t#harmonicc_val\t#pr_pos\t#pr_val\t#host_rev\t#n_hosts\n"
         "900000\t1.0E7\t900000\t1E-9\ttest.farm\t120\n",
         encoding="utf-8",
     )
-    hosts = [f"https://s{n}.farm.test/" for n in range(120)]
-    web = open_web({hosts[0]: page(*hosts)})
-    seeds = hosts if arrival == "seeds" else hosts[:1]
-    result = web.crawl(tmp_path / "crawl", *seeds, scope="domain", ranks=ranks)
+    return ranks
+
+
+@pytest.mark.parametrize("seeds", [FARM[:1], FARM], ids=["links", "seeds"])
+def test_a_domain_of_low_rank_gets_a_hundred_hosts(tmp_path, low_rank, seeds):
+    web = open_web({FARM[0]: page(*FARM)})
+    result = web.crawl(tmp_path / "crawl", *seeds, scope="domain", ranks=low_rank)
     assert len(web.page_urls()) == len(web.urls("robots.txt")) == 100
     assert result.limits == {"hosts_per_domain": 20}
+
+
+def test_hosts_past_the_cap_take_no_place_on_a_fetch_list(tmp_path, low_rank):
+    web = open_web({})
+    with web.stages(tmp_path / "crawl", *FARM, ranks=low_rank) as stages:
+        stages.inject()
+        assert stages.generate().size == 100
 
 
 @pytest.mark.parametrize("budget", ["max_pages", "max_pages_per_host"])
