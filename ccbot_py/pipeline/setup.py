@@ -34,6 +34,7 @@ class Setup:
             allow_loopback=all(map(parts.is_loopback, named.sites)),
             static_host=settings.static_host,
             robots_file=Path(robots_file) if robots_file else None,
+            robots_sites=frozenset(manifest.robots_sites),
             **plan.transport,
         )
         self.router = self.new_router()

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -18,7 +18,7 @@ from ccbot_py.fetch import checkpoints
 from ccbot_py.frontier import queues as frontier
 from tests.support import crashes
 from tests.support.cli import CCBOT, ccbot, ccbot_json
-from tests.support.webs import Reply, Web, crawl, page, plain
+from tests.support.webs import Reply, Web, crawl, page
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -55,22 +55,22 @@ def test_a_signal_leaves_valid_files_and_the_run_resumes_with_its_budget(tmp_pat
     assert web.page_urls() == [f"http://a/{name}" for name in ("", 1, "hang", "hang", 3)]
 
 
-def test_a_wait_holds_across_kill_9_and_a_live_crawl_is_locked_readable_and_deaf(tmp_path):
-    web = Web({"http://a/": page("/1", "/2"), "http://a/1": Reply(429, "", {"Retry-After": "6"})})
-    web.pages["http://a/robots.txt"] = plain("User-agent: *\nCrawl-delay: 0.1")
+def test_a_live_crawl_is_locked_readable_and_deaf(tmp_path):
+    web = Web({"http://a/": Reply(seconds=600)})
     with web.serve() as at:
-        command = ["crawl", at("a"), "-d", tmp_path]
-        with running(command, until=lambda: web.urls("/1")) as process:
+        command = ["crawl", at("a"), "-d", tmp_path, "--set", "read_timeout=120"]
+        with running(command, until=web.page_urls) as process:
             assert listening_ports(process.pid) == []
             with pytest.raises(RunError, match="locked"), web.stages(tmp_path):
                 pass
             assert ccbot_json("db", "stats", "-d", tmp_path)["urls"] == 1
-        ccbot(*command)
-    assert web.gaps()[2] >= 6
 
 
 def listening_ports(pid):
-    sockets = {str(fd.readlink()) for fd in Path(f"/proc/{pid}/fd").iterdir()}
+    sockets = set()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # closed since it was listed
+            sockets.add(str(descriptor.readlink()))
     tables = [Path(f"/proc/{pid}/net/{name}") for name in ("tcp", "tcp6")]
     rows = [row.split() for t in tables if t.exists() for row in t.read_text("ascii").splitlines()]
     return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]

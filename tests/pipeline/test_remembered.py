@@ -44,6 +44,14 @@ def test_a_robots_file_never_speaks_for_another_site(tmp_path, draft):
     assert web.urls("//b") == ["http://b/robots.txt"]
 
 
+def test_nor_for_a_site_that_an_earlier_command_named(tmp_path, draft):
+    web = closed_web()
+    with web.serve() as at:
+        crawl(at("b"), dir=tmp_path / "d")
+        crawl(at("a"), dir=tmp_path / "d", robots=draft, refetch=True)
+    assert web.urls("//b") == ["http://b/robots.txt"] * 2
+
+
 @pytest.mark.parametrize("first", [crawl, interrupted])
 def test_nor_for_a_live_site_in_a_later_run(tmp_path, draft, first):
     web = closed_web()
