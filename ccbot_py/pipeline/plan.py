@@ -14,7 +14,7 @@ from ccbot_py.fetch.progress import Progress
 from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.settings.load import chosen_settings
 from ccbot_py.transport.network.devserver import basic_auth
-from ccbot_py.transport.router import Mount, is_source, portable_source
+from ccbot_py.transport.router import Mount, is_source, portable_source, start_page
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import parse_target
 
@@ -101,7 +101,7 @@ def read_targets(
         raise UsageError(f"{source!r} is no folder, URL, WARC file or app")
     mounts.append(Mount(_prefix(as_, "--as"), source))
     others = [parse_target(str(target)) for target in targets if target is not source]
-    return [mounts[-1].prefix, *others], mounts
+    return [start_page(mounts[-1]), *others], mounts
 
 
 def _refuse_split_password(text: object) -> None:

@@ -10,6 +10,7 @@ from ccbot_py.errors import UsageError
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.pipeline.remembered import is_remote, portable_sources, refuse_stand_ins
 from ccbot_py.pipeline.setup import Setup
+from ccbot_py.transport.router import start_page
 from ccbot_py.urls import parts
 from ccbot_py.urls.seeds import Seed, read_seeds
 
@@ -84,8 +85,10 @@ class Seeding:
 
     def _unseeded_mounts(self) -> list[str]:
         """`--map` alone names what to crawl, unless it only redirects a crawl that has seeds."""
-        prefixes = [mount.prefix for mount in self._plan.mounts if mount.prefix]
+        mounts = [mount for mount in self._plan.mounts if mount.prefix]
         query = f"""
             SELECT count(*) FROM {self._store.crawldb()}
             WHERE starts_with(url, ?) AND (seed_score IS NOT NULL OR fetch_time IS NOT NULL)"""
-        return [] if any(self._store.value(query, prefix) for prefix in prefixes) else prefixes
+        if any(self._store.value(query, mount.prefix) for mount in mounts):
+            return []
+        return list(map(start_page, mounts))
