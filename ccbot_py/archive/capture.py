@@ -11,6 +11,8 @@ from ccbot_py.archive.layout import segment_start
 from ccbot_py.archive.records import Record, record_id, sha1
 from ccbot_py.archive.warc import Capture, capture_records
 from ccbot_py.page.parse import Page, add_languages, parse_page, read_head
+from ccbot_py.page.signals.model import Signals
+from ccbot_py.page.signals.read import add_response_signals
 from ccbot_py.page.wanted import SignalsWanted
 
 __all__ = ["Capture", "Job", "Processed", "process_batch"]
@@ -69,8 +71,12 @@ def process_batch(
 
 def _parse(capture: Capture, job: Job) -> Page:
     if capture.robots:
-        return read_head(capture.exchange)
-    return parse_page(capture.exchange, job.full, job.max_links, capture.caution)
+        page = read_head(capture.exchange)
+        if job.signals:
+            page.signals = Signals()
+            add_response_signals(page.signals, capture.exchange, page.media_type, SignalsWanted())
+        return page
+    return parse_page(capture.exchange, job.full, job.max_links, capture.caution, job.signals)
 
 
 def _archive(capture: Capture, page: Page, job: Job) -> tuple[Processed, list[Record]]:
@@ -83,6 +89,7 @@ def _archive(capture: Capture, page: Page, job: Job) -> tuple[Processed, list[Re
     processed = Processed(
         digest, page.media_type, page.links, page.nofollow, page.hosts, page.links_cut, subset
     )
+    processed.signals = page.signals.to_json() if page.signals else None
     if capture.robots and exchange.status == 200 and page.media_type not in ROBOTS_TYPES:
         return processed, []
     records = capture_records(capture, page, digest, warcinfo_id(job, subset))

@@ -7,11 +7,12 @@ from typing import Any
 from ccbot_py.audit.check.run import Outputs, run_check
 from ccbot_py.audit.check.start import Start, find_start
 from ccbot_py.audit.check.targets import Headers, recorded_name, secret_headers
+from ccbot_py.audit.evidence.ledger import Page
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.findings.verdict import CheckResult
 from ccbot_py.pipeline.plan import make_plan
 
-__all__ = ["CheckResult", "Finding", "check"]
+__all__ = ["CheckResult", "Finding", "Page", "check"]
 
 
 def check(
@@ -23,10 +24,12 @@ def check(
     robots: Path | str | None = None,
     headers: Headers = (),
     baseline: Path | str | None = None,
+    save_baseline: Path | str | None = None,
     resume: bool = False,
     recheck: bool = False,
     junit: Path | str | None = None,
     csv: Path | str | None = None,
+    markdown: Path | str | None = None,
     on_finding: Callable[[Finding], None] | None = None,
     settings: Path | str | None = None,
     **values: Any,
@@ -49,7 +52,9 @@ def check(
         settings=settings,
         values=values,
     )
-    result = run_check(start, outputs(baseline, junit, csv, on_finding))
+    result = run_check(
+        start, outputs(baseline, save_baseline, on_finding, junit=junit, csv=csv, markdown=markdown)
+    )
     if result.interrupted:
         raise KeyboardInterrupt
     return result
@@ -74,9 +79,13 @@ def prepare(
 
 def outputs(
     baseline: Path | str | None,
-    junit: Path | str | None,
-    csv: Path | str | None,
+    save_baseline: Path | str | None,
     on_finding: Callable[[Finding], None] | None,
+    **reports: Path | str | None,
 ) -> Outputs:
-    files = {kind: Path(path) for kind, path in {"junit": junit, "csv": csv}.items() if path}
-    return Outputs(Path(baseline) if baseline else None, files, on_finding)
+    return Outputs(
+        Path(baseline) if baseline else None,
+        Path(save_baseline) if save_baseline else None,
+        {kind: Path(path) for kind, path in reports.items() if path},
+        on_finding,
+    )

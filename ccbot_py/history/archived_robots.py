@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from ccbot_py.audit.evidence.vendors import classify, robots_line_vendor
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.findings.real_codes import RECORD_CODES
 from ccbot_py.exchange import Exchange
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.history.index import Crawl, Index, IndexLine
+from ccbot_py.page.signals.vendors import classify, robots_line_vendor
 from ccbot_py.robots.lines import decode
 from ccbot_py.robots.rules import ALLOW_ALL, parse_robots
 from ccbot_py.settings.model import Settings

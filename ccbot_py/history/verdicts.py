@@ -5,8 +5,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ccbot_py.audit.evidence.signals import read_signals
-from ccbot_py.audit.evidence.vendors import Stop, classify
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.findings.real_codes import RECORD_CODES, refused_finding
 from ccbot_py.exchange import Exchange
@@ -14,6 +12,8 @@ from ccbot_py.history.archived_robots import ArchivedRobots
 from ccbot_py.history.client import LookupFailed
 from ccbot_py.history.index import MAX_PAGES, Crawl, Index, IndexLine
 from ccbot_py.outcomes import REFUSAL_CODES
+from ccbot_py.page.signals.read import read_signals
+from ccbot_py.page.signals.vendors import Stop, classify
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve_location
 from ccbot_py.urls.patterns import Pattern

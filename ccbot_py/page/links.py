@@ -43,8 +43,8 @@ def find_links(sources: Iterable[Source], url: str, encoding: str, max_links: in
                 else:
                     hrefs[href] = None
         elif tag == "meta":
-            page_nofollow = page_nofollow or _forbids_following(attributes)
-            if href := _refresh_target(attributes):
+            page_nofollow = page_nofollow or forbids_following(attributes)
+            if href := refresh_target(attributes):
                 hrefs[href] = None
             elif (content := attributes.get("content")) and content.startswith(("http", "//")):
                 mentions += [content] if "//" in content[:8] else []
@@ -109,7 +109,7 @@ def _is_nofollow(rel: str) -> bool:
     return "nofollow" in rel.lower() and "nofollow" in _words(rel)
 
 
-def _forbids_following(meta: Attributes) -> bool:
+def forbids_following(meta: Attributes) -> bool:
     if (meta.get("name") or "").strip().lower() != "robots":
         return False
     # "max-image-preview: none" is one directive, and not the word "none".
@@ -117,7 +117,7 @@ def _forbids_following(meta: Attributes) -> bool:
     return "nofollow" in words or "none" in words
 
 
-def _refresh_target(meta: Attributes) -> str | None:
+def refresh_target(meta: Attributes) -> str | None:
     if (meta.get("http-equiv") or "").strip().lower() != "refresh":
         return None
     match = _refresh(meta.get("content") or "")

@@ -13,8 +13,11 @@ from ccbot_py.page.language import Detection, detect_languages
 from ccbot_py.page.links import find_links, header_hosts
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.metadata import html_metadata, page_title
+from ccbot_py.page.signals.model import Signals
+from ccbot_py.page.signals.read import add_response_signals, html_signals
 from ccbot_py.page.text import extract_text
 from ccbot_py.page.tree import build_tree
+from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.urls.parts import host
 
 logger = logging.getLogger(__name__)
@@ -35,6 +38,7 @@ class Page(Struct):
     languages: list[str] = []  # ISO 639-3 codes, the main one first
     detection: Detection | None = None
     html_metadata: dict[str, Any] | None = None
+    signals: Signals | None = None  # for a check
 
 
 def read_head(exchange: Exchange) -> Page:
@@ -44,9 +48,15 @@ def read_head(exchange: Exchange) -> Page:
 
 
 def parse_page(
-    exchange: Exchange, full: bool, max_links: int, caution: Caution = Caution.CHECK
+    exchange: Exchange,
+    full: bool,
+    max_links: int,
+    caution: Caution = Caution.CHECK,
+    wanted: SignalsWanted | None = None,
 ) -> Page:
+    """Signals are for a check, which writes only WARCs and so never asks for a `full` parse."""
     page = read_head(exchange)
+    page.signals = Signals() if wanted else None
     if exchange.status == 200 and exchange.body and page.media_type in HTML_TYPES:
         try:
             _read_html(page, exchange, full, max_links, caution)
@@ -54,8 +64,10 @@ def parse_page(
             raise
         except BaseException as error:  # even after a panic in Rust code, the page is archived
             if caution == Caution.NONE:  # it may have run out of memory
-                return parse_page(exchange, full, max_links)
+                return parse_page(exchange, full, max_links, wanted=wanted)
             logger.warning("could not parse %s: %r", exchange.url, error)
+    if wanted and page.signals:
+        add_response_signals(page.signals, exchange, page.media_type, wanted)
     return page
 
 
@@ -63,15 +75,16 @@ def _read_html(
     page: Page, exchange: Exchange, full: bool, max_links: int, caution: Caution
 ) -> None:
     url = exchange.url
-    root, html, encoding = build_tree(exchange, caution)
+    root, html, encoding = tree = build_tree(exchange, caution)
     page.charset = charset_name(encoding)
-    elements = find_elements(root, for_text=full)
+    elements = find_elements(root, for_text=full or page.signals is not None)
     sources = list(link_sources(elements)) if full else link_sources(elements)
 
     links = find_links(sources, url, encoding, max_links)
     page.links, page.nofollow, page.links_cut = links.follow, links.nofollow, links.cut
     page.hosts = sorted({*page.hosts, *links.hosts})
     if not full:
+        page.signals = page.signals and html_signals(exchange, tree, elements)
         return
     page.title = page_title(elements)
     page.html_metadata = html_metadata(root, html, sources, page.title)

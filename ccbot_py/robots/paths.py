@@ -69,6 +69,12 @@ class PathRules:
                 return rule.line
         return None
 
+    def allow_patterns(self) -> list[str]:
+        return [rule.pattern for rule in self._rules if rule.allow]
+
+    def lines(self) -> tuple[Line, ...]:
+        return tuple(dict.fromkeys(rule.line for rule in self._rules))
+
     def _affordable(self, path: str) -> "PathRules":
         return self._widened if len(path) * self._wildcards > MAX_WILDCARD_WORK else self
 

@@ -20,6 +20,8 @@ _MAX_SPELL_CHECKS = 100
 _TOKEN = re.compile(r"[A-Za-z_-]*")
 _SECONDS = re.compile(r"\+?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)")
 _USER_AGENT = re.compile("user-agent:", re.IGNORECASE)
+# What people write when they mean CCBot.
+_MEANS_CCBOT = re.compile(r"common\W?_?crawl|(?<![a-z])cc[\W_]?(?:bot|crawler)", re.IGNORECASE)
 
 _MESSAGES = {
     "html": "robots.txt is an HTML page with no rules in it, so everything is allowed",
@@ -29,6 +31,10 @@ _MESSAGES = {
     "rule_before_group": "this rule comes before any User-agent line, so it is ignored",
     "merged_groups": "no Allow or Disallow comes between the User-agent on line {} and this one, "
     "so the two groups are one and share their rules",
+    "misnamed_agent": "'{}' does not name Common Crawl's crawler, so CCBot ignores this group; "
+    "write 'User-agent: CCBot'",
+    "cancelled_rules": "this group has no Allow or Disallow, yet it replaces the group for *, so "
+    "none of that group's Disallow lines applies to {}",
     "bad_crawl_delay": "Crawl-delay '{}' is ignored; write a number of seconds, such as 2 or 0.5",
     "bad_path": "'{}' matches nothing; a rule's path starts with / or *",
     "bad_sitemap": "Sitemap '{}' is not an http or https URL",
@@ -95,7 +101,9 @@ def product_token(name: str) -> str:
 class _Group:
     """All the groups that name one token, merged."""
 
-    def __init__(self) -> None:
+    def __init__(self, opening: Directive | None = None) -> None:
+        self.opening = opening  # its first User-agent line
+        self.has_rule_line = False  # even an empty `Disallow:`
         self.rules: list[Rule] = []
         self.delays: list[float] = []
         self.takes_delay = False  # only the first Crawl-delay after a User-agent line is read
@@ -112,6 +120,7 @@ class _Reader:
         self.interrupted = False  # another field has followed the last User-agent line
         self.sitemaps: dict[str, None] = {}
         self.warnings: dict[str, list[RobotsWarning]] = {}
+        self.misnamed: list[Directive] = []
         self.spell_checks = 0
 
     def read(self, directive: Directive) -> None:
@@ -137,8 +146,10 @@ class _Reader:
             self.current, self.in_rules = {}, False
         name = "*" if directive.value == "*" else product_token(directive.value)
         if name and name in ("*", self.token):
-            self.current[name] = self.groups.setdefault(name, _Group())
+            self.current[name] = self.groups.setdefault(name, _Group(directive))
             self.current[name].takes_delay = True
+        elif self.token == "ccbot" and _MEANS_CCBOT.search(directive.value):
+            self.misnamed.append(directive)
         if merged and self.last_agent:
             for group in self.current.values():
                 group.swallowed.append((directive.line, self.last_agent.number))
@@ -148,6 +159,8 @@ class _Reader:
         self.in_rules = True
         if self.last_agent is None:
             self.warn("rule_before_group", directive.line)
+        for group in self.current.values():
+            group.has_rule_line = True
         if not (self.current and directive.value):
             return
         if directive.value[0] not in "/*":
@@ -189,6 +202,16 @@ class _Reader:
             message = _MESSAGES[code].format(*(str(value)[:100] for value in values))
             of_code.append(RobotsWarning(code, line.number if line else None, message))
 
+    def _warn_of_void_opt_outs(self) -> None:
+        own, general = self.groups.get(self.token), self.groups.get("*")
+        # Lists of AI crawlers often give the wrong name beside the right one, which does no harm.
+        if not (own and own.has_rule_line):
+            for directive in self.misnamed:
+                self.warn("misnamed_agent", directive.line, directive.value)
+        forbids = general is not None and any(not rule.allow for rule in general.rules)
+        if forbids and own and own.opening and not own.has_rule_line:
+            self.warn("cancelled_rules", own.opening.line, own.opening.value)
+
     def finish(self) -> Robots:
         group = self.groups.get(self.token) or self.groups.get("*") or _Group()
         rules = PathRules(group.rules) if group.rules else None
@@ -196,6 +219,7 @@ class _Reader:
             self.warn("too_many_rules", None)
         for line, earlier in group.swallowed:
             self.warn("merged_groups", line, earlier)
+        self._warn_of_void_opt_outs()
         warnings = [warning for of_code in self.warnings.values() for warning in of_code]
         warnings.sort(key=lambda warning: warning.line or 0)
         return Robots(rules, min(group.delays, default=None), list(self.sitemaps), warnings)

@@ -215,7 +215,7 @@ CASES = [
         "/sitemap.xml",
         {
             "/robots.txt": robots(ANNOUNCE),
-            "/sitemap.xml": sitemap("/a", origin="http://localhost:8000"),
+            "/sitemap.xml": sitemap("/b", origin="https://other.example"),
         },
         {"/sitemap.xml": sitemap("/a")},
     ),
@@ -324,7 +324,7 @@ def test_what_owners_do_on_purpose_is_only_information(tmp_path):
     assert "line 2: Disallow: /admin" in only(result, "robots-disallow").message
     assert only(result, "unchecked").url == "https://shop.tea.example/"
     says = only(result, "other-crawlers").message
-    assert "GPTBot is disallowed on every" in says and "Google-Extended is allowed on 7 of" in says
+    assert "GPTBot is disallowed on every" in says and "Amazonbot are allowed on 8 of the 9" in says
     assert result.ccbot_seconds == 7 * 10
 
 

@@ -59,7 +59,8 @@ def test_the_extra_requests_wait_their_turn_and_obey_robots_txt(tmp_path):
     with web.serve() as url:
         ccbot_py.check(url("tea"), dir=tmp_path)
     paths = [each.removeprefix("http://tea") for each in web.urls()]
-    assert paths == ["/robots.txt", "/", "/a", "/a", "/sitemap.xml"]
+    opt_outs = "/ai.txt", "/.well-known/tdmrep.json"
+    assert paths == ["/robots.txt", "/", "/a", "/a", "/sitemap.xml", *opt_outs]
     assert min(web.gaps()) >= 0.2
 
 

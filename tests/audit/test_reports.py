@@ -51,7 +51,7 @@ def test_the_report_loads_nothing_and_shows_crawled_markup_as_text(tmp_path, pag
     check(pages, tmp_path, expect=f"/{MARKUP}")
     page.goto(address := (tmp_path / "report.html").as_uri())
     expect(page.locator("#verdict")).to_have_text("fail")
-    expect(page.locator("#funnel b")).to_have_text(["4", "4", "2"])
+    expect(page.locator("#funnel b")).to_have_text(["4", "2", "2"])
     for code in "blocked", "robots-warning", "expected-missing":
         expect(page.locator("details", has_text=code)).to_contain_text(MARKUP)
 

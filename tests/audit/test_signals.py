@@ -1,8 +1,8 @@
 import pytest
 
-from ccbot_py.audit.evidence import readings
-from ccbot_py.audit.evidence.signals import read_signals
+from ccbot_py.audit.evidence import texts as kept
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.signals.read import read_signals
 from tests.support.sites import PROSE, SHELL, SITE, document
 
 SCRIPT = '<script src="/app.js"></script>'
@@ -28,10 +28,20 @@ def signals(body, path="/a", **parts):
         f'<div class="navbar"><a href="/">Home</a> and more</div><div id="shop"></div>{SCRIPT}',
         '<div style="display: contents"><script>start()</script></div>',
         f'<main><div id="content">Loading...</div></main>{SCRIPT}',
+        f"<h1>Contact</h1>{SCRIPT}",
+        f"{MENU}{SCRIPT}",
+        f"<main><h1>Pricing</h1><p>Loading…</p></main>{SCRIPT}",
+        f'<main><h2>Plans</h2><p>Loading plans</p><a href="/">Home</a></main>{SCRIPT}',
+        f"<main><h1>料金</h1><p>読み込み中…</p></main>{SCRIPT}",
+        f'<div class="cookie-banner"><p>{PROSE}</p></div>{SHELL}',
+        f"<div><p>This site uses cookies. {PROSE}</p><button>Accept</button></div>{SHELL}",
+        f'<main><h2>Plans</h2><div class="animate-pulse"><div></div></div></main>{SCRIPT}',
+        f'<main><!--$!--><template data-dgst="BAILOUT"></template>Soon.<!--/$--></main>{SCRIPT}',
+        f'<div>Free delivery today</div><main><h1>Tea</h1><img src="/logo.svg"></main>{SCRIPT}',
     ],
 )
 def test_an_empty_content_area_is_a_shell(body):
-    assert signals(body).js_shell.endswith("is empty")
+    assert signals(body).js_shell and signals(body).words == 0
 
 
 @pytest.mark.parametrize(
@@ -39,20 +49,39 @@ def test_an_empty_content_area_is_a_shell(body):
     [
         '<div id="root"></div>',  # empty, but no script would fill it
         f"<p>Closed today.</p>{SCRIPT * 8}",
-        f"<h1>Contact</h1>{SCRIPT}",
         f'<main><p>Hello.</p><div id="app"></div></main>{SCRIPT}',
         f'<p>{PROSE}</p><div id="app"></div>{SCRIPT}',
         f'<div id="root"><img src="tea.jpg"></div>{SCRIPT}',
         f'<iframe src="/film"></iframe><div id="modal"></div>{SCRIPT}',
-        f"{MENU}{SCRIPT}",
-        f'<div class="wy-grid-for-nav"><h1>Tea</h1></div><div id="modal"></div>{SCRIPT}',
+        f'<div class="wy-grid-for-nav"><h1>Tea</h1>Hi.</div><div id="modal"></div>{SCRIPT}',
         f'<p>{"お茶を淹れる前に急須を温めます。" * 9}</p><div id="app"></div>{SCRIPT}',
+        f"<main><p>Loading a kiln takes a day.</p></main>{SCRIPT}",
+        f"<p>We bake cookies.</p>{SCRIPT}",
+        f'<main><div class="menu"><p>Sencha, 4 euros</p></div></main>{SCRIPT}',
+        f'<header class="hero"><h1>Tea</h1><p>Leaves from Uji.</p></header>{SCRIPT}',
+        f'<main><h1>Posts</h1><ul><li><a href="/a">On sencha</a></ul></main>{SCRIPT}',
+        f"<main><h1>Write to us</h1><form><textarea></textarea></form></main>{SCRIPT}",
+        f'<main>Loading…</main><div hidden id="S:0"><p>{PROSE}</p></div>{SCRIPT}',
+        f"<nav><main><p>The menu was never closed.</p></main>{SCRIPT}",
         '<script>location.replace("/b")</script>',
         '<div id="a"></div><script type="application/ld+json">{}</script>',
     ],
 )
 def test_a_short_page_is_not(body):
     assert not signals(body).js_shell
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (f"{MENU}<main><h1>On tea</h1><p>Warm the <em>po</em>t | first.</p></main>{FOOTER}", 4),
+        ("<p>お茶を淹れる前に</p>", 4),
+        (f"<h1>On tea</h1>{f'<p>{PROSE}</p>' * 100}<p>© 2026 Tea Ltd</p>", 1800),
+    ],
+    ids=range(3),
+)
+def test_only_its_own_words_count(body, words):
+    assert signals(body).words == words
 
 
 def test_error_pages_search_pages_and_redirect_stubs_are_exempt():
@@ -97,8 +126,8 @@ def test_odd_json_ld_is_no_leak(data):
 
 
 def test_texts_share_a_budget_and_short_ones_stay_whole(monkeypatch):
-    monkeypatch.setattr(readings, "MAX_TEXT", 50_000)
-    texts = readings.Texts()
+    monkeypatch.setattr(kept, "MAX_TEXT", 50_000)
+    texts = kept.Texts()
     texts.add("short", PROSE)
     for number in range(100):
         texts.add(str(number), PROSE * 100)

@@ -111,7 +111,7 @@ def test_the_python_manual_has_only_its_one_true_broken_link(tmp_path):
 @pytest.mark.parametrize("theme", ["mkdocs", "readthedocs", "material"])
 def test_a_mkdocs_build_under_a_sub_path_is_clean(tmp_path, theme):
     home = "https://org.github.io/project/"
-    pages = {"index": "# Tea\n\nHi. [Up](https://org.github.io/)", "a/b": "# B", "empty": ""}
+    pages = {"index": "# Tea\n\nHi. [Up](https://org.github.io/)", "a/b": "# B\n\nSoon."}
     files = {f"docs/{name}.md": text for name, text in pages.items()}
     folder(tmp_path, files | {"mkdocs.yml": f"site_name: Tea\nsite_url: {home}\ntheme: {theme}"})
     subprocess.run([sys.executable, "-m", "mkdocs", "build", "-q"], cwd=tmp_path, check=True)

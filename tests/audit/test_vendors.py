@@ -4,7 +4,7 @@ import html
 
 import pytest
 
-from ccbot_py.audit.evidence.vendors import classify, robots_line_vendor
+from ccbot_py.page.signals.vendors import classify, robots_line_vendor
 
 CLOUDFLARE = {"Server": "cloudflare", "CF-RAY": "8a1b2c3d4e5f-AMS"}
 IMPERVA = {"X-Iinfo": "9-1234", "X-CDN": "Incapsula", "Set-Cookie": "incap_ses_1=a"}

@@ -160,7 +160,7 @@ def test_pagination_that_leads_to_pages_is_followed_past_the_sample(tmp_path):
     assert result.passed and {each.code for each in result.findings} == {"deep-page"}
 
 
-def test_a_recheck_fetches_only_examples_and_says_what_is_fixed(tmp_path):
+def test_a_recheck_fetches_only_the_problems_and_says_what_is_fixed(tmp_path):
     shells, fine = [f"/s{n}" for n in range(8)], [f"/f{n}" for n in range(8)]
     pages = {"/": html(*shells, *fine, "/down", "/links"), "/down": Reply(500)}
     pages |= dict.fromkeys(fine, html()) | dict.fromkeys(shells, html(body=SHELL))
@@ -172,7 +172,7 @@ def test_a_recheck_fetches_only_examples_and_says_what_is_fixed(tmp_path):
     assert {each.code for each in result.fixed} == {"js-shell", "broken-link"}
     assert (result.verdict, found(result)) == ("fail", {("fetch-failed", "error", "/down")})
     assert {url.removeprefix(SITE) for url in web.urls()} == {
-        *("/robots.txt", "/down", "/links", "/typo", *shells[:5])
+        *("/robots.txt", "/down", "/links", "/typo", *shells)
     }
 
     last = check(pages | {"/down": html()}, tmp_path, recheck=True)

@@ -148,7 +148,7 @@ def test_a_parser_failure_costs_only_the_links(monkeypatch, caplog):
     def fail(*args, **options):
         raise MemoryError
 
-    monkeypatch.setattr(parse, "LexborHTMLParser", fail)
+    monkeypatch.setattr(parse, "build_tree", fail)
     found = page("<a href=/a>1</a>")
     assert (found.media_type, found.links) == ("text/html", [])
     assert "could not parse" in caplog.text

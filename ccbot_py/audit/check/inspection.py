@@ -1,65 +1,82 @@
-"""When the crawl is over: complete the evidence, and put it before every rule."""
+"""When the crawl is over: complete the evidence, draw up the ledger, and ask every rule."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from ccbot_py.audit.check import probes
-from ccbot_py.audit.evidence import stored
+from ccbot_py.audit.check.copies import find_copies
+from ccbot_py.audit.check.looks import Looker, gather_known
+from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.ledger import Ledger, draw_up
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.reports.model import PageRow
-from ccbot_py.audit.rules import blocks, expected, pages, reach, robots, traps
+from ccbot_py.audit.rules import blocks, crawlers, pages, reach, robots, traps
+from ccbot_py.audit.rules.expected import judge_expectations
+from ccbot_py.audit.rules.losses import judge_losses
+from ccbot_py.audit.rules.origins import wrong_origins
 from ccbot_py.audit.rules.outcomes import judge_outcome
+from ccbot_py.audit.rules.proofs import judge_proofs
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
-from ccbot_py.crawldb.store.sql import Store
-from ccbot_py.pipeline.stages import Stages
 from ccbot_py.transport.local.folder import Folder
 from ccbot_py.urls import parts
-from ccbot_py.urls.domains import registered_domain
 
 
 class Inspection:
-    def __init__(self, evidence: Evidence, stages: Stages, views: Store, root: Path) -> None:
-        self._evidence, self._stages, self._root = evidence, stages, root
-        stored.add_everything(evidence, views)
-        stored.add_links(evidence, views)
-        known = views.rows("SELECT url, depth FROM crawldb ORDER BY depth, url")
-        self.depths: dict[str, int] = dict(known)
-        self.unvisited = [url for url in self.depths if url not in evidence.outcomes]
-        self._guessed: list[Finding] = []
-        routes = stages.setup.router.routes
-        self._folders = {
-            prefix: route.transport
-            for prefix, route in routes.items()
-            if isinstance(route.transport, Folder)
-        }
+    """Call `investigate` unless the user is waiting to leave, then `draw_up`, then `findings`."""
 
-    def probe(self, guess: bool) -> None:
-        probes.run_control(self._evidence, self._stages)
-        self._guessed += probes.run_guesses(self._evidence, self._stages) if guess else ()
+    def __init__(self, evidence: Evidence, site: Site, report: Path, folder: Path) -> None:
+        self._evidence, self._site, self._report, self._folder = evidence, site, report, folder
+        self._investigated: list[Finding] = []
+        self._has_looked = False
 
-    def findings(self, whole_site: bool) -> list[Finding]:
+    def investigate(self, finished: bool, whole_site: bool, also: Iterable[str]) -> None:
+        """The requests and readings that follow a crawl. `also` are more URLs of the site.
+
+        A recheck has `finished` its crawl, though not of the `whole_site`.
+        """
+        evidence, site = self._evidence, self._site
+        probes.run_control(evidence, site)
+        if finished:
+            self._investigated += probes.run_guesses(evidence, site)
+            self._gather(also, "not-linked")
+            Looker(evidence, site).look_around(whole_site)
+            self._investigated += find_copies(evidence, site, self._folder)
+            self._has_looked = True
+
+    def draw_up(self) -> Ledger:
+        if not self._has_looked:
+            self._gather((), "not-yet")
+        return draw_up(self._evidence)
+
+    def findings(self, ledger: Ledger, whole_site: bool) -> list[Finding]:
         """`whole_site` is false when the crawl has not followed every link."""
-        evidence = self._evidence
-        unreached = self._unreached() if whole_site else []
-        found = [*self._of_responses(), *self._of_site(), *self._guessed, *unreached]
-        lost = {
-            each.url: each.code for each in found if each.code in ("not-reached", "nofollow-only")
-        }
-        found += expected.judge_expectations(evidence, lost, whole_site)
-        return found + list(self._context())
+        evidence, site = self._evidence, self._site
+        found = [*self._of_responses(), *self._of_site(ledger), *self._investigated]
+        origins = list(wrong_origins(evidence, ledger))
+        # A cause that has its own finding would be buried under these.
+        is_explained = any(each.severity == "error" for each in origins)
+        if whole_site and not is_explained and any(map(evidence.archived, evidence.outcomes)):
+            found += reach.not_reached(evidence, ledger)
+        if self._has_looked:
+            found += judge_proofs(evidence, ledger, site.scope, site.is_listed)
+        found += judge_losses(evidence, ledger, whole_site)
+        found += judge_expectations(evidence, ledger, whole_site)
+        wrong = tuple(each.url for each in origins)
+        context = (each for each in self._context() if not each.url.startswith(wrong))
+        return [*origins, *found, *context]
 
-    def page_rows(self) -> list[PageRow]:
-        rows = []
-        for url, row in self._evidence.outcomes.items():
-            reading = self._evidence.reading(url)
-            words = reading.signals.words if reading.is_html else None
-            reason = "challenge" if row.status == "success" and reading.stop else row.reason
-            title, depth = reading.signals.title, self.depths.get(url)
-            rows.append(PageRow(url, row.status, reason, row.http_status, title, words, depth))
-        return rows + [PageRow(url, "unvisited", depth=self.depths[url]) for url in self.unvisited]
+    def _gather(self, also: Iterable[str], unlinked: str) -> None:
+        gather_known(self._evidence, self._site, also, unlinked)
+        # The crawl directory may lie inside the folder that is being checked.
+        for prefix, route in self._site.router.routes.items():
+            if isinstance(route.transport, Folder) and self._report.is_relative_to(route.server):
+                report = self._report.relative_to(route.server)
+                names = (report, report.parent / "checks", report.parent / "state")
+                ours = tuple(prefix + quote(name.as_posix()) for name in names)
+                for url in [url for url in self._evidence.known if url.startswith(ours)]:
+                    del self._evidence.known[url]
 
     def _of_responses(self) -> Iterator[Finding]:
         evidence = self._evidence
@@ -71,57 +88,30 @@ class Inspection:
         for outcome in evidence.outcomes.values():
             yield from judge_outcome(evidence, outcome)
 
-    def _of_site(self) -> Iterator[Finding]:
+    def _of_site(self, ledger: Ledger) -> Iterator[Finding]:
         evidence = self._evidence
+        for page in ledger:
+            if page.fate == "disallowed" and page.status == "unvisited" and page.is_html:
+                yield robots.disallowed(evidence, page.url)
         yield from blocks.abandoned_hosts(evidence)
-        yield from reach.nofollow_only(evidence, self._stages.setup.scope)
-        yield from traps.traps(evidence, self.unvisited)
-        yield from reach.deep_pages(evidence, self.depths)
+        yield from reach.nofollow_only(evidence, self._site.scope)
+        yield from reach.dropped_pages(evidence)
+        yield from reach.rewritten_links(evidence)
+        yield from traps.traps(evidence)
+        yield from reach.deep_pages(evidence)
         yield from pages.duplicates(evidence)
-
-    def _unreached(self) -> list[Finding]:
-        evidence, found = self._evidence, list[Finding]()
-        if not any(map(evidence.archived, evidence.outcomes)):
-            return found  # the cause has its own finding, and this would bury it
-        for prefix, folder in self._folders.items():
-            files = folder.pages()
-            ours = self._own_files(prefix)
-            urls = [
-                url
-                for url in reach.unreached_files(evidence, files)
-                if not url.startswith(ours) and not self._stages.setup.scope.refusal(url)
-            ]
-            found += reach.not_reached(probes.real_pages(folder, urls, evidence), len(files))
-        return found
-
-    def _own_files(self, prefix: str) -> tuple[str, ...]:
-        """Our report's URL, when the crawl directory lies inside the folder being checked."""
-        source = Path(self._stages.setup.router.routes[prefix].server)
-        report = self._root / "report.html"
-        inside = report.is_relative_to(source)
-        return (prefix + quote(report.relative_to(source).as_posix()),) if inside else ()
+        yield from crawlers.ignored_opt_outs(evidence)
 
     def _context(self) -> Iterator[Finding]:
         evidence = self._evidence
         yield from traps.samples(evidence)
         yield from reach.unchecked_links(evidence)
-        for prefix, folder in self._folders.items():
-            for rule in folder.unchecked:
+        for prefix, route in self._site.router.routes.items():
+            for rule in route.transport.unchecked if isinstance(route.transport, Folder) else ():
                 message = f"This rule of the host is not emulated: {rule}"
                 yield finding("unchecked", prefix, message, fix="Check the deployed site too.")
-        for prefix in filter(None, self._stages.setup.router.routes):
-            file = evidence.robots_file(prefix)
-            if parts.path_and_query(prefix) != "/" and file and file.http_status == 404:
+            file = evidence.robots_file(prefix) if prefix else None
+            if file and file.http_status == 404 and parts.path_and_query(prefix) != "/":
                 message = "robots.txt lies above this site's path, and was taken to allow all."
                 fix = "If the host has one, give a copy with --robots FILE."
                 yield finding("unchecked", file.url, message, fix=fix)
-        yield from robots.other_crawlers(evidence)
-        yield from self._ranks() if evidence.settings.ranks else ()
-
-    def _ranks(self) -> Iterator[Finding]:
-        known = self._stages.generator.ranks.positions.known
-        for domain, seed in {
-            registered_domain(parts.host(s)): s for s in self._evidence.seeds
-        }.items():
-            place = f"number {known[domain][0]:,}" if domain in known else "not listed"
-            yield finding("domain-rank", seed, f"By harmonic centrality, {domain} is {place}.")

@@ -1,85 +1,110 @@
-"""`--recheck`: fetch a few examples of each earlier problem, and see which are gone."""
+"""`--recheck`: fetch the URLs of the earlier problems, and see which are gone."""
 
-from collections.abc import Container
+from msgspec import structs
 
 from ccbot_py.audit.check.saved import SavedCheck
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.findings.codes import CODES
-from ccbot_py.audit.findings.findings import Finding, problems
+from ccbot_py.audit.evidence.ledger import Ledger, Page
+from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.urls import parts
 
-EXAMPLES = 5  # of each problem
-_ABOUT_LINKS = ("broken-link", "nofollow-only")  # their fix may be in the page that links
 _ERRORS = ("blocked", "fetch-failed", "robots-unavailable")
+_OF_PROOFS = ("forbidden-archived", "forbidden-copy", "unproven")
+_OF_THE_WHOLE_SITE = ("trap", "wrong-origin", "url-filtered")  # only a whole check settles these
+_OF_SITE_FILES = ("sitemap-", "robots-unavailable", "robots-warning", "crawl-delay", "tls-")
 
 
 class Recheck:
     def __init__(self, earlier: SavedCheck) -> None:
         self.earlier = earlier
-        serious = [found for found in earlier.findings if found.severity != "info"]
-        self._problems = problems(serious, CODES)
+        self._problems = [found for found in earlier.findings if found.severity != "info"]
+        self._pages = Ledger(Page(*structs.astuple(row)) for row in earlier.pages)
 
     def urls(self) -> list[str]:
         """Only URLs that the earlier check came to by itself, on the hosts that the user named."""
-        earlier = self.earlier
-        reached = {row.url for row in earlier.pages if row.status != "unvisited"}
-        sites = {parts.site(parts.host(seed)) for seed in earlier.seeds}
-        urls: list[str] = []
-        for found in (each for problem in self._problems for each in problem.findings[:EXAMPLES]):
-            urls += earlier.sources.get(found.url, []) if found.code in _ABOUT_LINKS else []
-            urls.append(found.url)
+        seeds = self.earlier.seeds
+        urls = [url for found in self._problems for url in (*found.linked_from, found.url)]
+        broken = {found.url for found in self._problems if found.code == "broken-link"}
+        urls += [page.url for page in self._pages if self._pages.destination(page).url in broken]
+        reached = {page.url for page in self._pages if page.status != "unvisited"}
+        sites = {parts.site(parts.host(seed)) for seed in seeds}
         urls = [url for url in urls if url in reached and parts.site(parts.host(url)) in sites]
-        # robots.txt and sitemaps are read on the way to a page, so each site needs one.
+        # robots.txt and sitemaps are read on the way to a page, and guesses start from a seed.
         origins = set(map(parts.origin, urls))
-        guesses = any(p.first.code == "sitemap-unannounced" for p in self._problems)
-        urls += [seed for seed in earlier.seeds if guesses or parts.origin(seed) not in origins]
+        codes = {found.code for found in self._problems}
+        needs_home = not codes.isdisjoint(("sitemap-unannounced", "opt-out-ignored", *_OF_PROOFS))
+        urls += [seed for seed in seeds if needs_home or parts.origin(seed) not in origins]
         return list(dict.fromkeys(urls))
 
+    def unlinked_urls(self) -> list[str]:
+        """Those that a proof failed on though no link led to them. They need another look."""
+        urls = (found.url for found in self._problems if found.code in _OF_PROOFS)
+        return [url for url in urls if url in self._pages.by_url]
+
+    def merged(self, ledger: Ledger) -> Ledger:
+        """The earlier ledger, with what was fetched again."""
+        earlier = self._pages.by_url
+        fresh = [page for page in ledger if page.status != "unvisited" or page.url not in earlier]
+        for page in self._pages:
+            page.fate = page.fate or "unchecked"
+        return Ledger([*self._pages, *fresh])
+
     def compare(
-        self, evidence: Evidence, known: Container[str], fresh: list[Finding]
+        self, evidence: Evidence, ledger: Ledger, fresh: list[Finding]
     ) -> tuple[list[Finding], list[Finding]]:
-        """The findings that stand, new or carried over, and those that are fixed."""
-        fresh = [found for found in fresh if not self._is_unlinked(evidence, found)]
-        again = {(found.code, found.url) for found in fresh if found.severity != "info"}
-        standing, fixed = list(fresh), []
-        for problem in self._problems:
-            examples = problem.findings[:EXAMPLES]
-            gone = [
-                found
-                for found in examples
-                if (found.code, found.url) not in again
-                if self._was_retried(evidence, known, again, found)
-            ]
-            fixed += gone
-            if len(gone) < len(examples):
-                carried = (each for each in problem.findings if (each.code, each.url) not in again)
-                standing += [found for found in carried if found not in gone]
+        """The findings that stand, new or carried over, and those that were seen to be fixed."""
+        linkers = {f.url: f.linked_from for f in self._problems if f.code == "broken-link"}
+        standing = [
+            found
+            for found in fresh
+            if not (found.code == "broken-link" and _is_unlinked(evidence, found, linkers))
+        ]
+        again = {(found.code, found.url) for found in standing if found.severity != "info"}
+        fixed = []
+        for found in self._problems:
+            if (found.code, found.url) in again:
+                continue
+            if _was_retried(evidence, ledger, again, found):
+                fixed.append(found)
+            else:
+                standing.append(found)
         return standing, fixed
 
-    def _is_unlinked(self, evidence: Evidence, found: Finding) -> bool:
-        """A dead URL that was fetched only because the recheck asked for it."""
-        if found.code != "broken-link" or evidence.wanted(found.url):
-            return False
-        linked_before = self.earlier.sources.get(found.url, [])
-        if not all(map(evidence.archived, linked_before)):
-            return False
-        return not any(url in evidence.sources for url in evidence.way_back(found.url))
 
-    def _was_retried(
-        self, evidence: Evidence, known: Container[str], again: set[tuple[str, str]], found: Finding
-    ) -> bool:
-        """Whether the finding would have come again, had nothing changed."""
-        if found.code == "host-abandoned":
-            return not any(code in _ERRORS for code, _ in again)
-        if found.code == "nofollow-only" or found.code == "not-reached":
-            return found.url in known
-        if found.code == "expected-missing" and found.url not in evidence.outcomes:
-            return False
-        if found.code.startswith(("sitemap-", "robots-un", "robots-w", "crawl-", "tls-")):
-            file = evidence.robots_file(found.url)
-            return file is not None and file.http_status in (200, 404, 410)
-        row = evidence.outcomes.get(evidence.chain(found.url)[-1])
-        if row is None or found.code == "trap" or (row.started is None and row.status != "denied"):
-            return False
-        # A page that now fails in another way has not shown that the first fault is gone.
-        return not any((code, row.url) in again for code in (*_ERRORS, "robots-disallow"))
+def _is_unlinked(evidence: Evidence, found: Finding, linkers: dict[str, tuple[str, ...]]) -> bool:
+    """A dead URL that was fetched only because the recheck asked for it."""
+    before = linkers.get(found.url)
+    if not before or evidence.wanted(found.url) or found.linked_from:
+        return False
+    return all(map(evidence.archived, before))
+
+
+def _was_retried(
+    evidence: Evidence, ledger: Ledger, again: set[tuple[str, str]], found: Finding
+) -> bool:
+    """Whether the finding would have come again, had nothing changed."""
+    code, url = found.code, found.url
+    if code in _OF_THE_WHOLE_SITE or (code == "page-lost" and url not in evidence.baseline):
+        return False
+    if code == "host-abandoned":
+        return not any(each in _ERRORS for each, _ in again)
+    if code in ("nofollow-only", "not-reached"):
+        return url in evidence.depths
+    if code.startswith(_OF_SITE_FILES) or (code == "opt-out-ignored" and url not in ledger.by_url):
+        file = evidence.robots_file(url)
+        return file is not None and file.http_status in (200, 404, 410)
+    if code in _OF_PROOFS and not evidence.robots(url).allows(url):
+        return code != "unproven" or url not in evidence.baseline
+    if code in _OF_PROOFS and url in evidence.looks:
+        return ("unproven", url) not in again and url not in evidence.baseline
+    if url not in evidence.outcomes:
+        return False
+    end = ledger.destination(ledger.by_url[url])
+    if end.fate == "unchecked" or end.status in ("unvisited", "skipped"):
+        return False
+    if code == "js-shell" and end.fate == "empty":
+        return False
+    if end.fate == "failed" and code != "soft-404" and code not in _OF_PROOFS:
+        return code == "broken-link" and end.http_status in (404, 410)
+    # A page that now fails in another way has not shown that the first fault is gone.
+    return not any((each, end.url) in again for each in (*_ERRORS, "robots-disallow", "unproven"))

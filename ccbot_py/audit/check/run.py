@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,15 +13,17 @@ from ccbot_py.audit.check import saved
 from ccbot_py.audit.check.inspection import Inspection
 from ccbot_py.audit.check.recheck import Recheck
 from ccbot_py.audit.check.sampling import Sampler
-from ccbot_py.audit.check.start import Start
+from ccbot_py.audit.check.site import Site
+from ccbot_py.audit.check.start import Start, lifted_budgets
 from ccbot_py.audit.evidence import stored
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.findings import notes
-from ccbot_py.audit.findings.baseline import Baseline, Ignores
-from ccbot_py.audit.findings.codes import CODES
-from ccbot_py.audit.findings.findings import Finding, worst_first
+from ccbot_py.audit.findings.baseline import Baseline, Ignores, baseline_text, claim_baseline
+from ccbot_py.audit.findings.codes import CODES, finding
+from ccbot_py.audit.findings.findings import Finding, with_causes, worst_first
 from ccbot_py.audit.findings.verdict import CheckResult, decide
 from ccbot_py.audit.reports.files import claim, replace_file, write_report
+from ccbot_py.audit.rules.crawlers import crawler_table, other_crawlers
 from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.robots import judge_robots_file
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
@@ -35,11 +37,14 @@ from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.pipeline.result import CrawlResult, NothingCrawled
 from ccbot_py.pipeline.stages import Stages, open_stages
 from ccbot_py.settings.model import Settings
+from ccbot_py.urls import parts
+from ccbot_py.urls.domains import registered_domain
 
 
 @dataclass
 class Outputs:
     baseline: Path | None = None
+    save_baseline: Path | None = None
     files: dict[str, Path] = field(default_factory=dict)  # by kind of report
     on_finding: Callable[[Finding], None] | None = None  # called while a live crawl goes on
 
@@ -72,9 +77,15 @@ class _Check:
         self._settings = Settings(**start.plan.settings)
         self._baseline = Baseline(outputs.baseline)
         self._ignores = Ignores(self._settings.ignore, CODES)
-        self._evidence = Evidence(self._settings, start.seeds)
+        self._evidence = Evidence(self._settings, start.seeds)  # from the stored rows, at the end
+        self._evidence.baseline = self._baseline.pages
+        self._so_far = Evidence(self._settings, start.seeds)  # for findings while a crawl goes on
         self._sampler = Sampler(self._evidence.expectations)
         self._recheck = Recheck(start.earlier) if start.earlier and not start.folder else None
+        if outputs.save_baseline:
+            if self._recheck:
+                raise UsageError("a baseline needs a whole check; leave out --recheck")
+            claim_baseline(outputs.save_baseline)
         self._saved = saved.SavedCheck(
             seeds=start.seeds, started=time.time(), settings=start.lasting_settings()
         )
@@ -83,13 +94,15 @@ class _Check:
     def run(self, folder: Path) -> CheckResult:
         given = self._start.plan
         forced = {"only_warc": True} | ({"rounds": 1} if self._recheck else {})
+        defaults = {"scoring": self._sampler} | lifted_budgets(self._start)
         plan = replace(
             given,
             directory=folder,
             urls=self._recheck.urls() if self._recheck else self._start.seeds,
-            settings={"scoring": self._sampler} | given.settings | forced,
-            waits_file=self._start.root / "state" / "waits.jsonl",
+            settings=defaults | given.settings | forced,
+            home=self._start.root,
             watcher=self._watch,
+            signals=self._evidence.signals_wanted,
             link_filter=self._sampler.refusal,
         )
         try:
@@ -109,9 +122,7 @@ class _Check:
         return result
 
     def _take_up(self, folder: Path) -> None:
-        """Read what the check saved before it stopped, so that Ctrl-C stays quick this time."""
         with open_views(folder) as views:
-            stored.add_everything(self._evidence, views)
             for (url,) in views.rows("SELECT url FROM crawldb"):
                 self._sampler.note_if_key(url)
 
@@ -127,7 +138,6 @@ class _Check:
             return None
 
     def _watch(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
-        self._evidence.add(row, exchange)
         if isinstance(row, SideRequest):
             for url in row.links or ():
                 self._sampler.note_if_key(url)
@@ -135,7 +145,8 @@ class _Check:
             self._sampler.page_done(row.url)
         tell = self._outputs.on_finding
         if tell and not self._stages.setup.router.in_process:
-            for found in self._sifted(list(_at_once(self._evidence, row))):
+            self._so_far.add(row)
+            for found in self._sifted(list(_at_once(self._so_far, row))):
                 if found.severity != "info" and not found.known:
                     tell(found)
 
@@ -144,37 +155,53 @@ class _Check:
         return worst_first(map(self._baseline.mark, kept))
 
     def _conclude(self, stages: Stages, crawl: CrawlResult | None) -> CheckResult:
-        evidence, folder = self._evidence, stages.plan.directory
+        evidence, recheck, folder = self._evidence, self._recheck, stages.plan.directory
         stages.plan.progress.stage = "judging"
         with open_views(folder) as views:
-            inspection = Inspection(evidence, stages, views, self._start.root)
+            stored.add_everything(evidence, views)
             funnel = _funnel(views)
-        if self._recheck and crawl:
-            crawl.limits.pop("rounds", None)
-        unvisited = 0 if self._recheck else len(inspection.unvisited)
-        cut_short = notes.why_cut_short(evidence, crawl, unvisited)
-        try:
-            if crawl:
-                inspection.probe(guess=not cut_short)
-        except KeyboardInterrupt:
-            crawl, cut_short = None, notes.why_cut_short(evidence, None, unvisited)
-        found = inspection.findings(whole_site=not (cut_short or self._recheck))
-        fixed: list[Finding] = []
-        if self._recheck:
-            found, fixed = self._recheck.compare(evidence, inspection.depths, found)
+        evidence.discount_repeats(recheck.earlier.repeats if recheck else None)
 
-        findings = self._sifted(found)
-        verdict, headline = decide(evidence, findings, cut_short, bool(self._recheck))
+        setup = stages.setup
+        site = Site(setup.scope, setup.router, stages.probe, self._settings.content_limit)
+        inspection = Inspection(evidence, site, self._files["html"], folder)
+        cut_short = self._why_cut_short(crawl)
+        with closing(site):
+            try:
+                if crawl:
+                    also = recheck.unlinked_urls() if recheck else ()
+                    inspection.investigate(not cut_short, not (cut_short or recheck), also)
+            except KeyboardInterrupt:
+                crawl, cut_short = None, self._why_cut_short(None)
+        ledger = inspection.draw_up()
+        found = inspection.findings(ledger, whole_site=not (cut_short or recheck))
+        fixed: list[Finding] = []
+        if recheck:
+            found, fixed = recheck.compare(evidence, ledger, found)
+            ledger = recheck.merged(ledger)
+            if not (recheck.earlier.finished or cut_short):
+                cut_short = "The earlier check did not finish, so the rest of the site is unknown."
+        crawlers = crawler_table(evidence, ledger)
+        found += other_crawlers(crawlers)
+        found += _ranks(evidence, stages) if self._settings.ranks else ()
+
+        findings = with_causes(self._sifted(found))
+        verdict, headline = decide(evidence, ledger, findings, cut_short, bool(recheck))
         said = [cut_short, *(crawl.warnings if crawl else ())]
         if ignored := len(found) - len(findings):
             said.append(f"Ignored findings: {ignored:,}.")
-        said += notes.closing_notes(evidence, stages.setup.router, bool(self._recheck))
+        if self._baseline.lacks_pages:
+            said.append("The baseline lists no pages, so no loss can show. Use --save-baseline.")
+        said += notes.closing_notes(evidence, setup.router, bool(recheck))
         result = CheckResult(
             verdict=verdict,
             headline=headline,
             targets=self._start.seeds,
             funnel=funnel,
             findings=findings,
+            pages=list(ledger),
+            fates=ledger.fates(),
+            crawlers=crawlers,
             fixed=fixed,
             notes=[note for note in said if note],
             fail_on=self._settings.fail_on,
@@ -184,22 +211,38 @@ class _Check:
             directory=str(folder),
         )
         self._saved.finished = not cut_short
-        self._write(result, inspection, found)
+        if self._outputs.save_baseline:
+            self._save_baseline(result, self._outputs.save_baseline)
+        self._write(result, found)
         return result
 
-    def _write(self, result: CheckResult, inspection: Inspection, found: list[Finding]) -> None:
-        report, evidence, record = result.as_report(), self._evidence, self._saved
-        report.pages, report.texts = inspection.page_rows(), evidence.texts.by_url
-        record.findings, record.pages = found, report.pages
-        record.sources = evidence.sources | {
-            each.url: [each.source] for each in evidence.unfollowed if each.reason == "nofollow"
-        }
-        if self._recheck:  # so that another recheck can follow this one
-            earlier = self._recheck.earlier
-            record.sources = earlier.sources | record.sources
-            fetched = evidence.outcomes
-            record.pages = [row for row in report.pages if row.url in fetched]
-            record.pages += [row for row in earlier.pages if row.url not in fetched]
+    def _why_cut_short(self, crawl: CrawlResult | None) -> str:
+        evidence = self._evidence
+        unvisited = len(evidence.depths.keys() - evidence.outcomes.keys())
+        if self._recheck:  # which follows no link, on purpose
+            unvisited = len(set(self._recheck.urls()) - evidence.outcomes.keys())
+            if crawl:
+                crawl.limits.pop("rounds", None)
+        return notes.why_cut_short(evidence, crawl, unvisited)
+
+    def _save_baseline(self, result: CheckResult, path: Path) -> None:
+        compared = self._outputs.baseline
+        if not self._saved.finished or result.verdict == "incomplete":
+            result.notes.insert(0, "No baseline was saved, since the check is incomplete.")
+        elif compared and not result.passed and compared.resolve() == path.resolve():
+            # Or else running the same command twice would make any failure pass.
+            said = "The baseline was kept. To accept these findings, leave out --baseline."
+            result.notes.insert(0, said)
+        else:
+            replace_file(path, baseline_text(result.findings, result.pages).encode())
+            result.notes.insert(0, f"The findings and pages were saved as a baseline in {path}.")
+            result.accepted = not compared
+
+    def _write(self, result: CheckResult, found: list[Finding]) -> None:
+        report, record = result.as_report(), self._saved
+        report.pages = [page.as_row() for page in result.pages]
+        report.texts = self._evidence.texts.by_url
+        record.findings, record.pages, record.repeats = found, report.pages, self._evidence.repeats
         self._save(Path(result.directory))
         for kind, path in self._files.items():
             write_report(report, kind, path)
@@ -219,6 +262,14 @@ def _at_once(evidence: Evidence, row: Outcome | SideRequest) -> Iterator[Finding
         yield from judge_sitemap(evidence, row)
     elif not row.target:
         yield from judge_robots_file(evidence, row.origin + "/robots.txt")
+
+
+def _ranks(evidence: Evidence, stages: Stages) -> Iterator[Finding]:
+    known = stages.generator.ranks.positions.known
+    domains = {registered_domain(parts.host(seed)): seed for seed in evidence.seeds}
+    for domain, seed in domains.items():
+        place = f"number {known[domain][0]:,}" if domain in known else "not listed"
+        yield finding("domain-rank", seed, f"By harmonic centrality, {domain} is {place}.")
 
 
 def _funnel(views: Store) -> Funnel:

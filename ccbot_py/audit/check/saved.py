@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
+from ccbot_py.audit.evidence.ledger import PageRow
+from ccbot_py.audit.evidence.repeats import Repeats
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.reports.model import PageRow
 from ccbot_py.crawldb.store.directory import OUR_NAMES, Directory
 from ccbot_py.errors import RunError, UsageError
 
@@ -23,7 +24,7 @@ class SavedCheck(msgspec.Struct, kw_only=True):
     finished: bool = False
     settings: dict[str, Any] = {}  # what the user chose, apart from budgets
     findings: list[Finding] = []  # before any baseline or ignore
-    sources: dict[str, list[str]] = {}  # of the links that findings are about
+    repeats: Repeats | None = None  # a recheck sees too few pages to find them
     pages: list[PageRow] = []
 
 

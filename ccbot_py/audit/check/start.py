@@ -1,5 +1,6 @@
 """What a check starts from: its targets, or the earlier check that it resumes or rechecks."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,16 @@ from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.settings.load import checked
-from ccbot_py.transport.router import Mount
+from ccbot_py.settings.model import FOREVER, Settings
+from ccbot_py.transport.router import Mount, start_page
+from ccbot_py.transport.sources import portable_source, source_kind
 from ccbot_py.urls.seeds import read_seeds
 
 MAX_SEEDS = 10_000
 # Budgets belong to one run.
 _NOT_KEPT = ("max_pages", "max_pages_per_host", "max_depth", "time_limit", "rounds", "top_n")
+_HIGHEST = {"max_depth": 30_000, "max_links": 65_535}
+_URLS_FOR_A_FILE = 10  # its spellings, its query variants and its broken links
 
 
 @dataclass
@@ -31,6 +36,23 @@ class Start:
             for name, value in self.plan.settings.items()
             if name not in _NOT_KEPT and isinstance(value, str | int | float | tuple)
         }
+
+
+def lifted_budgets(start: Start) -> dict[str, Any]:
+    """A folder or a WARC is finite, so no budget cuts it short unless the user sets one."""
+    sources = [portable_source(mount.source) for mount in start.plan.mounts]
+    if start.folder and not sources:
+        directory = Directory(start.folder)
+        directory.load()
+        sources = list(directory.manifest.mounts.values())
+    if not sources or not all(each and source_kind(each) in ("folder", "warc") for each in sources):
+        return {}
+    # But a host rule that answers every path with a page can make a folder endless.
+    folders = [each for each in sources if each and source_kind(each) == "folder"]
+    files = sum(len(names) for folder in folders for _, _, names in os.walk(folder))
+    pages = Settings().max_pages_per_host + _URLS_FOR_A_FILE * files
+    is_folders = len(folders) == len(sources)
+    return {"max_pages_per_host": pages if is_folders else FOREVER, **_HIGHEST}
 
 
 def find_start(plan: Plan, resume: bool, recheck: bool) -> Start:
@@ -66,7 +88,7 @@ def _seeds(plan: Plan) -> list[str]:
             raise UsageError(f"a check takes {MAX_SEEDS:,} start pages; for more, use ccbot crawl")
     if plan.seeds_file and not seeds:
         raise UsageError(f"{plan.seeds_file} holds no seeds")
-    return list(seeds) or [mount.prefix for mount in plan.mounts if mount.prefix]
+    return list(seeds) or [start_page(mount) for mount in plan.mounts if mount.prefix]
 
 
 def _newest_of(root: Path, seeds: list[str]) -> tuple[Path, saved.SavedCheck]:
@@ -86,5 +108,6 @@ def _same_sources(plan: Plan, folder: Path) -> None:
         if source is None:
             raise UsageError(f"{prefix} was served by an object in Python; give it again")
         plan.mounts.append(Mount(prefix, source))
-    if directory.manifest.robots_file and not plan.robots_file:
-        plan.robots_file = Path(directory.manifest.robots_file)
+    manifest = directory.manifest
+    if manifest.robots_file and manifest.robots_sites and not plan.robots_file:
+        plan.robots_file = Path(manifest.robots_file)

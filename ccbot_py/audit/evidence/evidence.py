@@ -4,18 +4,23 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from msgspec import structs
+from msgspec import Struct, json, structs
 
 from ccbot_py.audit.evidence.expectations import Expectations
-from ccbot_py.audit.evidence.readings import Reading, Texts, read_response
-from ccbot_py.exchange import Exchange
-from ccbot_py.outcomes import Outcome, SideRequest
+from ccbot_py.audit.evidence.repeats import Repeats, find_repeats
+from ccbot_py.audit.evidence.texts import Texts
+from ccbot_py.frontier.statuses import is_overload
+from ccbot_py.outcomes import REFUSAL_CODES, Outcome, SideRequest
+from ccbot_py.page.signals.model import Signals
+from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.robots.rules import ALLOW_ALL, Robots, parse_robots
 from ccbot_py.settings.model import Settings
+from ccbot_py.transport.local.held import Held
 from ccbot_py.urls import parts
 
 MAX_CHAIN = 30  # redirects that are traced
-_NOTHING = Reading()
+_NOTHING = Signals()
+decode_signals = json.Decoder(Signals).decode
 
 
 class Control(NamedTuple):
@@ -33,35 +38,56 @@ class Unfollowed(NamedTuple):
     source: str
 
 
+class Look(Struct, gc=False):
+    """What the check itself found at a URL that the crawl did not come to."""
+
+    status: int
+    target: str | None  # of a redirect
+    media_type: str
+    digest: str
+    fragment: bool  # HTML that is only a part of a page
+    signals: Signals
+
+
 class Evidence:
     def __init__(self, settings: Settings, seeds: Iterable[str]) -> None:
         self.settings = settings
+        self.agent = settings.agent or "CCBot"
         self.seeds = dict.fromkeys(seeds)
         self.own_origins = set(map(parts.origin, self.seeds))  # and where they or sitemaps lead
         self.expectations = Expectations(settings)
         self.outcomes: dict[str, Outcome] = {}  # in the order of the crawl, without their links
         self.requests: dict[str, SideRequest] = {}  # the last for each URL
-        self.readings: dict[str, Reading] = {}
+        self.signals_wanted = SignalsWanted(settings.forbid_text)
+        self._signals: dict[str, Signals] = {}
         self.texts = Texts()
         self.in_sitemap: dict[str, str] = {}  # a page, and a sitemap that lists it
         self.redirected_from: dict[str, str] = {}
         self.gates: Counter[str] = Counter()  # redirects to each URL, whatever its query
         # These are filled in when the crawl is over.
         self.unfollowed: list[Unfollowed] = []
-        self.sources: dict[str, list[str]] = {}  # some pages that link to a URL that was not saved
+        self.depths: dict[str, int] = {}  # of every URL that was scheduled, or was to be
+        self.known: dict[str, str] = {}  # the site's URLs that have no outcome, each with why
+        self.held: dict[str, Held] = {}  # in a folder or a WARC, under each spelling
+        self.baseline: dict[str, int | None] = {}  # pages that were archived, with their words
+        self.unannounced: dict[str, str] = {}  # a page, and a sitemap that CCBot is not told of
+        self.looks: dict[str, Look] = {}
+        self.repeats = Repeats()
+        self.sources: dict[str, list[str]] = {}  # all pages whose links lead to a URL that failed
+        self.anchors: dict[str, str] = {}  # of some unfollowed URLs: the text that visitors click
         self.unseen_links: set[str] = set()  # dead, but not a link that a visitor can click
         self.control: Control | None = None
         self.fallback_digests: set[str] = set()  # of the 200s that made-up URLs got
         self._robots: dict[str, dict[str, Robots]] = {}  # by the file's URL, then by agent
 
-    def add(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
+    def add(self, row: Outcome | SideRequest) -> None:
         if isinstance(row, Outcome):
             if row.target and row.target != row.url and row.url not in self.outcomes:
                 self.redirected_from.setdefault(row.target, row.url)
                 self.gates[row.target.partition("?")[0]] += 1
             if row.target and self.wanted(row.url):
                 self.own_origins.add(parts.origin(row.target))
-            self.outcomes[row.url] = structs.replace(row, links=None, hosts=None)
+            self.outcomes[row.url] = structs.replace(row, links=None, hosts=None, signals=None)
             if not row.target:
                 self.outcomes[row.url].unfollowed = None
         else:
@@ -69,25 +95,74 @@ class Evidence:
             self._robots.pop(row.url, None)
             self.own_origins.update(map(parts.origin, row.links or ()))
             self.in_sitemap |= dict.fromkeys(row.links or (), row.url)
-            if row.links or row.sitemaps:  # then it is what it should be, and may be large
-                self.readings.pop(row.url, None)
-                return
-        if exchange:
-            self.readings[row.url], text = read_response(exchange, self.expectations)
-            self.texts.add(row.url, text if isinstance(row, Outcome) else "")
+            self.in_sitemap |= {url: row.url for url, _ in row.unfollowed or () if not row.target}
+        if row.signals:
+            self.add_signals(row.url, decode_signals(row.signals))
 
-    def reading(self, url: str) -> Reading:
-        return self.readings.get(url, _NOTHING)
+    def add_signals(self, url: str, signals: Signals) -> None:
+        self.texts.add(url, signals.text)
+        signals.text = ""
+        self._signals[url] = signals
+
+    def signals(self, url: str) -> Signals:
+        return self._signals.get(url, _NOTHING)
+
+    def discount_repeats(self, repeats: Repeats | None = None) -> None:
+        """Take the text that the site repeats out of each page's own words."""
+        pages = [each for each in self._signals.values() if not each.stop]
+        self.repeats = repeats or find_repeats(each.content for each in pages if each.content)
+        for signals in pages:
+            if signals.content:
+                signals.settle(self.repeats.own_words(signals.content))
+        # A page that only frames a shell is the one that its owner knows, so it takes the finding.
+        for signals in pages:
+            frame = signals.content and signals.content.frame
+            framed = self.signals(frame or "")
+            is_shell = framed.js_shell or framed.role == "frame"
+            if is_shell and framed is not signals and not (signals.words or signals.role):
+                signals.js_shell = f"its frame, {frame}, is empty"
+                framed.role, framed.js_shell = "frame", ""
 
     def archived(self, url: str) -> bool:
         """Whether the page itself was saved, and not a challenge in its place."""
         row = self.outcomes.get(url)
-        return row is not None and row.status == "success" and not self.reading(url).stop
+        return row is not None and row.status == "success" and not self.signals(url).stop
 
     def refusal(self, row: Outcome | SideRequest) -> tuple[int | None, str | None]:
         """Responses with the same status and vendor are taken for the same block."""
-        stop = self.reading(row.url).stop
+        stop = self.signals(row.url).stop
         return row.http_status, stop.vendor if stop else None
+
+    def is_refused(self, row: Outcome | SideRequest) -> bool:
+        is_stopped = bool(self.signals(row.url).stop) or row.http_status in REFUSAL_CODES
+        return is_stopped or self.is_refused_by_name(row)
+
+    def is_refused_by_name(self, row: Outcome | SideRequest) -> bool:
+        control = self.control
+        return control is not None and control.passed and control.refusal == self.refusal(row)
+
+    def soft_404_signs(self, row: Outcome) -> list[str]:
+        """Why this 200 is taken for an error page, if it is."""
+        signals = self.signals(row.url)
+        name = parts.path_and_query(row.url).rstrip("/").rpartition("/")[2]
+        if name.startswith("404") and row.url not in self.redirected_from:
+            return []  # the site's error page, asked for by its own name
+        signs = list(signals.not_found)
+        if row.digest in self.fallback_digests and not signals.js_shell:
+            # A site that answers everything with its home page still has a home page.
+            homes = {page_name(self.chain(seed)[-1]) for seed in self.seeds}
+            if page_name(row.url.partition("?")[0]) not in homes:
+                return [*signs, "a made-up URL gets the same bytes"]
+        return signs if len(signs) >= 2 and signals.role != "search" else []
+
+    def is_gone(self, look: Look) -> bool:
+        is_error_page = look.digest in self.fallback_digests or len(look.signals.not_found) >= 2
+        return look.status in (404, 410) or (look.status == 200 and is_error_page)
+
+    def homes(self) -> dict[str, str]:
+        """By origin, a page that a seed comes to."""
+        ends = [self.chain(seed)[-1] for seed in self.seeds]
+        return {parts.origin(url): url for url in reversed(ends) if url in self.outcomes}
 
     def wanted(self, url: str) -> str:
         """Why the owner evidently wants this URL crawled, or "" if nothing says so."""
@@ -130,13 +205,26 @@ class Evidence:
     def robots_file(self, url: str) -> SideRequest | None:
         return self.last_request(parts.origin(url) + "/robots.txt")
 
+    def may_request(self, url: str) -> bool:
+        """Whether this origin's robots.txt was read, and lets us ask for the URL."""
+        file, robots = self.robots_file(url), self.robots(url)
+        if file is None or file.http_status is None or file.reason == "cut-short":
+            return False
+        is_too_slow = (robots.crawl_delay or 0) > self.settings.max_crawl_delay
+        return not (is_overload(file.http_status) or is_too_slow) and robots.allows(url)
+
     def robots(self, url: str, agent: str = "") -> Robots:
         """The rules for this URL's origin: ours, or those for another agent."""
         row = self.robots_file(url)
         if not row or not row.text:
             return ALLOW_ALL
-        agent = agent or self.settings.agent or "CCBot"
+        agent = agent or self.agent
         parsed = self._robots.setdefault(row.url, {})
         if agent not in parsed:
             parsed[agent] = parse_robots(row.text.encode(), row.url, agent, row.content_type)
         return parsed[agent]
+
+
+def page_name(url: str) -> str:
+    """What `/a`, `/a/`, `/a.html` and `/a/index.html` have in common."""
+    return url.removesuffix(".html").removesuffix(".htm").removesuffix("/index").removesuffix("/")

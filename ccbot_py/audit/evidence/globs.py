@@ -26,6 +26,16 @@ class Glob:
         literal = re.sub(r"[?\[]", r"[\g<0>]", unquote(pattern))
         self._match = re.compile(fnmatch.translate(literal)).match
 
+    @property
+    def is_exact(self) -> bool:
+        return "*" not in self.pattern
+
+    def on(self, origin: str) -> str:
+        """The pattern as a whole URL. `origin` is used if it names none."""
+        if self._whole_url:
+            return self.pattern if self.pattern.count("/") > 2 else self.pattern + "/"
+        return f"{origin}/{self.pattern.removeprefix('/')}"
+
     def matches(self, url: str) -> bool:
         parts = urlsplit(url)
         origin = f"{parts.scheme}://{parts.netloc}" if self._whole_url else ""

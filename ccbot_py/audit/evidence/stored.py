@@ -1,26 +1,32 @@
 """Read evidence back from a crawl directory: its tables, and the captures that they point to."""
 
+import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from ccbot_py.archive.reader import record_at, stored_exchange
-from ccbot_py.audit.evidence.evidence import Evidence, Unfollowed
-from ccbot_py.audit.evidence.signals import parse_html
+from ccbot_py.audit.evidence.evidence import Evidence, Unfollowed, decode_signals
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import Outcome, Row, SideRequest
+from ccbot_py.page.links import refresh_target
+from ccbot_py.page.signals.read import read_signals
+from ccbot_py.page.tree import build_tree
+from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve, resolve_all
 
-SOURCES = 3  # pages that are named for a broken link
 _MAX_SOURCE_PARSES = 200
+_SOURCES_TRIED = 3  # of one broken link, to see whether visitors can click it
+_BATCH_ROWS = 500
 
 R = TypeVar("R", Outcome, SideRequest)
 
-# A page's links are many, and stay in the tables.
+# A page's links are many, and stay in the tables. Its signals are large, and come in batches.
 _WITHOUT_LINKS = (
-    "* EXCLUDE (links, hosts) "
+    "* EXCLUDE (links, hosts, signals) "
     "REPLACE (CASE WHEN status = 'redirect' THEN unfollowed END AS unfollowed)"
 )
 
@@ -50,48 +56,99 @@ def capture(root: Path, row: Row) -> Exchange | None:
     return stored_exchange(record_at(root / row.filename, row.offset, row.length))
 
 
-def add_rows(evidence: Evidence, store: Store, rows: list[Outcome] | list[SideRequest]) -> None:
-    """Only responses that have not been read yet are taken from the WARCs."""
-    for row in rows:
-        read = row.url in evidence.readings
-        evidence.add(row, None if read else capture(store.directory.root, row))
-
-
 def add_everything(evidence: Evidence, store: Store) -> None:
-    add_rows(evidence, store, request_rows(store, "*", "true"))
-    add_rows(evidence, store, outcome_rows(store))
+    add_requests(evidence, store, request_rows(store, "*", "true"))
+    add_outcomes(evidence, store, "true")
+    evidence.depths = dict(store.rows("SELECT url, depth FROM crawldb ORDER BY depth, url"))
+    _add_links(evidence, store)
 
 
-def add_links(evidence: Evidence, store: Store) -> None:
+def add_requests(evidence: Evidence, store: Store, rows: list[SideRequest]) -> None:
+    for row in rows:
+        evidence.add(row)
+        if not row.signals and (exchange := capture(store.directory.root, row)):
+            evidence.add_signals(row.url, read_signals(exchange))
+
+
+def add_outcomes(evidence: Evidence, store: Store, where: str, *parameters: object) -> None:
+    rows = {row.seq: row for row in outcome_rows(store, where, *parameters)}
+    for row in rows.values():
+        evidence.add(row)
+    select = f"SELECT seq, signals FROM {store.outcomes()} WHERE {where}"
+    wanted = evidence.signals_wanted
+    for seq, stored in _stream(store, select, *parameters):
+        if seq not in rows:
+            continue
+        signals = decode_signals(stored) if stored else None
+        # A crawl stores no signals, nor did older checks; and a resumed check may have new phrases.
+        if signals is None or signals.searched_for != wanted.key:
+            exchange = capture(store.directory.root, rows[seq])
+            signals = read_signals(exchange, wanted) if exchange else signals
+        if signals:
+            evidence.add_signals(rows[seq].url, signals)
+
+
+def _stream(store: Store, select: str, *parameters: object) -> Iterator[Any]:
+    result = store.db.execute(select, parameters or None)
+    while batch := result.fetchmany(_BATCH_ROWS):
+        yield from batch
+
+
+def _add_links(evidence: Evidence, store: Store) -> None:
     """What the links tell: those that were not followed, and who links to dead URLs."""
-    rows = store.rows("""
-        SELECT target, reason, min(source) FROM unfollowed
-        WHERE reason != 'suffix' AND target NOT IN (SELECT url FROM crawldb)
-        GROUP BY ALL ORDER BY ALL""")
-    evidence.unfollowed = [Unfollowed(*row) for row in rows]
-    rows = store.rows(f"""
-        SELECT target, min(source, {SOURCES}) FROM links
-        WHERE target IN (SELECT url FROM outcomes WHERE status IN ('failed', 'redirect'))
-        GROUP BY target""")
-    evidence.sources = dict(rows)
-    clickable: dict[str, set[str | None]] = {}
+    rows = _stream(
+        store,
+        """SELECT target, reason, min(source) FROM unfollowed
+        WHERE target NOT IN (SELECT url FROM crawldb) GROUP BY ALL ORDER BY ALL""",
+    )
+    evidence.unfollowed = [Unfollowed(url, *map(sys.intern, rest)) for url, *rest in rows]
+
+    parsed: dict[str, dict[str | None, str] | None] = {}
+
+    def anchors(source: str) -> dict[str | None, str] | None:
+        if source not in parsed and source in evidence.outcomes:
+            if len(parsed) >= _MAX_SOURCE_PARSES:
+                return None
+            page = capture(store.directory.root, evidence.outcomes[source])
+            parsed[source] = _anchors(page) if page else None
+        return parsed.get(source)
+
+    dead_ends = _add_sources(evidence, store)
+    for url, sources in evidence.sources.items():
+        tried = [anchors(source) for source in sources[:_SOURCES_TRIED]]
+        if all(links is not None and url not in map(dead_ends.get, links) for links in tried):
+            evidence.unseen_links.add(url)
+    for url, reason, source in evidence.unfollowed:
+        may_be_page = reason == "suffix" and url.lower().endswith((".js", ".css"))
+        if may_be_page or parts.is_loopback(parts.host(url)):
+            text = (anchors(source) or {}).get(url)
+            evidence.anchors |= {} if text is None else {url: text}
+
+
+def _add_sources(evidence: Evidence, store: Store) -> dict[str | None, str]:
+    """Returns the URLs that fail or redirect to a failure, each with the one that fails."""
+    dead_ends: dict[str | None, str] = {}
     for url, row in evidence.outcomes.items():
-        if row.status == "failed" and (sources := evidence.sources.get(url)):
-            for source in sources:
-                if source not in clickable and len(clickable) < _MAX_SOURCE_PARSES:
-                    page = capture(store.directory.root, evidence.outcomes[source])
-                    clickable[source] = _clickable(page) if page else set()
-            if not any(url in clickable.get(source, {url}) for source in sources):
-                evidence.unseen_links.add(url)
+        if row.status in ("failed", "redirect"):
+            end = evidence.outcomes.get(evidence.chain(url)[-1])
+            if end and end.status == "failed":
+                dead_ends[url] = end.url
+    select = "SELECT target, source FROM links WHERE target IN (SELECT unnest(?::VARCHAR[]))"
+    sources: dict[str, set[str]] = {}
+    for target, source in _stream(store, select, list(dead_ends)) if dead_ends else ():
+        sources.setdefault(dead_ends[target], set()).add(sys.intern(source))
+    evidence.sources = {url: sorted(pages) for url, pages in sources.items()}
+    return dead_ends
 
 
-def _clickable(page: Exchange) -> set[str | None]:
-    """Where a visitor can go from the page: all but its <link>s, scripts and images."""
-    root = parse_html(page)
+def _anchors(page: Exchange) -> dict[str | None, str]:
+    """Where a visitor can go from the page, each with the link's text."""
+    root = build_tree(page).root
     base = root.css_first("base[href]")
     url = (base and resolve(page.url, base.attributes["href"] or "")) or page.url
-    nodes = root.css("a[href], area[href], frame[src], iframe[src]")
-    hrefs = [node.attributes.get("href") or node.attributes.get("src") or "" for node in nodes]
-    for node in root.css("meta[http-equiv][content]"):
-        hrefs.append((node.attributes["content"] or "").partition("=")[2].strip("'\" "))
-    return set(resolve_all(url, hrefs))
+    nodes = root.css("a[href], area[href], frame[src], iframe[src], meta[http-equiv]")
+    hrefs = [
+        each.get("href") or each.get("src") or refresh_target(each) or ""
+        for each in (node.attributes for node in nodes)
+    ]
+    return dict(zip(resolve_all(url, hrefs), (node.text()[:100] for node in nodes), strict=True))

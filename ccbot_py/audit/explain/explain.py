@@ -8,7 +8,7 @@ from msgspec import Struct
 from ccbot_py.audit.check import saved
 from ccbot_py.audit.evidence import stored
 from ccbot_py.audit.evidence.evidence import MAX_CHAIN, Evidence
-from ccbot_py.audit.evidence.signals import read_signals
+from ccbot_py.audit.evidence.ledger import PageRow, fetched_page
 from ccbot_py.audit.explain.story import REASONS, Hop, RobotsLine, Step, Story
 from ccbot_py.audit.findings.findings import Finding, worst_first
 from ccbot_py.audit.rules.outcomes import judge_outcome
@@ -19,6 +19,7 @@ from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.crawldb.store.views import open_views
 from ccbot_py.errors import UsageError
 from ccbot_py.outcomes import Outcome
+from ccbot_py.page.signals.read import read_signals
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
@@ -84,16 +85,17 @@ class _Teller:
         }
         next_url: str | None = url
         while next_url and next_url not in evidence.outcomes and len(evidence.outcomes) < MAX_CHAIN:
-            rows = stored.outcome_rows(views, "url = ?", next_url)
-            stored.add_rows(evidence, views, rows)
-            next_url = rows[0].target if rows else None
+            stored.add_outcomes(evidence, views, "url = ?", next_url)
+            row = evidence.outcomes.get(next_url)
+            next_url = row.target if row else None
         self._add_robots(parts.origin(url) + "/robots.txt")
 
     def story(self) -> Story:
         url, evidence = self._url, self._evidence
         row = evidence.outcomes.get(url)
         findings = worst_first(self._findings(row))
-        reason = row.reason if row else self._why_unvisited(findings)
+        page = self._ledger_entry(row)
+        reason = row.reason if row else self._why_unvisited(page, findings)
         entry = self._views.rows(
             "SELECT state, epoch(next_fetch), fetch_time FROM crawldb WHERE url = ?", url
         )
@@ -103,7 +105,9 @@ class _Teller:
             archived=row is not None and row.status in ("success", "notmodified"),
             status=row.status if row else "unvisited",
             reason=reason,
-            message=REASONS.get(reason, f"It was left out: {reason}."),
+            message=self._message(reason, page),
+            fate=page.fate if page else None,
+            words=page.words if page else None,
             source=self._source.name,
             found=self._steps,
             robots=self._robots_line(),
@@ -115,12 +119,32 @@ class _Teller:
             self._add_outcome(story, row)
         return story
 
+    def _ledger_entry(self, row: Outcome | None) -> PageRow | None:
+        """A check has stored its ledger. For a crawl, the row alone must tell."""
+        pages = self._source.check.pages if self._source.check else ()
+        page = next((page for page in pages if page.url == self._url and page.fate), None)
+        return page or (fetched_page(self._evidence, row) if row else None)
+
+    def _message(self, reason: str, page: PageRow | None) -> str:
+        if page and page.status == "success":
+            reason = page.reason
+        message = REASONS.get(reason, f"It was left out: {reason}.")
+        if reason == "unknown":
+            is_allowed = self._evidence.robots(self._url).allows(self._url)
+            if not is_allowed:
+                message += " robots.txt disallows it, so no link would get it archived."
+            elif self._evidence.expectations.forbidding(self._url):
+                message += " But robots.txt allows it, so a link from elsewhere gets it archived."
+            else:
+                message += " Link to it, or list it in a sitemap."
+        return message
+
     def _add_outcome(self, story: Story, row: Outcome) -> None:
         evidence = self._evidence
         story.http_status, story.fetched = row.http_status, iso_time(row.ended)
         if row.detail:
             story.message = f"{story.message.removesuffix('.')} ({row.detail})."
-        if stop := evidence.reading(row.url).stop:
+        if stop := evidence.signals(row.url).stop:
             story.message += f" The response is not the page, but comes from {stop}."
         if row.run != self._run.id and not self._source.check:
             story.message += f" That was in run {row.run}; the newest run did not fetch it."
@@ -163,7 +187,9 @@ class _Teller:
             yield from judge_outcome(self._evidence, outcome)
         yield from judge_robots_file(self._evidence, robots_url) if barred else ()
 
-    def _why_unvisited(self, findings: list[Finding]) -> str:
+    def _why_unvisited(self, page: PageRow | None, findings: list[Finding]) -> str:
+        if page and page.fate in ("disallowed", "deleted"):
+            return page.reason if page.fate == "disallowed" else page.fate
         if self._steps:
             via = self._steps[-1].via
             return "not-yet" if via in ("seed", "link", "sitemap", "redirect") else via
@@ -171,6 +197,8 @@ class _Teller:
             return "robots-file"
         if self._views.value("SELECT count(*) FROM requests WHERE url = ?", self._url):
             return "sitemap-file"
+        if page:
+            return "not-reached" if page.reason in ("not-linked", "not-a-page") else page.reason
         return "not-reached" if any(each.code == "not-reached" for each in findings) else "unknown"
 
     def _way_from_seed(self) -> list[Step]:
@@ -195,7 +223,7 @@ class _Teller:
         while url and url not in evidence.requests:
             where = "kind = 'robots' AND url = ?"
             rows = stored.request_rows(self._views, _REQUEST_COLUMNS, where, url)
-            stored.add_rows(evidence, self._views, rows)
+            stored.add_requests(evidence, self._views, rows)
             url = rows[0].target if rows else None
 
     def _robots_line(self) -> RobotsLine | None:

@@ -34,10 +34,19 @@ REASONS = {
     "time-limit": "It was skipped when --time-limit ran out.",
     "max-pages-per-host": "It was skipped when --max-pages-per-host ran out.",
     "opted-out": "It is in the opt-out ledger.",
+    # What was archived in place of a page.
+    "js-shell": "It is empty without JavaScript, which CCBot does not run.",
+    "soft-404": "It answers 200, but it is an error page.",
+    "embedded": "Its content is in a frame or a shadow root, so the saved text lacks it.",
+    "no-text": "It has no text of its own.",
+    "meta-refresh": "It is a stub that sends visitors on to another URL.",
+    "challenge": "It answers 200.",
     # URLs without an outcome.
     "not-yet": "It is known, but the run ended before its turn. Raise the budget, or run again.",
-    "unknown": "No seed, link or sitemap led to it. Link to it, or list it in a sitemap.",
-    "not-reached": "The file is in the folder, but no link or sitemap leads to it.",
+    "unknown": "No seed, link or sitemap led to it.",
+    "not-reached": "The site has it, but no link or announced sitemap leads to it.",
+    "copy": "Nothing leads to it, but the same page is archived under another URL.",
+    "deleted": "The baseline has it, but the site no longer does.",
     "nofollow": "Only nofollow links lead to it.",
     "out-of-scope": "It is outside the scope. Name it as a target, or widen --scope.",
     "unmapped": "It is outside what --as or --map covers.",
@@ -92,6 +101,8 @@ class Story(Struct, kw_only=True):
     status: str  # one of the six, or "unvisited"
     reason: str
     message: str
+    fate: str | None = None  # as in the ledger of a check
+    words: int | None = None  # its own
     source: str  # the run or check that this is from
     found: list[Step]  # from the seed on
     robots: RobotsLine | None
@@ -108,7 +119,8 @@ class Story(Struct, kw_only=True):
 
     def lines(self, whole_text: bool) -> Iterator[str]:
         yield self.url
-        yield f"{'ARCHIVED' if self.archived else 'NOT ARCHIVED'}  {self.message}"
+        label = "ARCHIVED EMPTY" if self.fate == "empty" else "ARCHIVED"
+        yield f"{label if self.archived else 'NOT ARCHIVED'}  {self.message}"
         yield ""
         for label, values in self._rows(whole_text):
             for number, value in enumerate(values):
@@ -122,6 +134,9 @@ class Story(Struct, kw_only=True):
         http = f", HTTP {self.http_status}" if self.http_status else ""
         when = f", at {self.fetched}" if self.fetched else ""
         yield "Outcome", [f"{self.status} ({self.reason}){http}{when}"]
+        if self.fate:
+            words = "" if self.words is None else f", {count(self.words, 'word')} of its own"
+            yield "Fate", [self.fate + words]
         if self.subset:
             yield "Saved in", [f"the {self.subset} subset: {self.file}, offset {self.offset}"]
         if self.state:
@@ -129,6 +144,7 @@ class Story(Struct, kw_only=True):
         for found in self.findings:
             evidence = f" ({found.evidence})" if found.evidence else ""
             yield found.severity.capitalize(), [f"{found.code}: {found.message}{evidence}"]
+            yield "  Links in", list(found.linked_from)
             yield "  Fix", [found.fix]
         if self.text is not None:
             lines = self.text.splitlines() or ["(none)"]

@@ -14,14 +14,36 @@ CODES = FindingTable(
             "Run `ccbot explain URL` for the cause, or correct the --expect pattern.",
         ),
         "forbidden-archived": Code(
-            "Forbidden content is archived",
+            "Forbidden content can be archived",
             "error",
             "Disallow the path for CCBot in robots.txt, or leave the content out of the HTML "
             "that visitors get before they sign in.",
         ),
+        "forbidden-copy": Code(
+            "Forbidden text may be archived under another URL",
+            "warning",
+            "Disallow this URL too, or put only summaries in it. Prove it with --forbid-text.",
+        ),
+        "page-lost": Code(
+            "A page has been lost since the baseline",
+            "error",
+            "Run `ccbot explain URL` for the cause. If you mean it, save a new baseline.",
+            {"deleted": "warning"},
+        ),
+        "unproven": Code(
+            "What you asked for could not be tested",
+            "warning",
+            "Disallow the URL, or check it by other means and add --ignore unproven:PATH.",
+        ),
+        "opt-out-ignored": Code(
+            "This opt-out does not keep CCBot out",
+            "warning",
+            "To stay out of Common Crawl, put `User-agent: CCBot` and `Disallow: /` in the "
+            "/robots.txt of the host.",
+        ),
         # Getting in.
         "robots-disallow": Code(
-            "robots.txt keeps CCBot out",
+            "robots.txt keeps the crawler out",
             "error",
             "Remove that line, or add an Allow line for these pages to its group. "
             "If you mean it, say so with --forbid.",
@@ -45,7 +67,7 @@ CODES = FindingTable(
             {"risky": "warning", "accepted": "info"},
         ),
         "blocked": Code(
-            "CCBot is turned away",
+            "The crawler is turned away",
             "error",
             "Remove CCBot from the user agents that your server, CDN or firewall refuses.",
             {"unexplained": "warning", "deliberate": "info"},
@@ -63,7 +85,7 @@ CODES = FindingTable(
             {"minor": "warning"},
         ),
         "tls-invalid": Code(
-            "The certificate is not valid",
+            "No secure connection can be made",
             "warning",
             "Install a current certificate for this name, with its whole chain. "
             "To check the pages anyway, add --insecure.",
@@ -98,6 +120,16 @@ CODES = FindingTable(
             "error",
             "Put the content in the HTML: render on the server, or prerender at build time.",
         ),
+        "embedded-content": Code(
+            "The content is embedded, not in the page",
+            "warning",
+            "Put the text, or a summary of it, in the page's own HTML.",
+        ),
+        "garbled-text": Code(
+            "The page is read in the wrong encoding",
+            "warning",
+            'Save the page as UTF-8, and say so in <meta charset="utf-8"> and in Content-Type.',
+        ),
         "soft-404": Code(
             "An error page answers 200",
             "warning",
@@ -127,6 +159,24 @@ CODES = FindingTable(
             'Redirect the copies to one URL, or name it in <link rel="canonical">.',
         ),
         # Being found.
+        "wrong-origin": Code(
+            "The site was built for another address",
+            "error",
+            "Set the generator's base URL (baseURL, site, url or site_url) to the production "
+            "address, and build again. If that other address is the right one, give it to --as.",
+            {"harmless": "warning"},
+        ),
+        "url-filtered": Code(
+            "A page's URL looks like a file's",
+            "warning",
+            "Give the page a URL that ends in a slash or in .html, and link to that.",
+            {"wanted": "error"},
+        ),
+        "link-rewritten": Code(
+            "CCBot requests another URL than the link's",
+            "warning",
+            "Rename the parameter, or use a path without a double slash.",
+        ),
         "broken-link": Code(
             "A link leads nowhere",
             "warning",

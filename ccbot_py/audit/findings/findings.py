@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")  # worst first
@@ -20,6 +20,8 @@ class Finding(Struct, frozen=True, gc=False):
     vendor: str | None = None
     evidence: str = ""  # what is particular to this URL
     known: bool = False  # it is in the baseline, so it fails nothing
+    linked_from: tuple[str, ...] = ()  # every page with the link, if the finding is about one
+    cause: str | None = None  # the code of another finding that explains this one
 
 
 class Code(Struct, frozen=True):
@@ -44,10 +46,15 @@ class FindingTable(dict[str, Code]):
         case: str | None = None,
         fix: str | None = None,
         vendor: str | None = None,
+        linked_from: tuple[str, ...] = (),
+        cause: str | None = None,
     ) -> Finding:
         row = self[code]
         severity = row.cases[case] if case else row.severity
-        return Finding(code, severity, url, message, fix or row.fix, vendor, evidence)
+        fix = fix or row.fix
+        return Finding(
+            code, severity, url, message, fix, vendor, evidence, False, linked_from, cause
+        )
 
 
 class Problem(Struct):
@@ -66,10 +73,25 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda found: (found.known, SEVERITIES.index(found.severity)))
 
 
+def with_causes(findings: list[Finding]) -> list[Finding]:
+    """Settle which findings only repeat another, so that a report can name each cause once."""
+    new = [found for found in findings if not found.known and found.code != "expected-missing"]
+    errors = {found.url: found.code for found in new if found.severity == "error"}
+    codes = {found.code for found in new}
+    settled = []
+    for found in findings:
+        if found.code == "expected-missing":
+            cause = errors.get(found.url)
+        else:
+            cause = found.cause if found.cause in codes else None
+        settled.append(found if cause == found.cause else structs.replace(found, cause=cause))
+    return settled
+
+
 def problems(findings: Iterable[Finding], table: FindingTable) -> list[Problem]:
     """Group findings by cause, worst first."""
     groups: dict[tuple[str, str, str, bool], Problem] = {}
-    for found in worst_first(findings):
+    for found in worst_first(each for each in findings if not each.cause):
         key = (found.code, found.severity, found.message, found.known)
         if key not in groups:
             groups[key] = Problem(table[found.code].title, [])

@@ -44,11 +44,14 @@ def ccbot_seconds(evidence: Evidence) -> float:
 
 
 def closing_notes(evidence: Evidence, router: Router, recheck: bool) -> Iterator[str]:
+    yield from router.host_notes()
+    if evidence.settings.min_words > 1 and not evidence.expectations.expect:
+        yield "--min-words applies to the pages that --expect names, and it names none."
     if any(each.reason == "sampled" for each in evidence.unfollowed):
         yield "Query variants were sampled, so not every URL was fetched."
     if recheck:
         yield (
-            "Only examples of the earlier errors and warnings were fetched, and those that this "
+            "Only the URLs of the earlier errors and warnings were fetched, and those that this "
             "could not settle are listed again. Run a whole check to be sure."
         )
     elif any(map(evidence.archived, evidence.outcomes)):

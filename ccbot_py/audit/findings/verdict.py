@@ -3,10 +3,12 @@
 from msgspec import Struct
 
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import CODES
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.reports import terminal
 from ccbot_py.audit.reports.model import Report, fails
+from ccbot_py.audit.rules.crawlers import Access
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.wording import count
 
@@ -19,6 +21,9 @@ class CheckResult(Struct, kw_only=True):
     targets: list[str]
     funnel: Funnel
     findings: list[Finding]  # worst first
+    pages: list[Page] = []  # the ledger: one for every known URL
+    fates: dict[str, int] = {}  # how many of them have each fate
+    crawlers: list[Access] = []  # what robots.txt says to AI crawlers
     fixed: list[Finding] = []  # after a recheck
     notes: list[str] = []
     fail_on: str = "error"
@@ -26,6 +31,7 @@ class CheckResult(Struct, kw_only=True):
     ccbot_seconds: float = 0.0  # how long the real crawler would need for the same requests
     report: str = ""  # the HTML report's path
     directory: str = ""  # the check's own crawl directory
+    accepted: bool = False  # the run's purpose was to save its findings as a baseline
 
     @property
     def passed(self) -> bool:
@@ -33,6 +39,8 @@ class CheckResult(Struct, kw_only=True):
 
     @property
     def exit_status(self) -> int:
+        if self.accepted:
+            return 0
         return 130 if self.interrupted else _EXIT_STATUS[self.verdict]
 
     def summary(self, colour: bool = False) -> str:
@@ -51,29 +59,20 @@ class CheckResult(Struct, kw_only=True):
             fixed=self.fixed,
             notes=self.notes,
             funnel=self.funnel,
+            fates=self.fates,
+            crawlers=self.crawlers,
         )
 
 
 def decide(
-    evidence: Evidence, findings: list[Finding], cut_short: str, recheck: bool
+    evidence: Evidence, ledger: Ledger, findings: list[Finding], cut_short: str, recheck: bool
 ) -> tuple[str, str]:
     """The verdict and the headline. `cut_short` says why the crawl did not finish, if so."""
-    outcomes = evidence.outcomes
     failing = {found.url for found in findings if fails(found, evidence.settings.fail_on)}
-    saved = [url for url in outcomes if evidence.archived(url)]
-    whole = sum(not evidence.reading(url).signals.js_shell for url in saved)
-    pages = f"{count(whole, 'page')} can be archived" if whole else "No page can be archived"
-    if whole < len(saved):
-        pages += " with content"
-    if recheck:
-        pages = f"{count(len(outcomes), 'URL')} rechecked"
+    unproven = {found.url for found in findings if found.code == "unproven"}
+    pages = f"{count(len(evidence.outcomes), 'URL')} rechecked" if recheck else _archived(ledger)
 
-    answered = any(row.http_status for row in (*outcomes.values(), *evidence.requests.values()))
-    blocked = any(found.code == "blocked" for found in findings)
-    app_failed = any(
-        row.reason == "app-error" for row in (*outcomes.values(), *evidence.requests.values())
-    )
-    if not (answered or blocked or app_failed or cut_short):
+    if not (cut_short or _has_answered(evidence, findings)):
         return "incomplete", "The site did not answer, so nothing was checked."
     if failing:
         need = "needs" if len(failing) == 1 else "need"
@@ -81,15 +80,29 @@ def decide(
         return "fail", f"{pages}{so_far}; {count(len(failing), 'URL')} {need} attention."
     if cut_short:
         return "incomplete", f"{pages} so far, but the check did not finish."
-    if outcomes and all(_kept_out_on_purpose(evidence, url) for url in outcomes):
-        return "pass", "robots.txt keeps CCBot out, as --forbid asks."
-    if not saved and not recheck:
-        return "incomplete", "No page was archived, so the check cannot pass."
-    return "pass", f"{pages}."
+    if unproven:
+        return "incomplete", f"{pages}, but {count(len(unproven), 'URL')} could not be tested."
+    if any(page.fate in ("archived", "empty") for page in ledger):
+        return "pass", f"{pages}."
+    ends = [ledger.destination(ledger.by_url[url]) for url in evidence.outcomes]
+    forbidding = evidence.expectations.forbidding
+    if ends and all(end.reason == "robots-disallow" and forbidding(end.url) for end in ends):
+        return "pass", f"robots.txt keeps {evidence.agent} out, as --forbid asks."
+    return "incomplete", "No page was archived, so the check cannot pass."
 
 
-def _kept_out_on_purpose(evidence: Evidence, url: str) -> bool:
-    last = evidence.outcomes.get(evidence.chain(url)[-1])
-    if last is None or last.reason != "robots-disallow":
-        return False
-    return bool(evidence.expectations.forbidding(last.url))
+def _archived(ledger: Ledger) -> str:
+    archived = [page for page in ledger if page.fate == "archived"]
+    pages = sum(page.is_html for page in archived)
+    said = f"{count(pages, 'page')} can be archived" if pages else "No page can be archived"
+    if any(page.fate == "empty" for page in ledger):
+        said += " with content"
+    if files := len(archived) - pages:
+        said += f", {'and' if pages else 'only'} {count(files, 'other file')}"
+    return said
+
+
+def _has_answered(evidence: Evidence, findings: list[Finding]) -> bool:
+    rows = (*evidence.outcomes.values(), *evidence.requests.values())
+    is_blocked = any(found.code == "blocked" for found in findings)  # perhaps by hanging up
+    return is_blocked or any(row.http_status or row.reason == "app-error" for row in rows)

@@ -1,19 +1,21 @@
 """Write reports to files, never over a file that is somebody's own."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
 from ccbot_py.audit.reports.html import html_report
+from ccbot_py.audit.reports.markdown import MARKER, markdown_report
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.audit.reports.tables import CSV_COLUMNS, csv_report, junit_report
 from ccbot_py.errors import RunError, UsageError
+from ccbot_py.files import atomic_write
 
 # For each kind: how it is made, and what an earlier one has near its start.
 _KINDS: dict[str, tuple[Callable[[Report], str], str]] = {
     "html": (html_report, '<meta name="generator" content="ccbot-py'),
     "junit": (junit_report, '<testsuite name="ccbot '),
     "csv": (csv_report, ",".join(CSV_COLUMNS)),
+    "markdown": (markdown_report, MARKER),
 }
 
 
@@ -31,17 +33,15 @@ def claim(kind: str, path: Path) -> None:
 
 
 def write_report(report: Report, kind: str, path: Path) -> None:
-    """`kind` is "html", "junit" or "csv"."""
+    """`kind` is "html", "junit", "csv" or "markdown"."""
     claim(kind, path)
     replace_file(path, _KINDS[kind][0](report).encode(errors="replace"))
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.new")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(path)
+        with atomic_write(path) as file:
+            file.write(content)
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise RunError(f"cannot write {path}: {error.strerror}") from None

@@ -7,6 +7,7 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
+from ccbot_py.audit.evidence.ledger import FATES
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.version import __version__
 from ccbot_py.wording import count, shorten
@@ -25,6 +26,7 @@ def html_report(report: Report) -> str:
         problems=problems[:SHOWN_PROBLEMS],
         more_problems=len(problems[SHOWN_PROBLEMS:]),
         shown_urls=SHOWN_URLS,
+        fates=FATES,
         count=count,
         shorten=shorten,
         version=__version__,
@@ -40,7 +42,10 @@ def html_report(report: Report) -> str:
                     "severity": problem.first.severity,
                     "message": problem.first.message,
                     "fix": problem.first.fix,
-                    "urls": [(found.url, found.evidence) for found in problem.findings],
+                    "known": problem.first.known,
+                    "urls": [
+                        (each.url, each.evidence, each.linked_from) for each in problem.findings
+                    ],
                 }
                 for problem in problems
             ]

@@ -4,19 +4,13 @@ from collections import Counter
 
 from msgspec import Struct
 
+from ccbot_py.audit.evidence.ledger import PageRow
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, Problem, problems
+from ccbot_py.audit.rules.crawlers import Access
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.wording import count
 
-
-class PageRow(Struct, array_like=True, gc=False):
-    url: str
-    status: str  # one of the funnel's six, or "unvisited"
-    reason: str = ""
-    http_status: int | None = None
-    title: str = ""
-    words: int | None = None
-    depth: int | None = None
+__all__ = ["PageRow", "Report", "fails"]
 
 
 class Report(Struct, kw_only=True):
@@ -30,11 +24,16 @@ class Report(Struct, kw_only=True):
     fixed: list[Finding] = []
     notes: list[str] = []  # what the verdict does not say, and what to run next
     funnel: Funnel | None = None
+    fates: dict[str, int] = {}
+    crawlers: list[Access] = []
     pages: list[PageRow] = []
     texts: dict[str, str] = {}  # by URL
 
     def problems(self) -> list[Problem]:
         return problems(self.findings, self.table)
+
+    def known_fates(self) -> dict[str, int]:
+        return {fate: number for fate, number in self.fates.items() if number}
 
     def tally(self) -> str:
         """Such as "1 error, 2 warnings", counting problems rather than URLs."""
@@ -44,6 +43,7 @@ class Report(Struct, kw_only=True):
 
 
 def fails(found: Finding, fail_on: str) -> bool:
-    if found.known or fail_on not in SEVERITIES:
+    # What could not be tested has not failed; it makes the verdict `incomplete`.
+    if found.known or found.code == "unproven" or fail_on not in SEVERITIES:
         return False
     return SEVERITIES.index(found.severity) <= SEVERITIES.index(fail_on)

@@ -13,20 +13,21 @@ function element(tag, children, className = "") {
 }
 
 const pages = new Map();
-for (const [url, status, reason, http, title, words, depth] of data("pages")) {
-  pages.set(url, { url, status, reason, http, title, words, depth, found: [] });
+for (const [url, outcome, reason, http, title, words, depth, fate, , target] of data("pages")) {
+  const status = fate || outcome;
+  pages.set(url, { url, status, outcome, reason, http, title, words, depth, target, found: [] });
 }
 const problems = data("findings");
 for (const problem of problems) {
-  for (const [url, evidence] of problem.urls) {
+  for (const [url, evidence, sources] of problem.urls) {
     if (!pages.has(url)) pages.set(url, { url, status: "", reason: "", title: "", found: [] });
-    pages.get(url).found.push({ problem, evidence });
+    pages.get(url).found.push({ problem, evidence, sources });
   }
 }
 const all = [...pages.values()];
 for (const page of all) {
   const codes = page.found.map((found) => found.problem.code);
-  page.haystack = [page.url, page.title, page.status, page.reason, page.http, ...codes]
+  page.haystack = [page.url, page.title, page.status, page.outcome, page.reason, page.http, ...codes]
     .join(" ")
     .toLowerCase();
 }
@@ -78,16 +79,21 @@ function row(page) {
 function showPage(page) {
   texts ??= data("texts");
   const facts = [page.title, page.status, page.reason, page.http && `HTTP ${page.http}`];
+  facts.push(page.target && `to ${page.target}`);
   $("page-url").textContent = page.url;
   $("page-facts").replaceChildren(
     element("p", [facts.filter(Boolean).join(" · ")], "muted"),
-    ...page.found.map(({ problem, evidence }) =>
+    ...page.found.map(({ problem, evidence, sources }) =>
       element("p", [
-        element("span", [problem.severity], `badge ${problem.severity}`),
+        problem.known
+          ? element("span", ["known"], "badge info")
+          : element("span", [problem.severity], `badge ${problem.severity}`),
         ` ${problem.message} `,
         element("span", [evidence], "muted"),
         element("br", []),
         `Fix: ${problem.fix}`,
+        element("br", []),
+        sources.length ? `Linked from: ${sources.join(", ")}` : "",
       ]),
     ),
   );

@@ -18,9 +18,10 @@ def csv_report(report: Report) -> str:
     """One row a finding. The byte order mark tells Excel that it is UTF-8."""
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow(CSV_COLUMNS)
+    writer.writerow([*CSV_COLUMNS, "linked_from"])
     for found in report.findings:
-        writer.writerow(csv_cell(getattr(found, column)) for column in CSV_COLUMNS)
+        cells = [*(getattr(found, column) for column in CSV_COLUMNS), " ".join(found.linked_from)]
+        writer.writerow(map(csv_cell, cells))
     return "\ufeff" + out.getvalue()
 
 

@@ -41,6 +41,9 @@ def summary(report: Report, colour: bool = False) -> str:
     verdict = _paint(report.verdict.upper(), report.verdict, colour) + "  " * bool(report.verdict)
     tally = f" ({report.tally()})" if problems else ""
     lines.append(f"{verdict}{printable(report.headline)}{tally}")
+    if fates := report.known_fates():
+        listed = ", ".join(f"{number:,} {fate}" for fate, number in fates.items())
+        lines += _wrap(f"{count(sum(fates.values()), 'URL')} known: {listed}.", "  ")
     for note in report.notes:
         lines += _wrap(note, "  ")
     return "\n".join(lines)

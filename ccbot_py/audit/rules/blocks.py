@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
@@ -12,7 +12,6 @@ from ccbot_py.urls import parts
 from ccbot_py.wording import count
 
 REAL_ERROR_LIMIT = 5  # CCBot's source drops a host's queue at this count, which it never resets
-_REFUSALS = frozenset({401, 402, 403, 406, 429, 451})
 _NOT_COUNTED = frozenset({200, 400, 401, 404, 410})  # nor are redirects
 _FIXES = {
     401: "If the page is public, drop the password. For a staging site, give --header or "
@@ -25,23 +24,13 @@ _NOT_BY_NAME = (
 )
 
 
-def is_refused(evidence: Evidence, row: Outcome | SideRequest) -> bool:
-    stop = evidence.reading(row.url).stop
-    return bool(stop) or row.http_status in _REFUSALS or by_name(evidence, row)
-
-
-def by_name(evidence: Evidence, row: Outcome | SideRequest) -> bool:
-    control = evidence.control
-    return control is not None and control.passed and control.refusal == evidence.refusal(row)
-
-
 def blocked(evidence: Evidence, row: Outcome | SideRequest) -> Finding:
-    stop, status = evidence.reading(row.url).stop, row.http_status
+    stop, status = evidence.signals(row.url).stop, row.http_status
     control = evidence.control
     control = control if control and control.refusal == evidence.refusal(row) else None
     if evidence.expectations.forbidding(row.url) and isinstance(row, Outcome):
         case: str | None = "deliberate"
-    elif stop or evidence.wanted(row.url) or status == 429 or by_name(evidence, row):
+    elif stop or evidence.wanted(row.url) or status == 429 or evidence.is_refused_by_name(row):
         case = None
     else:
         case = "deliberate" if status == 401 else "unexplained"
@@ -57,14 +46,17 @@ def blocked(evidence: Evidence, row: Outcome | SideRequest) -> Finding:
         message += " The vendor's page is archived in place of yours."
     fix = stop.fix if stop else _FIXES.get(status or 0)
     if control and control.passed:
-        message += " A neutral User-Agent gets through, so CCBot is blocked by name."
+        message += f" A neutral User-Agent gets through, so {evidence.agent} is blocked by name."
     elif control and status != 401:
-        message += " A neutral User-Agent is refused too: this machine is blocked; CCBot unknown."
+        message += " A neutral User-Agent is refused too: this machine is blocked; "
+        message += f"{evidence.agent} unknown."
         fix = fix or _NOT_BY_NAME
     details = [stop.evidence] if stop else _served_through(evidence, row)
     if control and control.url == row.url:
         details.append(f"the control request got {control.answer}")
     vendor = stop.vendor if stop else None
+    if fix != _NOT_BY_NAME and not (stop and evidence.agent == "CCBot"):
+        fix = (fix if fix and not stop else CODES["blocked"].fix).replace("CCBot", evidence.agent)
     return finding(
         "blocked", row.url, message, "; ".join(details), case=case, fix=fix, vendor=vendor
     )
@@ -103,5 +95,5 @@ def _is_real_error(row: Outcome) -> bool:
 
 
 def _served_through(evidence: Evidence, row: Outcome | SideRequest) -> list[str]:
-    through = evidence.reading(row.url).through
+    through = evidence.signals(row.url).through
     return [f"served through {' and '.join(through)}, which may or may not be why"] * bool(through)

@@ -1,72 +1,53 @@
-"""--expect and --forbid, held against everything that the check knows of."""
+"""--expect, held against the ledger."""
 
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.globs import Glob
+from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.outcomes import Outcome
+from ccbot_py.audit.rules.fates import describe, is_incidental
 from ccbot_py.urls import parts
+from ccbot_py.wording import count
 
 
-def judge_expectations(
-    evidence: Evidence, unreached: dict[str, str], complete: bool
-) -> Iterator[Finding]:
-    """`unreached` holds known pages without an outcome, each with the reason."""
-    expectations = evidence.expectations
-    urls = [*evidence.outcomes, *(unreached if complete else ())]
-    for url in urls:
-        glob = expectations.expecting(url)
-        if glob and (lack := unreached.get(url) or missing(evidence, url)):
-            yield finding("expected-missing", url, _message(glob), lack)
-    if not complete:  # what matches nothing yet may have been next
-        return
-    for glob in expectations.expect:
-        if not any(map(glob.matches, urls)):
-            message = f"--expect {glob.pattern} matches no URL that the crawl found."
+def judge_expectations(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterator[Finding]:
+    """Unless the crawl covered the `whole_site`, a page that is missing may have been next."""
+    expected = {page.url: glob for page in ledger if (glob := _expecting(evidence, page))}
+    for url, glob in expected.items():
+        end = ledger.destination(ledger.by_url[url])
+        if end.url != url and end.url in expected and end.fate != "redirected":
+            continue  # it is judged there
+        if end.fate == "unchecked" or (end.status == "unvisited" and not whole_site):
+            if whole_site:
+                message = f"--expect {glob.pattern} matches it, but it could not be tried."
+                yield finding("unproven", url, message, describe(end))
+        elif lack := _lack(evidence, end, glob):
+            message = f"--expect {glob.pattern} matches it, but it is not archived with text."
+            via = f"it leads to {end.url}: " if end.url != url else ""
+            yield finding("expected-missing", url, message, via + lack)
+    origin = parts.origin(next(iter(evidence.seeds)))
+    for glob in evidence.expectations.expect if whole_site else ():
+        forbidden = filter(evidence.expectations.forbidding, ledger.by_url)
+        if not any(map(glob.matches, (*expected, *evidence.outcomes, *forbidden))):
+            message = f"--expect {glob.pattern} matches no page that the check knows of."
             fix = "Link to the page or list it in a sitemap. A pattern must match the whole path."
-            yield finding("expected-missing", _as_url(evidence, glob), message, fix=fix)
-    for glob in expectations.forbid:
-        if not any(map(glob.matches, urls)):
-            url = _as_url(evidence, glob)
-            if evidence.robots(url).allows(url):
-                message = f"--forbid {glob.pattern} matches no URL found, and robots.txt allows it."
-                fix = "Check the pattern. Links from other sites can still lead CCBot there."
-                yield finding("unchecked", url, message, fix=fix)
+            yield finding("expected-missing", glob.on(origin), message, fix=fix)
 
 
-def missing(evidence: Evidence, url: str) -> str:
-    """Why the URL does not come to an archived page with text; "" if it does or may yet."""
-    chain = evidence.chain(url)
-    row, via = evidence.outcomes.get(chain[-1]), f"it leads to {chain[-1]}: " * (len(chain) > 1)
-    if row is None:
-        return via + "not followed" if evidence.outcomes[chain[-2]].unfollowed else ""
-    lack = _lack(evidence, row)
-    return lack and via + lack
+def _expecting(evidence: Evidence, page: Page) -> Glob | None:
+    """`/*` is not taken to ask for the site's images, its search form or its error page."""
+    glob = evidence.expectations.expecting(page.url)
+    return glob if glob and (glob.is_exact or not is_incidental(evidence, page)) else None
 
 
-def _lack(evidence: Evidence, row: Outcome) -> str:
-    reading = evidence.reading(row.url)
-    if row.status == "skipped" and row.reason != "host-abandoned":
-        return ""
-    if reading.stop:
-        return f"stopped by {reading.stop}"
-    if row.status != "success":
-        return f"HTTP {row.http_status}" if row.http_status else row.reason
-    if reading.signals.js_shell:
-        return "an empty shell without JavaScript"
-    if len(reading.signals.not_found) >= 2:
-        return "an error page that answers 200"
-    no_text = reading.is_html and reading.signals.words <= len(reading.signals.title.split())
-    return "no text" if no_text or not row.bytes else ""
-
-
-def _message(glob: Glob) -> str:
-    return f"--expect {glob.pattern} matches it, but it is not archived with text."
-
-
-def _as_url(evidence: Evidence, glob: Glob) -> str:
-    if "://" in glob.pattern:
-        return glob.pattern if glob.pattern.count("/") > 2 else glob.pattern + "/"
-    return f"{parts.origin(next(iter(evidence.seeds)))}/{glob.pattern.removeprefix('/')}"
+def _lack(evidence: Evidence, page: Page, glob: Glob) -> str:
+    least = evidence.settings.min_words
+    if page.fate == "redirected" and page.reason == "meta-refresh" and not glob.is_exact:
+        return ""  # a stub for a page that has moved to another site
+    if page.fate != "archived":
+        return describe(page)
+    if page.words is not None and page.words < least:
+        return f"{count(page.words, 'word')} of its own, and --min-words asks for {least:,}"
+    return ""

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.blocks import blocked, is_refused
+from ccbot_py.audit.rules.blocks import blocked
 from ccbot_py.audit.rules.pages import judge_page
+from ccbot_py.audit.rules.proofs import leaks
+from ccbot_py.audit.rules.reach import REWRITING
 from ccbot_py.audit.rules.redirects import judge_redirect
 from ccbot_py.audit.rules.robots import disallowed, tls_invalid
 from ccbot_py.outcomes import Outcome
@@ -15,15 +17,14 @@ from ccbot_py.urls import parts
 from ccbot_py.wording import shorten
 
 _ORIGIN_DOWN = frozenset({*range(520, 528), 530})  # Cloudflare's statuses; they are not blocks
+_NAMED_SOURCES = 3  # in the evidence; the finding has them all
 
 
 def judge_outcome(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
-    for phrase, place in evidence.reading(row.url).leaks.items():
-        subset = "" if row.status == "success" else f" of its HTTP {row.http_status} response"
-        message = f'The archived response holds "{shorten(phrase)}".'
-        yield finding("forbidden-archived", row.url, message, place + subset)
+    subset = "" if row.status == "success" else f" of its HTTP {row.http_status} response"
+    yield from leaks(row.url, evidence.signals(row.url), is_archived=True, where=subset)
     if row.reason == "robots-disallow":
-        yield disallowed(evidence, row)
+        yield disallowed(evidence, row.url)
     elif row.reason in NOT_THE_SERVERS_FAULT:
         yield finding(
             "unchecked", row.url, f"Not checked: {REASONS[row.reason]}.", row.detail or ""
@@ -32,7 +33,7 @@ def judge_outcome(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
         # Never requested: robots.txt, the host or a budget is the cause, and has its own finding.
         if row.status == "failed" and parts.origin(row.url) not in evidence.own_origins:
             yield _broken_link(evidence, row, f"The host cannot be reached ({row.reason}).")
-    elif is_refused(evidence, row):
+    elif evidence.is_refused(row):
         yield blocked(evidence, row)
     elif row.status == "success":
         yield from judge_page(evidence, row)
@@ -46,21 +47,45 @@ def judge_outcome(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
         yield _failure(evidence, row)
 
 
+def is_edge_path(url: str) -> bool:
+    """Cloudflare writes links such as /cdn-cgi/l/email-protection, and answers them itself."""
+    return parts.path_and_query(url).startswith("/cdn-cgi/")
+
+
 def _broken_link(evidence: Evidence, row: Outcome, message: str) -> Finding:
     first = evidence.way_back(row.url)[-1]
-    wanted, sources = evidence.wanted(row.url), evidence.sources.get(first)
+    wanted, sources = evidence.wanted(row.url), evidence.sources.get(row.url, [])
     details = [wanted, first != row.url and f"{first} redirects here"]
-    details.append(f"linked from {', '.join(sources)}" if sources else "")
+    written = _as_written(evidence, first, sources)
+    if written:
+        details.append(f"written as {written}")
+    if sources:
+        more = f" and {len(sources) - _NAMED_SOURCES:,} more" if sources[_NAMED_SOURCES:] else ""
+        details.append(f"linked from {', '.join(sources[:_NAMED_SOURCES])}{more}")
     case, fix = "wanted" if wanted else None, None
     if first in evidence.seeds:
         fix = "Check the address. A folder needs an index.html at its top."
     elif first in evidence.in_sitemap:
         fix = "Restore the page, or take it out of the sitemap."
-    elif first in evidence.unseen_links and not wanted:
+    elif written:
+        message = f"{REWRITING} {message}"
+        fix = CODES["link-rewritten"].fix
+    elif is_edge_path(row.url):
+        case, fix = "unseen", "Nothing, or add `Disallow: /cdn-cgi/` to robots.txt."
+        message += " Cloudflare writes this link, and it is no page of yours."
+    elif row.url in evidence.unseen_links and wanted in ("", "expected"):
         case = "unseen"
         message += " Visitors cannot click the link, but CCBot requests it."
     shown = "; ".join(each for each in details if each)
-    return finding("broken-link", row.url, message, shown, case=case, fix=fix)
+    return finding(
+        "broken-link", row.url, message, shown, case=case, fix=fix, linked_from=tuple(sources)
+    )
+
+
+def _as_written(evidence: Evidence, url: str, sources: list[str]) -> str:
+    """The link in the page, if CCBot has made a different URL of it."""
+    links = (link for source in sources for link in evidence.signals(source).rewritten)
+    return next((href for href, normal in links if normal == url), "")
 
 
 def _failure(evidence: Evidence, row: Outcome) -> Finding:
@@ -74,7 +99,7 @@ def _failure(evidence: Evidence, row: Outcome) -> Finding:
         host = parts.host(row.url)
         message = f"The start page answers HTTP 400; the server may not accept the name {host}."
         fix = f'Add "{host}" to ALLOWED_HOSTS in Django, or to your framework\'s trusted hosts.'
-    elif status in _ORIGIN_DOWN and "Cloudflare" in evidence.reading(row.url).through:
+    elif status in _ORIGIN_DOWN and "Cloudflare" in evidence.signals(row.url).through:
         message = f"Cloudflare cannot reach your server (HTTP {status}). This is not a block."
     elif row.reason == "bad-redirect":
         message, fix = "It redirects to something that is no http(s) URL.", "Correct its Location."

@@ -1,12 +1,15 @@
 """Pages that the crawl did not come to, or came to late."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator
 
-from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import Evidence, page_name
+from ccbot_py.audit.evidence.ledger import Ledger
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.pages import is_utility, page_name
+from ccbot_py.audit.rules.pages import is_utility
+from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.scope import Scope
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
@@ -16,6 +19,8 @@ DEEP = 4  # clicks; Common Crawl takes about one crawl, a month, for each
 STRAY_SHARE = 0.05  # of a folder's pages; up to this, unreached files are leftovers
 _PAGE_NAME = re.compile(r"/[^./]*$|\.(?:s?html?|xhtml|php|aspx?|jsp|pdf)$|\d$", re.IGNORECASE)
 _PRIVATE = re.compile(r"/(?:wp-)?(?:admin|account|cart|checkout|log-?out|sign-?out|edit)\b")
+_SHORT_ID = re.compile(r"[?&;](?:sid|sessionid)=[^&#]{1,12}(?:[&#]|$)", re.IGNORECASE)
+REWRITING = "CCBot drops parameters such as sid= from links, and makes one slash of two."
 
 
 def nofollow_only(evidence: Evidence, scope: Scope) -> Iterator[Finding]:
@@ -26,10 +31,9 @@ def nofollow_only(evidence: Evidence, scope: Scope) -> Iterator[Finding]:
             continue
         if page_name(url) in fetched or _is_kept_out(evidence, url):
             continue
-        whole_page = evidence.reading(source).signals.nofollow
-        path = parts.path_and_query(url)
+        whole_page = evidence.signals(source).nofollow
         case = None
-        if is_utility(url) or _PRIVATE.search(path) or not _PAGE_NAME.search(path):
+        if is_for_doing(url):
             case = "utility"
         elif whole_page and evidence.way_back(source)[-1] in evidence.seeds:
             case = "whole-site"
@@ -38,26 +42,71 @@ def nofollow_only(evidence: Evidence, scope: Scope) -> Iterator[Finding]:
             fix = "Remove nofollow from that meta tag, or list the pages in a sitemap."
         else:
             message, fix = 'CCBot does not follow links with rel="nofollow".', None
-        yield finding("nofollow-only", url, message, f"linked from {source}", case=case, fix=fix)
+        details = f"linked from {source}"
+        yield finding(
+            "nofollow-only", url, message, details, case=case, fix=fix, linked_from=(source,)
+        )
 
 
-def unreached_files(evidence: Evidence, files: Mapping[str, list[str]]) -> list[str]:
-    """Of a folder's pages, each with the URLs that serve it, those that nothing has named."""
-    named = {url.partition("?")[0] for url in evidence.outcomes}
-    named.update(each.url for each in evidence.unfollowed)
-    unnamed = (url for url, aliases in files.items() if named.isdisjoint(aliases))
-    return [url for url in unnamed if not _is_kept_out(evidence, url)]
+def is_for_doing(url: str) -> bool:
+    """Whether a link is a control or a download, rather than the way to a page."""
+    path = parts.path_and_query(url)
+    return is_utility(url) or bool(_PRIVATE.search(path)) or not _PAGE_NAME.search(path)
 
 
-def not_reached(urls: list[str], of: int) -> Iterator[Finding]:
-    case = "stray" if len(urls) <= STRAY_SHARE * of else None
+def not_reached(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
+    """The pages of a folder or a WARC that nothing names."""
+    held = {each.url for each in evidence.held.values() if each.media_type in HTML_TYPES}
+    dropped = {page_name(url) for url, why in evidence.known.items() if why == "suffix"}
+    urls = [
+        page.url
+        for page in ledger
+        if (page.fate, page.reason) == ("unreached", "not-linked") and page.url in evidence.held
+        if page.is_html and page_name(page.url) not in dropped
+        if not evidence.expectations.forbidding(page.url)
+    ]
+    case = "stray" if len(urls) <= STRAY_SHARE * len(held) else None
     for url in urls:
-        message = "The file is in the folder, but CCBot would not learn of it from this site."
+        message = "The page is there, but CCBot would not learn of it from this site."
         yield finding("not-reached", url, message, case=case)
 
 
-def deep_pages(evidence: Evidence, depths: Mapping[str, int]) -> Iterator[Finding]:
-    for url, depth in depths.items():
+def is_dropped_page(evidence: Evidence, url: str) -> bool:
+    """Whether a URL that the suffix rule dropped leads to a page that nothing else leads to."""
+    look = evidence.looks.get(url)
+    if look and look.target:
+        look = evidence.looks.get(look.target)
+    return look is not None and look.signals.is_html and not evidence.is_gone(look)
+
+
+def dropped_pages(evidence: Evidence) -> Iterator[Finding]:
+    for url, why in evidence.known.items():
+        if why == "suffix" and is_dropped_page(evidence, url) and not _is_kept_out(evidence, url):
+            suffix = url.partition("?")[0].rpartition(".")[2]
+            message = (
+                f"It is a page, but CCBot's suffix rule drops every URL that ends in .{suffix}."
+            )
+            wanted = evidence.wanted(url)
+            yield finding("url-filtered", url, message, wanted, case="wanted" if wanted else None)
+
+
+def rewritten_links(evidence: Evidence) -> Iterator[Finding]:
+    """Links that CCBot takes for one URL, as it does `/article.php?sid=1` and `?sid=2`."""
+    written: dict[str, dict[str, None]] = defaultdict(dict)
+    sources: dict[str, dict[str, None]] = defaultdict(dict)
+    for source in evidence.outcomes:
+        for href, url in evidence.signals(source).rewritten:
+            # A real session ID is long, and dropping it is right.
+            if _SHORT_ID.search(href) and evidence.archived(url):
+                written[url][href] = sources[url][source] = None
+    for url, hrefs in written.items():
+        message = f"{REWRITING} The pages that they name are not requested."
+        details = f"{count(len(hrefs), 'link')}, such as {next(iter(hrefs))}"
+        yield finding("link-rewritten", url, message, details, linked_from=tuple(sources[url]))
+
+
+def deep_pages(evidence: Evidence) -> Iterator[Finding]:
+    for url, depth in evidence.depths.items():
         if (
             depth > DEEP
             and evidence.archived(url)

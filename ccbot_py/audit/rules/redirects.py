@@ -51,7 +51,7 @@ def _refusal(evidence: Evidence, chain: list[str]) -> str | None:
 
 def _loop(evidence: Evidence, chain: list[str], shown: str) -> Finding:
     circle = chain[chain.index(chain[-1]) :]
-    cookie = next(filter(None, (evidence.reading(url).cookie for url in circle)), "")
+    cookie = next(filter(None, (evidence.signals(url).cookie for url in circle)), "")
     if not cookie:
         return finding(
             "redirect-loop", chain[0], "The redirects come back to where they were.", shown
@@ -85,7 +85,7 @@ def _gate(evidence: Evidence, chain: list[str], shown: str) -> Finding | None:
                 case=None if evidence.wanted(start) else "private",
                 fix="Nothing, if the page is private. If it is public, serve it to everyone.",
             )
-        if _is_named(url, _CONSENT) or (leads_back and evidence.reading(source).cookie):
+        if _is_named(url, _CONSENT) or (leads_back and evidence.signals(source).cookie):
             message = f"Visitors without a cookie, as CCBot is, are sent to {shorten(_page(url))}."
             case = "private" if evidence.expectations.forbidding(start) else None
             return finding("cookie-gate", start, message, shown, case=case)

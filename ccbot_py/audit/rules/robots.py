@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.vendors import robots_line_vendor
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.blocks import blocked, by_name
+from ccbot_py.audit.rules.blocks import blocked
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.outcomes import Outcome, SideRequest
+from ccbot_py.page.signals.vendors import robots_line_vendor
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
 from ccbot_py.urls import parts
 from ccbot_py.wording import shorten
 
 RISKY_DELAY = 30  # seconds; the limit in CCBot's source, which production may or may not raise
-OTHER_CRAWLERS = ("GPTBot", "Google-Extended")
 
 _MANAGED_FIX = (
     "Cloudflare adds this line at its edge, so it is not in your own file. Turn off managed "
@@ -25,17 +24,19 @@ _WARNING_FIXES = {
     "html": "Serve a real robots.txt, or answer 404 for it, in place of the site's fallback page.",
     "html_wrapped": "Serve robots.txt as plain text.",
     "merged_groups": "End the first group with a rule of its own, such as `Allow: /`.",
+    "misnamed_agent": "Write `User-agent: CCBot` on a line of its own, above that group's rules.",
 }
 
 
-def disallowed(evidence: Evidence, row: Outcome) -> Finding:
-    file, line = evidence.robots_file(row.url), evidence.robots(row.url).deciding_line(row.url)
+def disallowed(evidence: Evidence, url: str) -> Finding:
+    file, line = evidence.robots_file(url), evidence.robots(url).deciding_line(url)
     vendor = robots_line_vendor(file.text or "", line.number) if file and line else None
-    wanted = evidence.wanted(row.url)
+    wanted = evidence.wanted(url)
+    rule = f"line {line.number}: {line.text}" if line else "a rule"
     return finding(
         "robots-disallow",
-        row.url,
-        f"robots.txt disallows this in {shorten(row.detail or 'a rule')}",
+        url,
+        f"robots.txt disallows this in {shorten(rule)}",
         wanted,
         case=None if wanted else "deliberate",
         fix=_MANAGED_FIX if vendor else None if wanted else _DELIBERATE_FIX,
@@ -53,7 +54,7 @@ def judge_robots_file(evidence: Evidence, url: str) -> Iterator[Finding]:
         # A twin that only a stray link names, such as a missing `www.`, is a broken link.
         if parts.origin(url) in evidence.own_origins or row.http_status:
             yield from _unavailable(evidence, url, row)
-    elif evidence.reading(row.url).stop or row.http_status in (202, 401, 402, 403) or row.target:
+    elif evidence.signals(row.url).stop or row.http_status in (202, 401, 402, 403) or row.target:
         yield _unread(evidence, url, row)
     else:
         yield from _faults(evidence, url, row)
@@ -69,26 +70,9 @@ def tls_invalid(url: str, row: Outcome | SideRequest) -> Finding:
     return finding("tls-invalid", url, message, row.detail or "")
 
 
-def other_crawlers(evidence: Evidence) -> Iterator[Finding]:
-    homes = {parts.origin(home): home for home in (evidence.chain(s)[-1] for s in evidence.seeds)}
-    for origin, home in homes.items():
-        row = evidence.robots_file(home)
-        if row and row.text is not None:
-            urls = [url for url in evidence.outcomes if url.startswith(origin + "/")] or [home]
-            says = (f"{agent} {_access(evidence, agent, urls)}" for agent in OTHER_CRAWLERS)
-            yield finding("other-crawlers", origin + "/robots.txt", "; ".join(says) + ".")
-
-
-def _access(evidence: Evidence, agent: str, urls: list[str]) -> str:
-    allowed = sum(map(evidence.robots(urls[0], agent).allows, urls))
-    if allowed in (0, len(urls)):
-        return "is allowed on every URL seen" if allowed else "is disallowed on every URL seen"
-    return f"is allowed on {allowed:,} of the {len(urls):,} URLs seen"
-
-
 def _unavailable(evidence: Evidence, url: str, row: SideRequest) -> Iterator[Finding]:
-    stop = evidence.reading(row.url).stop
-    if stop or by_name(evidence, row):
+    stop = evidence.signals(row.url).stop
+    if stop or evidence.is_refused_by_name(row):
         yield blocked(evidence, row)
     if row.http_status and row.reason != "cut-short":
         message, fix = f"robots.txt answers HTTP {row.http_status}", None
@@ -101,7 +85,7 @@ def _unavailable(evidence: Evidence, url: str, row: SideRequest) -> Iterator[Fin
 
 
 def _unread(evidence: Evidence, url: str, row: SideRequest) -> Finding:
-    stop = evidence.reading(row.url).stop
+    stop = evidence.signals(row.url).stop
     answer = "redirects too often" if row.target else f"answers HTTP {row.http_status}"
     return finding(
         "robots-warning",
@@ -117,7 +101,19 @@ def _faults(evidence: Evidence, url: str, row: SideRequest) -> Iterator[Finding]
     for warning in evidence.robots(url).warnings:
         where = f"Line {warning.line}: " if warning.line else ""
         fix = _WARNING_FIXES.get(warning.code)
+        if warning.code == "cancelled_rules":
+            fix = _repeat_rules(evidence, url)
         yield finding("robots-warning", url, f"{where}{warning.message}.", fix=fix)
+
+
+def _repeat_rules(evidence: Evidence, url: str) -> str:
+    general = evidence.robots(url, "*").rules
+    lines = [f"`{shorten(line.text)}`" for line in general.lines()] if general else []
+    more = f" and the {len(lines[10:]):,} others" if lines[10:] else ""
+    return (
+        f"Repeat {', '.join(lines[:10])}{more} under `User-agent: {evidence.agent}`. "
+        "If it may fetch everything, write `Allow: /` there."
+    )
 
 
 def _crawl_delay(evidence: Evidence, url: str) -> Iterator[Finding]:

@@ -3,23 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import Evidence, page_name
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.pages import page_name
-from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import SideRequest
 from ccbot_py.scope import Scope
-from ccbot_py.sitemaps.parse import parse_sitemap
+from ccbot_py.sitemaps.parse import Sitemap
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
 from ccbot_py.urls import parts
 from ccbot_py.wording import count, shorten
 
 _FOREIGN_FIX = "Set the site's production URL in the generator that writes the sitemap."
+_ORIGIN = "wrong-origin"
 
 
 def judge_sitemap(evidence: Evidence, row: SideRequest) -> Iterator[Finding]:
-    url, stop = row.url, evidence.reading(row.url).stop
+    url, stop = row.url, evidence.signals(row.url).stop
     if row.reason == "robots-disallow":
         message = f"robots.txt names this sitemap but disallows it in {row.detail}"
         yield finding("sitemap-error", url, message, fix="Allow the sitemap's path in robots.txt.")
@@ -36,19 +35,22 @@ def judge_sitemap(evidence: Evidence, row: SideRequest) -> Iterator[Finding]:
         for problem in row.problems or ():
             yield finding("sitemap-error", url, f"In the sitemap, {shorten(problem)}.")
         foreign = [entry for entry, reason in row.unfollowed or () if reason == "cross-submit"]
+        if not (row.links or row.unfollowed or row.sitemaps or row.problems or row.target):
+            yield finding("sitemap-error", url, "The sitemap lists no URL.")
         if foreign:
             host = Counter(map(parts.host, foreign)).most_common(1)[0][0]
             message = f"It lists URLs of another domain, {host}, which CCBot ignores."
             details = f"{count(len(foreign), 'URL')}, such as {foreign[0]}"
-            yield finding("sitemap-error", url, message, details, fix=_FOREIGN_FIX)
+            yield finding("sitemap-error", url, message, details, fix=_FOREIGN_FIX, cause=_ORIGIN)
 
 
-def unannounced(evidence: Evidence, scope: Scope, exchange: Exchange) -> Iterator[Finding]:
-    """`exchange` is the answer to a guess, which the real crawler never makes."""
-    sitemap = parse_sitemap(exchange.body, exchange.url, bool(exchange.truncated))
-    if exchange.status != 200 or not (sitemap.entries or sitemap.children):
+def unannounced(
+    evidence: Evidence, scope: Scope, address: str, sitemap: Sitemap
+) -> Iterator[Finding]:
+    """The sitemap was found by a guess, which the real crawler never makes."""
+    if not (sitemap.entries or sitemap.children):
         return
-    home, rules = exchange.url.rpartition("/")[0] + "/", evidence.robots(exchange.url)
+    home, rules = address.rpartition("/")[0] + "/", evidence.robots(address)
     fetched = set(map(page_name, evidence.outcomes))
     listed = (entry.url for entry in sitemap.entries if entry.url.startswith(home))
     missed = [
@@ -58,13 +60,13 @@ def unannounced(evidence: Evidence, scope: Scope, exchange: Exchange) -> Iterato
     ]
     yield finding(
         "sitemap-unannounced",
-        exchange.url,
+        address,
         "CCBot reads only the sitemaps that robots.txt names, so it never sees this one.",
         f"it lists {count(len(missed), 'URL')} that no link led to, such as {missed[0]}"
         if missed
         else "",
         case=None if missed else "all-linked",
-        fix=f"Add `Sitemap: {exchange.url}` to {parts.origin(exchange.url)}/robots.txt.",
+        fix=f"Add `Sitemap: {address}` to {parts.origin(address)}/robots.txt.",
     )
 
 

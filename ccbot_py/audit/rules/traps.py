@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ccbot_py.audit.check.sampling import query_pattern
 from ccbot_py.audit.evidence.evidence import Evidence
@@ -15,15 +15,16 @@ _ALIKE = 0.7  # the share of their words that two pages of a trap have in common
 _WORD = re.compile(r"[^\W\d]+")
 
 
-def traps(evidence: Evidence, unvisited: Iterable[str]) -> Iterator[Finding]:
+def traps(evidence: Evidence) -> Iterator[Finding]:
     """A trap was still growing when the crawl left it, and its pages say nothing new."""
     for url, reason, source in evidence.unfollowed:
         if reason == "trap":
             message = "A relative link makes the same path segments repeat. CCBot drops such URLs."
             fix = "Start the link with a slash, and answer 404 for paths that do not exist."
             yield finding("trap", url, message, f"linked from {source}", fix=fix)
-    sampled = (each.url for each in evidence.unfollowed if each.reason == "sampled")
-    growing = {_pattern(url) for urls in (sampled, unvisited) for url in urls}
+    left = (url for url, why in evidence.known.items() if why == "sampled")
+    unvisited = (url for url in evidence.depths if url not in evidence.outcomes)
+    growing = {_pattern(url) for urls in (left, unvisited) for url in urls}
     fetched: dict[str, list[str]] = defaultdict(list)
     for url in evidence.outcomes if growing else ():
         if (pattern := _pattern(url)) in growing and evidence.archived(url):

@@ -35,7 +35,16 @@ FailOn = Annotated[
     str | None, o.text_option("--fail-on", "error|warning|info|never", "Default: error.")
 ]
 Baseline = Annotated[
-    str | None, o.text_option("--baseline", "FILE", "Earlier --json; fail on the new.")
+    str | None, o.text_option("--baseline", "FILE", "Fail only on new findings and lost pages.")
+]
+SaveBaseline = Annotated[
+    str | None, o.text_option("--save-baseline", "FILE", "Accept today's findings and pages.")
+]
+MinWords = Annotated[
+    str | None, o.text_option("--min-words", "N", "Words of its own that an expected page needs.")
+]
+Markdown = Annotated[
+    str | None, o.text_option("--markdown", "FILE", "Also write a summary for a pull request.")
 ]
 Junit = Annotated[str | None, o.text_option("--junit", "FILE", "Also write JUnit XML.")]
 Csv = Annotated[str | None, o.text_option("--csv", "FILE", "Also write the findings as CSV.")]
@@ -54,13 +63,16 @@ def check(
     robots: o.Robots = None,
     header: Header = None,
     expect: Expect = None,
+    min_words: MinWords = None,
     forbid: Forbid = None,
     forbid_text: ForbidText = None,
     ignore: Ignore = None,
     fail_on: FailOn = None,
     baseline: Baseline = None,
+    save_baseline: SaveBaseline = None,
     junit: Junit = None,
     csv: Csv = None,
+    markdown: Markdown = None,
     resume: Resume = False,
     recheck: Recheck = False,
     seeds: o.Seeds = None,
@@ -104,8 +116,9 @@ def check(
         settings=settings,
         values=o.flag_values(context),
     )
+    files = {"junit": junit, "csv": csv, "markdown": markdown}
     with showing(start.plan.progress):
-        result = run_check(start, outputs(baseline, junit, csv, _live_printer()))
+        result = run_check(start, outputs(baseline, save_baseline, _live_printer(), **files))
     if json:
         print_json(result)
     else:

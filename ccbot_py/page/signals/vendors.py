@@ -12,8 +12,8 @@ from functools import lru_cache
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser
 
-from ccbot_py.audit.evidence.signatures import ALLOW_CCBOT, PRESENCE, SIGNATURES, Signature
 from ccbot_py.page.guard import tamed
+from ccbot_py.page.signals.signatures import ALLOW_CCBOT, PRESENCE, SIGNATURES, Signature
 
 MAX_BYTES = 128 * 1024  # of a body that are searched; block pages are far smaller
 SPARSE_WORDS = 250  # a 200 with more words than this is a real page

@@ -1,0 +1,36 @@
+"""What a check may ask of the site after the crawl, without the rest of the pipeline."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from ccbot_py.exchange import Exchange, FetchError, Request
+from ccbot_py.scope import Scope
+from ccbot_py.transport.router import Router
+
+
+@dataclass
+class Site:
+    scope: Scope
+    router: Router
+    # One request, under our name or another, that waits its turn. Raises FetchError.
+    probe: Callable[[str, str | None], Exchange]
+    content_limit: int
+    # The caller may be inside an event loop, as in a notebook.
+    _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
+
+    def is_listed(self, url: str) -> bool:
+        """Whether a folder or a WARC answers for it, so that we know all that there is."""
+        return self.router.covers(url) and hasattr(self.router.route(url).transport, "contents")
+
+    def read(self, url: str) -> Exchange | None:
+        """From a folder or a WARC. This is no request, so robots.txt has no say in it."""
+        request = Request(url, "", content_limit=self.content_limit)
+        try:
+            return self._thread.submit(asyncio.run, self.router.fetch(request)).result()
+        except FetchError:  # the WARC lacks it, or the host would pass it to another server
+            return None
+
+    def close(self) -> None:
+        self._thread.shutdown()

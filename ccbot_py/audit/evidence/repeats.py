@@ -1,0 +1,46 @@
+"""Text that a site puts on most of its pages, and that is therefore no page's own."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+
+from msgspec import Struct
+
+from ccbot_py.page.signals.content import Block, Content
+
+MAX_SAMPLE = 3_000  # pages that are compared; furniture shows on any sample
+_MIN_PAGES = 3  # a text on two pages may be a post and the list that quotes it
+
+
+class Repeats(Struct):
+    """Pages with the same prose count as one here, so that a copy does not empty its original."""
+
+    pages: int = 0
+    counts: dict[int, int] = {}  # for each block that is on several of them: on how many
+
+    def own_words(self, content: Content) -> int:
+        return content.own_words(partial(self._is_furniture, content))
+
+    def is_common(self, key: int) -> bool:
+        count = self.counts.get(key, 0)
+        return count >= _MIN_PAGES and count > self.pages / 2
+
+    def _is_furniture(self, content: Content, block: Block) -> bool:
+        count = self.counts.get(block.key, 0)
+        if block.in_main:  # where lists quote posts, so it takes nearly every page
+            return count >= _MIN_PAGES and count >= 0.8 * self.pages
+        # On a page that is seen to wait for a script, being on any other page is enough.
+        if count and (content.waiting or (content.slot and count == self.pages)):
+            return True
+        return self.is_common(block.key)
+
+
+def find_repeats(contents: Iterable[Content]) -> Repeats:
+    distinct = list({content.packed: content for content in contents}.values())
+    by_prose: dict[frozenset[int], set[int]] = {}
+    for content in distinct[:: len(distinct) // MAX_SAMPLE + 1]:
+        blocks = content.blocks()
+        prose = frozenset(block.key for block in blocks if not block.is_label)
+        by_prose.setdefault(prose, set()).update(block.key for block in blocks)
+    counts = Counter(key for keys in by_prose.values() for key in keys)
+    return Repeats(len(by_prose), {key: count for key, count in counts.items() if count > 1})

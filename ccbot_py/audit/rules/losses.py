@@ -1,0 +1,55 @@
+"""Pages that the baseline had with content, and that this check has not."""
+
+from collections.abc import Iterator
+
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.ledger import GONE, Ledger, Page
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.rules.fates import describe
+from ccbot_py.wording import count
+
+KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
+LOST_WORDS = 20  # and at least so many words are gone
+
+_DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new baseline."
+
+
+def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterator[Finding]:
+    for url, words in evidence.baseline.items():
+        page = ledger.by_url.get(url)
+        if evidence.expectations.forbidding(url):
+            continue
+        if page is None or page.reason == "unmapped":
+            if whole_site and url not in evidence.requests:
+                message = "It is in the baseline, but outside what was checked."
+                fix = "Check the same targets under the same name, or save a new baseline."
+                yield finding("unproven", url, message, fix=fix)
+            continue
+        end = ledger.destination(page)
+        if whole_site or (end.status != "unvisited" and end.fate != "unchecked"):
+            yield from _judge(evidence, page, end, words)
+
+
+def _judge(evidence: Evidence, page: Page, end: Page, words: int | None) -> Iterator[Finding]:
+    """`end` is where the page's redirects lead."""
+    url, now = page.url, end.words
+    if end.fate == "archived" or end.reason == "copy":
+        if end is page and words and now is not None and _has_collapsed(words, now):
+            message = "Most of the text that the baseline had is gone."
+            yield finding("page-lost", url, message, f"{count(now, 'word')}, and was {words:,}")
+    elif end.http_status in GONE or end.fate == "deleted" or end.reason == "soft-404":
+        message = "It was archived in the baseline, and has been deleted."
+        yield finding("page-lost", url, message, describe(end), case="deleted", fix=_DELETED_FIX)
+    elif end.fate == "unchecked" or (end.fate == "unreached" and end.url not in evidence.looks):
+        if end.reason != "sampled":
+            message = "It was archived in the baseline, and this check could not tell what it is."
+            yield finding("unproven", url, message, describe(end))
+    else:
+        message = "It was archived with content in the baseline, and now is not."
+        via = f"it leads to {end.url}: " if end is not page else ""
+        yield finding("page-lost", url, message, via + describe(end))
+
+
+def _has_collapsed(before: int, now: int) -> bool:
+    return now < KEPT_SHARE * before and before - now >= LOST_WORDS

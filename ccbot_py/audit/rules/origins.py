@@ -1,0 +1,153 @@
+"""A site that was built for another address than the one that it is checked under."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from ipaddress import ip_address
+from typing import NamedTuple
+
+from ccbot_py.audit.evidence.evidence import Evidence, page_name
+from ccbot_py.audit.evidence.ledger import Ledger
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.urls import parts
+from ccbot_py.urls.domains import registered_domain
+from ccbot_py.wording import count
+
+_TRIED = 3  # of the URLs of one origin, to see whether this site has those pages
+_STAGING = re.compile(r"\b(?:staging|stage|stg|preview|preprod|uat|qa)\d*\b")
+# These are often a public site in their own right, so it takes more to suspect them.
+_MAYBE_STAGING = re.compile(r"\b(?:dev|test|beta|demo)\d*\b")
+_PREVIEW_HOSTS = re.compile(
+    r"\.(?:netlify\.app|vercel\.app|pages\.dev|workers\.dev|web\.app|firebaseapp\.com"
+    r"|herokuapp\.com|onrender\.com|amplifyapp\.com|azurestaticapps\.net|ngrok(?:-free)?\.\w+"
+    r"|ddev\.site|lndo\.site|wpengine\.com|pantheonsite\.io|local|test|internal)$"
+)
+LINK, ENTRY, CANONICAL, SITEMAP = "link", "sitemap entry", "canonical link", "sitemap address"
+
+
+class Mention(NamedTuple):
+    kind: str
+    url: str
+    twin: str  # the same path on this site
+    source: str
+
+
+def urls_to_try(evidence: Evidence) -> Iterator[str]:
+    """A server cannot be listed, so we ask whether it has the pages that are named elsewhere."""
+    for origin, mentions in _mentions(evidence).items():
+        if _suspicion(evidence, origin) or any(each.kind != LINK for each in mentions):
+            twins = (each.twin for each in mentions if each.kind in (LINK, ENTRY))
+            unknown = [url for url in dict.fromkeys(twins) if url not in evidence.outcomes]
+            yield from [url for url in unknown if url not in evidence.held][:_TRIED]
+
+
+def wrong_origins(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
+    # For each page of ours, whether the crawl missed it.
+    missed = {page_name(url): False for url in evidence.outcomes}
+    for page in ledger:
+        if page.reason == "not-linked" and page.fate == "unreached":
+            missed.setdefault(page_name(page.url), True)
+    for origin, mentions in _mentions(evidence).items():
+        named = {page_name(each.twin) for each in mentions if each.kind in (LINK, ENTRY)}
+        lost = {name for name in named if missed.get(name)}
+        suspicion = _suspicion(evidence, origin)
+        # Two sites often share a path or two, such as /about.
+        many_lost = len(lost) >= 2 and 2 * len(lost) >= len(named)
+        shared = any(name.count("/") > 2 for name in named & missed.keys())
+        is_declared = _is_declared(evidence, mentions, missed, bool(suspicion))
+        if not (many_lost or is_declared or suspicion == "sure" or (suspicion and shared)):
+            continue
+        is_error = many_lost or (lost and (suspicion == "sure" or is_declared))
+        yield _finding(origin, mentions, len(lost) if is_error else 0)
+
+
+def _is_declared(
+    evidence: Evidence, mentions: list[Mention], ours: dict[str, bool], suspect: bool
+) -> bool:
+    """Whether sitemaps or canonical links give that origin as this site's own."""
+    if suspect and any(each.kind != LINK for each in mentions):
+        return True
+    entries = [page_name(each.twin) in ours for each in mentions if each.kind == ENTRY]
+    if entries and 2 * sum(entries) >= len(entries):
+        return True
+    canonicals = [each for each in mentions if each.kind == CANONICAL]
+    same_path = sum(page_name(each.twin) == page_name(each.source) for each in canonicals)
+    if not same_path:
+        return False
+    return 2 * same_path >= sum(evidence.signals(url).is_html for url in evidence.outcomes)
+
+
+def _finding(origin: str, mentions: list[Mention], lost: int) -> Finding:
+    home = parts.origin(mentions[0].twin)
+    kinds: dict[str, set[str]] = defaultdict(set)
+    for each in mentions:
+        kinds[each.kind].add(each.url)
+    counts = ", ".join(f"{kind}: {count(len(urls), 'URL')}" for kind, urls in kinds.items())
+    message = f"The site names {origin} in place of {home}."
+    if lost:
+        message += " CCBot does not come to the pages that are named only so."
+    fix = None
+    if parts.is_loopback(parts.host(origin + "/")):
+        fix = (
+            f"A development server wrote these, as `hugo server` does. Build for production, with "
+            f"the base URL {home}/, and correct any link that was typed by hand."
+        )
+    details = f"{counts}; such as {mentions[0].url} in {mentions[0].source}"
+    case = None if lost else "harmless"
+    return finding("wrong-origin", origin + "/", message, details, case=case, fix=fix)
+
+
+def _mentions(evidence: Evidence) -> dict[str, list[Mention]]:
+    """By origin, the URLs elsewhere that the site names."""
+    homes = evidence.homes()
+    seeded = homes.keys() | set(map(parts.origin, evidence.seeds))
+    crawled = set(map(parts.origin, evidence.outcomes))
+    by_origin: dict[str, list[Mention]] = defaultdict(list)
+    for kind, url, source in _named_urls(evidence) if homes else ():
+        origin = parts.origin(url)
+        is_downgrade = origin.replace("http:", "https:", 1) in homes
+        if origin not in seeded and (origin not in crawled or is_downgrade):
+            home = next((each for each in homes if source.startswith(each + "/")), min(homes))
+            by_origin[origin].append(Mention(kind, url, home + parts.path_and_query(url), source))
+    return by_origin
+
+
+def _named_urls(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
+    canonicals = set()
+    for url, row in evidence.outcomes.items():
+        if canonical := evidence.signals(url).canonical:
+            canonicals.add(canonical)
+            yield CANONICAL, canonical, url
+        is_linked = row.listed and url not in evidence.in_sitemap and url not in canonicals
+        if url.startswith("http:") and is_linked:
+            yield LINK, url, "a page of the site"
+    for url, reason, source in evidence.unfollowed:
+        # A tutorial's "open http://localhost:3000" is meant for the reader's own machine.
+        is_quoted = parts.host(url) in evidence.anchors.get(url, "")
+        is_link = source not in evidence.requests and url not in canonicals
+        if is_link and reason not in ("suffix", "sampled") and not is_quoted:
+            yield LINK, url, source
+    for url, sitemap in (evidence.in_sitemap | evidence.unannounced).items():
+        yield ENTRY, url, sitemap
+    for request in evidence.requests.values():
+        yield from ((SITEMAP, url, request.url) for url in request.sitemaps or ())
+
+
+def _suspicion(evidence: Evidence, origin: str) -> str:
+    """Whether the origin looks like this site before it was published: "sure", "maybe" or ""."""
+    host = parts.host(origin + "/")
+    ours = [parts.host(seed) for seed in evidence.seeds]
+    if parts.is_loopback(host) or host == "0.0.0.0":
+        return "maybe" if any(map(parts.is_loopback, ours)) else "sure"
+    if parts.is_ip(host):
+        return "maybe" if ip_address(host.strip("[]")).is_private else ""
+    if parts.site(host) in map(parts.site, ours):  # another scheme or port, or the `www.` twin
+        return "maybe"
+    domain = registered_domain(host, private=True)
+    if any(registered_domain(each, private=True) == domain for each in ours):
+        subdomain = host.removesuffix(domain)
+        if _STAGING.search(subdomain):
+            return "sure"
+        return "maybe" if _MAYBE_STAGING.search(subdomain) else ""
+    return "maybe" if _PREVIEW_HOSTS.search(host) else ""

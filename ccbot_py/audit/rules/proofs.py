@@ -1,0 +1,203 @@
+"""--forbid and --forbid-text, held against robots.txt and against every known URL.
+
+CCBot comes to a site by other sites' links too, so a URL is safe only if robots.txt or the server
+keeps it out. That this crawl did not happen to reach it proves nothing.
+"""
+
+from collections.abc import Callable, Iterator
+
+from ccbot_py.audit.evidence.evidence import Evidence, Look
+from ccbot_py.audit.evidence.globs import Glob
+from ccbot_py.audit.evidence.ledger import Ledger, Page
+from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.rules.redirects import is_sign_in
+from ccbot_py.frontier.statuses import is_overload
+from ccbot_py.outcomes import REFUSAL_CODES
+from ccbot_py.page.signals.model import Signals
+from ccbot_py.robots.lines import Line
+from ccbot_py.scope import Scope
+from ccbot_py.urls import parts
+from ccbot_py.urls.normalize import normalize
+from ccbot_py.wording import shorten
+
+ANY_NAME = "any-page"  # stands for a `*`
+_DOCUMENTS = ("pdf", "msword", "ms-excel", "ms-powerpoint", "officedocument", "opendocument", "zip")
+_ONE_LINK = "One link from any site gets it archived."
+
+
+def leaks(url: str, signals: Signals, is_archived: bool, where: str = "") -> Iterator[Finding]:
+    for phrase, place in signals.leaks:
+        if is_archived:
+            message = f'The archived response holds "{shorten(phrase)}".'
+        else:
+            message = f'It holds "{shorten(phrase)}", and robots.txt allows it. {_ONE_LINK}'
+        yield finding("forbidden-archived", url, message, place + where)
+    if signals.unsearched and not signals.leaks:
+        message = "It could not be searched for --forbid-text."
+        yield finding("unproven", url, message, signals.unsearched)
+
+
+def urls_to_try(evidence: Evidence) -> Iterator[str]:
+    """URLs that --forbid matches and robots.txt allows, which only the server can keep out."""
+    for glob, origin in _globs(evidence):
+        yield from (url for url, _ in _gaps(evidence, glob, origin))
+    # A folder serves `/a/` as `/a/index.html` too, and a rule may cover only one of them.
+    for url, held in evidence.held.items():
+        if evidence.expectations.forbidding(url) and evidence.robots(url).allows(held.url):
+            yield held.url
+
+
+def judge_proofs(
+    evidence: Evidence, ledger: Ledger, scope: Scope, is_listed: Callable[[str], bool]
+) -> Iterator[Finding]:
+    """For what the crawl did not archive. `is_listed` tells if we know all that a site holds."""
+    expectations = evidence.expectations
+    if not (expectations.forbid or expectations.forbid_text):
+        return
+    named: set[Glob] = set()
+    for page in ledger:
+        if page.fate not in ("filtered", "deleted") and evidence.robots(page.url).allows(page.url):
+            glob = _forbidding(evidence, page.url)
+            found = list(_judge_allowed(evidence, page, glob))
+            if glob and (found or evidence.archived(page.url)):
+                named.add(glob)
+            yield from found
+    for glob, origin in _globs(evidence):
+        if glob not in named:  # or else the gap has a finding, with real pages in it
+            yield from _judge_rules(evidence, ledger, scope, glob, origin, is_listed)
+
+
+def _forbidding(evidence: Evidence, url: str) -> Glob | None:
+    held = evidence.held.get(url)
+    spellings = held.urls if held and held.url == url else [url]
+    return next(filter(None, map(evidence.expectations.forbidding, spellings)), None)
+
+
+def _judge_allowed(evidence: Evidence, page: Page, glob: Glob | None) -> Iterator[Finding]:
+    look = evidence.looks.get(page.url)
+    if look and not is_overload(look.status):
+        if glob and _is_served(evidence, look):
+            message = f"--forbid {glob.pattern} matches it, but robots.txt allows it. {_ONE_LINK}"
+            yield finding("forbidden-archived", page.url, message)
+        elif look.signals.leaks or any(kind in look.media_type for kind in _DOCUMENTS):
+            yield from leaks(page.url, look.signals, is_archived=False)
+    elif why := _why_untested(page, look):
+        if glob:
+            message = f"--forbid {glob.pattern} matches it and robots.txt allows it, but {why}."
+            yield finding("unproven", page.url, message)
+        elif evidence.expectations.forbid_text and page.reason != "nofollow":
+            yield finding("unproven", page.url, f"It was not searched for --forbid-text: {why}.")
+
+
+def _why_untested(page: Page, look: Look | None) -> str:
+    if look or (page.fate == "failed" and is_overload(page.http_status or 500)):
+        return "it gave no usable answer"
+    if page.reason in ("not-archived", "not-emulated"):
+        return "only the live site can answer for it"
+    return "it was not requested" if page.fate == "unreached" else ""
+
+
+def _is_served(evidence: Evidence, look: Look) -> bool:
+    return look.status == 200 and not look.signals.stop and not evidence.is_gone(look)
+
+
+def _globs(evidence: Evidence) -> Iterator[tuple[Glob, str]]:
+    """Each --forbid with each origin of the site that it applies to."""
+    for glob in evidence.expectations.forbid:
+        for origin in dict.fromkeys(parts.origin(glob.on(home)) for home in evidence.homes()):
+            yield glob, origin
+
+
+def _gaps(evidence: Evidence, glob: Glob, origin: str) -> Iterator[tuple[str, Line | None]]:
+    """URLs that the glob matches and robots.txt allows, each with the Allow line that does.
+
+    If there is such a URL, it is nearly always the glob itself with its stars filled in, an Allow
+    rule likewise, or one of them put into a star of the other.
+    """
+    path = parts.path_and_query(glob.on(origin))
+    robots = evidence.robots(origin + "/")
+    paths = [path, path.replace("*", "")]
+    for pattern in robots.rules.allow_patterns() if robots.rules else ():
+        rule = pattern.removesuffix("$")
+        paths += [rule, path.replace("*", rule.lstrip("/"), 1), path.replace("*", rule, 1)]
+        paths.append(rule.replace("*", path.lstrip("/"), 1))
+        if not pattern.endswith("$"):
+            paths.append(rule + path.rpartition("*")[2])
+    lines: set[Line | None] = set()
+    for each in dict.fromkeys(paths):
+        url = normalize(f"{origin}/{each.replace('*', ANY_NAME).lstrip('/')}")
+        if not url or url.endswith("/robots.txt") or not glob.matches(url):
+            continue
+        if robots.allows(url) and (line := robots.deciding_line(url)) not in lines:
+            lines.add(line)
+            yield url, line
+
+
+def _judge_rules(
+    evidence: Evidence,
+    ledger: Ledger,
+    scope: Scope,
+    glob: Glob,
+    origin: str,
+    is_listed: Callable[[str], bool],
+) -> Iterator[Finding]:
+    """No known page is in danger. But do the rules keep out the pages that we do not know?"""
+    matching = [page for page in ledger if glob.matches(page.url)]
+    if evidence.robots_file(origin + "/") is None:
+        message = f"--forbid {glob.pattern} names a site that was not checked."
+        yield finding("unproven", glob.on(origin), message, fix="Name that site as a target too.")
+        return
+    for url, line in _gaps(evidence, glob, origin):
+        if scope.refusal(url) or _is_guarded(evidence, ledger, url):
+            continue
+        if glob.is_exact or (line and _names_one_file(line)):
+            if url not in ledger.by_url and url not in evidence.looks and not is_listed(url):
+                message = f"--forbid {glob.pattern} matches it, but it could not be requested."
+                yield finding("unproven", url, message)
+        elif line and _is_exception(evidence, glob, origin):
+            message = (
+                f"robots.txt lets CCBot into part of --forbid {glob.pattern}, in line "
+                f"{line.number}: {shorten(line.text)}. Any link to a page there gets it archived."
+            )
+            yield finding("forbidden-archived", url, message, fix="Remove that Allow line.")
+        elif any(_is_guarded(evidence, ledger, page.url) for page in matching):
+            message = f"robots.txt allows --forbid {glob.pattern}; only the server keeps CCBot out."
+            yield finding("unchecked", url, message, fix=_disallow(glob, origin))
+        elif is_listed(url):
+            message = f"Nothing here is open under --forbid {glob.pattern}, but robots.txt is."
+            fix = f"Check the pattern. For pages that come later: {_disallow(glob, origin)}"
+            yield finding("unchecked", url, message, fix=fix)
+        else:
+            message = (
+                f"robots.txt allows URLs that --forbid {glob.pattern} matches, and a server cannot "
+                "be asked which of them exist."
+            )
+            yield finding("unproven", url, message, fix=_disallow(glob, origin))
+
+
+def _is_exception(evidence: Evidence, glob: Glob, origin: str) -> bool:
+    """Whether an Allow line opens the gap. A plain `Allow: /` says no more than no line at all."""
+    url = normalize(glob.on(origin).replace("*", ANY_NAME))
+    return url is not None and not evidence.robots(url).allows(url)
+
+
+def _names_one_file(line: Line) -> bool:
+    """As `Allow: /ads.txt` and `Allow: /$` do."""
+    path = line.text.partition("#")[0].strip().rpartition(":")[2]
+    return "*" not in path and (path.endswith("$") or "." in path.rpartition("/")[2])
+
+
+def _is_guarded(evidence: Evidence, ledger: Ledger, url: str) -> bool:
+    """Whether the server refuses it, or sends visitors to sign in."""
+    answer = ledger.by_url.get(url)
+    look = evidence.looks.get(url)
+    status = look.status if look else answer and answer.http_status
+    target = look.target if look else answer and answer.target
+    return (status in REFUSAL_CODES and status != 429) or bool(target and is_sign_in(target))
+
+
+def _disallow(glob: Glob, origin: str) -> str:
+    path = parts.path_and_query(glob.on(origin))
+    rule = path.rstrip("*") if path.endswith("*") else path + "$"
+    return f"Add `Disallow: {rule}` to CCBot's group in robots.txt."

@@ -1,0 +1,1 @@
+"""What `check` learns from one response. The page workers compute it, in their one parse."""

@@ -1,0 +1,229 @@
+"""What a page itself says, apart from its site's furniture, its heading and its placeholders.
+
+One page shows only the furniture that is marked as such. The rest gives itself away by being on
+most pages, so the text is summed up as blocks, which a check compares across the site.
+"""
+
+import re
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+from selectolax.lexbor import LexborNode
+
+from ccbot_py.page.signals import furniture
+from ccbot_py.page.signals.words import count_words
+from ccbot_py.urls.normalize import resolve
+
+MAX_BLOCKS = 40  # half from each end of the page, which is where furniture stands
+LOOSE_WORDS = 11  # beside an empty content area, so few are a tagline or a link home
+_PACKED = struct.Struct("<IH??")
+
+# Where frameworks put their page. The names are their defaults.
+_MOUNT_IDS = "root app __next __nuxt ___gatsby svelte q-app react-root app-root swagger-ui"
+_MOUNTS = ", ".join(["app-root", *(f"#{name}" for name in _MOUNT_IDS.split())])
+# What these hold is shown only until a script has run.
+_FALLBACKS = "astro-island[client=only], [aria-busy=true], [role=progressbar]"
+_SUSPENDED = "template[data-dgst], template[id^='B:']"  # React; the fallback follows it
+_MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden]):not([type=search])"
+_DECORATION = re.compile(r"logo|icon|spinner|load|pixel", re.IGNORECASE)
+_MAX_LOOKS = 50  # at elements of one kind, each as slow as the element is large
+
+# Marks go into the tree as text, as in page/text.py, whose line ends are there already.
+_LINE_END = re.compile(r"\0[n\[\]]")
+_MAIN_START, _MAIN_END = "\0m", "\0M"
+_LABEL_MARK = re.compile(r"\0[aA]")
+
+
+class Block(NamedTuple):
+    """A paragraph, or a run of links and subheadings."""
+
+    key: int  # a hash of its text
+    words: int
+    in_main: bool  # inside <main>
+    is_label: bool  # links and subheadings only
+
+
+class Content(Struct, omit_defaults=True, gc=False):
+    packed: bytes = b""  # the blocks; a check keeps them for every page
+    middle_words: int = 0  # of the blocks that are not kept
+    has_main: bool = False
+    scripts: bool = False
+    media: bool = False  # a picture, a film or a form
+    waiting: str = ""  # a sure sign that a script is to bring the content
+    empty_mount: bool = False
+    slot: str = ""  # an empty element that a script might fill
+    embedded: str = ""  # an element whose content is no part of the page's text
+    frame: str | None = None  # its URL
+
+    def blocks(self) -> list[Block]:
+        return list(map(Block._make, _PACKED.iter_unpack(self.packed)))
+
+    def own_words(self, is_furniture: Callable[[Block], bool] = lambda block: False) -> int:
+        blocks = [block for block in self.blocks() if not is_furniture(block)]
+        if self.has_main or self.empty_mount:
+            inner = [block for block in blocks if block.in_main]
+        else:
+            inner = blocks
+        inner_words = sum(block.words for block in inner) + self.middle_words
+        has_prose = self.middle_words or not all(block.is_label for block in inner)
+        if inner_words and (has_prose or inner_words > LOOSE_WORDS or not self.waiting):
+            return inner_words
+        # The content area is empty, but the page's text may stand beside it.
+        beside = sum(block.words for block in blocks if not (block.in_main or block.is_label))
+        return beside if beside > LOOSE_WORDS else 0
+
+
+class Line(NamedTuple):
+    text: str
+    in_main: bool
+    is_label: bool
+
+
+def find_embedded(root: LexborNode, url: str, content: Content) -> None:
+    """This must come before `extract_text`, which takes frames out of the tree."""
+    area = furniture.find_main(root) or root
+    for node in area.css("iframe, frame, template[shadowrootmode]")[:_MAX_LOOKS]:
+        if node.tag == "template":
+            content.embedded = "a declarative shadow root"
+            return
+        if node.parent and node.parent.tag != "noscript":  # as trackers write it
+            content.embedded = "an <iframe>" if node.tag == "iframe" else "a <frame>"
+            content.frame = resolve(url, node.attributes.get("src") or "")
+            return
+
+
+def read_content(root: LexborNode, title: str, content: Content) -> list[Line]:
+    """Fill in `content`, and return the page's own lines. This follows `extract_text`."""
+    body = root.css_first("body")
+    if body is None:
+        return []
+    skeletons = furniture.remove_furniture(body)
+    main = furniture.find_main(body)
+    content.has_main = main is not None
+    _remove_fallbacks(main or body, content)
+    _find_mount(body, main, content)
+    content.media = any(map(_is_content, (main or body).css(_MEDIA)[:_MAX_LOOKS]))
+    if skeletons and not content.media:
+        content.waiting = content.waiting or "it shows a skeleton or a spinner"
+    heading = (main or body).css_first("h1")
+    named = {title.casefold(), _plain(heading.text()).casefold() if heading else ""}
+    if heading and len(heading.text()) < 300:  # a longer one was left open
+        heading.decompose(recursive=False)
+    lines = list(_own_lines(body, main, named, content))
+    _pack(lines, content)
+    if not content.own_words() and not (content.waiting or content.slot):
+        content.slot = f"{_tag(main or body)} is empty"
+    return lines
+
+
+def _remove_fallbacks(area: LexborNode, content: Content) -> None:
+    for node in area.css(_FALLBACKS)[:_MAX_LOOKS]:
+        if len(node.text().split()) <= 3 * LOOSE_WORDS:
+            content.waiting = f"{_tag(node)} waits for a script"
+            node.decompose(recursive=False)
+    for template in area.css(_SUSPENDED)[:_MAX_LOOKS]:
+        content.waiting = "React leaves its content to the browser"
+        while (sibling := template.next) is not None and sibling.tag != "-comment":
+            sibling.decompose(recursive=False)
+
+
+def _find_mount(body: LexborNode, main: LexborNode | None, content: Content) -> None:
+    # An empty mount point beside a <main> is for a widget.
+    for node in (main or body).css(_MOUNTS)[:_MAX_LOOKS]:
+        lines = [line for line in map(_plain, _LINE_END.split(node.text())) if line]
+        pictures = not lines and any(map(_is_content, node.css(_MEDIA)[:_MAX_LOOKS]))
+        if not pictures and all(map(furniture.is_placeholder, lines)):
+            content.waiting, content.empty_mount = f"{_tag(node)} is empty", True
+            return
+    for node in (main or body).css("div[id], section[id], ul[id], tbody[id]")[:_MAX_LOOKS]:
+        if next(node.iter(), None) is None and not _plain(node.text()):
+            content.slot = f"{_tag(node)} is empty"
+            return
+
+
+def _own_lines(
+    body: LexborNode, main: LexborNode | None, named: set[str], content: Content
+) -> Iterator[Line]:
+    """`named` holds the page's title and heading."""
+    for node in body.css("a, label, th, h1, h2, h3, h4, h5, h6"):
+        if node.tag != "a" or "href" in node.attributes:
+            node.insert_before("\0a")
+            node.insert_after("\0A")
+    if main:
+        main.insert_before(f"\0n{_MAIN_START}\0n")
+        main.insert_after(f"\0n{_MAIN_END}\0n")
+    about_cookies = any("cookie" in name or "privacy" in name for name in named)
+    in_main, open_labels = False, 0
+    for marked in _LINE_END.split(body.text()):
+        if marked in (_MAIN_START, _MAIN_END):
+            in_main = marked == _MAIN_START
+            continue
+        if not marked or marked.isspace():
+            continue
+        unlabelled, open_labels = _outside_labels(marked, open_labels)
+        text = _plain(marked)
+        if not text or text.casefold() in named or furniture.is_small_print(text):
+            continue
+        is_label = re.search(r"\w", unlabelled) is None
+        if not is_label and furniture.is_placeholder(text):
+            if in_main or not main:
+                content.waiting = content.waiting or f'it says only "{text}"'
+        elif in_main or about_cookies or not furniture.is_cookie_notice(text):
+            yield Line(text, in_main, is_label)
+
+
+def _outside_labels(marked: str, depth: int) -> tuple[str, int]:
+    """The line without its labels, and how many are open at its end."""
+    first, *pieces = marked.split("\0")
+    kept = [] if depth else [first]
+    for piece in pieces:
+        depth += 1 if piece[:1] == "a" else -1
+        if depth <= 0:
+            kept.append(piece[1:])
+    return "".join(kept), max(depth, 0)
+
+
+def _pack(lines: list[Line], content: Content) -> None:
+    runs: list[list[Line]] = []
+    for line in lines:
+        if runs and line.is_label and runs[-1][0].is_label and runs[-1][0].in_main == line.in_main:
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    half = MAX_BLOCKS // 2
+    middle = [line for run in runs[half:-half] for line in run]
+    if any(line.in_main for line in lines):
+        middle = [line for line in middle if line.in_main]
+    content.middle_words = count_words(" ".join(line.text for line in middle))
+    del runs[half:-half]
+    packed = []
+    for run in runs:
+        text = " ".join(line.text for line in run)
+        if words := min(count_words(text), 0xFFFF):
+            packed.append(_PACKED.pack(block_key(text), words, run[0].in_main, run[0].is_label))
+    content.packed = b"".join(packed)
+
+
+def block_key(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def _plain(marked: str) -> str:
+    if "\0" in marked:
+        marked = _LABEL_MARK.sub("", _LINE_END.sub(" ", marked))
+    return " ".join(marked.split())
+
+
+def _is_content(media: LexborNode) -> bool:
+    attributes = media.attributes
+    name = " ".join(attributes.get(key) or "" for key in ("src", "class", "alt"))
+    is_decoration = _DECORATION.search(name.replace("upload", "").replace("lazyload", ""))
+    return not is_decoration and attributes.get("width") != "1"
+
+
+def _tag(node: LexborNode) -> str:
+    name = node.attributes.get("id")
+    return f'<{node.tag} id="{name[:50]}">' if name else f"<{node.tag}>"

@@ -1,0 +1,67 @@
+"""The text in a body of any type, for searching."""
+
+import gzip
+import io
+import logging
+import time
+import zipfile
+import zlib
+
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.charset import decode_body
+
+MAX_UNPACKED = 50_000_000  # bytes
+MAX_PDF_SECONDS = 10  # of CPU time
+_WITHOUT_TEXT = ("image/", "audio/", "video/", "font/")
+
+
+class Unreadable(Exception):
+    """The body may hold text that we cannot get at. The message says why."""
+
+
+def body_text(exchange: Exchange, media_type: str) -> str:
+    """Markup stays in it. Raises Unreadable."""
+    body = exchange.body
+    if media_type == "application/pdf":
+        return _pdf_text(body)
+    if body.startswith((b"PK\x03\x04", b"\x1f\x8b")):
+        return _unpacked(body).decode(errors="replace")
+    text = decode_body(exchange)[1]
+    is_text = media_type.startswith("text/") or media_type.endswith(("xml", "json"))
+    if not is_text and not media_type.startswith(_WITHOUT_TEXT) and "\0" in text:
+        raise Unreadable(f"it is binary ({media_type})")
+    return text
+
+
+def _pdf_text(body: bytes) -> str:
+    import pypdf  # slow to import, and seldom needed
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it remarks on every flaw
+    deadline = time.process_time() + MAX_PDF_SECONDS
+    texts = []
+    try:
+        for page in pypdf.PdfReader(io.BytesIO(body)).pages:
+            texts.append(page.extract_text())
+            if time.process_time() > deadline:
+                raise Unreadable("the PDF takes too long to read")
+    except Unreadable:
+        raise
+    except Exception as error:  # a damaged file can raise anything
+        raise Unreadable(f"the PDF is damaged or encrypted ({type(error).__name__})") from None
+    if not any(map(str.strip, texts)):
+        raise Unreadable("the PDF has no text layer, and may be a scan")
+    return "\n".join(texts)
+
+
+def _unpacked(body: bytes) -> bytes:
+    """Office documents and e-books are zip files of XML."""
+    try:
+        if body.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(body)) as archive:
+                if sum(each.file_size for each in archive.infolist()) <= MAX_UNPACKED:
+                    return b"\n".join(map(archive.read, archive.infolist()))
+        elif len(data := gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_UNPACKED)) < MAX_UNPACKED:
+            return data
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
+        raise Unreadable("it is packed, and damaged or encrypted") from None
+    raise Unreadable("it is too large to unpack")

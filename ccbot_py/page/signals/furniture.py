@@ -1,0 +1,122 @@
+"""A site's furniture, as far as one page shows it: menus, banners, footers and placeholders."""
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+_ALWAYS = (
+    "nav, aside, footer, dialog, search, button, select, noscript, svg, [role=navigation], "
+    "[role=contentinfo], [role=complementary], [role=dialog], [role=alertdialog], [role=search]"
+)
+_NAMED = "div, section, ul, ol, table, form, p[class], p[id]"
+_MAIN = "main, [role=main]"
+_MAX_BANNER_WORDS = 150
+_MAX_REMOVALS = 500  # each may search its element, so a page that is built to be slow is cut off
+
+
+def _names(words: str) -> re.Pattern[str]:
+    """One of these words in an id or class, but not as in `has-sidebar`."""
+    return re.compile(rf"(?<![a-z])(?<!has-)(?<!with-)(?<!no-)(?:{words})(?![a-z])")
+
+
+_MENU = _names("nav|navbar|navigation|navheader|menu|sidebar|header|topbar|pagination|pager")
+_BANNER = _names(
+    "(?:nav)?footer|copyright|cookies?(?:banner|bar|consent|notice)?|consent|gdpr|onetrust"
+    "|breadcrumbs?|announcement|newsletter|modal|(?:post|entry|article)-meta|byline"
+)
+_HERO = _names("hero|masthead|jumbotron|intro")
+_SKELETON = _names("skeleton|spinner|loader|loading|shimmer|animate-pulse|animate-spin")
+
+_PLACEHOLDER = re.compile(
+    r"\W*(?:"
+    r"(?:loading|fetching|initiali[sz]ing|chargement|cargando|carregando|caricamento|laden|lädt"
+    r"|wird geladen|загрузка|ładowanie)\b(?:\W*|(?: \S+){1,3}(?<![.!?])|.{0,60}(?:…|\.\.\.))"
+    r"|(?:.{0,50}\b)?(?:please wait|one moment|just a (?:moment|sec\w*)|bitte warten)\b.{0,50}"
+    r"|.{0,40}\b(?:is loading|wird geladen|werden geladen)\W*"
+    r"|.{0,12}(?:読み込み中|加载中|載入中|正在加载|로딩 ?중).{0,12}"
+    r"|.{0,80}\b(?:(?:enable|turn on|activate) javascript|(?:requires?|needs?) javascript"
+    r"|javascript (?:is required|is disabled|must be enabled|enabled)).{0,80}"
+    r")",
+    re.IGNORECASE,
+)
+_SMALL_PRINT = re.compile(
+    r"\W*(?:skip to \w+.{0,20}|(?:©|copyright\W+(?:c\W+)?\d{4}).{0,150}"
+    r"|.{0,100}all rights reserved.{0,50}|edit (?:this page|on git\w+)|last updated\b.{0,50})",
+    re.IGNORECASE,
+)
+_COOKIE_NOTICE = re.compile(
+    r"\b(?:uses?|using|accept|agree|consent|verwende[nt]|nutz\w+|utili[sz]\w+|usa\w*|gebruik\w*)\b",
+    re.IGNORECASE,
+)
+
+
+def find_main(root: LexborNode) -> LexborNode | None:
+    return root.css_first(_MAIN)
+
+
+def is_placeholder(line: str) -> bool:
+    return len(line) < 200 and _PLACEHOLDER.fullmatch(line) is not None
+
+
+def is_small_print(line: str) -> bool:
+    return len(line) < 200 and _SMALL_PRINT.fullmatch(line) is not None
+
+
+def is_cookie_notice(line: str) -> bool:
+    return len(line) < 600 and "cookie" in line.lower() and bool(_COOKIE_NOTICE.search(line))
+
+
+def remove_furniture(body: LexborNode) -> list[LexborNode]:
+    """Take it out of the tree. Returns the skeletons and spinners that were met on the way."""
+    for node in body.css(_ALWAYS)[:_MAX_REMOVALS]:
+        if not find_main(node):  # an element that was left open swallows the rest of the page
+            _remove(node)
+    for node in body.css("header, [role=banner]")[:_MAX_REMOVALS]:
+        if not (_within_content(node) or find_main(node) or _HERO.search(_name(node))):
+            _remove(node)
+    named = [(node, kind) for node in body.css(_NAMED) if (kind := _kind(_name(node)))]
+    skeletons = []
+    for node, kind in named[:_MAX_REMOVALS]:
+        # Themes give such names to wrappers of the whole page too.
+        if node.css_first(f"{_MAIN}, article") or (kind != "menu" and node.css_first("h1")):
+            continue
+        words = len(node.text(separator=" ").split())
+        if kind == "skeleton":
+            skeletons += [node] if words == 0 else []
+        elif _is_menu(node, words) if kind == "menu" else words <= _MAX_BANNER_WORDS:
+            _remove(node)
+    return skeletons
+
+
+def _is_menu(node: LexborNode, words: int) -> bool:
+    """A restaurant's menu has few links."""
+    linked = sum(len(link.text(separator=" ").split()) for link in node.css("a"))
+    return 2 * linked >= words > 0
+
+
+def _name(node: LexborNode) -> str:
+    attributes = node.attributes
+    return f"{attributes.get('id') or ''} {attributes.get('class') or ''}"
+
+
+@lru_cache(4096)
+def _kind(name: str) -> str:
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name[:300]).lower()
+    if _BANNER.search(name):
+        return "banner"
+    if _MENU.search(name):
+        return "menu"
+    return "skeleton" if _SKELETON.search(name) else ""
+
+
+def _within_content(node: LexborNode) -> bool:
+    """The header of an article is part of it."""
+    ancestor = node.parent
+    while ancestor and ancestor.tag not in ("main", "article", "section"):
+        ancestor = ancestor.parent
+    return ancestor is not None
+
+
+def _remove(node: LexborNode) -> None:
+    node.decompose(recursive=False)

@@ -1,0 +1,57 @@
+"""The signals of one response. They are stored with its row, as JSON."""
+
+from msgspec import Struct, json, structs
+
+from ccbot_py.page.signals.content import Content
+from ccbot_py.page.signals.vendors import Stop
+
+MAX_STORED_TEXT = 30_000  # characters; the whole text can be read from the WARC
+CUT = "\n[This is only the start of the text; `ccbot explain --text URL` shows it all.]"
+
+
+class Signals(Struct, omit_defaults=True, gc=False):
+    """The strings are evidence, and empty where there is none."""
+
+    # Of any response.
+    stop: Stop | None = None  # a firewall wrote it
+    through: tuple[str, ...] = ()  # the vendors that passed it on
+    cookie: str = ""  # the name of one that it sets
+    noindex: str = ""
+    reserved: str = ""  # a TDMRep reservation
+    leaks: tuple[tuple[str, str], ...] = ()  # each forbidden phrase that it holds, and where
+    searched_for: int = 0  # SignalsWanted.key
+    unsearched: str = ""  # why it could not be searched for them
+
+    # Of HTML with status 200.
+    is_html: bool = False
+    title: str = ""
+    text: str = ""  # as in the WET file
+    content: Content | None = None
+    words: int = 0  # its own; see `settle`
+    js_shell: str = ""
+    role: str = ""  # "error", "search", "listing", "frame" or "redirect": not there to be read
+    refresh: str | None = None  # where its meta refresh leads
+    not_found: tuple[str, ...] = ()  # signs of an error page; it takes two
+    nofollow: bool = False  # none of its links is followed
+    canonical: str | None = None
+    paywall: str = ""
+    garbled: str = ""
+    rewritten: tuple[tuple[str, str], ...] = ()  # a link as written, and what CCBot makes of it
+
+    def to_json(self) -> str:
+        text = self.text[:MAX_STORED_TEXT] + CUT if self.text[MAX_STORED_TEXT:] else self.text
+        return json.encode(structs.replace(self, text=text)).decode()
+
+    def settle(self, words: int) -> None:
+        """Set the page's own words, and with them whether it is a shell.
+
+        The workers do so from the page alone. A check does it again once it knows which text the
+        whole site repeats.
+        """
+        content, self.words, self.js_shell = self.content, words, ""
+        if words or not content or not content.scripts or self.role not in ("", "listing"):
+            return
+        if content.waiting:
+            self.js_shell = content.waiting
+        elif not (content.media or content.embedded or self.role):
+            self.js_shell = content.slot or "it has no text of its own"

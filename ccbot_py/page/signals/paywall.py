@@ -1,0 +1,56 @@
+"""Paid text that a page hands to everyone."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from selectolax.lexbor import LexborNode, SelectolaxError
+
+LEAKED_WORDS = 20  # fewer in a paywalled element are an invitation to subscribe
+_LEAKED_BODY_WORDS = 150  # fewer in JSON-LD's articleBody are a teaser
+_MAX_SELECTORS = 20
+# The page chooses the selector, and a long chain of them can take for ever to match.
+_SIMPLE_SELECTOR = re.compile(r"""[\w.#\[\]="'-]{1,100}(?:[ >]{1,3}[\w.#-]{1,100})?""")
+
+
+def paywalled_text(root: LexborNode, scripts: list[LexborNode]) -> str:
+    """Text that the page's JSON-LD declares not to be free, yet that is there to be read."""
+    items = [item for node in scripts for item in _paid_items(node)]
+    given = ",".join(str(each) for item in items for each in _as_list(item.get("cssSelector")))
+    selectors = list(filter(_SIMPLE_SELECTOR.fullmatch, map(str.strip, given.split(","))))
+    for selector in selectors[:_MAX_SELECTORS]:
+        try:
+            parts = root.css(selector)[:100]
+        except SelectolaxError:
+            continue
+        if (words := sum(len(part.text(separator=" ").split()) for part in parts)) >= LEAKED_WORDS:
+            return f"{selector} holds {words:,} words"
+    for item in items:
+        if (words := len(str(item.get("articleBody")).split())) >= _LEAKED_BODY_WORDS:
+            return f"articleBody holds {words:,} words"
+    return ""
+
+
+def _paid_items(script: LexborNode) -> Iterator[dict[str, Any]]:
+    if "ld+json" not in (script.attributes.get("type") or "").lower():
+        return
+    source = script.text()
+    try:
+        pending = [(json.loads(source, strict=False), False)] if "ForFree" in source else []
+    except (ValueError, RecursionError):
+        return
+    while pending:
+        value, paid = pending.pop()
+        if isinstance(value, list):
+            pending += [(each, paid) for each in value]
+        elif isinstance(value, dict):
+            if "isAccessibleForFree" in value:
+                paid = str(value["isAccessibleForFree"]).lower().endswith("false")
+            if paid:
+                yield value
+            pending += [(each, paid) for each in value.values()]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []

@@ -1,0 +1,84 @@
+"""Find a phrase however a page escapes it, nests it or splits it with markup."""
+
+import base64
+import html
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
+
+# From this length on, only a phrase's letters and digits are compared. In a shorter one, such as
+# "C++" or "$5", the signs matter.
+_DISTINCT_LETTERS = 12
+_MAX_NESTING = 4  # JSON in a string in a script in an attribute
+
+_CODE_POINT = re.compile(r"\\++(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))")
+_ESCAPE = re.compile(r"\\++([nrt]?)")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_PLAIN_QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\xad": None})
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}+")
+_MARKUP = re.compile(
+    "|".join(
+        (
+            r'"\]\)</script><script[^<>]*+>self\.__next_f\.push\(\[1,"',  # Next.js's chunks
+            r"<!\[CDATA\[",
+            r"<[a-zA-Z/!][^<>]*+>",
+            r'\["\$","[^"]*+",(?:null|"[^"]*+"),\{(?:[^{}\[\]]{0,500}?"children":)?',  # React
+            r'"\$L?[0-9a-f]++"',
+            r"\]\([^()\s]*+\)",  # the target of a link in Markdown
+        )
+    )
+)
+# Editors store rich text as a tree in JSON, with the words in its leaves.
+_LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])', re.DOTALL)
+
+
+def find_phrases(phrases: Iterable[str], text: str, source: str) -> dict[str, str]:
+    """The phrases that are there, each with where. `text` is the WET text, if there is one."""
+    found: dict[str, str] = {}
+    wanted = {phrase: _unescaped(phrase) for phrase in phrases}
+    places = [("in the text", text), *(("in the source", each) for each in readings(source))]
+    for place, content in places:
+        content_letters = letters(content)
+        for phrase, plain in wanted.items():
+            if len(letters(plain)) >= _DISTINCT_LETTERS:
+                is_there = letters(plain) in content_letters
+            else:
+                is_there = _folded(plain) in _folded(content)
+            if is_there:
+                found.setdefault(phrase, place)
+    return found
+
+
+def readings(source: str) -> Iterator[str]:
+    """The ways in which someone could read text out of this source."""
+    plain = _unescaped(source)
+    yield plain
+    yield _MARKUP.sub("", plain)
+    if leaves := _LEAF.findall(plain):
+        yield "".join(leaves)
+    for run in _BASE64.findall(plain):
+        decoded = base64.b64decode(run[: len(run) // 4 * 4] if len(run) % 4 == 1 else run + "==")
+        if b"\0" not in decoded and "\ufffd" not in (inner := decoded.decode(errors="replace")):
+            yield _MARKUP.sub("", _unescaped(inner))
+
+
+def letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES).casefold().split())
+
+
+def _unescaped(text: str) -> str:
+    for _ in range(_MAX_NESTING):
+        before = text
+        text = unquote(html.unescape(_CODE_POINT.sub(_character, text)))
+        if text == before:
+            break
+    return _ESCAPE.sub(lambda match: " " if match[1] else "", text)
+
+
+def _character(match: re.Match[str]) -> str:
+    return chr(int(match[1] or match[2] or match[3], 16))

@@ -1,0 +1,183 @@
+"""Read a response's signals."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+import can_ada
+from selectolax.lexbor import LexborNode
+
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.elements import Element, find_elements
+from ccbot_py.page.links import forbids_following, refresh_target
+from ccbot_py.page.media import HTML_TYPES, identify
+from ccbot_py.page.metadata import page_title
+from ccbot_py.page.signals import roles
+from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line, find_embedded, read_content
+from ccbot_py.page.signals.documents import Unreadable, body_text
+from ccbot_py.page.signals.model import Signals
+from ccbot_py.page.signals.paywall import paywalled_text
+from ccbot_py.page.signals.phrases import find_phrases
+from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
+from ccbot_py.page.signals.words import count_words
+from ccbot_py.page.text import extract_text
+from ccbot_py.page.tree import Tree, build_tree
+from ccbot_py.page.wanted import SignalsWanted
+from ccbot_py.urls.normalize import resolve
+
+_MAX_REWRITTEN = 20  # links of one page
+_SHORT_TEXT = 20_000  # characters; a longer text is neither an error page nor a firewall's
+_JUMPS = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:replace|assign)\s*\(")
+_NOINDEX = re.compile(r"(?<![\w:-])(?<!preview: )(?:noindex|none|noarchive|noai)\b")
+_OTHER_AGENT = re.compile(r"\s*(?!ccbot|max-|unavailable_after)[\w-]+\s*:")
+# Load balancers and bot managers set these on every response, whatever it is.
+_ROUTINE_COOKIE = re.compile(r"AWSALB|AWSELB|__cf|_cfuvid|ARRAffinity|BIGipServer|SERVERID")
+_NEXT_NOT_FOUND = re.compile(rb"NEXT_NOT_FOUND|NEXT_HTTP_ERROR_FALLBACK;404")
+_MAY_BE_REWRITTEN = re.compile(r"(?:sid|sessid|sessionid)=|.//.*//|[^:]//", re.IGNORECASE)
+
+
+def read_signals(exchange: Exchange, wanted: SignalsWanted | None = None) -> Signals:
+    """For a response that no page worker has seen."""
+    media_type = identify(exchange.body, exchange.header("content-type"), exchange.url)
+    signals = Signals()
+    if exchange.status == 200 and exchange.body and media_type in HTML_TYPES:
+        tree = build_tree(exchange)
+        signals = html_signals(exchange, tree, find_elements(tree.root, for_text=True))
+    add_response_signals(signals, exchange, media_type, wanted or SignalsWanted())
+    return signals
+
+
+def own_lines(exchange: Exchange) -> list[Line]:
+    """What an HTML page itself says."""
+    root = build_tree(exchange).root
+    elements = find_elements(root, for_text=True)
+    title = page_title(elements) or ""
+    extract_text(root, elements)
+    return read_content(root, title, Content())
+
+
+def html_signals(exchange: Exchange, tree: Tree, elements: list[Element]) -> Signals:
+    """This takes the tree apart, so it comes last."""
+    root, url = tree.root, exchange.url
+    signals = Signals(is_html=True, title=page_title(elements) or "", role=roles.role_by_name(url))
+    _read_directives(signals, url, elements)
+    scripts = [node for tag, node in elements if tag == "script"]
+    programs = [node for node in scripts if "json" not in (node.attributes.get("type") or "")]
+    only_jumps = _only_jumps(programs)
+    signals.paywall = paywalled_text(root, scripts)
+    signals.garbled = _garbled(exchange, tree)
+    signals.rewritten = tuple(dict(_rewritten_links(root, url)).items())[:_MAX_REWRITTEN]
+    heading = next((node.text().strip() for tag, node in elements if tag == "h1"), "")
+    signals.content = content = Content(scripts=bool(programs))
+    find_embedded(root, url, content)
+
+    signals.text = extract_text(root, elements)
+    read_content(root, signals.title, content)
+    words = content.own_words()
+    if only_jumps and not words:
+        signals.role = "redirect"
+    if _has_few_words(signals.text, roles.ERROR_PAGE_WORDS):
+        signals.not_found = tuple(roles.not_found_signs(signals.title, heading, signals.text))
+    if words <= LOOSE_WORDS:
+        signals.not_found += _next_js_signs(exchange, root, signals)
+    if len(signals.not_found) >= 2 and signals.role in ("", "listing"):
+        signals.role = "error"
+    signals.settle(words)
+    return signals
+
+
+def add_response_signals(
+    signals: Signals, exchange: Exchange, media_type: str, wanted: SignalsWanted
+) -> None:
+    """What can be said of any response. `signals` holds those of its HTML, if it has any."""
+    signals.is_html = exchange.status == 200 and media_type in HTML_TYPES
+    # Only a small 200 can be a block page, and most pages are spared a second parse.
+    is_small_page = signals.is_html and _has_few_words(signals.text, SPARSE_WORDS)
+    suspect = is_small_page or exchange.status != 200 or len(exchange.body) < 1024
+    body = exchange.body if suspect else b""
+    vendors = classify(exchange.status, exchange.headers, body, exchange.status_line)
+    signals.stop, signals.through = vendors.stopped_by, vendors.served_through
+    for name, value in exchange.headers:
+        _read_header(signals, name.lower(), value)
+    signals.searched_for = wanted.key
+    if wanted.forbid_text and exchange.body:
+        try:
+            source = body_text(exchange, media_type)
+        except Unreadable as error:
+            signals.unsearched = str(error)
+            source = exchange.body.replace(b"\0", b"").decode(errors="replace")
+        signals.leaks = tuple(find_phrases(wanted.forbid_text, signals.text, source).items())
+
+
+def _has_few_words(text: str, most: int) -> bool:
+    return len(text) < _SHORT_TEXT and count_words(text) <= most
+
+
+def _read_header(signals: Signals, name: str, value: str) -> None:
+    if name == "set-cookie" and not _ROUTINE_COOKIE.match(value):
+        signals.cookie = value.partition("=")[0][:50]
+    elif name == "tdm-reservation" and value.strip() == "1":
+        signals.reserved = "the header TDM-Reservation"
+    elif name == "x-robots-tag" and not _OTHER_AGENT.match(value.lower()):
+        word = _NOINDEX.search(value.lower().removeprefix("ccbot:"))
+        if word and not signals.noindex:
+            signals.noindex = f"X-Robots-Tag says {word[0]}"
+
+
+def _read_directives(signals: Signals, url: str, elements: list[Element]) -> None:
+    for tag, node in elements:
+        if tag == "link" and (node.attributes.get("rel") or "").lower() == "canonical":
+            signals.canonical = resolve(url, node.attributes.get("href") or "")
+        elif tag == "meta":
+            meta = node.attributes
+            name, content = ((meta.get(key) or "").strip().lower() for key in ("name", "content"))
+            if name in ("robots", "ccbot") and (word := _NOINDEX.search(content)):
+                signals.noindex = f'<meta name="{name}"> says {word[0]}'
+            elif name == "tdm-reservation" and content == "1":
+                signals.reserved = '<meta name="tdm-reservation">'
+            signals.nofollow |= forbids_following(meta)
+            in_noscript = node.parent is not None and node.parent.tag == "noscript"
+            target = refresh_target(meta)
+            if target and not in_noscript and resolve(url, target) != url:
+                signals.role, signals.refresh = "redirect", resolve(url, target)
+
+
+def _only_jumps(programs: list[LexborNode]) -> bool:
+    """Whether the scripts are those of a redirect stub: short, inline, and setting `location`."""
+    if any("src" in node.attributes for node in programs):
+        return False
+    code = "".join(node.text() for node in programs)
+    return len(code) < 2000 and bool(_JUMPS.search(code))
+
+
+def _next_js_signs(exchange: Exchange, root: LexborNode, signals: Signals) -> tuple[str, ...]:
+    """Once Next.js has begun to stream a page, it can no longer change the status."""
+    if _NEXT_NOT_FOUND.search(exchange.body):
+        return "Next.js streamed notFound()", "it has next to no text"
+    if root.attributes.get("id") == "__next_error__":
+        return tuple(filter(None, ("Next.js marks it as an error page", signals.noindex)))
+    return ()
+
+
+def _garbled(exchange: Exchange, tree: Tree) -> str:
+    body = exchange.body
+    if body.isascii() or tree.encoding.startswith("utf-16"):
+        return ""
+    if tree.encoding == "utf-8":
+        lost = tree.html.count("\ufffd".encode()) - body.count("\ufffd".encode())
+        return f"it is read as UTF-8, and {lost:,} characters are not" if lost > 1 else ""
+    # Text in another encoding is hardly ever valid UTF-8 by chance.
+    as_utf8 = body.decode(errors="replace")
+    if "\ufffd" in as_utf8[:-1]:
+        return ""
+    return f"its bytes are UTF-8, but it is read as {tree.encoding}"
+
+
+def _rewritten_links(root: LexborNode, url: str) -> Iterator[tuple[str, str]]:
+    """Links that lose a session parameter or a double slash when CCBot normalises them."""
+    for node in root.css('a[href*="id=" i], a[href*="//"]'):
+        href = node.attributes.get("href") or ""
+        if _MAY_BE_REWRITTEN.search(href) and (normal := resolve(url, href)):
+            in_a_browser = (can_ada.parse(url) + href).href.partition("#")[0]
+            if unquote(in_a_browser) != unquote(normal):
+                yield href[:300], normal

@@ -1,0 +1,47 @@
+"""Pages that are not there to be read: error pages, search forms and generated lists."""
+
+import re
+from collections.abc import Iterator
+
+from ccbot_py.urls.parts import path_and_query
+
+ERROR_PAGE_WORDS = 300  # a longer page that speaks of 404 is an article about it
+
+_ERROR_PATH = re.compile(
+    r"/(?:40[0134]|410|50[0-4]|_?(?:error|not-?found)|offline)(?:\.html?|/|/index\.html?)?$"
+)
+_SEARCH_PATH = re.compile(r"/search(?:[-_]results)?(?:\.\w+|/|/index\.html?)?$")
+# Generators write these whether or not there is anything to list.
+_LISTING_PATH = re.compile(
+    r"/(?:tags|categories|series|authors|archives?|genindex)(?:\.html?|/|/index\.html?)?$"
+)
+_NOT_FOUND = (
+    r"(?:(?:page|file|post|article|product|content) )?not found|nothing (?:found|here)"
+    r"|(?:page|url)\b.{0,40}(?:(?:could ?n[o'’]t|can ?n?[o'’]t) be found|was ?n[o'’]t found"
+    r"|does ?n[o'’]t exist|no longer exists)|(?:could ?n[o'’]t|can ?n?[o'’]t) find th\w+ page"
+    r"|nicht gefunden|introuvable|non trouvée|no encontrada|não encontrada|non trovata"
+    r"|niet gevonden|не найдена|見つかりません"
+)
+_SAYS_NOT_FOUND = re.compile(_NOT_FOUND, re.IGNORECASE)
+_IS_NOT_FOUND = re.compile(
+    r"(?:(?:oops|sorry|error|http|404|the|this|that|we|seite|page|página|pagina|страница)\W*)*"
+    rf"(?:404(?: error)?|{_NOT_FOUND})\W*",
+    re.IGNORECASE,
+)
+_TITLE_PARTS = re.compile(r"\s[-|–—·•»]\s|: ")
+
+
+def role_by_name(url: str) -> str:
+    path = path_and_query(url).partition("?")[0].lower()
+    roles = {"error": _ERROR_PATH, "search": _SEARCH_PATH, "listing": _LISTING_PATH}
+    return next((role for role, pattern in roles.items() if pattern.search(path)), "")
+
+
+def not_found_signs(title: str, heading: str, text: str) -> Iterator[str]:
+    if any(map(_IS_NOT_FOUND.fullmatch, _TITLE_PARTS.split(title))):
+        yield f'the title is "{title}"'
+    if len(heading) < 100 and _IS_NOT_FOUND.fullmatch(heading):
+        yield f'the heading is "{heading}"'
+    prose = "\n".join(line for line in text.split("\n") if line not in (title, heading))
+    if phrase := _SAYS_NOT_FOUND.search(prose):
+        yield f'the text says "{phrase[0]}"'

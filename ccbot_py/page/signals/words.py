@@ -1,0 +1,26 @@
+"""Words, also in scripts that are written without spaces."""
+
+import re
+
+# Chinese, Japanese, Thai, Lao, Tibetan, Burmese and Khmer.
+_UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_CHARACTERS_IN_A_WORD = 2  # about right for Chinese and Japanese, and generous for the others
+_UNSPACED_PIECE = re.compile(f"[{_UNSPACED}]{{1,{_CHARACTERS_IN_A_WORD}}}")
+_WORD = re.compile(r"\w\S*")
+_TOKEN = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+
+
+def split_words(text: str) -> list[str]:
+    """Punctuation that stands alone, such as `|` or `¶`, is no word."""
+    if not text.isascii():
+        text = _UNSPACED_PIECE.sub(r" \g<0> ", text)
+    return _WORD.findall(text)
+
+
+def count_words(text: str) -> int:
+    return len(split_words(text))
+
+
+def tokens(text: str) -> list[str]:
+    """For comparing texts: runs of letters in lower case, and single unspaced characters."""
+    return _TOKEN.findall(text.casefold())
