@@ -100,20 +100,21 @@ def read_content(root: LexborNode, title: str, content: Content) -> list[Line]:
     body = root.css_first("body")
     if body is None:
         return []
-    skeletons = furniture.remove_furniture(body)
+    furniture.remove_furniture(body)
     main = furniture.find_main(body)
     content.has_main = main is not None
     _remove_fallbacks(main or body, content)
     _find_mount(body, main, content)
     content.media = any(map(_is_content, (main or body).css(_MEDIA)[:_MAX_LOOKS]))
-    if skeletons and not content.media:
-        content.waiting = content.waiting or "it shows a skeleton or a spinner"
     heading = (main or body).css_first("h1")
     named = {title.casefold(), _plain(heading.text()).casefold() if heading else ""}
     if heading and len(heading.text()) < 300:  # a longer one was left open
         heading.decompose(recursive=False)
     lines = list(_own_lines(body, main, named, content))
     _pack(lines, content)
+    may_be_empty = not (content.middle_words or content.media or content.waiting)
+    if may_be_empty and furniture.has_skeleton(main or body):
+        content.waiting = "it shows a skeleton or a spinner"
     if not content.own_words() and not (content.waiting or content.slot):
         content.slot = f"{_tag(main or body)} is empty"
     return lines
@@ -121,7 +122,7 @@ def read_content(root: LexborNode, title: str, content: Content) -> list[Line]:
 
 def _remove_fallbacks(area: LexborNode, content: Content) -> None:
     for node in area.css(_FALLBACKS)[:_MAX_LOOKS]:
-        if len(node.text().split()) <= 3 * LOOSE_WORDS:
+        if furniture.words_in(node) <= 3 * LOOSE_WORDS:
             content.waiting = f"{_tag(node)} waits for a script"
             node.decompose(recursive=False)
     for template in area.css(_SUSPENDED)[:_MAX_LOOKS]:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -67,32 +68,39 @@ def is_cookie_notice(line: str) -> bool:
     return len(line) < 600 and "cookie" in line.lower() and bool(_COOKIE_NOTICE.search(line))
 
 
-def remove_furniture(body: LexborNode) -> list[LexborNode]:
-    """Take it out of the tree. Returns the skeletons and spinners that were met on the way."""
+def words_in(node: LexborNode) -> int:
+    """Not counting the marks that `extract_text` has left in the tree."""
+    return sum(word[0] != "\0" for word in node.text(separator=" ").split())
+
+
+def has_skeleton(area: LexborNode) -> bool:
+    """Grey boxes or a spinner, where content is to come."""
+    nodes = (node for node in area.css("div[class]") if _kind(_name(node)) == "skeleton")
+    return any(not words_in(node) for node in islice(nodes, _MAX_REMOVALS))
+
+
+def remove_furniture(body: LexborNode) -> None:
     for node in body.css(_ALWAYS)[:_MAX_REMOVALS]:
         if not find_main(node):  # an element that was left open swallows the rest of the page
             _remove(node)
     for node in body.css("header, [role=banner]")[:_MAX_REMOVALS]:
         if not (_within_content(node) or find_main(node) or _HERO.search(_name(node))):
             _remove(node)
-    named = [(node, kind) for node in body.css(_NAMED) if (kind := _kind(_name(node)))]
-    skeletons = []
+    kinds = ((node, _kind(_name(node))) for node in body.css(_NAMED))
+    named = [(node, kind) for node, kind in kinds if kind in ("menu", "banner")]
     for node, kind in named[:_MAX_REMOVALS]:
         # Themes give such names to wrappers of the whole page too.
-        if node.css_first(f"{_MAIN}, article") or (kind != "menu" and node.css_first("h1")):
+        if node.css_first(f"{_MAIN}, article") or (kind == "banner" and node.css_first("h1")):
             continue
-        words = len(node.text(separator=" ").split())
-        if kind == "skeleton":
-            skeletons += [node] if words == 0 else []
-        elif _is_menu(node, words) if kind == "menu" else words <= _MAX_BANNER_WORDS:
+        words = words_in(node)
+        if _is_menu(node, words) if kind == "menu" else words <= _MAX_BANNER_WORDS:
             _remove(node)
-    return skeletons
 
 
 def _is_menu(node: LexborNode, words: int) -> bool:
     """A restaurant's menu has few links."""
-    linked = sum(len(link.text(separator=" ").split()) for link in node.css("a"))
-    return 2 * linked >= words > 0
+    linked = sum(words_in(link) for link in node.css("a"))
+    return linked > 0 and words <= 2 * linked + 3
 
 
 def _name(node: LexborNode) -> str:
