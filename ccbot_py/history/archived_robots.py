@@ -1,21 +1,20 @@
 """A site's robots.txt as one crawl archived it."""
 
 from collections import Counter
+from itertools import count
 
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.findings.real_codes import RECORD_CODES
 from ccbot_py.exchange import Exchange
-from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.history.index import Crawl, Index, IndexLine
 from ccbot_py.page.signals.vendors import classify, robots_line_vendor
+from ccbot_py.robots.access import Meaning, meaning_of
 from ccbot_py.robots.lines import decode
 from ccbot_py.robots.rules import ALLOW_ALL, parse_robots
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve_location
 from ccbot_py.urls.patterns import Pattern
-
-_REDIRECTS = 5
 
 
 class ArchivedRobots:
@@ -24,17 +23,19 @@ class ArchivedRobots:
     def __init__(self, index: Index, crawl: Crawl, site_url: str) -> None:
         self.url = f"{parts.origin(site_url)}/robots.txt"  # in the end, where its redirects lead
         self.captures = self.failures = 0  # of that URL
-        self.response = self._follow_redirects(index, crawl)
+        self.response: Exchange | None = None
+        self._meaning = Meaning.NO_RULES
+        self._follow_redirects(index, crawl)
         self._robots, self._text = ALLOW_ALL, ""
         self._longest_delay = Settings().max_crawl_delay
-        if (response := self.response) and response.status == 200:
+        if (response := self.response) and self._meaning is Meaning.RULES:
             content_type = response.header("content-type")
             self._robots = parse_robots(response.body, response.url, content_type=content_type)
             self._text = decode(response.body)
 
     def refusal(self, url: str) -> Finding | None:
         """Why this file kept CCBot from the URL, if it did."""
-        if (response := self.response) and is_overload(response.status):
+        if (response := self.response) and self._meaning is Meaning.OVERLOADED:
             stop = classify(response.status, response.headers, response.body).stopped_by
             by = f" from {stop}" if stop else ""
             message = f"robots.txt answered {response.status}{by}, so no page was requested."
@@ -50,25 +51,27 @@ class ArchivedRobots:
             return RECORD_CODES.finding("crawl-delay", url, message)
         return None
 
-    def _follow_redirects(self, index: Index, crawl: Crawl) -> Exchange | None:
+    def _follow_redirects(self, index: Index, crawl: Crawl) -> None:
         read: set[str] = set()
-        for _ in range(_REDIRECTS + 1):
+        for hops in count():
             # One key covers http, https and www, so a redirect between them finds itself again.
             lines = index.captures(crawl, Pattern(self.url, "exact"))[0]
             lines = [line for line in lines if line.url not in read]
             lines = [line for line in lines if line.url == self.url] or lines
             self.captures = len(lines)
-            self.failures = sum(is_overload(line.code) for line in lines)
+            self.failures = sum(meaning_of(line.code).bars_site for line in lines)
             if not lines:
-                return None
+                self.response = None
+                return
             line = _typical(lines)
             read.add(line.url)
-            response = index.record(crawl, line)
-            location = response.header("location") if 300 <= response.status < 400 else None
-            if not (target := location and resolve_location(response.url, location)):
-                break
+            self.response = response = index.record(crawl, line)
+            location = response.header("location")
+            target = resolve_location(response.url, location) if location else None
+            self._meaning = meaning_of(response.status, target=target, hops=hops)
+            if not target or self._meaning is not Meaning.REDIRECT:
+                return
             self.url = target
-        return response
 
 
 def _typical(lines: list[IndexLine]) -> IndexLine:
@@ -76,6 +79,6 @@ def _typical(lines: list[IndexLine]) -> IndexLine:
 
     So this is the last capture of the commonest status, and a failure only if all of them failed.
     """
-    usable = [line for line in lines if not is_overload(line.code)] or lines
+    usable = [line for line in lines if not meaning_of(line.code).bars_site] or lines
     statuses = Counter(line.code for line in usable)
     return max(usable, key=lambda line: (statuses[line.code], line.timestamp))
