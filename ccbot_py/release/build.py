@@ -14,7 +14,13 @@ from ccbot_py.release.derive import derive_serial
 from ccbot_py.release.drafts import Drafts, drafting
 from ccbot_py.release.index.indexes import write_indexes
 from ccbot_py.release.index.zipnum import indexed_crawls
-from ccbot_py.release.inventory import Serial, crawls_on_disk, serials_on_disk
+from ccbot_py.release.inventory import (
+    Serial,
+    crawls_on_disk,
+    serials_moved_away,
+    serials_named,
+    serials_on_disk,
+)
 from ccbot_py.release.optout import Ledger
 
 
@@ -49,6 +55,8 @@ def build_release(
                 _derive(drafts, serials, receipt, DERIVED, again)
             else:
                 serials = catalog.listed_serials(root, crawl_id)
+            if serials:
+                serials = sorted({*serials, *_earlier_serials(root, crawl_id, receipt)})
             if serials or crawl_id in indexed:
                 collections.append(_index(drafts, crawl_id, serials, ledger, receipt, again))
         if collections:
@@ -59,6 +67,13 @@ def build_release(
 def apply_ledger(root: Path) -> None:
     """Take what is opted out off every index. This adds no segment, so needs no writer lock."""
     build_release(root, crawl_ids=())
+
+
+def _earlier_serials(root: Path, crawl_id: str, receipt: Receipt | None) -> list[Serial]:
+    """What must stay in the index, whatever was moved out of `crawl-data/` or back into it."""
+    released = serials_named(receipt.released) if receipt else []
+    kept = [serial for serial in released if (root / serial.path("cdx")).exists()]
+    return kept + serials_moved_away(root, crawl_id)
 
 
 def _derive(

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ccbot_py.archive.layout import file_path
+from ccbot_py.archive.layout import STATE, file_path
 
 _WARC = re.compile(r"crawl-data/([^/]+)/segments/(\d{13}\.\d+)/warc/[^/]+-(\d{5,})\.warc\.gz")
+_LINES = re.compile(r".*/(\d{13}\.\d+)/[^/]+-(\d{5,})\.cdxj")
 
 
 class Serial(Struct, frozen=True, order=True):
@@ -29,6 +30,14 @@ def crawls_on_disk(root: Path) -> list[str]:
 def serials_on_disk(root: Path, crawl_id: str) -> list[Serial]:
     paths = root.glob(f"crawl-data/{crawl_id}/segments/*/warc/*.warc.gz")
     return serials_named(path.relative_to(root).as_posix() for path in paths)
+
+
+def serials_moved_away(root: Path, crawl_id: str) -> list[Serial]:
+    """The serials whose WARC file is gone, but whose index lines are still in `state/`."""
+    paths = root.glob(f"{STATE}/{crawl_id}/*/*.cdxj")
+    matches = filter(None, (_LINES.fullmatch(path.as_posix()) for path in paths))
+    serials = {Serial(crawl_id, match[1], int(match[2])) for match in matches}
+    return sorted(serial for serial in serials if not (root / serial.path("warc")).exists())
 
 
 def serials_named(filenames: Iterable[str]) -> list[Serial]:

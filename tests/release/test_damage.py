@@ -1,6 +1,7 @@
 """A release whose files were cut short or moved: the file is named, and nothing is lost."""
 
 import re
+import shutil
 
 import pytest
 
@@ -121,3 +122,29 @@ def test_an_opt_out_reaches_an_index_whose_data_was_moved_away(root, tmp_path, m
     (root / "state/optout.txt").unlink()
     build_release(root)
     assert_indexed(root, URLS)
+
+
+@pytest.mark.parametrize("rebuild", [False, True])
+def test_a_second_segment_keeps_the_lines_of_one_that_was_moved_away(root, tmp_path, rebuild):
+    new = "https://a.test/new"
+    (root / "crawl-data").rename(tmp_path / "away")
+    write_segment(root, [capture("<p>New", new)])
+    build_release(root, [CRAWL], rebuild)
+    assert_indexed(root, [*URLS, new])
+    opt_out(root, URLS[0])
+    assert_indexed(root, [*URLS[1:], new])
+
+    # This also brings back the old lists, which do not know the second segment.
+    shutil.copytree(tmp_path / "away", root / "crawl-data", dirs_exist_ok=True)
+    opt_out(root, URLS[1])
+    assert_indexed(root, [*URLS[2:], new])
+
+
+def test_a_segment_is_forgotten_when_its_index_lines_are_deleted_too(root):
+    write_segment(root, [capture("<p>New", "https://a.test/new")])
+    build_release(root)
+    for folder in list(root.glob("**/*000.1")):
+        shutil.rmtree(folder)
+    build_release(root, rebuild=True)
+    opt_out(root, URLS[0])
+    assert_indexed(root, URLS[1:])
