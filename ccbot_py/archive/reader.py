@@ -75,7 +75,8 @@ def stored_exchange(response: Record) -> Exchange:
     """The response in a response or revisit record."""
     status_line, headers, head_length = response.http_head()
     url, body = response.field("WARC-Target-URI"), response.block[head_length:]
-    return Exchange(url, b"", int(status_line.split()[1]), status_line, headers, body)
+    status, truncated = int(status_line.split()[1]), response.field("WARC-Truncated") or None
+    return Exchange(url, b"", status, status_line, headers, body, truncated)
 
 
 def _record(path: Path, offset: int, member: bytes, whole: bytes) -> Record:

@@ -1,6 +1,6 @@
-"""A worker process: batches of captures in on stdin, their page work out on stdout.
+"""A worker process: batches of responses in on stdin, their page work out on stdout.
 
-It ends when its stdin does, so it cannot outlive the crawl, however that ends. It also ends when
+It ends when its stdin does, so it cannot outlive its parent, however that ends. It also ends when
 a page takes too much time or memory, since nothing else can stop the HTML parser.
 """
 
@@ -12,10 +12,11 @@ import threading
 import time
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import msgspec
 
-from ccbot_py.archive.capture import Capture, Job, process_batch
+from ccbot_py.archive.tasks import TASKS, Item
 from ccbot_py.page.guard import Caution
 
 LENGTH_BYTES = 8
@@ -30,6 +31,10 @@ def frame(message: object) -> list[bytes]:
     return [len(data).to_bytes(LENGTH_BYTES), data]
 
 
+def decode_list(data: bytes | msgspec.Raw, item_type: Any) -> list[Any]:
+    return msgspec.msgpack.decode(data, type=list[item_type])
+
+
 def peak_megabytes() -> float:
     if sys.platform == "win32":
         return 0
@@ -42,8 +47,8 @@ def peak_megabytes() -> float:
 class Watchdog(threading.Thread):
     page: tuple[int, Caution] | None = None  # the one being worked on
 
-    def watch(self, captures: list[Capture], place: int) -> None:
-        self.page = place, captures[place].caution
+    def watch(self, items: list[Item], place: int) -> None:
+        self.page = place, items[place].caution
 
     def run(self) -> None:
         watched, began, peak = None, 0.0, 0.0
@@ -62,12 +67,15 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to handle
     gc.set_threshold(100_000)  # a large page makes many objects, and no cycles
     (watchdog := Watchdog(daemon=True)).start()
-    decoder = msgspec.msgpack.Decoder(tuple[Job, list[Capture]])
+    decoder = msgspec.msgpack.Decoder(tuple[str, msgspec.Raw, msgspec.Raw])
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     with suppress(OSError, msgspec.DecodeError):  # the main process has died
         while length := requests.read(LENGTH_BYTES):
-            job, captures = decoder.decode(requests.read(int.from_bytes(length)))
-            results = process_batch(captures, job, partial(watchdog.watch, captures))
+            name, raw_job, raw_items = decoder.decode(requests.read(int.from_bytes(length)))
+            task = TASKS[name]
+            job = msgspec.msgpack.decode(raw_job, type=task.job_type)
+            items = decode_list(raw_items, task.item_type)
+            results = task.run(items, job, partial(watchdog.watch, items))
             watchdog.page = None
             replies.writelines(frame(results))
             replies.flush()

@@ -1,4 +1,4 @@
-"""Page work on every core, so that a slow parse never stalls a socket."""
+"""Page work on every core, where a slow parse stalls neither a socket nor the pages after it."""
 
 import asyncio
 import os
@@ -7,11 +7,11 @@ from asyncio.subprocess import PIPE, Process
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
-import msgspec
-
-from ccbot_py.archive.capture import Capture, Job, Processed, process_batch
-from ccbot_py.archive.worker import LENGTH_BYTES, OVERRUN, frame
+from ccbot_py.archive.capture import Capture, Job, Processed
+from ccbot_py.archive.tasks import ARCHIVE, In, Item, Out, Task
+from ccbot_py.archive.worker import LENGTH_BYTES, OVERRUN, decode_list, frame
 from ccbot_py.errors import RunError
 from ccbot_py.page.guard import Caution
 
@@ -21,6 +21,7 @@ SMALL_BATCH_BYTES = 32_000
 SMALL_BATCH_CAPTURES = 4
 # A page large enough to stall the parser goes to a worker even in a small crawl.
 LARGE_PAGE_BYTES = 200_000
+MAX_DEFAULT_COUNT = 8  # one process cannot feed more
 MAX_DEATHS = 3  # of workers on one batch, for reasons that we do not know
 
 Result = asyncio.Future[list[Processed] | RunError]
@@ -28,9 +29,10 @@ Result = asyncio.Future[list[Processed] | RunError]
 
 @dataclass
 class Batch:
-    job: Job
-    captures: list[Capture]
-    result: Result
+    task: Task[Any, Any]
+    job: object
+    items: list[Item]
+    result: asyncio.Future[Any]
     deaths: int = 0
 
 
@@ -40,9 +42,16 @@ class Worker:
     pending: deque[Batch] = field(default_factory=deque)
 
 
+def usable_cores() -> int:
+    """Those that this process may run on, which `taskset` or a container can make fewer."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 class Workers:
     def __init__(self, count: int | None) -> None:
-        self._count = min(os.cpu_count() or 1, 8) if count is None else count
+        self.count = min(usable_cores(), MAX_DEFAULT_COUNT) if count is None else count
         self._workers: list[Worker] = []
         self._readers: list[asyncio.Task[None]] = []
         self._starting = asyncio.Lock()
@@ -53,17 +62,22 @@ class Workers:
         self._caution = Caution.CHECK if sys.platform == "win32" else Caution.NONE
 
     async def submit(self, job: Job, captures: list[Capture]) -> Result:
-        result: Result = asyncio.get_running_loop().create_future()
-        sizes = [len(capture.exchange.body) for capture in captures]
+        return await self.submit_task(ARCHIVE, captures, job)
+
+    async def submit_task(
+        self, task: Task[In, Out], items: list[In], job: object = None
+    ) -> asyncio.Future[list[Out] | RunError]:
+        result = asyncio.get_running_loop().create_future()
+        sizes = [len(item.exchange.body) for item in items]
         self._bytes += sum(sizes)
         small_batch = sum(sizes) < SMALL_BATCH_BYTES and len(sizes) <= SMALL_BATCH_CAPTURES
         small_crawl = self._bytes < SMALL_CRAWL_BYTES and max(sizes) < LARGE_PAGE_BYTES
-        if small_batch or small_crawl or not self._count:
-            result.set_result(process_batch(captures, job))
+        if small_batch or small_crawl or not self.count:
+            result.set_result(task.run(items, job, lambda place: None))
         else:
-            for capture in captures:
-                capture.caution = self._caution
-            await self._send(Batch(job, captures, result))
+            for item in items:
+                item.caution = self._caution
+            await self._send(Batch(task, job, list(items), result))
         return result
 
     async def close(self) -> None:
@@ -78,24 +92,24 @@ class Workers:
         async with self._starting:
             if self._closed:
                 return
-            if len(self._workers) < self._count and all(each.pending for each in self._workers):
+            if len(self._workers) < self.count and all(each.pending for each in self._workers):
                 self._workers.append(new := Worker(await _spawn()))
                 self._readers.append(asyncio.ensure_future(self._read(new)))
             worker = min(self._workers, key=lambda each: len(each.pending))
         worker.pending.append(batch)
         assert worker.child.stdin
         if not worker.child.stdin.is_closing():
-            worker.child.stdin.writelines(frame((batch.job, batch.captures)))
+            worker.child.stdin.writelines(frame((batch.task.name, batch.job, batch.items)))
 
     async def _read(self, worker: Worker) -> None:
         replies = worker.child.stdout
         assert replies
-        decoder = msgspec.msgpack.Decoder(list[Processed])
         with suppress(asyncio.IncompleteReadError, OSError):
             while True:
                 length = int.from_bytes(await replies.readexactly(LENGTH_BYTES))
-                reply = decoder.decode(await replies.readexactly(length))
-                worker.pending.popleft().result.set_result(reply)
+                reply = await replies.readexactly(length)
+                batch = worker.pending.popleft()
+                batch.result.set_result(decode_list(reply, batch.task.result_type))
         status = await worker.child.wait()
         self._workers.remove(worker)
         try:
@@ -113,15 +127,15 @@ class Workers:
             return
         batch, self._caution = dead.pending[0], Caution.CHECK
         place = status - OVERRUN
-        if 0 <= place < len(batch.captures) and batch.captures[place].caution < Caution.FLATTEN:
-            batch.captures[place].caution = Caution(batch.captures[place].caution + 1)
+        if 0 <= place < len(batch.items) and batch.items[place].caution < Caution.FLATTEN:
+            batch.items[place].caution = Caution(batch.items[place].caution + 1)
         else:
             batch.deaths += 1
         if batch.deaths >= MAX_DEATHS:
-            url = batch.captures[0].exchange.url
+            url = batch.items[0].exchange.url
             raise RunError(f"workers keep dying (status {status}) on the batch that has {url}")
-        for capture in (capture for each in dead.pending for capture in each.captures):
-            capture.caution = max(capture.caution, Caution.CHECK)
+        for item in (item for each in dead.pending for item in each.items):
+            item.caution = max(item.caution, Caution.CHECK)
 
 
 async def _spawn() -> Process:

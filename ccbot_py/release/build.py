@@ -1,8 +1,10 @@
 """Bring a release up to date with its WARC files and the opt-out ledger."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -23,6 +25,9 @@ from ccbot_py.release.inventory import (
 )
 from ccbot_py.release.optout import Ledger
 
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+Deriver = Callable[[list[Serial]], Iterable[dict[str, Path]]]  # gives the drafts of each serial
+
 
 class Receipt(Struct):
     """Written last. While it matches what is on disk, a crawl's release needs no work."""
@@ -34,15 +39,24 @@ class Receipt(Struct):
 
 
 def build_release(
-    root: Path, crawl_ids: Iterable[str] | None = None, rebuild: bool = False
+    root: Path,
+    crawl_ids: Iterable[str] | None = None,
+    rebuild: bool = False,
+    map: Map = map,
+    workers: int | None = None,
 ) -> None:
     """Release every segment of these crawls, or of all. With `rebuild`, trust only the WARCs.
 
     The caller holds the directory's writer lock, and has cut back what a crash left unfinished.
+
+    Each WARC is derived through `map`, with `workers` processes for its pages. Unlike the builtin,
+    `map` may make its calls in other processes that see `root`, and may make a call twice.
     """
+    root = root.absolute()
     crawls = crawls_on_disk(root)
     wanted = set(crawls if crawl_ids is None else crawl_ids)
     with drafting(root) as drafts:
+        deriver = partial(map, partial(derive_serial, root, drafts.scratch, workers))
         ledger = Ledger.load(root)
         collections = []
         indexed = indexed_crawls(root)
@@ -52,13 +66,14 @@ def build_release(
             receipt = _read_receipt(root / _receipt_name(crawl_id))
             if crawl_id in wanted:
                 serials = serials_on_disk(root, crawl_id)
-                _derive(drafts, serials, receipt, DERIVED, again)
+                _derive(drafts, deriver, serials, receipt, DERIVED, again)
             else:
                 serials = catalog.listed_serials(root, crawl_id)
             if serials:
                 serials = sorted({*serials, *_earlier_serials(root, crawl_id, receipt)})
             if serials or crawl_id in indexed:
-                collections.append(_index(drafts, crawl_id, serials, ledger, receipt, again))
+                entry = _index(drafts, deriver, crawl_id, serials, ledger, receipt, again)
+                collections.append(entry)
         if collections:
             drafts.new(catalog.COLLINFO).write_bytes(catalog.encode_collinfo(collections))
             drafts.publish()
@@ -78,6 +93,7 @@ def _earlier_serials(root: Path, crawl_id: str, receipt: Receipt | None) -> list
 
 def _derive(
     drafts: Drafts,
+    deriver: Deriver,
     serials: list[Serial],
     receipt: Receipt | None,
     needed: tuple[str, ...],
@@ -85,16 +101,21 @@ def _derive(
 ) -> None:
     """Derive each serial's files where one is cut short, or where a needed kind is missing."""
     root = drafts.root
+    stale = []
     for serial in serials:
         missing = not all((root / serial.path(kind)).exists() for kind in needed)
         cut = any(_has_shrunk(root, serial.path(kind), receipt) for kind in DERIVED)
         if again or missing or cut:
             _require_whole_warcs(root, serial, receipt)
-            derive_serial(drafts, serial)
+            stale.append(serial)
             if receipt:  # it no longer holds: the new files may differ in size
                 receipt.inputs = ""
                 for kind in DERIVED:
                     receipt.released.pop(serial.path(kind), None)
+    if stale:
+        for derived in deriver(stale):
+            drafts.adopt(derived)
+            drafts.publish()
 
 
 def _require_whole_warcs(root: Path, serial: Serial, receipt: Receipt | None) -> None:
@@ -118,6 +139,7 @@ def _has_shrunk(root: Path, filename: str, receipt: Receipt | None) -> bool:
 
 def _index(
     drafts: Drafts,
+    deriver: Deriver,
     crawl_id: str,
     serials: list[Serial],
     ledger: Ledger,
@@ -133,7 +155,7 @@ def _index(
     released = old.released if old else {}
     if old:  # from here on the outputs are not to be trusted, even after a crash
         _publish_receipt(drafts, crawl_id, Receipt("", {}, old.collection, released))
-    _derive(drafts, serials, old, ("cdx",), again=False)
+    _derive(drafts, deriver, serials, old, ("cdx",), again=False)
     if serials:
         catalog.draft_segment_lists(drafts, serials)
     lists = drafts.publish()

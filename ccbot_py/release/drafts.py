@@ -28,6 +28,10 @@ class Drafts:
         self._pending[filename] = self.temporary()
         return self._pending[filename]
 
+    def adopt(self, drafts: dict[str, Path]) -> None:
+        """Like `new`, for drafts that some other process has written in `scratch`."""
+        self._pending |= drafts
+
     def publish(self) -> list[str]:
         """Move the drafts into place in the order they were begun, and name them."""
         pending, self._pending = self._pending, {}

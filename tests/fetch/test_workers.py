@@ -2,13 +2,18 @@
 
 import asyncio
 import os
+import subprocess
+import sys
 
 import pytest
 
 from ccbot_py.archive.capture import Job
+from ccbot_py.archive.stored import StoredResponse
+from ccbot_py.archive.stream import work_through
+from ccbot_py.archive.tasks import EXTRACT
 from ccbot_py.archive.workers import Workers
 from ccbot_py.page.guard import Caution
-from tests.support.captures import capture
+from tests.support.captures import capture, exchange
 from tests.support.slow_pages import PAGES
 
 JOB = Job("1788858000000.0", 0, True, 10_000)
@@ -39,3 +44,23 @@ def test_a_page_that_chokes_the_parser_is_done_again_with_care(name):
 def test_a_killed_worker_is_replaced():
     [result] = work([capture(ORDINARY)], lambda workers: os.kill(workers._workers[0].child.pid, 9))
     assert result.archived
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_the_default_count_is_of_the_cores_that_may_be_used():
+    code = (
+        "import os; from ccbot_py.archive.workers import Workers;"
+        "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); print(Workers(None).count)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"1"
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_stream_keeps_its_order_and_reads_only_a_little_ahead(count):
+    numbers = iter(range(10**9))
+    endless = (StoredResponse(exchange(f"<title>{n}</title>{ORDINARY}")) for n in numbers)
+    results = work_through(EXTRACT, endless, count)
+    titles = [next(results)[1].title for _ in range(20)]
+    results.close()
+    assert titles == [str(number) for number in range(20)]
+    assert next(numbers) < 40

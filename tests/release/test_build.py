@@ -1,17 +1,20 @@
+import asyncio
 import gzip
 import json
+import multiprocessing
 import os
 import random
 import re
 import shutil
 import uuid
+from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
+from ccbot_py.archive import workers
 from ccbot_py.errors import RunError
-from ccbot_py.release import derive
 from ccbot_py.release.build import apply_ledger, build_release
 from ccbot_py.release.index import sort, zipnum
 from ccbot_py.release.optout import add_entries, parse_entry
@@ -131,8 +134,8 @@ def test_table_columns(mixed):
     assert (address["url_host_tld"], address["url_port"]) == (None, 81)
 
 
-@pytest.mark.parametrize("bytes_a_worker", [10**9, 1000])
-def test_deriving_later_gives_what_the_crawl_would_have(tmp_path, monkeypatch, bytes_a_worker):
+@pytest.mark.parametrize("in_process_bytes", [10**9, 0])
+def test_deriving_later_gives_what_the_crawl_would_have(tmp_path, monkeypatch, in_process_bytes):
     def derived():
         blocks = [block for kind in ("wat", "wet") for _, block in records(tmp_path, kind)]
         return blocks, index_lines(tmp_path)
@@ -146,7 +149,7 @@ def test_deriving_later_gives_what_the_crawl_would_have(tmp_path, monkeypatch, b
     before = derived()
     shutil.rmtree(tmp_path / "state")
     shutil.rmtree(tmp_path / "cc-index")
-    monkeypatch.setattr(derive, "BYTES_A_WORKER", bytes_a_worker)
+    monkeypatch.setattr(workers, "SMALL_CRAWL_BYTES", in_process_bytes)
     build_release(tmp_path)
     assert derived() == before
 
@@ -212,12 +215,51 @@ def test_a_build_that_dies_between_two_files_is_finished_by_the_next(tmp_path, m
     assert (tmp_path / "collinfo.json").exists()
 
 
-@pytest.mark.parametrize("bytes_a_worker", [10**9, 100])
-def test_a_damaged_warc_is_named(tmp_path, monkeypatch, bytes_a_worker):
-    monkeypatch.setattr(derive, "BYTES_A_WORKER", bytes_a_worker)
-    write_segment(tmp_path, pages(3), full=False)
+@pytest.mark.parametrize("in_process_bytes", [10**9, 0])
+def test_a_damaged_warc_is_named(tmp_path, monkeypatch, in_process_bytes):
+    monkeypatch.setattr(workers, "SMALL_CRAWL_BYTES", in_process_bytes)
+    write_segment(tmp_path, pages(300), full=False)
     (warc,) = files(tmp_path, "warc")
     warc.write_bytes(warc.read_bytes()[:-20])
     with pytest.raises(RunError, match=f"{re.escape(warc.name)} is damaged or cut short at byte"):
         build_release(tmp_path)
     assert files(tmp_path, "wet") == []
+
+
+def test_warcs_can_be_derived_in_other_processes_and_twice(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for number in range(3):
+        write_segment(tmp_path / "data", pages(5), full=False, start=START + number)
+    calls = []
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(2, spawn, initializer=os.chdir, initargs=["/"]) as pool:
+
+        def twice(function, arguments):
+            calls.extend(arguments)
+            return list(pool.map(function, arguments * 2))[len(arguments) :]
+
+        build_release(Path("data"), map=twice)
+    assert len(calls) == 3
+    assert len(index_lines(tmp_path / "data")) == 15
+    assert len(records(tmp_path / "data", "wet")) == 3 + 15
+    assert not list(tmp_path.glob("**/*.tmp"))
+
+
+def test_a_page_that_stalls_the_parser_costs_only_itself(tmp_path, monkeypatch):
+    overruns, learn = [], workers.Workers._learn
+
+    def note(self, dead, status):
+        overruns.extend([status] if status > 0 else [])
+        learn(self, dead, status)
+
+    async def in_a_notebook():
+        build_release(tmp_path)
+
+    monkeypatch.setattr(workers.Workers, "_learn", note)
+    slow = capture("<p>Slow" + "<div>" * 170_000, "https://slow.test/")
+    ordinary = pages(4)
+    write_segment(tmp_path, [*ordinary[:2], slow, *ordinary[2:]], full=False)
+    asyncio.run(in_a_notebook())
+    assert overruns == [workers.OVERRUN + 2]
+    texts = [block for _, block in records(tmp_path, "wet")[1:]]
+    assert texts == [b"Page 0\n", b"Page 1\n", b"Slow\n", b"Page 2\n", b"Page 3\n"]
