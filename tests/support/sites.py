@@ -1,5 +1,11 @@
 """Small sites for `check`: paths and replies, served in-process, on loopback or from a folder."""
 
+import io
+import shutil
+
+import pypdf
+from pypdf.generic import ContentStream, DictionaryObject, NameObject
+
 import ccbot_py
 from tests.support.webs import Reply, Web, plain
 
@@ -42,7 +48,8 @@ def check(pages, dir, **options):
 def folder(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text.replace("@URL", name), encoding="utf-8")
+        content = text if isinstance(text, bytes) else text.replace("@URL", name).encode()
+        (root / name).write_bytes(content)
     return root
 
 
@@ -58,3 +65,36 @@ def found(result, *severities):
 def only(result, code):
     [finding] = [each for each in result.findings if each.code == code]
     return finding
+
+
+def fates(result):
+    return {page.url.removeprefix(SITE): page.fate for page in result.pages}
+
+
+def essay(subject, sentences=12):
+    """A paragraph that shares no passage with one on another subject."""
+    return " ".join(
+        f"Note {n} on {subject} says {subject}{n} is worth a cup." for n in range(sentences)
+    )
+
+
+def build(tmp_path, files, **options):
+    """Check a folder that holds just these files."""
+    shutil.rmtree(tmp_path / "dist", ignore_errors=True)
+    return check(folder(tmp_path / "dist", files), tmp_path / "data", **options)
+
+
+def pdf(text):
+    """One page with a line of text, compressed, so that its bytes do not show it."""
+    writer = pypdf.PdfWriter()
+    page = writer.add_blank_page(600, 100)
+    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
+    font = DictionaryObject({NameObject(key): NameObject(name) for key, name in font.items()})
+    fonts = DictionaryObject({NameObject("/F"): font})
+    page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
+    stream = ContentStream(None, writer)
+    stream.set_data(f"BT /F 12 Tf 10 50 Td ({text}) Tj ET".encode())
+    page.replace_contents(stream)
+    page.compress_content_streams()
+    writer.write(out := io.BytesIO())
+    return out.getvalue()

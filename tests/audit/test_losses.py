@@ -1,0 +1,120 @@
+"""Baselines, lost pages and rechecks."""
+
+import json
+
+import pytest
+
+from ccbot_py.errors import UsageError
+from tests.support.cli import ccbot
+from tests.support.sites import (
+    SHELL,
+    SITE,
+    build,
+    check,
+    document,
+    essay,
+    fates,
+    folder,
+    found,
+    html,
+    robots,
+)  # fmt: skip
+from tests.support.webs import Reply, redirect
+
+NAMES = ["closed", "unlinked", "shell", "cut", "deleted", "moved", "down", "trimmed", "paid"]
+
+
+def lost(result):
+    return {path: severity for code, severity, path in found(result) if code == "page-lost"}
+
+
+def test_each_way_of_losing_a_page(tmp_path):
+    pages = {f"/{name}": html(body=essay(name)) for name in NAMES}
+    check(pages | {"/": html(*pages)}, tmp_path, save_baseline=(file := tmp_path / "base.json"))
+    pages |= {
+        "/robots.txt": robots("User-agent: *", "Disallow: /closed", "Disallow: /paid"),
+        "/": html("/closed", "/shell", "/cut", "/down", "/trimmed", "/new"),
+        "/shell": html(body=SHELL),
+        "/cut": html(body=essay("cut", 1)),
+        "/deleted": Reply(404),
+        "/moved": redirect("/new"),
+        "/new": html(),
+        "/down": Reply(500),
+        "/trimmed": html(body=essay("trimmed", 6)),
+    }
+    result = check(pages, tmp_path, baseline=file, forbid="/paid")
+    errors = dict.fromkeys(["/closed", "/unlinked", "/shell", "/cut", "/down"], "error")
+    assert lost(result) == errors | {"/deleted": "warning"}
+    assert (fates(result)["/deleted"], fates(result)["/moved"]) == ("deleted", "redirected")
+
+
+def test_a_page_under_another_spelling_or_behind_a_stub_is_not_lost(tmp_path):
+    files = {f"{name}.html": document(body=essay(name)) for name in "abc"}
+    file = tmp_path / "base.json"
+    build(tmp_path, files | {"index.html": document(*files)}, save_baseline=file)
+    files["b.html"] = document(head='<meta http-equiv="refresh" content="0; url=/a">', body="")
+    del files["c.html"]
+    files |= {"index.html": document("/a"), "robots.txt": "User-agent: *\nDisallow: /c"}
+    assert lost(build(tmp_path, files, baseline=file)) == {"/c.html": "warning"}
+
+
+def test_a_baseline_of_another_site_proves_nothing(tmp_path):
+    files, file = {"index.html": document()}, tmp_path / "base.json"
+    build(tmp_path, files, as_="https://other.example", save_baseline=file)
+    assert build(tmp_path, files, baseline=file).verdict == "incomplete"
+
+
+def test_the_documented_recipe_catches_a_loss(tmp_path):
+    docs = {f"docs/{n}.html": document() for n in range(20)} | {"app.html": document(body=SHELL)}
+    dist = folder(tmp_path / "dist", docs | {"index.html": document(*docs)})
+    command, file = ["check", "dist", "--as", SITE], tmp_path / "base.json"
+    ccbot(*command, "--save-baseline", "base.json", cwd=tmp_path)
+    text = file.read_text(encoding="utf-8")
+    urls = [page["url"] for page in json.loads(text)["pages"]]
+    assert urls == sorted(urls) and len(urls) == 21 < text.count("\n") and str(tmp_path) not in text
+
+    file.write_text(text, encoding="utf-16")  # as PowerShell saves it
+    assert check(dist, tmp_path / "data", baseline=file, save_baseline=file).passed
+    assert file.read_text(encoding="utf-8") == text
+
+    folder(dist, {"robots.txt": "User-agent: *\nDisallow: /docs # <img> @all `x"})
+    both = ["--baseline", "base.json", "--save-baseline", "base.json"]
+    ccbot(*command, *both, "--markdown", "summary.md", cwd=tmp_path, status=1)
+    summary = (tmp_path / "summary.md").read_text(encoding="utf-8")
+    assert "`page-lost`" in summary and "(20 URLs)" in summary and "| disallowed | 20 |" in summary
+    assert file.read_text(encoding="utf-8") == text
+
+
+def test_no_baseline_is_saved_from_half_a_check_or_over_another_file(tmp_path):
+    pages, file = {"/": html("/a"), "/a": html()}, tmp_path / "package.json"
+    assert check(pages, tmp_path, save_baseline=file, max_pages=1).exit_status == 3
+    assert not file.exists()
+    file.write_text("{}", encoding="utf-8")
+    with pytest.raises(UsageError, match="exists and is not a baseline"):
+        check(pages, tmp_path, save_baseline=file)
+
+
+def test_a_recheck_keeps_the_shells_that_are_not_mended(tmp_path):
+    shells = {f"/s{n}": html(body=SHELL) for n in range(20)}
+    pages = {"/": html(*shells)} | shells
+    check(pages, tmp_path)
+    result = check(pages | dict.fromkeys(list(shells)[:5], html()), tmp_path, recheck=True)
+    assert (result.verdict, len(result.fixed), len(found(result))) == ("fail", 5, 15)
+    assert (result.fates["archived"], result.fates["empty"]) == (6, 15)
+
+
+@pytest.mark.parametrize("link", ["/gone", "/old"])
+def test_a_link_is_broken_until_its_last_page_is_mended(tmp_path, link):
+    linking = {f"/p{n:02}": html(link) for n in range(13)}
+    pages = {"/": html(*linking), "/old": redirect("/gone")} | linking
+    check(pages, tmp_path)
+    result = check(pages | dict.fromkeys(list(linking)[:3], html()), tmp_path, recheck=True)
+    assert not result.fixed and len(result.findings[0].linked_from) == 10
+    result = check(pages | dict.fromkeys(linking, html()), tmp_path, recheck=True)
+    assert [each.url for each in result.fixed] == [f"{SITE}/gone"] and not found(result)
+
+
+def test_a_recheck_of_half_a_check_does_not_pass(tmp_path):
+    pages = {"/": html("/a", body=SHELL), "/a": html()}
+    check(pages, tmp_path, max_pages=1)
+    assert check(pages | {"/": html("/a")}, tmp_path, recheck=True).verdict == "incomplete"
