@@ -2,9 +2,8 @@
 
 import pytest
 
-from ccbot_py.audit.check import start
 from ccbot_py.audit.explain.explain import explain
-from ccbot_py.settings.model import Settings
+from ccbot_py.crawldb.store.directory import Directory
 from tests.support.cli import ccbot_json
 from tests.support.sites import (
     SHELL,
@@ -88,7 +87,7 @@ def test_text_on_most_pages_is_no_pages_own(tmp_path):
 def test_many_shells_do_not_hide_behind_their_footer(tmp_path):
     files = {f"{n}.html": dressed(f'<h1>Tea {n}</h1><div id="root"></div>') for n in range(5)}
     result = build(tmp_path, files | {"index.html": dressed("<p>Hello.</p>", *files)})
-    assert found(result) == {("js-shell", "error", f"/{name}") for name in files}
+    assert found(result, "error") == {("js-shell", "error", f"/{name}") for name in files}
 
 
 def test_min_words_raises_the_bar_for_expected_pages(tmp_path):
@@ -114,6 +113,14 @@ def test_embedded_content_is_not_in_the_saved_text(tmp_path, body):
     result = check({"/": html("/a"), "/a": html(body=body + SCRIPT)}, tmp_path, expect="/a")
     assert found(result) == {
         ("embedded-content", "warning", "/a"),
+        ("expected-missing", "error", "/a"),
+    }
+
+
+def test_a_page_that_only_frames_a_shell_takes_its_error(tmp_path):
+    pages = {"/": html("/a"), "/a": html(body='<iframe src="/b"></iframe>'), "/b": html(body=SHELL)}
+    assert found(check(pages, tmp_path, expect="/*")) == {
+        ("js-shell", "error", "/a"),
         ("expected-missing", "error", "/a"),
     }
 
@@ -221,8 +228,10 @@ def test_a_refusal_names_the_agent_that_was_used(tmp_path):
     assert "by robots.txt alone" in only(result, "other-crawlers").message
 
 
-def test_no_default_budget_cuts_a_folder_short(tmp_path, monkeypatch):
-    monkeypatch.setattr(start, "Settings", lambda: Settings(max_pages_per_host=1))
+def test_no_default_budget_cuts_a_folder_short(tmp_path):
     files = {f"{n}.html": document(f"{n + 1}.html") for n in range(1, 1100)}
     result = build(tmp_path, files | {"index.html": document("1.html"), "1100.html": document()})
     assert result.passed and result.fates["archived"] == 1101
+    budget = Directory(result.directory)
+    budget.load()
+    assert budget.manifest.runs[0].settings["max_pages_per_host"] > 20_000 + len(files)

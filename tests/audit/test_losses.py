@@ -21,7 +21,18 @@ from tests.support.sites import (
 )  # fmt: skip
 from tests.support.webs import Reply, redirect
 
-NAMES = ["closed", "unlinked", "shell", "cut", "deleted", "moved", "down", "trimmed", "paid"]
+NAMES = [
+    "closed",
+    "unlinked",
+    "shell",
+    "cut",
+    "deleted",
+    "moved",
+    "down",
+    "trimmed",
+    "paid",
+    "gated",
+]
 
 
 def lost(result):
@@ -39,11 +50,13 @@ def test_each_way_of_losing_a_page(tmp_path):
         "/deleted": Reply(404),
         "/moved": redirect("/new"),
         "/new": html(),
+        "/gated": redirect("/login", 302),
+        "/login": html(body="Sign in."),
         "/down": Reply(500),
         "/trimmed": html(body=essay("trimmed", 6)),
     }
     result = check(pages, tmp_path, baseline=file, forbid="/paid")
-    errors = dict.fromkeys(["/closed", "/unlinked", "/shell", "/cut", "/down"], "error")
+    errors = dict.fromkeys(["/closed", "/unlinked", "/shell", "/cut", "/down", "/gated"], "error")
     assert lost(result) == errors | {"/deleted": "warning"}
     assert (fates(result)["/deleted"], fates(result)["/moved"]) == ("deleted", "redirected")
 

@@ -23,6 +23,7 @@ from tests.support.sites import (
     pdf,
     robots,
     site,
+    sitemap,
 )  # fmt: skip
 from tests.support.webs import Reply, plain, redirect
 
@@ -135,6 +136,14 @@ def test_forbid_is_judged_against_the_rules_where_no_link_leads(tmp_path, forbid
     pages |= {"/ads.txt": plain("x"), "*": lambda path: "/staff/" in path and redirect("/login")}
     result = check(pages, tmp_path, forbid=forbid)
     assert result.verdict == verdict, result.summary()
+
+
+def test_a_folders_opt_out_passes_unless_it_has_a_hole(tmp_path):
+    rules = f"Sitemap: {SITE}/sitemap.xml\n{CCBOT}\nDisallow: /\nAllow: /sitemap.xml\n"
+    files = {"index.html": document(), "blog/a.html": document(), "sitemap.xml": sitemap("/").body}
+    assert build(tmp_path, files | {"robots.txt": rules}, forbid="/*").passed
+    result = build(tmp_path, files | {"robots.txt": rules + "Allow: /blog/"}, forbid="/*")
+    assert leaked(result) == {"/blog/a.html"}
 
 
 def test_a_server_is_asked_for_a_forbidden_page_behind_nofollow_but_for_no_control(tmp_path):

@@ -63,9 +63,9 @@ class Inspection:
             found += judge_proofs(evidence, ledger, site.scope, site.is_listed)
         found += judge_losses(evidence, ledger, whole_site)
         found += judge_expectations(evidence, ledger, whole_site)
+        found += self._context()
         wrong = tuple(each.url for each in origins)
-        context = (each for each in self._context() if not each.url.startswith(wrong))
-        return [*origins, *found, *context]
+        return origins + [f for f in found if f.code != "unchecked" or not f.url.startswith(wrong)]
 
     def _gather(self, also: Iterable[str], unlinked: str) -> None:
         gather_known(self._evidence, self._site, also, unlinked)

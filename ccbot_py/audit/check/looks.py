@@ -58,7 +58,7 @@ class Looker:
         for url in list(self._known_urls_to_try(whole_site)):
             self._follow(url)
         for url in [*proofs.urls_to_try(evidence), *origins.urls_to_try(evidence)]:
-            look = self._look(url)
+            look = None if self._site.scope.refusal(url) else self._look(url)
             if look and look.status == 200 and not evidence.is_gone(look):
                 evidence.known.setdefault(url, "not-linked")
 
@@ -106,7 +106,8 @@ class Looker:
 
     def _look(self, url: str) -> Look | None:
         evidence = self._evidence
-        if url in evidence.outcomes or self._site.scope.refusal(url) not in (None, "suffix"):
+        is_fetched = url in evidence.outcomes or url in evidence.requests
+        if is_fetched or self._site.scope.refusal(url) not in (None, "suffix"):
             return None
         if url not in evidence.looks:
             exchange = self._site.read(url) if self._site.is_listed(url) else self._request(url)

@@ -60,7 +60,7 @@ def _suits_control(evidence: Evidence, row: Outcome | SideRequest, anything_save
 def run_guesses(evidence: Evidence, site: Site) -> Iterator[Finding]:
     """Ask each site for /sitemap.xml, for a page that cannot exist, and for its opt-out files."""
     for home in _homes(evidence, site):
-        if not evidence.robots(home).sitemaps:
+        if not _own_sitemaps(evidence, home):
             exchange = _guess(evidence, site, home + "sitemap.xml")
             if exchange and 300 <= exchange.status < 400:  # often to sitemap_index.xml
                 target = resolve_location(exchange.url, exchange.header("location") or "")
@@ -80,6 +80,13 @@ def run_guesses(evidence: Evidence, site: Site) -> Iterator[Finding]:
                 yield from opt_out_file(exchange)
 
 
+def _own_sitemaps(evidence: Evidence, home: str) -> list[str]:
+    """Those that robots.txt names, leaving out the ones elsewhere that could not be read."""
+    named = evidence.robots(home).sitemaps
+    unread = {url for url, row in evidence.requests.items() if row.http_status is None}
+    return [url for url in named if url.startswith(home) or url not in unread]
+
+
 def _homes(evidence: Evidence, site: Site) -> list[str]:
     """The top of each site that gave a page: its origin, or the path where it is mounted."""
     prefixes = sorted(filter(None, site.router.routes), key=len, reverse=True)
@@ -89,7 +96,7 @@ def _homes(evidence: Evidence, site: Site) -> list[str]:
 
 
 def _guess(evidence: Evidence, site: Site, url: str) -> Exchange | None:
-    if not evidence.robots(url).allows(url) or site.scope.refusal(url):
+    if not evidence.may_request(url) or site.scope.refusal(url):
         return None
     try:
         return site.probe(url, None)

@@ -10,6 +10,7 @@ from ccbot_py.urls import parts
 
 _ERRORS = ("blocked", "fetch-failed", "robots-unavailable")
 _OF_PROOFS = ("forbidden-archived", "forbidden-copy", "unproven")
+_OF_GUESSES = ("sitemap-unannounced", "soft-404", "opt-out-ignored")
 _OF_THE_WHOLE_SITE = ("trap", "wrong-origin", "url-filtered")  # only a whole check settles these
 _OF_SITE_FILES = ("sitemap-", "robots-unavailable", "robots-warning", "crawl-delay", "tls-")
 
@@ -32,7 +33,7 @@ class Recheck:
         # robots.txt and sitemaps are read on the way to a page, and guesses start from a seed.
         origins = set(map(parts.origin, urls))
         codes = {found.code for found in self._problems}
-        needs_home = not codes.isdisjoint(("sitemap-unannounced", "opt-out-ignored", *_OF_PROOFS))
+        needs_home = not codes.isdisjoint(_OF_GUESSES + _OF_PROOFS)
         urls += [seed for seed in seeds if needs_home or parts.origin(seed) not in origins]
         return list(dict.fromkeys(urls))
 

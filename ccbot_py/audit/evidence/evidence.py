@@ -9,10 +9,10 @@ from msgspec import Struct, json, structs
 from ccbot_py.audit.evidence.expectations import Expectations
 from ccbot_py.audit.evidence.repeats import Repeats, find_repeats
 from ccbot_py.audit.evidence.texts import Texts
-from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.outcomes import REFUSAL_CODES, Outcome, SideRequest
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.wanted import SignalsWanted
+from ccbot_py.robots.access import meaning_of
 from ccbot_py.robots.rules import ALLOW_ALL, Robots, parse_robots
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.local.held import Held
@@ -208,10 +208,8 @@ class Evidence:
     def may_request(self, url: str) -> bool:
         """Whether this origin's robots.txt was read, and lets us ask for the URL."""
         file, robots = self.robots_file(url), self.robots(url)
-        if file is None or file.http_status is None or file.reason == "cut-short":
-            return False
         is_too_slow = (robots.crawl_delay or 0) > self.settings.max_crawl_delay
-        return not (is_overload(file.http_status) or is_too_slow) and robots.allows(url)
+        return file is not None and not (bars_site(file) or is_too_slow) and robots.allows(url)
 
     def robots(self, url: str, agent: str = "") -> Robots:
         """The rules for this URL's origin: ours, or those for another agent."""
@@ -223,6 +221,12 @@ class Evidence:
         if agent not in parsed:
             parsed[agent] = parse_robots(row.text.encode(), row.url, agent, row.content_type)
         return parsed[agent]
+
+
+def bars_site(robots_file: SideRequest) -> bool:
+    """Whether this answer for robots.txt means that no page may be requested."""
+    truncated = "disconnect" if robots_file.reason == "cut-short" else None
+    return meaning_of(robots_file.http_status, truncated).bars_site
 
 
 def page_name(url: str) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ccbot_py.audit.check import saved
 from ccbot_py.audit.evidence import stored
-from ccbot_py.audit.evidence.evidence import MAX_CHAIN, Evidence
+from ccbot_py.audit.evidence.evidence import MAX_CHAIN, Evidence, bars_site
 from ccbot_py.audit.evidence.ledger import PageRow, fetched_page
 from ccbot_py.audit.explain.story import REASONS, Hop, RobotsLine, Step, Story
 from ccbot_py.audit.findings.findings import Finding, worst_first
@@ -232,8 +232,7 @@ class _Teller:
             return None
         rules = self._evidence.robots(self._url)
         line = rules.deciding_line(self._url)
-        usable = file.http_status is not None and file.http_status < 500 and file.http_status != 429
-        allowed = usable and rules.allows(self._url)
+        allowed = not bars_site(file) and rules.allows(self._url)
         return RobotsLine(
             file.http_status, allowed, line.number if line else None, line.text if line else None
         )

@@ -78,10 +78,11 @@ def with_causes(findings: list[Finding]) -> list[Finding]:
     new = [found for found in findings if not found.known and found.code != "expected-missing"]
     errors = {found.url: found.code for found in new if found.severity == "error"}
     codes = {found.code for found in new}
+    error_codes = set(errors.values())
     settled = []
     for found in findings:
         if found.code == "expected-missing":
-            cause = errors.get(found.url)
+            cause = errors.get(found.url) or (found.cause if found.cause in error_codes else None)
         else:
             cause = found.cause if found.cause in codes else None
         settled.append(found if cause == found.cause else structs.replace(found, cause=cause))

@@ -26,7 +26,8 @@ def judge_expectations(evidence: Evidence, ledger: Ledger, whole_site: bool) -> 
         elif lack := _lack(evidence, end, glob):
             message = f"--expect {glob.pattern} matches it, but it is not archived with text."
             via = f"it leads to {end.url}: " if end.url != url else ""
-            yield finding("expected-missing", url, message, via + lack)
+            cause = "wrong-origin" if end.reason == "not-linked" else None  # if there is one
+            yield finding("expected-missing", url, message, via + lack, cause=cause)
     origin = parts.origin(next(iter(evidence.seeds)))
     for glob in evidence.expectations.expect if whole_site else ():
         forbidden = filter(evidence.expectations.forbidding, ledger.by_url)

@@ -7,6 +7,7 @@ from ccbot_py.audit.evidence.ledger import GONE, Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.fates import describe
+from ccbot_py.audit.rules.redirects import is_gate
 from ccbot_py.wording import count
 
 KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
@@ -34,7 +35,10 @@ def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterat
 def _judge(evidence: Evidence, page: Page, end: Page, words: int | None) -> Iterator[Finding]:
     """`end` is where the page's redirects lead."""
     url, now = page.url, end.words
-    if end.fate == "archived" or end.reason == "copy":
+    if end is not page and is_gate(end.url) and not is_gate(url):
+        message = "It was archived in the baseline, and now redirects to a sign-in or consent page."
+        yield finding("page-lost", url, message, end.url)
+    elif end.fate == "archived" or end.reason == "copy":
         if end is page and words and now is not None and _has_collapsed(words, now):
             message = "Most of the text that the baseline had is gone."
             yield finding("page-lost", url, message, f"{count(now, 'word')}, and was {words:,}")

@@ -15,9 +15,9 @@ from ccbot_py.urls.domains import registered_domain
 from ccbot_py.wording import count
 
 _TRIED = 3  # of the URLs of one origin, to see whether this site has those pages
-_STAGING = re.compile(r"\b(?:staging|stage|stg|preview|preprod|uat|qa)\d*\b")
+_STAGING = re.compile(r"\b(?:staging|stg|preview|preprod|uat)\d*\b")
 # These are often a public site in their own right, so it takes more to suspect them.
-_MAYBE_STAGING = re.compile(r"\b(?:dev|test|beta|demo)\d*\b")
+_MAYBE_STAGING = re.compile(r"\b(?:dev|test|beta|demo|stage|qa)\d*\b")
 _PREVIEW_HOSTS = re.compile(
     r"\.(?:netlify\.app|vercel\.app|pages\.dev|workers\.dev|web\.app|firebaseapp\.com"
     r"|herokuapp\.com|onrender\.com|amplifyapp\.com|azurestaticapps\.net|ngrok(?:-free)?\.\w+"

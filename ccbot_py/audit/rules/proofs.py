@@ -11,6 +11,7 @@ from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.rules.reach import is_for_doing
 from ccbot_py.audit.rules.redirects import is_sign_in
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.outcomes import REFUSAL_CODES
@@ -86,8 +87,12 @@ def _judge_allowed(evidence: Evidence, page: Page, glob: Glob | None) -> Iterato
         if glob:
             message = f"--forbid {glob.pattern} matches it and robots.txt allows it, but {why}."
             yield finding("unproven", page.url, message)
-        elif evidence.expectations.forbid_text and page.reason != "nofollow":
+        elif evidence.expectations.forbid_text and not _is_control(page):
             yield finding("unproven", page.url, f"It was not searched for --forbid-text: {why}.")
+
+
+def _is_control(page: Page) -> bool:
+    return page.reason == "nofollow" and is_for_doing(page.url)
 
 
 def _why_untested(page: Page, look: Look | None) -> str:
@@ -117,7 +122,7 @@ def _gaps(evidence: Evidence, glob: Glob, origin: str) -> Iterator[tuple[str, Li
     """
     path = parts.path_and_query(glob.on(origin))
     robots = evidence.robots(origin + "/")
-    paths = [path, path.replace("*", "")]
+    paths = [path, path.replace("*", ""), path.replace("*", "some/other.html")]
     for pattern in robots.rules.allow_patterns() if robots.rules else ():
         rule = pattern.removesuffix("$")
         paths += [rule, path.replace("*", rule.lstrip("/"), 1), path.replace("*", rule, 1)]
@@ -127,7 +132,12 @@ def _gaps(evidence: Evidence, glob: Glob, origin: str) -> Iterator[tuple[str, Li
     lines: set[Line | None] = set()
     for each in dict.fromkeys(paths):
         url = normalize(f"{origin}/{each.replace('*', ANY_NAME).lstrip('/')}")
-        if not url or url.endswith("/robots.txt") or not glob.matches(url):
+        if (
+            not url
+            or url in evidence.requests
+            or url.endswith("/robots.txt")
+            or not glob.matches(url)
+        ):
             continue
         if robots.allows(url) and (line := robots.deciding_line(url)) not in lines:
             lines.add(line)

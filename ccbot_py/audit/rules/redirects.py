@@ -64,11 +64,15 @@ def is_sign_in(url: str) -> bool:
     return _is_named(url, _SIGN_IN)
 
 
+def is_gate(url: str) -> bool:
+    return is_sign_in(url) or _is_named(url, _CONSENT)
+
+
 def _gate(evidence: Evidence, chain: list[str], shown: str) -> Finding | None:
     """A consent or sign-in page that stands in for the page asked for."""
     start = chain[0]
     came_back = evidence.archived(chain[-1]) and _page(chain[-1]) == _page(start)
-    if came_back or is_sign_in(start) or _is_named(start, _CONSENT):
+    if came_back or is_gate(start):
         return None
     for source, url in pairwise(chain):
         leads_back = _names_in_query(url, start)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import Evidence, bars_site
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.blocks import blocked
-from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.page.signals.vendors import robots_line_vendor
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
@@ -50,7 +49,7 @@ def judge_robots_file(evidence: Evidence, url: str) -> Iterator[Finding]:
         return
     if row.reason in ("tls-certificate", "tls"):
         yield tls_invalid(url, row)
-    elif row.http_status is None or is_overload(row.http_status) or row.reason == "cut-short":
+    elif bars_site(row):
         # A twin that only a stray link names, such as a missing `www.`, is a broken link.
         if parts.origin(url) in evidence.own_origins or row.http_status:
             yield from _unavailable(evidence, url, row)

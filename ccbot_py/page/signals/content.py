@@ -28,7 +28,7 @@ _MOUNTS = ", ".join(["app-root", *(f"#{name}" for name in _MOUNT_IDS.split())])
 _FALLBACKS = "astro-island[client=only], [aria-busy=true], [role=progressbar]"
 _SUSPENDED = "template[data-dgst], template[id^='B:']"  # React; the fallback follows it
 _MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden]):not([type=search])"
-_DECORATION = re.compile(r"logo|icon|spinner|load|pixel", re.IGNORECASE)
+_DECORATION = re.compile(r"(?<![a-z])(?:logo|icon|spinner|loader|loading|pixel)", re.IGNORECASE)
 _MAX_LOOKS = 50  # at elements of one kind, each as slow as the element is large
 
 # Marks go into the tree as text, as in page/text.py, whose line ends are there already.
@@ -100,7 +100,9 @@ def read_content(root: LexborNode, title: str, content: Content) -> list[Line]:
     body = root.css_first("body")
     if body is None:
         return []
-    furniture.remove_furniture(body)
+    headings = " ".join(_plain(node.text()[:300]) for node in body.css("h1")[:2])
+    topic = f"{title} {headings}".casefold()
+    furniture.remove_furniture(body, topic)
     main = furniture.find_main(body)
     content.has_main = main is not None
     _remove_fallbacks(main or body, content)
@@ -110,7 +112,7 @@ def read_content(root: LexborNode, title: str, content: Content) -> list[Line]:
     named = {title.casefold(), _plain(heading.text()).casefold() if heading else ""}
     if heading and len(heading.text()) < 300:  # a longer one was left open
         heading.decompose(recursive=False)
-    lines = list(_own_lines(body, main, named, content))
+    lines = list(_own_lines(body, main, named, topic, content))
     _pack(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
@@ -146,7 +148,7 @@ def _find_mount(body: LexborNode, main: LexborNode | None, content: Content) -> 
 
 
 def _own_lines(
-    body: LexborNode, main: LexborNode | None, named: set[str], content: Content
+    body: LexborNode, main: LexborNode | None, named: set[str], topic: str, content: Content
 ) -> Iterator[Line]:
     """`named` holds the page's title and heading."""
     for node in body.css("a, label, th, h1, h2, h3, h4, h5, h6"):
@@ -156,7 +158,6 @@ def _own_lines(
     if main:
         main.insert_before(f"\0n{_MAIN_START}\0n")
         main.insert_after(f"\0n{_MAIN_END}\0n")
-    about_cookies = any("cookie" in name or "privacy" in name for name in named)
     in_main, open_labels = False, 0
     for marked in _LINE_END.split(body.text()):
         if marked in (_MAIN_START, _MAIN_END):
@@ -166,13 +167,13 @@ def _own_lines(
             continue
         unlabelled, open_labels = _outside_labels(marked, open_labels)
         text = _plain(marked)
-        if not text or text.casefold() in named or furniture.is_small_print(text):
+        if not text or text.casefold() in named or furniture.is_small_print(text, topic):
             continue
         is_label = re.search(r"\w", unlabelled) is None
         if not is_label and furniture.is_placeholder(text):
             if in_main or not main:
                 content.waiting = content.waiting or f'it says only "{text}"'
-        elif in_main or about_cookies or not furniture.is_cookie_notice(text):
+        elif in_main or not furniture.is_cookie_notice(text, topic, bool(content.waiting)):
             yield Line(text, in_main, is_label)
 
 
@@ -220,8 +221,8 @@ def _plain(marked: str) -> str:
 
 def _is_content(media: LexborNode) -> bool:
     attributes = media.attributes
-    name = " ".join(attributes.get(key) or "" for key in ("src", "class", "alt"))
-    is_decoration = _DECORATION.search(name.replace("upload", "").replace("lazyload", ""))
+    name = " ".join(attributes.get(key) or "" for key in ("src", "class"))
+    is_decoration = _DECORATION.search(name)
     return not is_decoration and attributes.get("width") != "1"
 
 

@@ -18,6 +18,10 @@ _WITHOUT_TEXT = ("image/", "audio/", "video/", "font/")
 class Unreadable(Exception):
     """The body may hold text that we cannot get at. The message says why."""
 
+    def __init__(self, why: str, text: str = "") -> None:
+        super().__init__(why)
+        self.text = text  # what could be read
+
 
 def body_text(exchange: Exchange, media_type: str) -> str:
     """Markup stays in it. Raises Unreadable."""
@@ -38,19 +42,21 @@ def _pdf_text(body: bytes) -> str:
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it remarks on every flaw
     deadline = time.process_time() + MAX_PDF_SECONDS
-    texts = []
+    texts, fault = [], ""
     try:
         for page in pypdf.PdfReader(io.BytesIO(body)).pages:
             texts.append(page.extract_text())
+            if not texts[-1].strip() and page.images:
+                fault = f"page {len(texts)} of the PDF is only a picture, and may be a scan"
             if time.process_time() > deadline:
-                raise Unreadable("the PDF takes too long to read")
-    except Unreadable:
-        raise
+                fault = "the PDF takes too long to read"
+                break
     except Exception as error:  # a damaged file can raise anything
-        raise Unreadable(f"the PDF is damaged or encrypted ({type(error).__name__})") from None
-    if not any(map(str.strip, texts)):
-        raise Unreadable("the PDF has no text layer, and may be a scan")
-    return "\n".join(texts)
+        fault = f"the PDF is damaged or encrypted ({type(error).__name__})"
+    text = "\n".join(texts)
+    if fault or not text.strip():
+        raise Unreadable(fault or "the PDF has no text layer", text)
+    return text
 
 
 def _unpacked(body: bytes) -> bytes:

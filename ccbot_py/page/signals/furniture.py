@@ -7,12 +7,13 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 _ALWAYS = (
-    "nav, aside, footer, dialog, search, button, select, noscript, svg, [role=navigation], "
+    "nav, aside, footer, dialog, search, button, select, [role=navigation], "
     "[role=contentinfo], [role=complementary], [role=dialog], [role=alertdialog], [role=search]"
 )
 _NAMED = "div, section, ul, ol, table, form, p[class], p[id]"
 _MAIN = "main, [role=main]"
 _MAX_BANNER_WORDS = 150
+_MAX_TAGLINE_WORDS = 30  # of a header or a <noscript>; with more, it is a part of the page
 _MAX_REMOVALS = 500  # each may search its element, so a page that is built to be slow is cut off
 
 
@@ -46,6 +47,7 @@ _SMALL_PRINT = re.compile(
     r"|.{0,100}all rights reserved.{0,50}|edit (?:this page|on git\w+)|last updated\b.{0,50})",
     re.IGNORECASE,
 )
+_LEGAL = re.compile(r"copyright|legal|licen[cs]e|imprint|impressum|cookie|privacy")
 _COOKIE_NOTICE = re.compile(
     r"\b(?:uses?|using|accept|agree|consent|verwende[nt]|nutz\w+|utili[sz]\w+|usa\w*|gebruik\w*)\b",
     re.IGNORECASE,
@@ -60,12 +62,15 @@ def is_placeholder(line: str) -> bool:
     return len(line) < 200 and _PLACEHOLDER.fullmatch(line) is not None
 
 
-def is_small_print(line: str) -> bool:
-    return len(line) < 200 and _SMALL_PRINT.fullmatch(line) is not None
+def is_small_print(line: str, topic: str) -> bool:
+    return len(line) < 200 and not _LEGAL.search(topic) and _SMALL_PRINT.fullmatch(line) is not None
 
 
-def is_cookie_notice(line: str) -> bool:
-    return len(line) < 600 and "cookie" in line.lower() and bool(_COOKIE_NOTICE.search(line))
+def is_cookie_notice(line: str, topic: str, is_waiting: bool) -> bool:
+    """A baker writes of cookies too, but not beside an empty page."""
+    if len(line) > 600 or "cookie" not in line.lower() or _LEGAL.search(topic):
+        return False
+    return is_waiting or bool(_COOKIE_NOTICE.search(line))
 
 
 def words_in(node: LexborNode) -> int:
@@ -79,28 +84,42 @@ def has_skeleton(area: LexborNode) -> bool:
     return any(not words_in(node) for node in islice(nodes, _MAX_REMOVALS))
 
 
-def remove_furniture(body: LexborNode) -> None:
+def remove_furniture(body: LexborNode, topic: str) -> None:
+    """`topic` is the title and heading: on a page about the newsletter, that is no banner."""
+    for node in body.css("svg, noscript")[:_MAX_REMOVALS]:
+        is_diagram = node.tag == "svg" and node.css_first("text") is not None
+        if not is_diagram and _prose_words(node) <= _MAX_TAGLINE_WORDS:
+            _remove(node)
     for node in body.css(_ALWAYS)[:_MAX_REMOVALS]:
         if not find_main(node):  # an element that was left open swallows the rest of the page
             _remove(node)
     for node in body.css("header, [role=banner]")[:_MAX_REMOVALS]:
-        if not (_within_content(node) or find_main(node) or _HERO.search(_name(node))):
+        is_content = _within_content(node) or find_main(node) or _HERO.search(_name(node))
+        if not is_content and _prose_words(node) <= _MAX_TAGLINE_WORDS:
             _remove(node)
     kinds = ((node, _kind(_name(node))) for node in body.css(_NAMED))
-    named = [(node, kind) for node, kind in kinds if kind in ("menu", "banner")]
+    named = [(node, kind) for node, kind in kinds if kind not in ("", "skeleton")]
     for node, kind in named[:_MAX_REMOVALS]:
-        # Themes give such names to wrappers of the whole page too.
-        if node.css_first(f"{_MAIN}, article") or (kind == "banner" and node.css_first("h1")):
+        if node.css_first(f"{_MAIN}, article"):  # themes give such names to wrappers too
             continue
-        words = words_in(node)
-        if _is_menu(node, words) if kind == "menu" else words <= _MAX_BANNER_WORDS:
+        if _is_menu(node) if kind == "menu" else _is_banner(node, kind, topic):
             _remove(node)
 
 
-def _is_menu(node: LexborNode, words: int) -> bool:
+def _is_menu(node: LexborNode) -> bool:
     """A restaurant's menu has few links."""
-    linked = sum(words_in(link) for link in node.css("a"))
-    return linked > 0 and words <= 2 * linked + 3
+    prose = _prose_words(node)
+    linked = words_in(node) - prose
+    return linked > 0 and prose <= linked + 3
+
+
+def _is_banner(node: LexborNode, kind: str, topic: str) -> bool:
+    is_the_page = kind.removesuffix("s") in topic or node.css_first("h1")
+    return not is_the_page and words_in(node) <= _MAX_BANNER_WORDS
+
+
+def _prose_words(node: LexborNode) -> int:
+    return words_in(node) - sum(map(words_in, node.css("a")))
 
 
 def _name(node: LexborNode) -> str:
@@ -110,9 +129,10 @@ def _name(node: LexborNode) -> str:
 
 @lru_cache(4096)
 def _kind(name: str) -> str:
+    """The word that makes it a banner; or "menu", "skeleton" or ""."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name[:300]).lower()
-    if _BANNER.search(name):
-        return "banner"
+    if word := _BANNER.search(name):
+        return word[0]
     if _MENU.search(name):
         return "menu"
     return "skeleton" if _SKELETON.search(name) else ""

@@ -26,6 +26,7 @@ from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.urls.normalize import resolve
 
 _MAX_REWRITTEN = 20  # links of one page
+_STUB_WORDS = 30
 _SHORT_TEXT = 20_000  # characters; a longer text is neither an error page nor a firewall's
 _JUMPS = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:replace|assign)\s*\(")
 _NOINDEX = re.compile(r"(?<![\w:-])(?<!preview: )(?:noindex|none|noarchive|noai)\b")
@@ -33,7 +34,9 @@ _OTHER_AGENT = re.compile(r"\s*(?!ccbot|max-|unavailable_after)[\w-]+\s*:")
 # Load balancers and bot managers set these on every response, whatever it is.
 _ROUTINE_COOKIE = re.compile(r"AWSALB|AWSELB|__cf|_cfuvid|ARRAffinity|BIGipServer|SERVERID")
 _NEXT_NOT_FOUND = re.compile(rb"NEXT_NOT_FOUND|NEXT_HTTP_ERROR_FALLBACK;404")
-_MAY_BE_REWRITTEN = re.compile(r"(?:sid|sessid|sessionid)=|.//.*//|[^:]//", re.IGNORECASE)
+_MAY_BE_REWRITTEN = re.compile(
+    r"(?:sid|sessid|sessionid)=|//.*//|^(?!(?:\w+:)?//).*//", re.IGNORECASE
+)
 
 
 def read_signals(exchange: Exchange, wanted: SignalsWanted | None = None) -> Signals:
@@ -74,6 +77,8 @@ def html_signals(exchange: Exchange, tree: Tree, elements: list[Element]) -> Sig
     signals.text = extract_text(root, elements)
     read_content(root, signals.title, content)
     words = content.own_words()
+    if signals.refresh and words > _STUB_WORDS:  # a page in its own right, which moves on later
+        signals.role, signals.refresh = roles.role_by_name(url), None
     if only_jumps and not words:
         signals.role = "redirect"
     if _has_few_words(signals.text, roles.ERROR_PAGE_WORDS):
@@ -105,7 +110,7 @@ def add_response_signals(
             source = body_text(exchange, media_type)
         except Unreadable as error:
             signals.unsearched = str(error)
-            source = exchange.body.replace(b"\0", b"").decode(errors="replace")
+            source = error.text or exchange.body.replace(b"\0", b"").decode(errors="replace")
         signals.leaks = tuple(find_phrases(wanted.forbid_text, signals.text, source).items())
 
 
