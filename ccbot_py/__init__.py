@@ -10,18 +10,22 @@ if TYPE_CHECKING:
     from ccbot_py.audit.api import CheckResult, Finding, check
     from ccbot_py.pipeline.api import crawl
     from ccbot_py.pipeline.result import CrawlResult
+    from ccbot_py.release.api import ArchivedPage, Release, open_release
     from ccbot_py.simulation.api import simulate
 
 __all__ = [
+    "ArchivedPage",
     "CcbotError",
     "CheckResult",
     "CrawlResult",
     "Finding",
+    "Release",
     "RunError",
     "UsageError",
     "__version__",
     "check",
     "crawl",
+    "open_release",
     "simulate",
 ]
 
@@ -30,6 +34,7 @@ _HOMES = {
     "crawl": "pipeline.api",
     "CrawlResult": "pipeline.result",
     **dict.fromkeys(("check", "CheckResult", "Finding"), "audit.api"),
+    **dict.fromkeys(("open_release", "Release", "ArchivedPage"), "release.api"),
     "simulate": "simulation.api",
 }
 

@@ -41,7 +41,7 @@ class Derived(Struct, gc=False, array_like=True):
 
 def derive(subset: str, records: list[Record], exchange: Exchange, page: Page) -> Derived:
     response = records[1]
-    derived = Derived(*_index_line(response, exchange, page))
+    derived = derive_line(response, exchange, page)
     if subset == "warc":
         derived.wat = [
             draft_wat(record, page.html_metadata if record is response else None)
@@ -88,7 +88,8 @@ def _wet_record(response: Record, page: Page) -> Record:
     )
 
 
-def _index_line(response: Record, exchange: Exchange, page: Page) -> tuple[str, str]:
+def derive_line(response: Record, exchange: Exchange, page: Page) -> Derived:
+    """The index line alone."""
     declared = _declared_type(exchange.header("content-type") or "")
     revisit = exchange.status == 304
     before = {
@@ -108,4 +109,4 @@ def _index_line(response: Record, exchange: Exchange, page: Page) -> tuple[str, 
     }
     start, end = (json.dumps({k: v for k, v in part.items() if v}) for part in (before, after))
     timestamp = response.field("WARC-Date").translate(_NOT_DIGITS)
-    return f"{surt(exchange.url)} {timestamp} {start[:-1]}", end[1:]
+    return Derived(f"{surt(exchange.url)} {timestamp} {start[:-1]}", end[1:])

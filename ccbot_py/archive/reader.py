@@ -24,7 +24,7 @@ _LOADER = ArcWarcRecordLoader()
 def members(path: Path) -> Iterator[tuple[int, bytes, bytes]]:
     """The offset of each gzip member, the member, and what it holds."""
     offset = 0
-    with path.open("rb") as file:
+    with _open(path) as file:
         data = file.read(_READ_BYTES)
         while data:
             inflater = zlib.decompressobj(_GZIP)
@@ -60,13 +60,11 @@ def captures(path: Path) -> Iterator[tuple[int, list[Record]]]:
 
 def record_at(path: Path, offset: int, length: int) -> Record:
     """One range read."""
+    with _open(path) as file:
+        file.seek(offset)
+        member = file.read(length)
     try:
-        with path.open("rb") as file:
-            file.seek(offset)
-            member = file.read(length)
         return _record(path, offset, member, zlib.decompress(member, _GZIP))
-    except OSError as error:
-        raise RunError(f"cannot read {path}: {error.strerror}") from None
     except zlib.error:
         raise _damaged(path, offset) from None
 
@@ -77,6 +75,13 @@ def stored_exchange(response: Record) -> Exchange:
     url, body = response.field("WARC-Target-URI"), response.block[head_length:]
     status, truncated = int(status_line.split()[1]), response.field("WARC-Truncated") or None
     return Exchange(url, b"", status, status_line, headers, body, truncated)
+
+
+def _open(path: Path) -> io.BufferedReader:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise RunError(f"cannot read {path}: {error.strerror}") from None
 
 
 def _record(path: Path, offset: int, member: bytes, whole: bytes) -> Record:

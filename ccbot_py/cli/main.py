@@ -24,7 +24,7 @@ GRACE_SECONDS = 4.0
 
 HELP_ORDER = (
     *("demo", "crawl", "check", "explain", "history", "logs", "verify-ip", "robots", "simulate"),
-    *("lookup", "show", "serve", "optout", "stats", "db", "settings"),
+    *("lookup", "show", "export", "serve", "optout", "stats", "db", "settings"),
     *("inject", "generate", "fetch", "update", "rank", "dedup", "cleanup", "release"),
 )
 

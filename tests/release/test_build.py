@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pytest
 
+from ccbot_py import open_release
 from ccbot_py.archive import workers
 from ccbot_py.errors import RunError
 from ccbot_py.release.build import apply_ledger, build_release
 from ccbot_py.release.index import sort, zipnum
 from ccbot_py.release.optout import add_entries, parse_entry
-from ccbot_py.release.serve.lookup import lookup
 from tests.support.captures import CRAWL, START, capture, files, records, write_segment
 from tests.support.releases import headers_at, index_lines, index_rows, table_rows
 
@@ -185,7 +185,7 @@ def test_blocks_and_shards(tmp_path, monkeypatch):
         assert gzip.decompress(member).splitlines() == lines[7 * number :][:7]
         assert lines[7 * number].startswith(first + b" {")
     for row in index_rows(tmp_path):
-        assert [found["url"] for found in lookup(tmp_path, row["url"])] == [row["url"]]
+        assert [found.url for found in open_release(tmp_path).lookup(row["url"])] == [row["url"]]
         headers = headers_at(tmp_path, row["filename"], row["offset"], row["length"])
         assert headers["WARC-Target-URI"] == row["url"]
 
@@ -193,7 +193,12 @@ def test_blocks_and_shards(tmp_path, monkeypatch):
     add_entries(tmp_path, [parse_entry("*.test")])
     apply_ledger(tmp_path)
     assert {path.name for path in folder.iterdir()} == {"cdx-00000.gz", "cluster.idx", "notes.txt"}
-    assert index_lines(tmp_path) == table_rows(tmp_path) == list(lookup(tmp_path, "*.test")) == []
+    assert (
+        index_lines(tmp_path)
+        == table_rows(tmp_path)
+        == list(open_release(tmp_path).lookup("*.test"))
+        == []
+    )
 
 
 @pytest.mark.parametrize("step", [1, 3, 6, 10, 13, 16, 18])

@@ -5,12 +5,13 @@ import sys
 
 import pytest
 
+from ccbot_py import open_release
 from ccbot_py.archive.segment import SegmentWriter
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.release.build import build_release
 from ccbot_py.release.optout import LEDGER, Ledger, add_entries, parse_entry
-from ccbot_py.release.serve.lookup import lookup, newest_capture
+from ccbot_py.release.serve.show import newest_capture
 from tests.support.captures import CRAWL, START, capture, files, process, records, write_segment
 from tests.support.cli import CCBOT, ccbot, ccbot_json
 from tests.support.releases import index_rows, table_rows
@@ -33,6 +34,10 @@ def make_release(root):
     write_segment(root, [capture("", PAGE, 304, ended=then)], crawl_id=LATER, start=then)
     build_release(root)
     return root
+
+
+def lookup(root, pattern, match=None, crawl=None):
+    return [page.row for page in open_release(root).lookup(pattern, match=match, crawl=crawl)]
 
 
 @pytest.fixture(scope="module")
@@ -68,8 +73,8 @@ def test_lookup_patterns(root, pattern, match, numbers):
 
 def test_lookup_says_what_is_wrong(root, tmp_path):
     write_segment(tmp_path, [capture("x")], full=False)
+    assert "run ccbot release" in ccbot("serve", "-d", tmp_path, status=2).stderr
     for arguments, words in (
-        ((tmp_path, PAGE), "run ccbot release"),
         ((tmp_path / "none", PAGE), "holds no release"),
         ((root, "a b"), "not a URL or a pattern"),
         ((root, PAGE, "fuzzy"), "use one of exact"),
@@ -94,7 +99,7 @@ def test_show_passes_over_a_revisit_and_escapes_control_codes(root):
 
 def test_show_prefers_the_very_url_among_those_with_its_key(root):
     for url in URLS[:2]:
-        assert newest_capture(root, url)["url"] == url
+        assert newest_capture(open_release(root), url).url == url
 
 
 def test_raw_bytes_go_to_a_pipe_but_not_to_a_terminal(root):

@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
+from ccbot_py import open_release
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import RunError
 from ccbot_py.release.build import apply_ledger, build_release
 from ccbot_py.release.index import zipnum
 from ccbot_py.release.optout import add_entries, parse_entry
-from ccbot_py.release.serve.lookup import lookup
 from tests.support.captures import CRAWL, capture, files, records, write_segment
 from tests.support.cli import ccbot
 from tests.support.releases import index_rows, table_rows
@@ -53,8 +53,9 @@ def opt_out(root, url):
 
 
 def assert_indexed(root, urls):
-    for rows in (index_rows(root), table_rows(root), lookup(root, "a.test/*")):
+    for rows in (index_rows(root), table_rows(root)):
         assert sorted(row["url"] for row in rows) == urls
+    assert sorted(page.url for page in open_release(root).lookup("a.test/*")) == urls
 
 
 @pytest.mark.parametrize("keep", [half, nothing, lambda data: b"not gzip"])
@@ -76,7 +77,7 @@ def test_a_damaged_list_is_named(root, keep):
 def test_a_damaged_index_is_named_and_never_read_in_part(root, name, keep):
     path = cut(root, name, keep)
     with pytest.raises(RunError, match=re.escape(str(path))):
-        list(lookup(root, "a.test/*"))
+        list(open_release(root).lookup("a.test/*"))
     build_release(root)
     assert_indexed(root, URLS)
 

@@ -32,13 +32,13 @@ def lookup(
     as_json: Json = False,
 ) -> None:
     """List the captures that match, in all crawls of the directory."""
-    from ccbot_py.release.serve.lookup import describe
-    from ccbot_py.release.serve.lookup import lookup as find
+    from ccbot_py.release.api import open_release
+    from ccbot_py.release.serve.show import describe
 
-    row = None
-    for row in islice(find(root.expanduser(), pattern, match, crawl), limit):
-        output.show(as_json, row, [describe(row)])
-    if row is None:
+    page = None
+    for page in islice(open_release(root).lookup(pattern, match=match, crawl=crawl), limit):
+        output.show(as_json, page.row, [describe(page)])
+    if page is None:
         hint = "" if match or "*" in pattern else "; end it with * to match what starts so"
         output.remark(f"no captures of {pattern}{hint}")
 
@@ -54,24 +54,22 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Print the newest saved response for a URL."""
+    from ccbot_py.release.api import open_release
     from ccbot_py.release.serve import show as views
-    from ccbot_py.release.serve.lookup import describe, newest_capture
 
     if text + links + raw > 1 or (raw and as_json):
         raise UsageError("give one of --text, --links and --raw; --raw does not go with --json")
     if raw and sys.stdout.isatty():
         raise UsageError("--raw could send escape codes to this terminal; add > FILE")
-    root = root.expanduser()
-    row = newest_capture(root, url, crawl)
-    exchange = views.saved_response(root, row)
+    page = views.newest_capture(open_release(root), url, crawl)
     if raw:
-        sys.stdout.buffer.write(exchange.body)
+        sys.stdout.buffer.write(page.body)
         return
-    view = views.view(exchange, row, "text" if text else "links" if links else "response")
+    view = views.view(page, "text" if text else "links" if links else "response")
     if as_json:
-        output.print_json(row | view)
+        output.print_json(page.row | view)
     else:
-        output.remark(describe(row))
+        output.remark(views.describe(page))
         sys.stdout.write(views.for_terminal(view))
 
 
@@ -84,11 +82,14 @@ def serve(
     root: Dir = DEFAULT_DIR,
 ) -> None:
     """Serve the release: the CDX API, collinfo.json and the data files."""
-    from ccbot_py.release.serve.lookup import released_crawls
+    from ccbot_py.release.api import open_release
+    from ccbot_py.release.index.zipnum import indexed_crawls
     from ccbot_py.release.serve.server import serve as run
 
-    root = root.expanduser()
-    newest = released_crawls(root)[0]
+    root = open_release(root).root
+    newest = max(indexed_crawls(root), default=None)
+    if newest is None:
+        raise UsageError(f"{root} has WARC files but no index yet; run ccbot release")
 
     def ready(address: str) -> None:
         print(f"Serving at {address}/ until Ctrl-C", file=sys.stderr)

@@ -1,43 +1,63 @@
-"""A saved response, as its headers and body, its text or its links."""
+"""What `ccbot lookup` and `show` print: a capture in a line, or as its response, text or links."""
 
 import re
-import sys
-from pathlib import Path
 from typing import Literal
 
-from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.errors import RunError
-from ccbot_py.exchange import Exchange
 from ccbot_py.files import printable
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES
-from ccbot_py.page.parse import parse_page
-from ccbot_py.release.serve.lookup import Row
+from ccbot_py.release.api import ArchivedPage, Release
+from ccbot_py.release.optout import Ledger
+from ccbot_py.urls.patterns import absolute_url
 
 _is_text = re.compile(r"text/.*|.*[/+](?:json|xml|javascript)").fullmatch
 
 View = dict[str, str | list[str]]
 
 
-def saved_response(root: Path, row: Row) -> Exchange:
-    return stored_exchange(
-        record_at(root / row["filename"], int(row["offset"]), int(row["length"]))
-    )
+def newest_capture(release: Release, url: str, crawl: str | None = None) -> ArchivedPage:
+    """The newest that is not a 304, of any status. Of URLs that share a key, the one asked for."""
+    normal = absolute_url(url.strip())
+    scheme_given = url.strip().lower().startswith(("http:", "https:"))
+    address = normal.partition("://")[2]
+
+    def preference(page: ArchivedPage) -> tuple[object, ...]:
+        return (
+            page.url.partition("://")[2] == address,
+            page.url == normal if scheme_given else page.status in (200, 304),
+            page.status != 304,
+            page.fetched,
+            page.status == 200,
+            int(page.row["offset"]),
+        )
+
+    if best := max(release.lookup(url, match="exact", crawl=crawl), key=preference, default=None):
+        return best
+    if Ledger.load(release.root).covers(normal):
+        raise RunError(f"{url} is on the opt-out ledger")
+    raise RunError(f"{url} is in no index of {release.root}; ccbot explain tells why")
 
 
-def view(exchange: Exchange, row: Row, kind: Literal["response", "text", "links"]) -> View:
+def describe(page: ArchivedPage) -> str:
+    """One line for a person to read."""
+    time, mime = f"{page.fetched:%Y-%m-%d %H:%M:%S}", page.row["mime"]
+    redirect = f" -> {page.row['redirect']}" if "redirect" in page.row else ""
+    return f"{page.crawl}  {time}  {page.status}  {mime:<12}  {page.url}{redirect}"
+
+
+def view(page: ArchivedPage, kind: Literal["response", "text", "links"]) -> View:
     if kind == "response":
-        head = [exchange.status_line, *(f"{name}: {value}" for name, value in exchange.headers)]
-        return {"head": head, "body": _body(exchange, row.get("mime-detected", ""))}
-    page = parse_page(exchange, full=kind == "text", max_links=sys.maxsize)
-    if exchange.status != 200 or page.media_type not in HTML_TYPES:
+        headers = (f"{name}: {value}" for name, value in page.headers)
+        return {"head": [page.response.status_line, *headers], "body": _body(page)}
+    if page.status != 200 or page.media_type not in HTML_TYPES:
         raise RunError(
-            f"{exchange.url} was saved as {page.media_type} with status {exchange.status};"
+            f"{page.url} was saved as {page.media_type or 'a revisit'} with status {page.status};"
             " only HTML with status 200 has text and links"
         )
-    return (
-        {"text": page.text} if kind == "text" else {"links": page.links, "nofollow": page.nofollow}
-    )
+    if kind == "text":
+        return {"text": page.text}
+    return {"links": page.links, "nofollow": page.nofollow}
 
 
 def for_terminal(view: View) -> str:
@@ -51,7 +71,7 @@ def for_terminal(view: View) -> str:
     return "".join("\t".join(map(printable, line.split("\t"))) + "\n" for line in lines)
 
 
-def _body(exchange: Exchange, media_type: str) -> str:
-    if exchange.body and not _is_text(media_type):
-        return f"[{len(exchange.body):,} bytes of {media_type}; --raw writes them to a file]"
-    return decode_body(exchange)[1]
+def _body(page: ArchivedPage) -> str:
+    if page.body and not _is_text(page.media_type):
+        return f"[{len(page.body):,} bytes of {page.media_type}; --raw writes them to a file]"
+    return decode_body(page.response)[1]

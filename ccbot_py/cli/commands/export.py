@@ -1,0 +1,40 @@
+"""`ccbot export`: the text of a release in one file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ccbot_py.cli import output
+from ccbot_py.cli.options import DEFAULT_DIR, Dir, Json, text_option
+
+app = typer.Typer()
+
+
+@app.command()
+def export(
+    file: Annotated[Path, Argument(metavar="FILE", help="Ends in .jsonl, .jsonl.gz or .parquet.")],
+    pattern: Annotated[
+        str | None, text_option("--url", "PATTERN", "Only these pages, as example.org/docs/*.")
+    ] = None,
+    crawl: Annotated[
+        str | None, text_option("--crawl", "ID", "The pages as this crawl found them.")
+    ] = None,
+    duplicates: Annotated[
+        bool, Option("--duplicates", help="Keep pages whose body is the same as another's.")
+    ] = False,
+    root: Dir = DEFAULT_DIR,
+    as_json: Json = False,
+) -> None:
+    """Write the text of every page to one file, a row a page."""
+    from ccbot_py.release.api import open_release
+    from ccbot_py.release.export import export as write
+
+    counts = write(open_release(root), file.expanduser(), pattern, crawl, duplicates)
+    lines = [f"Pages written to {file}: {counts.pages:,}"]
+    if counts.duplicates:
+        lines.append(f"Left out as duplicates: {counts.duplicates:,} (--duplicates keeps them)")
+    if counts.without_text:
+        lines.append(f"Left out for having no HTML text: {counts.without_text:,}")
+    output.show(as_json, counts, lines)

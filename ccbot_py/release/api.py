@@ -1,0 +1,175 @@
+"""`open_release`: read the pages of a crawl directory from Python."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+from ccbot_py.archive.reader import record_at, stored_exchange
+from ccbot_py.archive.stored import parse_stored
+from ccbot_py.errors import UsageError
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.parse import Page
+from ccbot_py.release.index.zipnum import indexed_crawls
+from ccbot_py.release.inventory import crawls_on_disk
+from ccbot_py.release.rows import Row, matching_rows
+from ccbot_py.urls.patterns import absolute_url, parse_pattern, split_pattern, wide_prefixes
+
+_EVERYTHING = [""]  # as prefixes of index lines
+
+
+class ArchivedPage:
+    """One saved response. Its record is read, and its HTML parsed, only when they are needed."""
+
+    def __init__(self, root: Path, row: Row) -> None:
+        self._root = root
+        self.row = row  # the fields of its index line
+        self.url: str = row["url"]
+        self.crawl: str = row["crawl"]
+        self.status: int = int(row["status"])
+        self.media_type: str = row.get("mime-detected", "")
+        self.digest: str = row.get("digest", "")
+        self.truncated: str | None = row.get("truncated")
+
+    def __repr__(self) -> str:
+        return f"<ArchivedPage {self.status} {self.url}>"
+
+    @property
+    def fetched(self) -> datetime:
+        stamp = self.row["timestamp"]
+        return datetime.fromisoformat(f"{stamp[:8]}T{stamp[8:]}").replace(tzinfo=UTC)
+
+    @cached_property
+    def response(self) -> Exchange:
+        path = self._root / self.row["filename"]
+        return stored_exchange(record_at(path, int(self.row["offset"]), int(self.row["length"])))
+
+    @property
+    def headers(self) -> list[tuple[str, str]]:
+        return self.response.headers
+
+    def header(self, name: str) -> str | None:
+        """The first value of a header, whatever the case of its name."""
+        return self.response.header(name.lower())
+
+    @property
+    def body(self) -> bytes:
+        return self.response.body
+
+    @property
+    def text(self) -> str:
+        return self._parsed.text
+
+    @property
+    def title(self) -> str:
+        return self._parsed.title or ""
+
+    @property
+    def languages(self) -> list[str]:
+        return self._parsed.languages
+
+    @property
+    def links(self) -> list[str]:
+        return self._parsed.links
+
+    @property
+    def nofollow(self) -> list[str]:
+        return self._parsed.nofollow
+
+    @cached_property
+    def _parsed(self) -> Page:
+        return parse_stored(self.response, max_links=sys.maxsize)
+
+
+class Release:
+    """A crawl directory, for reading. It holds no file open and writes none there."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def __repr__(self) -> str:
+        return f"<Release {self.root}>"
+
+    @property
+    def crawls(self) -> list[str]:
+        """Their IDs, newest first."""
+        return sorted({*indexed_crawls(self.root), *crawls_on_disk(self.root)}, reverse=True)
+
+    def pages(
+        self, pattern: str | None = None, *, crawl: str | None = None
+    ) -> Iterator[ArchivedPage]:
+        """The newest content of each URL that still has any, in index order."""
+        prefixes = _EVERYTHING
+        if pattern is not None:
+            parsed = parse_pattern(pattern)
+            prefixes = wide_prefixes(parsed.url, parsed.match_type)
+        self._require(crawl)
+        return self._pages(prefixes, crawl)
+
+    def page(self, url: str, *, crawl: str | None = None) -> ArchivedPage | None:
+        """What `pages` gives for one URL. Without a scheme, https is tried and then http."""
+        url = url.strip()
+        self._require(crawl)
+        by_url = {page.url: page for page in self._pages(wide_prefixes(url, "exact"), crawl)}
+        if url.lower().startswith(("http:", "https:")):
+            return by_url.get(absolute_url(url))
+        return by_url.get(absolute_url(f"https://{url}")) or by_url.get(absolute_url(url))
+
+    def lookup(
+        self, pattern: str, *, match: str | None = None, crawl: str | None = None
+    ) -> Iterator[ArchivedPage]:
+        """Every capture that matches, of any status: newest crawl first, then index order."""
+        prefixes = wide_prefixes(*split_pattern(pattern, match))
+        self._require(crawl)
+        crawls = self.crawls if crawl is None else [crawl]
+        return (
+            ArchivedPage(self.root, row)
+            for each in crawls
+            for row in matching_rows(self.root, [each], prefixes)
+        )
+
+    def _pages(self, prefixes: list[str], crawl: str | None) -> Iterator[ArchivedPage]:
+        # The content that a 304 confirms may be in any earlier crawl.
+        crawls = [each for each in self.crawls if crawl is None or each <= crawl]
+        rows = filter(_tells_of_page, matching_rows(self.root, crawls, prefixes))
+        # One key covers several URLs: both schemes, with and without www., in any letter case.
+        for _, same_key in groupby(rows, itemgetter("urlkey")):
+            for _, same_url in groupby(sorted(same_key, key=itemgetter("url")), itemgetter("url")):
+                if row := _current_content(same_url, crawl):
+                    yield ArchivedPage(self.root, row)
+
+    def _require(self, crawl: str | None) -> None:
+        if crawl is not None and crawl not in self.crawls:
+            raise UsageError(f"{self.root} has no crawl {crawl}; its newest is {self.crawls[0]}")
+
+
+def open_release(directory: str | os.PathLike[str] = "ccbot-data") -> Release:
+    """Open a directory that `ccbot crawl` wrote."""
+    release = Release(Path(directory).expanduser().absolute())
+    if not release.crawls:
+        raise UsageError(f"{directory} holds no release; run ccbot crawl first, or give --dir")
+    return release
+
+
+def _tells_of_page(row: Row) -> bool:
+    """A server that is slow or in trouble says nothing about whether its page still exists."""
+    status = int(row["status"])
+    return "/robotstxt/" not in row["filename"] and status not in (408, 429) and status < 500
+
+
+def _current_content(captures: Iterable[Row], crawl: str | None) -> Row | None:
+    """Of one URL's captures, the last with content, unless the page has since gone or moved."""
+    history = sorted(captures, key=_fetch_order)
+    latest = history[-1]
+    if latest["status"] not in ("200", "304") or crawl not in (None, latest["crawl"]):
+        return None
+    return next((row for row in reversed(history) if row["status"] == "200"), None)
+
+
+def _fetch_order(row: Row) -> tuple[str, str, str, int]:
+    """Timestamps are in whole seconds, so segments and offsets settle ties."""
+    return row["crawl"], row["timestamp"], row["filename"], int(row["offset"])
