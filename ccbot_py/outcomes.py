@@ -1,4 +1,6 @@
-"""What goes into the fetcher and what comes out."""
+"""What the CrawlDb and the fetcher exchange: fetch items go out, and rows come back."""
+
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -9,12 +11,12 @@ STATUSES = ("success", "notmodified", "redirect", "denied", "failed", "skipped")
 REFUSAL_CODES = frozenset({401, 402, 403, 406, 429, 444, 451})
 
 
-class FetchItem(Struct, gc=False):
-    """A page URL on its way to an outcome."""
+class FetchItem(Struct, kw_only=True, gc=False):
+    """A URL that waits to be fetched: a row of the fetch list, or a link that was just found."""
 
-    url: str
     # What the scoring policy sees; see policies.columns.Pages.
-    key: int = 0
+    url: str
+    key: int
     seed_score: float = 0.0
     inlinks: int = 0
     priority: float = 0.0
@@ -23,26 +25,23 @@ class FetchItem(Struct, gc=False):
     retries: int = 0
     overdue_days: float = 0.0
     unseen_days: float = 0.0
-    # The fewest redirects that lead here from a seed or a link.
-    hops: int = 0
+
+    run_inlinks: int = 0  # those found in this run
+    hops: int = 0  # the fewest redirects that lead here from a seed or a link
     # The last fetch that returned content: by whose server, and when by its clock and by ours.
     server: str | None = None
     server_time: float | None = None
     content_time: float | None = None
-    listed: bool = True  # False for the target of a redirect
-    # Its queue in the frontier, and its newest entry in that queue's heap.
-    site: str = ""
-    ticket: int = 0
 
 
 class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
     """What page outcomes share with robots.txt and sitemap requests."""
 
+    run: int = 0
+    seq: int = 0  # counts rows of both kinds, over all runs
     url: str
     reason: str  # a stable code
     detail: str | None = None
-    run: int = 0
-    seq: int = 0  # counts rows of both kinds, over all runs
     started: float | None = None  # None if no request was made
     ended: float
     captured: float | None = None  # its WARC-Date, where that is not `ended`
@@ -68,7 +67,7 @@ class Outcome(Row, kw_only=True):
     listed: bool
     depth: int
     hops: int
-    followed: bool | None = None  # whether `target` was
+    followed: bool | None = None  # whether `target` was; None leaves that to the next round
     server: str | None = None
     server_time: float | None = None
     http_version: str | None = None
@@ -93,10 +92,5 @@ class SideRequest(Row, kw_only=True):
     problems: list[str] | None = None
 
 
-class Report(Struct, gc=False):
-    """A row on its way to the journal, with the exchange behind it."""
-
-    row: Outcome | SideRequest
-    exchange: Exchange | None = None
-    archive: bool = False
-    refers_to_date: float | None = None
+# Sees each row as it is written, in the fetch task's thread.
+Watcher = Callable[[Outcome | SideRequest, Exchange | None], None]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
 from ccbot_py.errors import UsageError
 from ccbot_py.policies.load import load_policy
@@ -57,7 +56,7 @@ class Scope:
         self._excluded = [_pattern(text) for text in settings.exclude]
         self._named = named
         self._domains = set(map(_domain, named.sites)) if self._kind == "domain" else set()
-        self.includes = lru_cache(100_000)(self._includes)
+        self._included: dict[str, bool] = {}
 
     def refusal(self, url: str) -> str | None:
         if not self.includes(parts.origin(url)):
@@ -74,6 +73,13 @@ class Scope:
         if any(pattern.search(url) for pattern in self._excluded):
             return "excluded"
         return self._filter.refusal(url)
+
+    def includes(self, origin: str) -> bool:
+        if (included := self._included.get(origin)) is None:
+            if len(self._included) > 100_000:
+                self._included = {}
+            included = self._included[origin] = self._includes(origin)
+        return included
 
     def _includes(self, origin: str) -> bool:
         if self._kind == "domain":

@@ -37,8 +37,9 @@ class Journal:
         }
         self.mark(lengths | self.flush())
 
-    def append(self, row: Outcome | SideRequest) -> None:
-        self._files[type(row)].write(self._encode(row) + b"\n")
+    def append(self, row: Outcome | SideRequest) -> int:
+        """Returns its size in bytes."""
+        return self._files[type(row)].write(self._encode(row) + b"\n")
 
     def announce(self, paths: list[str]) -> None:
         """Name files before they are made, so that a crash cannot leave one unaccounted for."""

@@ -1,6 +1,8 @@
 """Where the files of a segment go, and what they are called."""
 
+import itertools
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 STATE = "state/release"
@@ -35,11 +37,9 @@ def file_path(crawl_id: str, segment: str, serial: int, kind: str) -> str:
     return f"{segment_path(crawl_id, segment)}/{kind}/{name}"
 
 
-def unused_segment(root: Path, crawl_id: str, start: float) -> str:
-    number = 0
-    while True:
+def unused_segments(root: Path, crawl_id: str, start: float) -> Iterator[str]:
+    for number in itertools.count():
         segment = f"{int(start * 1000):013d}.{number}"
         folders = (segment_path(crawl_id, segment), f"{STATE}/{crawl_id}/{segment}")
         if not any((root / folder).exists() for folder in folders):
-            return segment
-        number += 1
+            yield segment

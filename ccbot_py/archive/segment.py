@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from ccbot_py.archive.capture import Job, Processed, warcinfo_id
 from ccbot_py.archive.derived import Derived, derived_warcinfo
-from ccbot_py.archive.layout import DERIVED, SUBSETS, file_path, segment_start, unused_segment
+from ccbot_py.archive.layout import DERIVED, SUBSETS, file_path, segment_start, unused_segments
 from ccbot_py.archive.records import Record
 from ccbot_py.archive.warc import warcinfo_record
 from ccbot_py.archive.wat import draft_wat
@@ -102,8 +102,9 @@ class SegmentWriter:
         max_links: int,
         announce: Callable[[list[str]], None],
         signals: SignalsWanted | None = None,
+        segment: str | None = None,
     ) -> None:
-        self.segment = unused_segment(root, crawl_id, start)
+        self.segment = segment or next(unused_segments(root, crawl_id, start))
         self._root = root
         self._crawl_id = crawl_id
         self._announce = announce

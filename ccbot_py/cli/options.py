@@ -62,6 +62,9 @@ Insecure = Annotated[bool, Option("--insecure", help="Accept any TLS certificate
 Ranks = Annotated[
     str | None, text_option("--ranks", "FILE", "A ranks file in Common Crawl's format.")
 ]
+Cluster = Annotated[
+    str | None, text_option("--cluster", "ADDRESS", "Run on Dask: tcp://HOST:PORT, or local.")
+]
 OnlyWarc = Annotated[bool, Option("--only-warc", help="Leave the rest to ccbot release.")]
 Host = Annotated[
     str | None,
@@ -99,6 +102,7 @@ def plan_from(context: Context) -> "Plan":
         robots=given("robots"),
         now=given("now"),
         refetch=bool(given("refetch")),
+        cluster=given("cluster"),
         settings=given("settings"),
         values=flag_values(context),
     )

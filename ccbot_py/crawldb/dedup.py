@@ -1,8 +1,10 @@
 """Dedup and orphans: states that come from comparing entries, not from fetching them."""
 
+from pathlib import Path
+
 from ccbot_py.crawldb.datum import MAX_RETRIES
 from ccbot_py.crawldb.linked import renew_links
-from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.crawldb.store.sql import Store, parquet
 from ccbot_py.policies.columns import DAY, State
 
 ORPHAN_DAYS = 360
@@ -17,24 +19,32 @@ _REDIRECTS = f"state IN ({int(State.db_redir_temp)}, {int(State.db_redir_perm)})
 def dedup(store: Store, now: float) -> dict[str, int]:
     """Mark duplicates and orphans, and return how many of each are new."""
     renewed = renew_links(store, now)
-    crawldb = store.crawldb()
     duplicate, orphan = int(State.db_duplicate), int(State.db_orphan)
-    store.run(f"""
-        CREATE OR REPLACE TEMP TABLE marked AS
-        SELECT url, any_value(shard) AS shard, max(state) AS state FROM (
-            SELECT url, shard, {duplicate} AS state FROM ({_copies(crawldb)})
-            UNION ALL SELECT url, shard, {duplicate} FROM ({_needless_redirects(crawldb)})
-            UNION ALL SELECT url, shard, {orphan} FROM ({_orphans(crawldb, now)})
-        ) GROUP BY url""")
-    marks = store.rows(f"""
-        SELECT shard % {store.manifest.partitions}, state, count(*) FROM marked GROUP BY ALL""")
-    for number in {number for number, _, _ in marks}:
-        store.rewrite(
-            number,
-            f"""SELECT c.* REPLACE (coalesce(m.state, c.state)::TINYINT AS state)
-                FROM {store.crawldb(store.manifest.crawldb[number])} AS c
-                LEFT JOIN marked AS m USING (url)""",
-        )
+    crawldb, partitions = store.crawldb(), store.manifest.partitions
+
+    def find(share: int) -> Path:
+        """Copies can be in any partition, so the work is shared by what they have in common."""
+        ours = f"hash({{}}) % {store.width} = {share}"
+        path, _ = store.write_scratch(f"""
+            SELECT url, shard, {duplicate} AS state FROM ({_copies(crawldb, ours)})
+            UNION ALL SELECT url, shard, {duplicate} FROM ({_needless_redirects(crawldb, ours)})
+            UNION ALL SELECT url, shard, {orphan} FROM ({_orphans(crawldb, ours, now)})""")
+        return path
+
+    found = parquet(store.map(find, list(range(store.width))))
+    marked = (
+        f"(SELECT url, shard % {partitions} AS part, max(state) AS state FROM {found} GROUP BY ALL)"
+    )
+    marks = store.rows(f"SELECT part, state, count(*) FROM {marked} GROUP BY ALL")
+    store.rewrite_each(
+        sorted({number for number, _, _ in marks}),
+        lambda number: (
+            f"""
+            SELECT c.* REPLACE (coalesce(m.state, c.state)::TINYINT AS state)
+            FROM {store.crawldb(store.manifest.crawldb[number])} AS c
+            LEFT JOIN (FROM {marked} WHERE part = {number}) AS m USING (url)"""
+        ),
+    )
     if marks or renewed:
         store.directory.commit()
     return {
@@ -43,30 +53,32 @@ def dedup(store: Store, now: float) -> dict[str, int]:
     }
 
 
-def _copies(crawldb: str) -> str:
+def _copies(crawldb: str, ours: str) -> str:
     """Of the pages with one signature, all but the best."""
     return f"""
         SELECT url, shard FROM {crawldb}
         WHERE {_HAS_CONTENT} AND hash(signature) IN (
             SELECT hash(signature) FROM {crawldb} WHERE {_HAS_CONTENT} AND signature IS NOT NULL
+                AND {ours.format("signature")}
             GROUP BY ALL HAVING count(*) > 1)
         QUALIFY row_number() OVER (PARTITION BY signature ORDER BY {_BEST_FIRST}) > 1"""
 
 
-def _needless_redirects(crawldb: str) -> str:
+def _needless_redirects(crawldb: str, ours: str) -> str:
     """Redirects to a URL that has an entry of its own; of those to any other, all but the best."""
     return f"""
         SELECT url, shard FROM (
-            SELECT url, shard, score, target FROM {crawldb} WHERE {_REDIRECTS} AND target <> url
+            SELECT url, shard, score, target FROM {crawldb}
+            WHERE {_REDIRECTS} AND target <> url AND {ours.format("target")}
         ) LEFT JOIN (SELECT key AS entry FROM {crawldb}) ON entry = md5_number_lower(target)
         QUALIFY entry IS NOT NULL
              OR row_number() OVER (PARTITION BY target ORDER BY {_BEST_FIRST}) > 1"""
 
 
-def _orphans(crawldb: str, now: float) -> str:
+def _orphans(crawldb: str, ours: str, now: float) -> str:
     dead = f"""state IN ({int(State.db_gone)}, {int(State.db_duplicate)})
                OR (state = {int(State.db_unfetched)} AND retries >= {MAX_RETRIES})"""
     return f"""
         SELECT url, shard FROM {crawldb}
-        WHERE seed_score IS NULL AND state <> {int(State.db_orphan)}
+        WHERE seed_score IS NULL AND state <> {int(State.db_orphan)} AND {ours.format("key")}
           AND {now!r} - last_seen > {DAY} * if({dead}, {DEAD_ORPHAN_DAYS}, {ORPHAN_DAYS})"""

@@ -61,7 +61,7 @@ def explain(generator: Generator, run: Run, selection: Selection, url: str) -> S
     cuts = [
         CUTS[cut]
         for each in selection.candidates
-        if each.part is part
+        if each.part == part
         for cut in each.cut[each.row == columns["file_row_number"][0]]
     ]
     passed_over = generator.scope.refusal(url) or ("done" if last_run == run.id else "not-due")

@@ -1,22 +1,25 @@
-"""The fetch list on disk: what generate chose, in the order in which the fetcher takes it up."""
+"""The fetch list on disk: what generate chose, in the order in which it is to be taken up."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from ccbot_py.crawldb.generate import CHOSEN, SLICE_ROWS, Selection
 from ccbot_py.crawldb.store import schema
-from ccbot_py.crawldb.store.manifest import FetchList, Run
+from ccbot_py.crawldb.store.manifest import FetchList, Part, Run
 from ccbot_py.crawldb.store.sql import Store
-from ccbot_py.frontier.supply import KeySet
 from ccbot_py.outcomes import FetchItem
+from ccbot_py.policies.columns import Column
+from ccbot_py.urls.keys import KeySet
+
+PIECE_ROWS = 50_000
 
 
 def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:
     """The caller commits."""
     kept = [(each, each.cut == CHOSEN) for each in selection.candidates]
-    kept = [(each, chosen) for each, chosen in kept if chosen.any()]
-    store.manifest.fetch_list = fetch_list = FetchList([])
-    if not kept:
-        return
     # Every host's best URL, then every host's second: a part of the list keeps all hosts busy.
     order = np.lexsort(
         (
@@ -27,35 +30,61 @@ def write_fetch_list(store: Store, run: Run, selection: Selection) -> None:
     positions = np.empty(len(order), dtype=np.int32)
     positions[order] = np.arange(len(order), dtype=np.int32)
     del order
+    shares = []
     for each, chosen in kept:
         rows = each.row[chosen]
-        own, positions = positions[: len(rows)], positions[len(rows) :]
-        most = store.rows_at_once(store.crawldb(each.part), SLICE_ROWS)
-        for start in range(0, each.part.rows, most):
-            inside = (rows >= start) & (rows < start + most)
-            if not inside.any():
-                continue
-            store.db.register("chosen", {"row": rows[inside], "position": own[inside]})
-            select = f"""
-                SELECT position, url, {schema.features(run.started)},
-                       hops, server, server_time, content_time
-                FROM {store.crawldb(each.part)} JOIN chosen ON row = file_row_number
-                WHERE file_row_number >= {start} AND file_row_number < {start + most}
-                ORDER BY position"""
-            fetch_list.parts.append(store.write("fetchlist", select, group_rows=20_000))
-            store.db.unregister("chosen")
+        shares.append((each.part, rows, positions[: len(rows)]))
+        positions = positions[len(rows) :]
+    written = store.map(partial(_write_share, store, run), shares)
+    store.manifest.fetch_list = FetchList([part for parts in written for part in parts])
 
 
-def read_fetch_list(store: Store, start: int, limit: int) -> list[FetchItem]:
-    fetch_list = store.manifest.fetch_list
-    if not fetch_list or start >= fetch_list.size:
-        return []
-    rows = store.rows(f"""
-        SELECT * EXCLUDE (position) FROM {store.table(fetch_list.parts, {})}
-        WHERE position >= {start} AND position < {start + limit} ORDER BY position""")
-    return [FetchItem(*row) for row in rows]
+def _write_share(store: Store, run: Run, share: tuple[Part, Column, Column]) -> list[Part]:
+    part, rows, positions = share
+    written, most = [], store.rows_at_once(store.crawldb(part), SLICE_ROWS)
+    for start in range(0, part.rows, most):
+        inside = (rows >= start) & (rows < start + most)
+        if not inside.any():
+            continue
+        store.db.register("chosen", {"row": rows[inside], "position": positions[inside]})
+        select = f"""
+            SELECT position, {schema.features(run.started)},
+                   if(inlinks_run = {run.id}, run_inlinks, 0) AS run_inlinks,
+                   hops, server, server_time, content_time
+            FROM {store.crawldb(part)} JOIN chosen ON row = file_row_number
+            WHERE file_row_number >= {start} AND file_row_number < {start + most}
+            ORDER BY position"""
+        written.append(store.write("fetchlist", select, group_rows=20_000))
+        store.db.unregister("chosen")
+    return written
 
 
-def key_set(store: Store, table: str, condition: str = "true") -> KeySet:
-    keys = store.columns(f"SELECT key FROM {table} WHERE {condition}")["key"]
-    return KeySet(np.sort(np.asarray(keys, dtype=np.uint64)).data)
+def read_fetch_list(
+    store: Store, fetch_list: FetchList | None, hosts: list[str] | None
+) -> Iterator[list[FetchItem]]:
+    """A piece at a time, of these hosts or of all."""
+    if not fetch_list:
+        return
+    wanted, parameters = "true", []
+    if hosts is not None:
+        wanted, parameters = f"{schema.HOST.format(url='url')} IN (SELECT unnest(?))", [hosts]
+    for start in range(0, fetch_list.size, PIECE_ROWS):
+        select = f"""
+            SELECT * EXCLUDE (position) FROM {store.table(fetch_list.parts, {})}
+            WHERE position >= {start} AND position < {start + PIECE_ROWS} AND {wanted}
+            ORDER BY position"""
+        rows = store.rows(select, *parameters)
+        names = [column[0] for column in store.db.description]
+        yield [FetchItem(**dict(zip(names, row, strict=True))) for row in rows]
+
+
+def write_keys(store: Store, table: str, condition: str = "true") -> Path:
+    """A file for `read_keys`. The tables themselves may be replaced while a task runs."""
+    keys = np.asarray(store.columns(f"SELECT key FROM {table} WHERE {condition}")["key"], np.uint64)
+    keys.sort()
+    keys.tofile(path := store.directory.scratch_path().with_suffix(".keys"))
+    return path
+
+
+def read_keys(path: Path) -> KeySet:
+    return KeySet(np.fromfile(path, np.uint64).data)

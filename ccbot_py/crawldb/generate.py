@@ -6,6 +6,7 @@ then domains share what is left of the page budget.
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -37,6 +38,8 @@ class Candidates:
     domain: Column  # an index into the columns below
     cut: Column  # an index into CUTS
     turn: Column  # 0 for a host's best URL, 1 for the next, ...
+    # For each domain:
+    names: list[str]
     weight: Column
     taken: Column
 
@@ -48,6 +51,11 @@ class Selection:
     @property
     def size(self) -> int:
         return sum(int((each.cut == CHOSEN).sum()) for each in self.candidates)
+
+    @property
+    def domains(self) -> int:
+        """How many have URLs on the list."""
+        return sum(len(np.unique(each.domain[each.cut == CHOSEN])) for each in self.candidates)
 
     @property
     def cuts(self) -> dict[str, int]:
@@ -63,24 +71,26 @@ class Generator:
     scoring: Scoring
     ranks: Ranks
 
-    def select(self, run: Run, limit: int | None) -> Selection:
+    def select(self, run: Run, limit: int | None = None) -> Selection:
         partitions = sorted(self.store.manifest.crawldb.items())
-        found = [self._candidates(part, run) for _, part in partitions]
-        selection = Selection([each for each in found if each])
+        files = [part for _, part in partitions if self._has_work(run, part)]
+        if files:
+            self.ranks.bring_up_to_date()
+        selection = Selection(self.store.map(partial(self._candidates, run), files))
         if limit is not None and selection.size > limit:
-            _share(selection.candidates, limit)
+            share_out(selection, limit, open_ended=False)
         return selection
 
-    def _candidates(self, part: Part, run: Run) -> Candidates | None:
-        due = is_due(run)
+    def _has_work(self, run: Run, part: Part) -> bool:
+        due = f"SELECT DISTINCT origin FROM {self.store.crawldb(part)} WHERE {is_due(run)}"
+        return any(self.scope.includes(origin) for (origin,) in self.store.rows(due))
+
+    def _candidates(self, run: Run, part: Part) -> Candidates:
         origins = self.store.rows(f"""
-            SELECT origin, any_value(domain), count(*) FILTER ({due}),
+            SELECT origin, any_value(domain), count(*) FILTER ({is_due(run)}),
                    count(*) FILTER (last_run = {run.id})
             FROM {self.store.crawldb(part)} GROUP BY origin ORDER BY origin""")
         wanted = [row[0] for row in origins if row[2] and self.scope.includes(row[0])]
-        if not wanted:
-            return None
-        self.ranks.bring_up_to_date()
         sites = _Sites(origins)
         weight, max_hosts = self.ranks.weigh(list(sites.domains))
         row, site, value, too_deep = self._scored(part, run, {o: sites.of(o) for o in wanted})
@@ -98,8 +108,8 @@ class Generator:
         cut[(cut == CHOSEN) & np.isin(site, barred)] = _HOSTS
 
         taken = np.bincount(sites.domain, sites.taken)
-        value = np.asarray(weighted(value, weight[domain]), dtype=np.float32)
-        return Candidates(part, row, value, domain, cut, turn, weight, taken)
+        value = weighted(value, weight[domain]).astype(np.float32)
+        return Candidates(part, row, value, domain, cut, turn, list(sites.domains), weight, taken)
 
     def _scored(self, part: Part, run: Run, sites: dict[str, int]) -> tuple[Column, ...]:
         """Row, site, sort value and whether it is too deep, for each due URL; best first."""
@@ -114,21 +124,24 @@ class Generator:
         most = store.rows_at_once(store.crawldb(part), SLICE_ROWS)
         for start in range(0, part.rows, most):
             columns = store.columns(f"""
-                SELECT file_row_number::INTEGER AS row, site, found, url,
+                SELECT file_row_number::INTEGER AS row, site, found,
                        {schema.features(run.started)}
                 FROM {store.crawldb(part)} JOIN sites USING (origin)
                 WHERE {is_due(run)}
                   AND file_row_number >= {start} AND file_row_number < {start + most}""")
             # Scope, mapping, filters and opt-outs may all have changed since a URL was added.
-            allowed = np.array([not self.scope.refusal(url) for url in columns.pop("url")], bool)
+            allowed = np.array([not self.scope.refusal(url) for url in columns["url"]], bool)
             columns = {name: column[allowed] for name, column in columns.items()}
             pages = Pages.among(columns)
             value = sort_values(self.scoring, pages)
             too_deep = pages.depth > self.settings.max_depth
-            slices.append((columns["row"], columns["site"], value, too_deep, columns["found"]))
-        row, site, value, too_deep, found = map(np.concatenate, zip(*slices, strict=True))
+            failed = pages.retries > 0
+            slices.append(
+                (columns["row"], columns["site"], value, too_deep, failed, columns["found"])
+            )
+        row, site, value, too_deep, failed, found = map(np.concatenate, zip(*slices, strict=True))
         del slices
-        order = np.lexsort((found, -value))
+        order = np.lexsort((found, -value, failed))  # URLs that failed go last
         return row[order], site[order], value[order], too_deep[order]
 
 
@@ -169,12 +182,17 @@ def _places(group: Column, counted: Column) -> Column:
     return places
 
 
-def _share(partitions: list[Candidates], limit: int) -> None:
-    """Cut each domain to its share of `limit`."""
+def share_out(selection: Selection, limit: int, open_ended: bool) -> dict[str, int]:
+    """Cut each domain to its share of `limit`. Returns the shares.
+
+    With `open_ended`, a domain's share may exceed its due URLs, for the links that they hold.
+    """
+    partitions = selection.candidates
     demands, bests = [], []
     for each in partitions:
         chosen = each.cut == CHOSEN
-        demands.append(np.bincount(each.domain[chosen], minlength=len(each.weight)))
+        demand = np.bincount(each.domain[chosen], minlength=len(each.weight))
+        demands.append(np.where(demand > 0, limit, 0) if open_ended else demand)
         bests.append(best := np.full(len(each.weight), -np.inf))
         np.maximum.at(best, each.domain[chosen], each.value[chosen].astype(float))
     shares = apportion(
@@ -188,3 +206,5 @@ def _share(partitions: list[Candidates], limit: int) -> None:
     for each, share in zip(partitions, np.split(shares, ends[:-1]), strict=True):
         chosen = each.cut == CHOSEN
         each.cut[chosen & (_places(each.domain, chosen) >= share[each.domain])] = _PAGES
+    names = [name for each in partitions for name in each.names]
+    return {name: share for name, share in zip(names, shares.tolist(), strict=True) if share}

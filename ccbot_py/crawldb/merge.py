@@ -34,16 +34,23 @@ class Merger:
         while manifest.size + shuffle.mentions > PARTITION_ROWS * manifest.partitions:
             manifest.partitions *= 2
         counts = shuffle.sort(manifest.partitions)
-        for number in range(manifest.partitions):
+
+        def select(number: int) -> str:
             parent = old.get(number % old_partitions)
             table = store.table([parent] if parent else [], schema.CRAWLDB)
             before = f"(FROM {table} WHERE shard % {manifest.partitions} = {number})"
-            if counts[number]:
-                news = f"(FROM {shuffle.table} WHERE part = {number})"
-                rows = max(counts[number], parent.rows if parent else 0)
-                store.rewrite(number, self._merged(news, before, rows, now, run))
-            elif parent and manifest.partitions != old_partitions:
-                store.rewrite(number, f"FROM {before}")
+            if not counts[number]:
+                return f"FROM {before}"
+            news = f"(FROM {shuffle.table} WHERE part = {number})"
+            rows = max(counts[number], parent.rows if parent else 0)
+            return self._merged(news, before, rows, now, run)
+
+        have_doubled = manifest.partitions != old_partitions
+        touched = [
+            number for number in range(manifest.partitions) if counts[number] or have_doubled
+        ]
+        store.rewrite_each(touched, select)
+        shuffle.remove()
         store.run("DROP TABLE IF EXISTS changed; DROP TABLE IF EXISTS decided")
 
     def _merged(self, news: str, before: str, rows: int, now: float, run: int) -> str:

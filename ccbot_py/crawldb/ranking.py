@@ -12,16 +12,16 @@ from ccbot_py.policies.columns import Column, Domains
 from ccbot_py.policies.scoring import Scoring
 from ccbot_py.rank.graph import HostGraph
 from ccbot_py.rank.ranks import Positions, domain_positions, read_positions
-from ccbot_py.urls.domains import registered_domain
 
 GRAPH_CRAWLS = 3
 
 
-def link_graph(store: Store, recent: list[tuple[str, str]] | None = None) -> HostGraph:
-    """The hosts of the last three crawls, with any `recent` edges that are not stored yet."""
+def link_graph(store: Store) -> HostGraph:
+    """The hosts of the last three crawls."""
     crawls = store.manifest.crawl_ids()[-GRAPH_CRAWLS:]
     runs = [run.id for run in store.manifest.runs if run.crawl in crawls]
-    sources, targets = [edge[0] for edge in recent or ()], [edge[1] for edge in recent or ()]
+    sources: list[str] = []
+    targets: list[str] = []
     hosts = []
     if runs:
         source = schema.HOST.format(url="url")
@@ -46,12 +46,8 @@ class Ranks:
         self._store = store
         self._scoring = scoring
         self._file = Path(ranks_file).expanduser() if ranks_file else None
-        self._recent: dict[str, set[str]] = {}
         self._looked_up: set[str] = set()
         self._ranked_at: int | None = None  # how far the journal had been folded in
-        self._has_news = False
-        self._pages = 0
-        self._next_refresh = 1
         self.positions = Positions({}, (1, 1))
 
     def weigh(self, domains: list[str]) -> tuple[Column, list[int]]:
@@ -63,37 +59,6 @@ class Ranks:
             raise UsageError("setting scoring: weight() must give finite numbers above 0")
         return weights, [host_budget(position) for position in harmonic]
 
-    def observe(self, host: str, linked_hosts: list[str]) -> None:
-        self._pages += 1
-        if linked_hosts:
-            known = self._recent.setdefault(host, set())
-            size = len(known)
-            known.update(linked_hosts)
-            self._has_news |= len(known) > size
-
-    @property
-    def stale(self) -> bool:
-        return self._has_news and self._pages >= self._next_refresh
-
-    def refresh(self) -> None:
-        """Rank again, with the links that the fetcher has seen since the last checkpoint."""
-        # Copies, because at a checkpoint the fetcher goes on adding to these.
-        seen = list(self._recent.items())
-        recent = [(host, other) for host, linked in seen for other in list(linked)]
-        cost = 0
-        if self._file:
-            self._look_up({registered_domain(host) for _, host in recent})
-        else:
-            graph = link_graph(self._store, recent)
-            self.positions, cost = domain_positions(graph), len(graph.sources)
-        self._has_news = False
-        # A few more pages cannot move a large graph, and ranking it is not free.
-        self._next_refresh = max(2 * self._pages, cost // 100)
-
-    def folded(self) -> None:
-        """The links seen so far are now in the stored tables."""
-        self._recent.clear()
-
     def bring_up_to_date(self) -> None:
         """Rank all that is stored, before a fetch list is made."""
         store = self._store
@@ -102,7 +67,7 @@ class Ranks:
             self._look_up({domain for (domain,) in rows})
         elif self._ranked_at != store.manifest.journal:
             self._ranked_at = store.manifest.journal
-            self.refresh()
+            self.positions = domain_positions(link_graph(store))
 
     def _look_up(self, domains: set[str]) -> None:
         # Each look-up reads the whole file, which may have a hundred million lines.

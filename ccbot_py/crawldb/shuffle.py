@@ -6,10 +6,11 @@ entry, a redirect) or of the URL's outcome, and its other columns are NULL.
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from ccbot_py.crawldb.store import schema
-from ccbot_py.crawldb.store.sql import Store, empty, parquet, parquet_options, quoted
+from ccbot_py.crawldb.store.sql import Store, empty, parquet
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 
@@ -43,33 +44,29 @@ class Shuffle:
     def __init__(self, store: Store, selects: list[list[str]]) -> None:
         """Each of the inner lists is as much news as can be worked out at once."""
         self._store = store
-        self._scratch = store.directory.scratch
-        blank = empty({"url": "VARCHAR"} | {name: kind for name, (kind, _) in NEWS.items()})
-        origin = schema.ORIGIN.format(url="url")
-        self._rows: dict[Path, int] = {}
-        for number, some in enumerate(selects):
-            news = " UNION ALL BY NAME ".join(f"({select})" for select in [blank, *some])
-            path = self._scratch / f"news-{number}.parquet"
-            self._rows[path] = self._copy(
-                f"SELECT *, {origin} AS origin FROM ({news})", path, 60_000
-            )
+        self._rows: dict[Path, int] = dict(store.map(partial(_write_news, store), selects))
         self.unsorted = parquet(list(self._rows))
-        self.mentions = self._place_origins()  # about the most URLs that the news can add
+        self._origins, self.mentions = self._place_origins()
         self.table = ""
 
     def sort(self, partitions: int) -> Counter[int]:
         """Make `table`, with each row's `part` and `key`. Returns the rows of each partition."""
-        paths: list[Path] = []
-        for batch in self._batches():
-            paths.append(path := self._scratch / f"sorted-{len(paths)}.parquet")
-            select = f"""
-                SELECT *, shard % {partitions} AS part, md5_number_lower(url) AS key
-                FROM ({" UNION ALL ".join(batch)}) JOIN origins USING (origin)
+        store, origins = self._store, parquet([self._origins])
+        selects = [
+            f"""SELECT *, shard % {partitions} AS part, md5_number_lower(url) AS key
+                FROM ({" UNION ALL ".join(batch)}) JOIN {origins} USING (origin)
                 ORDER BY part, key"""
-            self._copy(select, path, GROUP_ROWS)
-        self.table = parquet(paths)
-        counts = f"SELECT shard % {partitions}, sum(rows)::BIGINT FROM origins GROUP BY ALL"
-        return Counter(dict(self._store.rows(counts)))
+            for batch in self._batches()
+        ]
+        written = store.map(partial(store.write_scratch, group_rows=GROUP_ROWS), selects)
+        self._sorted = [path for path, _ in written]
+        self.table = parquet(self._sorted)
+        counts = f"SELECT shard % {partitions}, sum(rows)::BIGINT FROM {origins} GROUP BY ALL"
+        return Counter(dict(store.rows(counts)))
+
+    def remove(self) -> None:
+        for path in *self._rows, self._origins, *self._sorted:
+            path.unlink()
 
     def _batches(self) -> Iterator[list[str]]:
         """SQL for the news, as much at a time as can be sorted in memory."""
@@ -87,8 +84,8 @@ class Shuffle:
                 size += count
         yield batch
 
-    def _place_origins(self) -> int:
-        """Make the table `origins`, with each one's domain and shard."""
+    def _place_origins(self) -> tuple[Path, int]:
+        """A file with each origin's domain and shard; and about the most URLs that can be new."""
         store = self._store
         store.run(f"""
             CREATE OR REPLACE TEMP TABLE counts AS
@@ -108,12 +105,17 @@ class Shuffle:
                 origins,
                 [registered_domain(parts.host(origin + "/")) for origin in origins],
             )
-        store.run("DROP TABLE counts")
+        path, _ = store.write_scratch("FROM origins")
+        store.run("DROP TABLE counts; DROP TABLE origins")
         if len(self._rows) > 2:  # each slice names a site's menu again
             distinct = store.value(f"SELECT approx_count_distinct(url) FROM {self.unsorted}")
             mentions = min(mentions, distinct)
-        return int(mentions or 0)
+        return path, int(mentions or 0)
 
-    def _copy(self, select: str, path: Path, group_rows: int) -> int:
-        options = parquet_options(group_rows)
-        return int(self._store.value(f"COPY ({select}) TO {quoted(path)} ({options})"))
+
+def _write_news(store: Store, selects: list[str]) -> tuple[Path, int]:
+    blank = empty({"url": "VARCHAR"} | {name: kind for name, (kind, _) in NEWS.items()})
+    news = " UNION ALL BY NAME ".join(f"({select})" for select in [blank, *selects])
+    return store.write_scratch(
+        f"SELECT *, {schema.ORIGIN.format(url='url')} AS origin FROM ({news})"
+    )

@@ -1,12 +1,13 @@
-"""Update: fold the fetcher's journal into the outcome tables and the CrawlDb, in one commit."""
+"""Update: fold the fetch tasks' journals into the outcome tables and the CrawlDb, in one commit."""
 
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ccbot_py.archive import journal
 from ccbot_py.crawldb.merge import Merger
 from ccbot_py.crawldb.store import schema
-from ccbot_py.crawldb.store.manifest import Part, Run
+from ccbot_py.crawldb.store.manifest import Part
 from ccbot_py.crawldb.store.sql import Store, empty, quoted_file
 
 # A row holds all of a page's links, so it can be anything from 100 bytes to 50 MB. DuckDB takes
@@ -15,39 +16,49 @@ SLICE_BYTES = 16_000_000
 
 
 def update(merger: Merger) -> int:
-    """Fold in all journals, when no fetcher is at work. Returns the number of outcomes."""
-    directory = merger.store.directory
-    journals = directory.journals()
-    journal.recover(directory.root, journals)
-    return sum(fold_journal(merger) for _ in journals)
-
-
-def fold_journal(merger: Merger) -> int:
-    """Fold in the oldest journal, which must be closed."""
+    """Fold in the closed journals. Returns the number of outcomes."""
     store = merger.store
     directory, manifest = store.directory, store.manifest
-    folder, run = directory.journal(manifest.journal), manifest.runs[-1]
-    if _is_empty(folder / journal.OUTCOMES) and _is_empty(folder / journal.REQUESTS):
-        manifest.journal += 1
-        directory.commit()
+    if not (folders := directory.journals()):
         return 0
-    outcomes = _store_rows(store, "outcomes", manifest.outcomes, schema.OUTCOMES, run)
-    requests = _store_rows(store, "requests", manifest.requests, schema.REQUESTS, run)
-    summaries = [f"SELECT status, seq, ended FROM {each}" for each in outcomes]
-    summaries += [f"SELECT NULL AS status, seq, ended FROM {each}" for each in requests]
-    count, last, time = store.rows(f"""
-        SELECT count(status), max(seq), max(ended) FROM ({" UNION ALL ".join(summaries)})""")[0]
-    news = [[_fetches(each), _links(each), _redirects(each)] for each in outcomes]
-    news += [[_sitemaps(each)] for each in requests]
-    run.clock = max(run.clock, time)
-    merger.merge(news, run.clock, run.id)
-    run.outcomes += count
-    manifest.next_seq = last + 1
-    manifest.journal += 1
-    if run.crawl not in manifest.unreleased:
-        manifest.unreleased.append(run.crawl)
+    journal.recover(directory.root, folders)
+    run, count = manifest.runs[-1], 0
+    news: list[list[str]] = []
+    for folder in folders:
+        if (first := _first_seq(folder)) is None:
+            continue
+        # Each task counted its own rows. From here on, no two rows have one number.
+        shift = manifest.next_seq - first
+        outcomes = _store_rows(
+            store, folder / journal.OUTCOMES, manifest.outcomes, schema.OUTCOMES, shift
+        )
+        requests = _store_rows(
+            store, folder / journal.REQUESTS, manifest.requests, schema.REQUESTS, shift
+        )
+        rows = [f"SELECT status, seq, ended FROM {each}" for each in outcomes]
+        rows += [f"SELECT NULL AS status, seq, ended FROM {each}" for each in requests]
+        added, last, time = store.rows(f"""
+            SELECT count(status), max(seq), max(ended) FROM ({" UNION ALL ".join(rows)})""")[0]
+        count, manifest.next_seq, run.clock = count + added, last + 1, max(run.clock, time)
+        news += [[_fetches(each), _links(each), _redirects(each)] for each in outcomes]
+        news += [[_sitemaps(each)] for each in requests]
+    if news:
+        merger.merge(news, run.clock, run.id)
+        run.outcomes += count
+        if run.crawl not in manifest.unreleased:
+            manifest.unreleased.append(run.crawl)
+    manifest.journal += len(folders)
     directory.commit()
-    return int(count)
+    return count
+
+
+def _first_seq(folder: Path) -> int | None:
+    firsts = []
+    for path in folder / journal.OUTCOMES, folder / journal.REQUESTS:
+        if not _is_empty(path):
+            with path.open("rb") as file:
+                firsts.append(json.loads(file.readline()).get("seq", 0))
+    return min(firsts, default=None)
 
 
 def journal_rows(path: Path, columns: Mapping[str, str]) -> str:
@@ -72,13 +83,14 @@ def _longest_line(path: Path) -> int:
 
 
 def _store_rows(
-    store: Store, table: str, parts: list[Part], columns: Mapping[str, str], run: Run
+    store: Store, path: Path, parts: list[Part], columns: Mapping[str, str], shift: int
 ) -> list[str]:
     """Move a journal file into Parquet. Returns SQL for its rows, a slice at a time."""
-    path = store.directory.journal(store.manifest.journal) / f"{table}.jsonl"
+    table, run = path.stem, store.manifest.runs[-1]
     slices: list[str] = []
     for piece in _slices(path, store.directory.scratch / "slice.jsonl"):
-        select, size = f"FROM {journal_rows(piece, columns)}", piece.stat().st_size
+        select = f"SELECT * REPLACE (seq + {shift} AS seq) FROM {journal_rows(piece, columns)}"
+        size = piece.stat().st_size
         # A run's newest file is written again with the new rows, while it is small.
         last = parts[-1] if parts and not slices else None
         if last and last.run == run.id and last.bytes and last.bytes + size <= SLICE_BYTES:

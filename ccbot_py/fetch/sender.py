@@ -1,19 +1,23 @@
-"""Turn a job into the request that CCBot would send."""
+"""Send a job as CCBot would."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 
 from ccbot_py.exchange import Exchange, FetchError, Request
+from ccbot_py.fetch.clock import Clock
 from ccbot_py.fetch.downloader import Downloader
 from ccbot_py.fetch.identity import Identity
-from ccbot_py.frontier.rows import Job
-from ccbot_py.frontier.sitemaps import SitemapJob
-from ccbot_py.outcomes import FetchItem
+from ccbot_py.frontier.jobs import Fetched, Job, PageJob, SitemapJob
+from ccbot_py.robots.access import Meaning, meaning_of
+from ccbot_py.robots.rules import Robots, parse_robots
 from ccbot_py.settings.model import Settings
 from ccbot_py.sitemaps.parse import MAX_BYTES as SITEMAP_BYTES
+from ccbot_py.sitemaps.parse import Sitemap, parse_sitemap
 from ccbot_py.transport.router import Router
 
 ROBOTS_BYTES = 5 * 1024 * 1024  # whatever the limit for pages: a rule that is cut off is broken
+LARGE_DOCUMENT = 20_000  # bytes; it is parsed in a thread, so that other hosts need not wait
 
 
 @dataclass
@@ -22,24 +26,47 @@ class Sender:
     identity: Identity
     router: Router
     downloader: Downloader
-    concurrency: int
+    clock: Clock
     conditional: bool  # whether to send If-Modified-Since
-    simulated: bool  # the servers live on the crawl's clock, not on the wall's
 
-    async def send(self, job: Job, now: float) -> tuple[Exchange | FetchError, str, float]:
-        """The result; and the server and the time there, for a later If-Modified-Since."""
-        server_time = now if self.simulated else time.time()
+    async def send(self, job: Job) -> Fetched:
+        started = self.clock.now()
         if not self.router.covers(job.url):
-            return FetchError("unmapped", f"{job.url} is outside what is mapped"), "", server_time
+            error = FetchError("unmapped", f"{job.url} is outside what is mapped")
+            return Fetched(job, error, started, started)
         route = self.router.route(job.url)
-        request = Request(job.url, self.identity.user_agent(route.kind), sent_at=now)
-        request.content_limit = self.content_limit(job)
+        # A simulated web lives on the crawl's clock; any other server on the wall's.
+        server_time = started if "" in self.router.routes else time.time()
+        agent, limit = self.identity.user_agent(route.kind), self.content_limit(job)
+        request = Request(job.url, agent, sent_at=started, content_limit=limit)
         # A date means nothing to another server, such as production after staging.
-        if isinstance(job, FetchItem) and self.conditional and job.server == route.server:
+        if isinstance(job, PageJob) and self.conditional and job.server == route.server:
             request.if_modified_since = job.server_time
-        return await self.downloader.fetch(request), route.server, server_time
+
+        result = await self.downloader.fetch(request)
+        if isinstance(result, FetchError):
+            return Fetched(job, result, started, self.clock.now())
+        ended = self.clock.after(result.elapsed)
+        date = self.clock.date(ended)
+        document = None
+        if not isinstance(job, PageJob):
+            if len(result.body) > LARGE_DOCUMENT:
+                document = await asyncio.to_thread(self._parse, job, result)
+            else:
+                document = self._parse(job, result)
+        captured = None if date == ended else date
+        return Fetched(job, result, started, ended, captured, route.server, server_time, document)
 
     def content_limit(self, job: Job) -> int:
-        if isinstance(job, FetchItem):
+        if isinstance(job, PageJob):
             return self.settings.content_limit
         return SITEMAP_BYTES if isinstance(job, SitemapJob) else ROBOTS_BYTES
+
+    def _parse(self, job: Job, exchange: Exchange) -> Robots | Sitemap | None:
+        body, url = exchange.body, exchange.url
+        if isinstance(job, SitemapJob):
+            if exchange.status == 200:
+                return parse_sitemap(body, url, bool(exchange.truncated))
+        elif meaning_of(exchange.status, exchange.truncated) is Meaning.RULES:
+            return parse_robots(body, url, self.identity.token, exchange.header("content-type"))
+        return None

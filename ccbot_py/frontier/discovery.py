@@ -1,12 +1,25 @@
 """What becomes of the URLs that pages, sitemaps and redirects name."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
+from ccbot_py.frontier.assignment import Assignment
+from ccbot_py.frontier.jobs import PageJob
 from ccbot_py.frontier.queues import Frontier
-from ccbot_py.frontier.supply import Supply, url_key
-from ccbot_py.outcomes import FetchItem, Outcome, Row
+from ccbot_py.outcomes import FetchItem
 from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
+from ccbot_py.urls.keys import url_key
+
+MAX_REMEMBERED = 500_000  # links whose answer is kept, since most are met again and again
+
+LinkFilter = Callable[[str], str | None]  # gives a reason to pass over a new link
+
+
+class Links(NamedTuple):
+    accepted: list[str] | None = None  # they enter the CrawlDb
+    refused: list[tuple[str, str]] | None = None  # the others, each with the reason
+    followed: bool | None = None  # of a redirect; None leaves that to the next round
 
 
 class Discovery:
@@ -15,78 +28,77 @@ class Discovery:
         settings: Settings,
         scope: Scope,
         frontier: Frontier,
-        supply: Supply,
-        link_filter: Callable[[str], str | None] | None = None,
+        assignment: Assignment,
+        link_filter: LinkFilter | None,
     ) -> None:
         self._settings = settings
         self._scope = scope
         self._frontier = frontier
-        self._supply = supply
+        self._assignment = assignment
         self._link_filter = link_filter
-        self.expand = supply.expand
-        # Most links have been met before, so the answers are kept until the next checkpoint.
         self._accepted: set[str] = set()
         self._refused: dict[str, str] = {}
-
-    def __len__(self) -> int:
-        return len(self._accepted) + len(self._refused)
-
-    def checkpointed(self) -> None:
-        self._accepted.clear()
-        self._refused.clear()
+        self.found_for_others = False  # URLs that only another task may fetch
 
     def listed(self, item: FetchItem) -> None:
         """A URL from the fetch list, which the run may have reached some other way since."""
-        if not self._in_hand(item.url) and item.key not in self._supply.done:
+        if not self._in_hand(item.url) and item.key not in self._assignment.done:
             self._frontier.add(item, may_overflow=False)
 
-    def page_links(self, row: Outcome, links: list[str], nofollow: list[str]) -> None:
-        depth = row.depth + 1
+    def page_links(self, links: list[str], nofollow: list[str], depth: int) -> Links:
+        """`depth` is that of the links, one more than the page's."""
         passed_over = dict.fromkeys(nofollow, "nofollow")
         if self._link_filter:
             new = (url for url in links if url not in self._accepted and self._is_new(url))
             passed_over |= {url: reason for url in new if (reason := self._link_filter(url))}
             links = [url for url in links if url not in passed_over]
-        self._sift(row, links, depth)
-        if passed_over:
-            row.unfollowed = [*(row.unfollowed or ()), *passed_over.items()]
+        accepted, refused = self._sift(links, depth)
         waiting = self._frontier.waiting
         for item in [waiting[url] for url in links if url in waiting]:
-            item.inlinks = count = item.inlinks + 1
-            item.hops = item.unseen_days = 0
-            # Scores follow the logarithm of the count, so only a doubling is worth a new sort.
-            if count < 6 or not count & (count - 1) or depth < item.depth:
-                item.depth = min(item.depth, depth)
-                self._frontier.changed(item)
+            self._count_link(item, depth)
+        return Links(accepted, [*refused, *passed_over.items()] or None)
 
-    def sitemap_entries(self, row: Row, priorities: dict[str, float]) -> None:
-        self._sift(row, list(priorities), depth=1)
+    def sitemap_entries(self, priorities: dict[str, float]) -> Links:
+        accepted, refused = self._sift(list(priorities), depth=1)
         for url, priority in priorities.items():
             if item := self._frontier.waiting.get(url):
                 item.priority, item.depth, item.hops = priority, min(item.depth, 1), 0
                 self._frontier.changed(item)
+        return Links(accepted, refused or None)
 
-    def redirect(self, row: Outcome, target: str) -> FetchItem | None:
-        """Record where a redirect leads, and return the target if it is to be followed."""
-        row.target, row.followed = target, False
-        if target == row.url:
-            return None
-        refusal = self._scope.refusal(target)
-        if not refusal and row.hops >= self._settings.max_redirects:
-            refusal = None if self._scheduled(target) else "redirect-limit"
+    def redirect(self, job: PageJob, target: str) -> Links:
+        if target == job.url:
+            return Links(followed=False)
+        refusal, is_scheduled = self._scope.refusal(target), self._scheduled(target)
+        if not refusal and not is_scheduled and job.hops >= self._settings.max_redirects:
+            refusal = "redirect-limit"
         if refusal:
-            row.unfollowed = [(target, refusal)]
-            return None
-        row.links = [target]
-        if self._scheduled(target) or self._frontier.budget.left <= 0:
+            return Links(refused=[(target, refusal)], followed=False)
+        if is_scheduled or self._frontier.run_pages_left <= 0:
             if item := self._frontier.waiting.get(target):
-                item.depth = min(item.depth, row.depth)
-            return None
-        row.followed = True
-        return FetchItem(target, depth=row.depth, hops=row.hops + 1, listed=False)
+                item.depth = min(item.depth, job.depth)
+            return Links([target], followed=False)
+        if not self._assignment.is_ours(target) or self._frontier.pages_left <= 0:
+            self.found_for_others = True
+            return Links([target], followed=None)
+        return Links([target], followed=True)
 
-    def _sift(self, row: Row, urls: list[str], depth: int) -> None:
+    def _count_link(self, item: FetchItem, depth: int) -> None:
+        """What the CrawlDb's merge will make of this link, for a URL that is still waiting."""
+        item.run_inlinks = count = item.run_inlinks + 1
+        item.inlinks = max(item.inlinks, count)
+        item.hops = item.unseen_days = 0
+        # Scores follow the logarithm of the count, so only a doubling is worth a new sort.
+        has_doubled = count.bit_count() == 1
+        if count < 6 or has_doubled or depth < item.depth:
+            item.depth = min(item.depth, depth)
+            self._frontier.changed(item)
+
+    def _sift(self, urls: list[str], depth: int) -> tuple[list[str], list[tuple[str, str]]]:
         accepted, refused = self._accepted, self._refused
+        if len(accepted) + len(refused) > MAX_REMEMBERED:
+            accepted.clear()
+            refused.clear()
         unfollowed = []
         for url in [url for url in urls if url not in accepted]:
             if refusal := refused.get(url) or self._scope.refusal(url):
@@ -95,18 +107,23 @@ class Discovery:
             elif depth <= self._settings.max_depth:  # else a shorter way may yet turn up
                 accepted.add(url)
                 self._discovered(url, depth)
-        row.links = [url for url in urls if url not in refused] if unfollowed else urls
-        row.unfollowed = unfollowed or None
+        if unfollowed:
+            urls = [url for url in urls if url not in refused]
+        return urls, unfollowed
 
     def _discovered(self, url: str, depth: int) -> None:
-        # A URL that the CrawlDb knows comes by the fetch list, and only if it is due.
-        if self.expand and not self._in_hand(url):
-            key = url_key(url)
-            if key not in self._supply.known:
-                self._frontier.add(FetchItem(url, key, depth=depth))
+        if not self._assignment.expand or self._in_hand(url):
+            return
+        key = url_key(url)
+        if key in self._assignment.known:
+            return  # it comes by the fetch list, and only if it is due
+        if self._assignment.is_ours(url):
+            self._frontier.add(FetchItem(url=url, key=key, depth=depth))
+        else:
+            self.found_for_others = True
 
     def _is_new(self, url: str) -> bool:
-        known = self._in_hand(url) or url_key(url) in self._supply.known
+        known = self._in_hand(url) or url_key(url) in self._assignment.known
         return not known and not self._scope.refusal(url)
 
     def _in_hand(self, url: str) -> bool:
@@ -114,4 +131,4 @@ class Discovery:
 
     def _scheduled(self, url: str) -> bool:
         key = url_key(url)
-        return self._in_hand(url) or key in self._supply.done or key in self._supply.listed
+        return self._in_hand(url) or key in self._assignment.done or key in self._assignment.listed

@@ -6,9 +6,13 @@ A host here is a name together with its `www.` twin, whatever the port or scheme
 import heapq
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
+from ccbot_py.exchange import Exchange, FetchError
+from ccbot_py.frontier import statuses
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
 
@@ -52,12 +56,17 @@ class Host:
         return "slowed by refusals" if self.wait == self.slowed else "back-off"
 
 
-class Memory:
-    """Where waits are kept between processes. This one keeps none."""
+class Wait(Struct, frozen=True, gc=False):
+    """What a host is owed, in a form that outlives the task and the process."""
 
-    def recall(self, host: Host) -> None: ...
-
-    def note(self, host: Host) -> None: ...
+    host: str
+    since: float | None  # None while a request is under way
+    seconds: float
+    pace: float
+    errors: int
+    abandoned: bool
+    slowed: float = 0.0
+    served: bool = False
 
 
 class Politeness:
@@ -66,12 +75,13 @@ class Politeness:
         settings: Settings,
         delay_for: Callable[[str], float],
         deadline: float = math.inf,
-        memory: Memory | None = None,
+        earlier: Mapping[str, Wait] | None = None,
     ) -> None:
         self.settings = settings
         self.deadline = deadline
         self.hosts: dict[str, Host] = {}
-        self._memory = memory or Memory()
+        self._earlier = earlier or {}
+        self._changed: dict[str, Host] = {}
         self._delay_for = delay_for
         self._line: list[tuple[float, float, int, Host]] = []
         self._arrivals = itertools.count()
@@ -80,9 +90,30 @@ class Politeness:
         name = parts.site(parts.host(url))
         if name not in self.hosts:
             delay = self._delay_for(url)
-            self.hosts[name] = Host(name, delay, pace=delay)
-            self._memory.recall(self.hosts[name])
+            self.hosts[name] = host = Host(name, delay, pace=delay)
+            if (wait := self._earlier.get(name)) and wait.since is not None:
+                host.last_end, host.at_least, host.slowed = wait.since, wait.seconds, wait.slowed
+                host.errors, host.abandoned, host.served = wait.errors, wait.abandoned, wait.served
+                host.pace = max(delay, wait.pace)  # until robots.txt has been read again
         return self.hosts[name]
+
+    def changed_waits(self) -> list[Wait]:
+        """Of the hosts that something has happened to since the last call."""
+        hosts, self._changed = self._changed, {}
+        return [
+            Wait(
+                host.name,
+                None if host.busy else host.last_end,
+                host.wait,
+                host.pace,
+                host.errors,
+                host.abandoned,
+                host.slowed,
+                host.served,
+            )
+            for host in hosts.values()
+            if host.busy or host.last_end > -math.inf
+        ]
 
     def line_up(self, host: Host, priority: float = 0.0) -> None:
         """The host has work. Of hosts that are ready at the same time, high priority goes first."""
@@ -103,6 +134,10 @@ class Politeness:
     def first_in_line(self) -> tuple[float, Host] | None:
         return (self._line[0][0], self._line[0][3]) if self._line else None
 
+    def drop_first(self) -> None:
+        """The first in line has no work after all."""
+        heapq.heappop(self._line)[3].in_line = False
+
     def closed(self, host: Host, now: float) -> str | None:
         """Why this run will send the host nothing more, if so."""
         if host.abandoned:
@@ -113,7 +148,21 @@ class Politeness:
 
     def start(self, host: Host) -> None:
         host.busy = True
-        self._memory.note(host)
+        self._changed[host.name] = host
+
+    def answered(
+        self, host: Host, answer: Exchange | FetchError | None, is_page: bool, now: float
+    ) -> None:
+        """`answer` is None if the request was never sent; the host is then owed what it was."""
+        if answer is None:
+            host.busy = False
+            self._changed[host.name] = host
+            return
+        error, asked, refused = statuses.is_hosts_error(answer, is_page, self.settings), 0.0, False
+        if isinstance(answer, Exchange) and answer.status >= 400:
+            asked = statuses.retry_after(answer, now)
+            refused = error and statuses.is_rate_limit(answer.status)
+        self.finish(host, now, error, asked, refused)
 
     def finish(
         self, host: Host, now: float, error: bool, retry_after: float = 0.0, refused: bool = False
@@ -130,12 +179,7 @@ class Politeness:
         if error or retry_after:
             too_long = host.wait > max(settings.max_wait, host.pace)
             host.abandoned = too_long or host.errors >= settings.max_errors
-        self._memory.note(host)
-
-    def cancel(self, host: Host) -> None:
-        """The request was never sent, so the host is owed what it was before."""
-        host.busy = False
-        self._memory.note(host)
+        self._changed[host.name] = host
 
     def _adapt_pace(self, host: Host, error: bool, refused: bool) -> None:
         """Slow down at once and speed up gradually, as TCP does, to stay under a rate limit."""
@@ -156,7 +200,7 @@ class Politeness:
     def set_crawl_delay(self, host: Host, origin: str, seconds: float) -> None:
         host.crawl_delays[origin] = max(seconds, self._delay_for(origin + "/"))
         host.pace = max(host.delay, *host.crawl_delays.values())
-        self._memory.note(host)
+        self._changed[host.name] = host
 
     def _turn(self, host: Host) -> float:
         ready_at = host.ready_at

@@ -1,4 +1,4 @@
-"""The URLs that wait in memory: a queue a host, best first, within the run's budgets.
+"""The URLs that wait in memory: a queue a site, best first, within the task's quotas.
 
 Whatever does not fit is not lost. It reaches the CrawlDb through the journal, and comes back
 on a later fetch list.
@@ -6,12 +6,14 @@ on a later fetch list.
 
 import heapq
 import itertools
+import math
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 
 import numpy as np
 
-from ccbot_py.frontier.budget import Budget, Domain
+from ccbot_py.frontier.assignment import Assignment
+from ccbot_py.frontier.jobs import PageJob
 from ccbot_py.outcomes import FetchItem
 from ccbot_py.policies.budget import weighted
 from ccbot_py.policies.columns import Pages
@@ -21,141 +23,171 @@ from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 
 CAPACITY = 100_000
-# A full frontier still takes this many for a host, or slow hosts would crowd out the rest.
+# A full frontier still takes this many for a site, or slow sites would crowd out the rest.
 SHORT_QUEUE = 8
 
 _features = attrgetter(*(feature.name for feature in fields(Pages)))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True)
+class Domain:
+    weight: float
+    max_hosts: int
+    quota: float
+    hosts: int = 0
+
+
+@dataclass(slots=True)
 class Queue:
     site: str
     domain: Domain
-    heap: list[tuple[bool, float, int, FetchItem]] = field(default_factory=list)
-    waiting: int = 0
+    # Each entry has: whether the URL failed before, its negated sort value, a ticket, the URL.
+    heap: list[tuple[bool, float, int, str]] = field(default_factory=list)
+    tickets: dict[str, int] = field(default_factory=dict)  # of each waiting URL's newest entry
     taken: int = 0
 
 
 class Frontier:
-    def __init__(self, settings: Settings, scoring: Scoring, budget: Budget) -> None:
-        self.budget = budget
+    def __init__(self, settings: Settings, scoring: Scoring, assignment: Assignment) -> None:
         self.waiting: dict[str, FetchItem] = {}
-        self.open: dict[str, Queue] = {}  # taken, and not in the journal yet
-        self.taken: set[str] = set()  # since the last checkpoint
+        self.taken: set[str] = set()
+        self.pages_left = assignment.quotas.pages
         self.overflowed = False
-        self.queues: dict[str, Queue] = {}
+        self.out_of_quota = False  # some domain has URLs that it may not fetch
+        self._quotas = assignment.quotas
+        self._weigh = assignment.weigh
         self._per_host = settings.max_pages_per_host
         self._scoring = scoring
-        self._unscored: dict[str, FetchItem] = {}
+        self._queues: dict[str, Queue] = {}
+        self._domains: dict[str, Domain] = {}
+        self._unscored: dict[str, Queue] = {}
         self._tickets = itertools.count(1)
-
-    def queue(self, host: str) -> Queue:
-        site = parts.site(host)
-        if site not in self.queues:
-            self.queues[site] = Queue(site, self.budget.domain(registered_domain(host)))
-        return self.queues[site]
-
-    def room(self, queue: Queue) -> float:
-        """How many more of the host's URLs can have an outcome."""
-        return min(self._per_host - queue.taken, self.budget.left)
+        self._new_domains([registered_domain(host) for host in self._quotas.taken])
+        for host, outcomes in self._quotas.taken.items():
+            queue = self._queue(host)
+            self._admit(queue)
+            queue.taken += outcomes
 
     def add(self, item: FetchItem, may_overflow: bool = True) -> None:
-        queue = self.queue(parts.host(item.url))
-        domain, unused = queue.domain, not (queue.waiting or queue.taken)
-        if self.room(queue) <= 0 or (unused and domain.hosts >= domain.max_hosts):
+        queue = self._queue(parts.host(item.url))
+        domain, is_new = queue.domain, not (queue.tickets or queue.taken)
+        if queue.taken >= self._per_host or (is_new and domain.hosts >= domain.max_hosts):
             return
-        size = len(self.waiting)
-        if may_overflow and size >= (CAPACITY if queue.waiting >= SHORT_QUEUE else 2 * CAPACITY):
+        if not self._has_quota(queue):
+            return
+        capacity = CAPACITY if len(queue.tickets) >= SHORT_QUEUE else 2 * CAPACITY
+        if may_overflow and len(self.waiting) >= capacity:
             self.overflowed = True
             return
-        domain.hosts += unused
-        queue.waiting += 1
-        item.site = queue.site
-        self.budget.opened(domain)
-        self.waiting[item.url] = self._unscored[item.url] = item
+        self._admit(queue)
+        self.waiting[item.url] = item
+        self._unscored[item.url] = queue
+        queue.tickets[item.url] = 0
 
     def changed(self, item: FetchItem) -> None:
         """Something that a waiting item is scored by has changed."""
-        self._unscored[item.url] = item
+        self._unscored[item.url] = self._queue(parts.host(item.url))
 
     def sort(self) -> list[str]:
-        """Score the new and changed items, all in one call. Returns their hosts."""
+        """Score the new and changed items, all in one call. Returns a URL of each site touched."""
         if not self._unscored:
             return []
-        items = list(self._unscored.values())
-        self._unscored.clear()
-        key, *others = zip(*map(_features, items), strict=True)
-        pages = Pages(np.array(key, dtype=np.uint64), *map(np.array, others))
-        sites = {}
-        for item, value in zip(items, sort_values(self._scoring, pages).tolist(), strict=True):
-            queue = sites[item.site] = self.queues[item.site]
+        queues, self._unscored = self._unscored, {}
+        items = [self.waiting[url] for url in queues]
+        url, key, *others = zip(*map(_features, items), strict=True)
+        pages = Pages(np.array(url, object), np.array(key, np.uint64), *map(np.array, others))
+        weights = np.array([queue.domain.weight for queue in queues.values()])
+        values = weighted(sort_values(self._scoring, pages), weights).tolist()
+        touched = {}
+        for item, queue, value in zip(items, queues.values(), values, strict=True):
             # An older entry stays in the heap; its ticket no longer matches.
-            item.ticket = next(self._tickets)
+            queue.tickets[item.url] = ticket = next(self._tickets)
             # URLs that failed go last, or they would have us give the host up in every run.
-            heapq.heappush(queue.heap, (item.retries > 0, -value, item.ticket, item))
-            if value > queue.domain.best:
-                queue.domain.best = value
-        return list(sites)
+            heapq.heappush(queue.heap, (item.retries > 0, -value, ticket, item.url))
+            touched[queue.site] = item.url
+        return list(touched.values())
 
     def priority(self, site: str) -> float | None:
-        """How the host's best URL compares with those of other hosts; None if it has none."""
-        queue = self.queues.get(site)
-        if queue is None or not queue.waiting or not queue.heap:
-            return None
-        return float(weighted(-queue.heap[0][1], queue.domain.weight))
+        """How the site's best URL compares with those of others; None if it has none to give."""
+        queue = self._queues.get(site)
+        if queue and queue.tickets and queue.heap and self._has_quota(queue):
+            return -queue.heap[0][1]
+        return None
 
-    def take(self, site: str) -> FetchItem | None:
-        """Put the host's best URL on the fetch list, if the budgets allow."""
-        queue = self.queues.get(site)
-        if queue is None or not queue.waiting:
+    def has_waiting(self, site: str) -> bool:
+        return bool(self._queues[site].tickets)
+
+    def has_enough(self, host: str) -> bool:
+        """Whether the run's budgets end before the host's waiting URLs do."""
+        queue = self._queue(host)
+        return len(queue.tickets) >= min(self._per_host - queue.taken, self.run_pages_left)
+
+    @property
+    def run_pages_left(self) -> float:
+        return self._quotas.run_pages - len(self.taken)
+
+    def take(self, site: str) -> PageJob | None:
+        """The site's best URL, if the quotas allow."""
+        if self.priority(site) is None:
             return None
-        if not self.budget.allows(queue.domain):
-            queue.domain.parked[site] = None
-            return None
+        queue = self._queues[site]
         while True:
-            _, _, ticket, item = heapq.heappop(queue.heap)
-            if item.ticket == ticket:
+            *_, ticket, url = heapq.heappop(queue.heap)
+            if queue.tickets.get(url) == ticket:
                 break
-        del self.waiting[item.url]
-        queue.waiting -= 1
-        if not queue.waiting:
-            queue.heap.clear()
-        self._commit(item, queue)
-        return item
+        item = self._remove(url, queue)
+        self._charge(url, queue)
+        return PageJob(
+            url, item.depth, item.hops, True, item.server, item.server_time, item.content_time
+        )
 
-    def take_target(self, item: FetchItem) -> bool:
-        """Count in the target of a redirect. Returns whether its host has room for it."""
-        queue = self.queue(parts.host(item.url))
+    def take_target(self, url: str) -> bool:
+        """Count in the target of a redirect. Returns whether its site has room for it."""
+        queue = self._queue(parts.host(url))
         has_room = queue.taken < self._per_host
-        queue.domain.hosts += not (queue.waiting or queue.taken)
-        self.budget.opened(queue.domain)
-        self._commit(item, queue)
+        self._admit(queue)
+        self._charge(url, queue)
         return has_room
 
-    def count_past(self, host: str, outcomes: int) -> None:
-        queue = self.queue(host)
-        queue.domain.hosts += not queue.taken
-        queue.taken += outcomes
-        self.budget.charge(queue.domain, outcomes)
+    def _has_quota(self, queue: Queue) -> bool:
+        if self.pages_left > 0 and queue.domain.quota > 0:
+            return True
+        self.out_of_quota = True
+        return False
 
-    def close(self, url: str) -> None:
-        """The URL's outcome is final and its links have been added."""
-        self.budget.closed(self.open.pop(url).domain)
+    def _admit(self, queue: Queue) -> None:
+        if not (queue.tickets or queue.taken):
+            queue.domain.hosts += 1
 
-    def _commit(self, item: FetchItem, queue: Queue) -> None:
+    def _charge(self, url: str, queue: Queue) -> None:
+        self.taken.add(url)
+        self.pages_left -= 1
+        queue.domain.quota -= 1
         queue.taken += 1
-        self.budget.charge(queue.domain)
-        self.open[item.url] = queue
-        self.taken.add(item.url)
         if queue.taken >= self._per_host:
-            self._drop(queue)
+            for other in list(queue.tickets):
+                self._remove(other, queue)
 
-    def _drop(self, queue: Queue) -> None:
-        urls = [item.url for *_, item in queue.heap]
-        urls += [url for url, item in self._unscored.items() if item.site == queue.site]
-        for url in urls:
-            self._unscored.pop(url, None)
-            if self.waiting.pop(url, None):
-                self.budget.closed(queue.domain)
-        queue.heap.clear()
-        queue.waiting = 0
+    def _remove(self, url: str, queue: Queue) -> FetchItem:
+        del queue.tickets[url]
+        self._unscored.pop(url, None)
+        if not queue.tickets:
+            queue.heap.clear()
+        return self.waiting.pop(url)
+
+    def _queue(self, host: str) -> Queue:
+        site = parts.site(host)
+        if site not in self._queues:
+            name = registered_domain(host)
+            if name not in self._domains:
+                self._new_domains([name])
+            self._queues[site] = Queue(site, self._domains[name])
+        return self._queues[site]
+
+    def _new_domains(self, names: list[str]) -> None:
+        if not names:
+            return
+        shares = self._quotas.by_domain
+        for name, weight, max_hosts in zip(names, *self._weigh(names), strict=True):
+            quota = math.inf if shares is None else shares.get(name, 0)
+            self._domains[name] = Domain(float(weight), max_hosts, quota)

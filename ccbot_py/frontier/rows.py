@@ -1,56 +1,65 @@
-"""Turn the end of a job into its row."""
+"""The one place where rows are made."""
 
-from ccbot_py.exchange import Exchange, FetchError
-from ccbot_py.frontier.robots import RobotsJob
-from ccbot_py.frontier.sitemaps import SitemapJob
-from ccbot_py.frontier.statuses import BAD_REDIRECT, Verdict, judge
-from ccbot_py.outcomes import FetchItem, Outcome, SideRequest
-from ccbot_py.settings.model import Settings
-from ccbot_py.urls.normalize import resolve_location
+from typing import Any
 
-Job = FetchItem | RobotsJob | SitemapJob
+from msgspec import structs
 
-
-def read_result(result: Exchange | FetchError, settings: Settings) -> tuple[Verdict, str | None]:
-    """The verdict on a request and, for a redirect, where it leads."""
-    if isinstance(result, FetchError):
-        return Verdict("failed", result.reason, "retry", result.detail or None), None
-    verdict = judge(result.status, settings)
-    location = result.header("location") if verdict.status == "redirect" else None
-    if location is None:
-        return verdict, None
-    target = resolve_location(result.url, location)
-    return (verdict, target) if target else (BAD_REDIRECT._replace(detail=location[:200]), None)
+from ccbot_py.exchange import Exchange
+from ccbot_py.frontier.discovery import Links
+from ccbot_py.frontier.jobs import Archived, Fetched, Job, PageJob, SitemapJob
+from ccbot_py.frontier.statuses import Judgement
+from ccbot_py.outcomes import Outcome, SideRequest
 
 
-def new_row(job: Job, verdict: Verdict, now: float) -> Outcome | SideRequest:
-    if isinstance(job, FetchItem):
+def new_row(job: Job, judgement: Judgement, ended: float, **more: Any) -> Outcome | SideRequest:
+    """As it stands, this is the row of a job that was never sent."""
+    status, reason, fetch_state, detail = judgement
+    if isinstance(job, PageJob):
         return Outcome(
             url=job.url,
-            status=verdict.status,
-            reason=verdict.reason,
-            detail=verdict.detail,
-            fetch_state=verdict.fetch_state,
+            status=status,
+            reason=reason,
+            detail=detail,
+            fetch_state=fetch_state,
             listed=job.listed,
             depth=job.depth,
             hops=job.hops,
-            ended=now,
+            ended=ended,
+            **more,
         )
+    if isinstance(job, SitemapJob):
+        kind, origin = "sitemap", job.origin
+    else:
+        kind, origin = "robots", job.origins[0]
     return SideRequest(
-        url=job.url,
-        kind="sitemap" if isinstance(job, SitemapJob) else "robots",
-        origin=job.origin if isinstance(job, SitemapJob) else job.origins[0],
-        reason=verdict.reason,
-        detail=verdict.detail,
-        ended=now,
+        url=job.url, kind=kind, origin=origin, reason=reason, detail=detail, ended=ended, **more
     )
 
 
-def describe_response(row: Outcome | SideRequest, exchange: Exchange) -> None:
-    row.http_status = exchange.status
-    row.bytes = len(exchange.body)
-    row.truncated = exchange.truncated
-    if isinstance(row, Outcome):
-        row.http_version = exchange.http_version
-        row.tls_version = exchange.tls_version
-        row.ip = exchange.ip
+def fetched_row(fetched: Fetched, judgement: Judgement, **more: Any) -> Outcome | SideRequest:
+    job, result = fetched.job, fetched.result
+    more.update(started=fetched.started, captured=fetched.captured)
+    if isinstance(result, Exchange):
+        more.update(http_status=result.status, bytes=len(result.body), truncated=result.truncated)
+        if isinstance(job, PageJob):
+            more.update(
+                http_version=result.http_version, tls_version=result.tls_version, ip=result.ip
+            )
+            if judgement.status == "success":
+                more.update(server=fetched.server, server_time=fetched.server_time)
+    return new_row(job, judgement, fetched.ended, **more)
+
+
+def final_row(archived: Archived, links: Links | None, run: int, seq: int) -> Outcome | SideRequest:
+    row, processed, place = archived.judged.row, archived.processed, archived.location
+    more: dict[str, Any] = {"run": run, "seq": seq}
+    if place:
+        more.update(filename=place.filename, offset=place.offset, length=place.length)
+    if processed:
+        more.update(hosts=processed.hosts or None, signals=processed.signals)
+        if isinstance(row, Outcome):
+            more.update(digest=processed.digest, media_type=processed.media_type)
+            more.update(links_cut=processed.links_cut or None)
+    if links:
+        more.update(links=links.accepted, unfollowed=links.refused)
+    return structs.replace(row, **more)

@@ -1,33 +1,53 @@
-"""Decides what to request next, and what each result leads to. It does no I/O.
+"""Decides what to request next, and what each result leads to.
 
 A host's turn goes to, in this order: a robots.txt request; a job that it is already committed
 to, such as the target of a redirect; a sitemap; its best waiting page.
+
+The fetcher asks `next_job`, and tells `fetched` and then `parsed`. When there is no job, it
+sleeps until `wake_at`.
 """
 
+import itertools
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from ccbot_py.exchange import Exchange, FetchError, MiddlewareError
-from ccbot_py.frontier.discovery import Discovery
-from ccbot_py.frontier.politeness import Host, Politeness
-from ccbot_py.frontier.queues import Frontier
-from ccbot_py.frontier.robots import Access, RobotsCache, RobotsJob, unreachable
-from ccbot_py.frontier.rows import Job, describe_response, new_row, read_result
-from ccbot_py.frontier.sitemaps import SitemapJob, SitemapReader
-from ccbot_py.frontier.statuses import (
-    Verdict,
-    is_outage,
-    is_overload,
-    is_rate_limit,
-    retry_after,
-    skipped,
-)
-from ccbot_py.outcomes import FetchItem, Outcome, Report, SideRequest
+from ccbot_py.exchange import Exchange, MiddlewareError
+from ccbot_py.frontier import queues
+from ccbot_py.frontier.assignment import Assignment, Handover
+from ccbot_py.frontier.discovery import Discovery, LinkFilter, Links
+from ccbot_py.frontier.jobs import Archived, Fetched, Job, Judged, PageJob, RobotsJob, SitemapJob
+from ccbot_py.frontier.politeness import Host, Politeness, Wait
+from ccbot_py.frontier.robots import CUT_SHORT, Access, RobotsCache, is_robots_txt, unreachable
+from ccbot_py.frontier.rows import fetched_row, final_row, new_row
+from ccbot_py.frontier.sitemaps import SitemapReader
+from ccbot_py.frontier.statuses import Judgement, is_outage, judge_result, skipped
+from ccbot_py.outcomes import FetchItem, Outcome, SideRequest
+from ccbot_py.policies.scoring import Scoring
+from ccbot_py.robots.lines import decode
+from ccbot_py.robots.rules import Robots
 from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
-from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
+from ccbot_py.sitemaps.parse import Sitemap
 from ccbot_py.urls import parts
+
+
+class Rules(NamedTuple):
+    """What holds for the whole run."""
+
+    settings: Settings
+    scope: Scope
+    scoring: Scoring
+    token: str  # our name in robots.txt
+    delay_for: Callable[[str], float]
+    link_filter: LinkFilter | None = None
+
+
+class Status(NamedTuple):
+    waiting: int
+    waiting_for: str  # a host, and why
+    wants_round: bool  # there is work that only a new round can reach
 
 
 @dataclass(slots=True)
@@ -35,84 +55,148 @@ class Agenda:
     """A host's work, apart from its waiting pages."""
 
     robots: list[RobotsJob] = field(default_factory=list)
-    committed: list[FetchItem | SitemapJob] = field(default_factory=list)
-    sitemaps: deque[SitemapJob] | None = None  # most hosts have none, and a deque is large
+    committed: list[PageJob | SitemapJob] = field(default_factory=list)
+    sitemaps: list[SitemapJob] = field(default_factory=list)
 
 
-@dataclass
 class Scheduler:
-    settings: Settings
-    scope: Scope
-    politeness: Politeness
-    frontier: Frontier
-    discovery: Discovery
-    robots: RobotsCache
-    sitemaps: SitemapReader
-    reports: list[Report] = field(default_factory=list)  # in order; the fetcher takes them away
-    # A host has run out of URLs while links of its last page have not been added yet.
-    starved: bool = False
-    _agendas: dict[str, Agenda] = field(default_factory=lambda: defaultdict(Agenda))
-    _informed: list[Host] = field(default_factory=list)
+    def __init__(self, rules: Rules, assignment: Assignment, now: float) -> None:
+        settings, handover = rules.settings, assignment.handover
+        self._settings, self._scope, self._assignment = settings, rules.scope, assignment
+        self._politeness = Politeness(
+            settings, rules.delay_for, assignment.deadline, handover.waits
+        )
+        self._frontier = frontier = queues.Frontier(settings, rules.scoring, assignment)
+        self._discovery = Discovery(settings, rules.scope, frontier, assignment, rules.link_filter)
+        self._robots = RobotsCache(settings, rules.token, handover.robots, assignment.awaited)
+        self._sitemaps = SitemapReader(settings, self._discovery, frontier, assignment)
+        self._agendas: dict[str, Agenda] = defaultdict(Agenda)
+        self._refused: deque[Judged] = deque()
+        self._informed: list[Host] = []  # whose robots.txt has just become known
+        self._for_others: list[Job] = []
+        self._seqs = itertools.count(assignment.first_seq)
+        self._rows = 0
+        self._take_over(handover, now)
 
-    def next_job(self, now: float) -> Job | None:
-        """A request that may be sent now. Its host is busy until `complete` is called."""
-        self.wake([*self.frontier.sort(), *self.frontier.budget.share()])
-        while True:
-            # What robots.txt has just forbidden need not wait for the host's turn.
-            while self._informed:
+    @property
+    def wants_items(self) -> bool:
+        """Whether there is room for more of the fetch list."""
+        return len(self._frontier.waiting) <= queues.CAPACITY // 2 and not self.is_spent
+
+    @property
+    def is_spent(self) -> bool:
+        return self._frontier.pages_left <= 0
+
+    def add(self, items: Iterable[FetchItem]) -> None:
+        for item in items:
+            self._discovery.listed(item)
+
+    def next_job(self, now: float) -> Job | Judged | None:
+        """A request that may be sent now, whose host is busy until `fetched` is called; or the
+        judgement on a URL that needs no request."""
+        while not self._refused:
+            self._sort()
+            if self._informed:
+                # What robots.txt has just forbidden need not wait for the host's turn.
                 self._screen(informed := self._informed.pop(), now)
                 self._line_up(informed)
-            if not (host := self.politeness.next_ready(now)):
+            elif not (host := self._politeness.next_ready(now)):
                 return None
-            if job := self._job_for(host, now):
-                self.politeness.start(host)
+            elif job := self._job_for(host, now):
+                self._politeness.start(host)
                 return job
+        return self._refused.popleft()
 
-    def wake(self, sites: Iterable[str]) -> None:
-        for site in sites:
-            self._line_up(self.politeness.hosts.get(site) or self._first_sight(site))
-
-    def follow(self, target: FetchItem, now: float) -> None:
-        if self.frontier.take_target(target):
-            self._enqueue(target)
-        else:
-            self._refuse(target, skipped("max-pages-per-host"), now)
-
-    def complete(
-        self, job: Job, result: Exchange | FetchError, started: float, now: float
-    ) -> Outcome | SideRequest:
-        host = self.politeness.host(job.url)
-        verdict, target = read_result(result, self.settings)
-        exchange = result if isinstance(result, Exchange) else None
+    def fetched(self, fetched: Fetched) -> Judged:
+        job, result = fetched.job, fetched.result
+        host = self._politeness.host(job.url)
+        judgement, target = judge_result(result, self._settings)
         # Whatever a middleware made of the server's answer, that answer sets the wait.
         answer = result.answer if isinstance(result, MiddlewareError) else result
-        self._take_answer(host, job, answer, now)
-        if isinstance(job, FetchItem) and verdict.fetch_state != "retry":
-            host.served = True
-        elif verdict.fetch_state == "retry" and is_outage(answer, host.served):
-            verdict = verdict._replace(fetch_state="outage")
-
-        row = new_row(job, verdict, now)
-        row.started, row.target = started, target
-        report = Report(row, exchange)
-        self.reports.append(report)
-        if exchange:
-            describe_response(row, exchange)
-        if isinstance(job, FetchItem):
-            self._page_done(job, report, host)
+        self._politeness.answered(host, answer, isinstance(job, PageJob), fetched.ended)
+        if isinstance(job, PageJob):
+            if judgement.fetch_state != "retry":
+                host.served = True
+            elif is_outage(answer, host.served):
+                judgement = judgement._replace(fetch_state="outage")
+            judged = self._page_fetched(job, fetched, judgement, target, host)
         elif isinstance(job, RobotsJob):
-            self._robots_done(job, result, report)
-        elif exchange:
-            assert isinstance(row, SideRequest)
-            self._enqueue(*self.sitemaps.read(job, exchange, row))
-        row.wait = host.wait
+            judged = self._robots_fetched(job, fetched, judgement, target, host)
+        else:
+            judged = self._sitemap_fetched(job, fetched, judgement, target, host)
         if host not in self._informed:
             self._line_up(host)
-        return row
+        return judged
+
+    def parsed(self, archived: Archived) -> Outcome | SideRequest:
+        """Take in a page's links, and give the row for the journal."""
+        row, page, links = archived.judged.row, archived.processed, None
+        if isinstance(row, Outcome):
+            self._rows += 1
+            if page and row.status == "success":
+                links = self._discovery.page_links(page.links, page.nofollow, row.depth + 1)
+        return final_row(archived, links, self._assignment.run, next(self._seqs))
+
+    def wake_at(self) -> float | None:
+        """When `next_job` will have something, as things stand."""
+        self._sort()
+        if self._refused or self._informed:
+            return 0.0
+        while first := self._politeness.first_in_line():
+            if self._priority(first[1]) is not None:
+                return first[0]
+            self._politeness.drop_first()  # its quota ran out while it stood in line
+        return None
+
+    def changed_waits(self) -> list[Wait]:
+        return self._politeness.changed_waits()
+
+    def status(self, now: float) -> Status:
+        frontier, waiting_for = self._frontier, ""
+        if first := self._politeness.first_in_line():
+            if (seconds := first[0] - now) > 0:
+                waiting_for = f"{first[1].name} ({first[1].why_wait}, {seconds:.0f} s)"
+        elif busy := next((host for host in self._politeness.hosts.values() if host.busy), None):
+            waiting_for = f"{busy.name} (its response)"
+        wants_round = (
+            bool(self._for_others)
+            or self._discovery.found_for_others
+            or (frontier.out_of_quota and self._assignment.quotas.more_to_come)
+            or (frontier.overflowed and len(frontier.waiting) < queues.CAPACITY // 4)
+        )
+        waiting = int(min(len(frontier.waiting), frontier.run_pages_left))
+        return Status(len(frontier.taken) - self._rows + waiting, waiting_for, wants_round)
+
+    def hand_over(self) -> Handover:
+        """At the task's end. Pages without an outcome need no mention: they are still due."""
+        jobs = list(self._for_others)
+        for agenda in self._agendas.values():
+            jobs += [*agenda.robots, *agenda.sitemaps]
+            jobs += [job for job in agenda.committed if isinstance(job, SitemapJob)]
+        waits = {wait.host: wait for wait in self.changed_waits()}
+        return Handover(jobs, self._robots.learned, waits)
+
+    @property
+    def has_loose_ends(self) -> bool:
+        """Whether some page was taken and has no outcome, as when its robots.txt is not in."""
+        return len(self._frontier.taken) > self._rows
+
+    def _take_over(self, handover: Handover, now: float) -> None:
+        for origin, access in handover.robots.items():
+            self._set_pace(origin, access)
+        for job in handover.jobs:
+            if isinstance(job, PageJob):
+                self._follow(job, now)
+            elif isinstance(job, SitemapJob):
+                self._enqueue(self._sitemaps.jobs([job.url], job.origin, job.level, job.hops))
+            else:
+                self._next_robots_step(job, job, now)
+
+    # Choosing a host's next job
 
     def _job_for(self, host: Host, now: float) -> Job | None:
         agenda = self._agendas[host.name]
-        closed = self.politeness.closed(host, now)
+        closed = self._politeness.closed(host, now)
         while agenda.robots:
             hop = agenda.robots.pop(0)
             if not closed:
@@ -121,119 +205,173 @@ class Scheduler:
         if not self._screen(host, now):
             return None
         origin = parts.origin(agenda.committed[0].url)
-        if self.robots.lookup(origin, now):
+        if self._robots.lookup(origin, now):
             return agenda.committed.pop(0)
-        return self.robots.request(origin)
+        return self._robots.request(origin)
 
     def _screen(self, host: Host, now: float) -> bool:
         """Settle the jobs that need no request. Returns whether one that does is next."""
         agenda = self._agendas[host.name]
-        closed = self.politeness.closed(host, now)
+        closed = self._politeness.closed(host, now)
         while agenda.committed or self._commit_next(host, agenda, now):
             url = agenda.committed[0].url
-            access = self.robots.lookup(parts.origin(url), now)
-            refusal = access.refusal(url) if access else None
-            if reason := "opted-out" if self.scope.opted_out(url) else closed:
-                refusal = refusal or skipped(reason)
+            refusal = self._robots.refusal(url, now)
+            if not refusal and self._scope.opted_out(url):
+                refusal = skipped("opted-out")
+            if not refusal and closed:
+                refusal = skipped(closed)
             if not refusal:
                 return True
             self._refuse(agenda.committed.pop(0), refusal, now)
         return False
 
     def _commit_next(self, host: Host, agenda: Agenda, now: float) -> bool:
-        job: FetchItem | SitemapJob | None
-        while agenda.sitemaps:
-            job = agenda.sitemaps.popleft()
-            if not (reason := self.sitemaps.refusal(job)):
-                break
-            self._refuse(job, skipped(reason), now)
+        while agenda.sitemaps and not self.is_spent:
+            sitemap = agenda.sitemaps.pop(0)
+            if reason := self._sitemaps.refusal(sitemap):
+                self._refuse(sitemap, skipped(reason), now)
+            else:
+                agenda.committed.append(sitemap)
+                return True
+        if page := self._frontier.take(host.name):
+            agenda.committed.append(page)
+        return page is not None
+
+    def _refuse(self, job: Job, judgement: Judgement, now: float) -> None:
+        self._refused.append(Judged(new_row(job, judgement, now)))
+
+    # What a result leads to
+
+    def _page_fetched(
+        self, job: PageJob, fetched: Fetched, judgement: Judgement, target: str | None, host: Host
+    ) -> Judged:
+        links = self._discovery.redirect(job, target) if target else Links()
+        if target and links.followed:
+            self._follow(PageJob(target, job.depth, job.hops + 1, listed=False), fetched.ended)
+        row = fetched_row(
+            fetched,
+            judgement,
+            wait=host.wait,
+            target=target,
+            links=links.accepted,
+            unfollowed=links.refused,
+            followed=links.followed,
+        )
+        exchange = fetched.result if isinstance(fetched.result, Exchange) else None
+        may_have_links = judgement.status == "success" and self._assignment.expand
+        urgent = may_have_links and not self._frontier.has_waiting(host.name)
+        return Judged(row, exchange, exchange is not None, job.content_time, urgent)
+
+    def _follow(self, target: PageJob, now: float) -> None:
+        if self._frontier.take_target(target.url):
+            self._enqueue([target])
         else:
-            job = self.frontier.take(host.name)
-        if job:
-            agenda.committed.append(job)
-        return job is not None
+            self._refuse(target, skipped("max-pages-per-host"), now)
 
-    def _page_done(self, item: FetchItem, report: Report, host: Host) -> None:
-        row = report.row
-        assert isinstance(row, Outcome)
-        report.archive, report.refers_to_date = report.exchange is not None, item.content_time
-        if row.target and (target := self.discovery.redirect(row, row.target)):
-            self.follow(target, row.ended)
-        if row.status == "success" and self.discovery.expand:
-            self.starved |= not self.frontier.queues[host.name].waiting
+    def _sitemap_fetched(
+        self,
+        job: SitemapJob,
+        fetched: Fetched,
+        judgement: Judgement,
+        target: str | None,
+        host: Host,
+    ) -> Judged:
+        found = {}
+        if target:
+            self._enqueue(self._sitemaps.jobs([target], job.origin, job.level, job.hops + 1))
+        elif isinstance(sitemap := fetched.document, Sitemap):
+            found = self._sitemaps.read(job, sitemap)
+            self._enqueue(self._sitemaps.jobs(sitemap.children, job.origin, job.level + 1))
+        row = fetched_row(fetched, judgement, wait=host.wait, target=target, **found)
+        return Judged(row, fetched.result if isinstance(fetched.result, Exchange) else None)
 
-    def _robots_done(self, job: RobotsJob, result: Exchange | FetchError, report: Report) -> None:
-        row = report.row
-        assert isinstance(row, SideRequest)
-        report.archive = report.exchange is not None and self._may_archive(job.url, row.ended)
-        step = self.robots.read(job, result, row)
-        if isinstance(step, RobotsJob) and self.scope.opted_out(step.url):
-            step = unreachable("opted-out", f"it redirects to {step.url}, which has opted out")
+    def _robots_fetched(
+        self, job: RobotsJob, fetched: Fetched, judgement: Judgement, target: str | None, host: Host
+    ) -> Judged:
+        exchange = fetched.result if isinstance(fetched.result, Exchange) else None
+        archive = exchange is not None and self._may_archive(job.url, fetched.ended)
+        rules = fetched.document if isinstance(fetched.document, Robots) else None
+        self._next_robots_step(job, self._robots.read(job, fetched, target), fetched.ended, rules)
+        found: dict[str, Any] = {}
+        if exchange and rules:
+            found.update(text=decode(exchange.body), content_type=exchange.header("content-type"))
+            found.update(crawl_delay=rules.crawl_delay, sitemaps=rules.sitemaps)
+        elif judgement.status == "success":
+            judgement = judgement._replace(reason=CUT_SHORT[0], detail=CUT_SHORT[1])
+        row = fetched_row(fetched, judgement, wait=host.wait, target=target, **found)
+        return Judged(row, exchange, archive)
+
+    def _next_robots_step(
+        self, job: RobotsJob, step: Access | RobotsJob, now: float, rules: Robots | None = None
+    ) -> None:
         if isinstance(step, RobotsJob):
-            self._enqueue(step)
-        else:
-            self._robots_known(job, step, row.ended)
+            redirects_to_robots_txt = step.hops and is_robots_txt(step.url)
+            known = self._robots.lookup(parts.origin(step.url), now)
+            if known and redirects_to_robots_txt:
+                job, step = RobotsJob(step.url, step.origins[:-1]), known
+            elif self._scope.opted_out(step.url):
+                step = unreachable("opted-out", f"it redirects to {step.url}, which has opted out")
+            else:
+                self._enqueue([step])
+                return
+        self._robots_known(job, step, now, rules)
 
-    def _robots_known(self, job: RobotsJob, access: Access, now: float) -> None:
-        self.robots.store(job, access, now)
+    def _robots_known(
+        self, job: RobotsJob, access: Access, now: float, rules: Robots | None = None
+    ) -> None:
+        self._robots.store(job, access, now, rules)
         for origin in job.origins:
-            host = self.politeness.host(origin + "/")
-            if not access.barred:
-                self.politeness.set_crawl_delay(host, origin, access.rules.crawl_delay or 0.0)
-                if self.settings.sitemaps and self.scope.includes(origin):
-                    self._enqueue(*self.sitemaps.jobs(access.rules.sitemaps, origin))
-            self._informed.append(host)
+            if self._assignment.is_ours(origin + "/"):
+                self._informed.append(self._set_pace(origin, access))
+            if not access.barred and self._settings.sitemaps and self._scope.includes(origin):
+                announced = self._robots.rules(origin, access).sitemaps
+                self._enqueue(self._sitemaps.jobs(announced, origin))
+
+    def _set_pace(self, origin: str, access: Access) -> Host:
+        host = self._politeness.host(origin + "/")
+        if not access.barred:
+            self._politeness.set_crawl_delay(host, origin, access.crawl_delay)
+        return host
 
     def _may_archive(self, url: str, now: float) -> bool:
         """A redirect of robots.txt must not smuggle a forbidden page into the archive."""
-        if parts.path_and_query(url) == "/robots.txt":
+        if is_robots_txt(url):
             return True
-        access = self.robots.lookup(parts.origin(url), now)
-        return not self.scope.filtered(url) and (access is None or access.rules.allows(url))
+        refusal = self._robots.refusal(url, now)
+        return not self._scope.filtered(url) and not (
+            refusal and refusal.reason == "robots-disallow"
+        )
 
-    def _take_answer(
-        self, host: Host, job: Job, answer: Exchange | FetchError | None, now: float
-    ) -> None:
-        if answer is None:
-            self.politeness.cancel(host)
-            return
-        error, asked, refused = self._is_error(job, answer), 0.0, False
-        if isinstance(answer, Exchange) and answer.status >= 400:
-            asked, refused = retry_after(answer, now), error and is_rate_limit(answer.status)
-        self.politeness.finish(host, now, error, asked, refused)
+    # The line of hosts that have work
 
-    def _is_error(self, job: Job, answer: Exchange | FetchError) -> bool:
-        if self.settings.backoff_on == "never":
-            return False
-        if isinstance(answer, FetchError):
-            return answer.reason not in NOT_THE_SERVERS_FAULT
-        if self.settings.backoff_on == "exception" and isinstance(job, FetchItem):
-            return read_result(answer, self.settings)[0].fetch_state == "retry"
-        return is_overload(answer.status)
-
-    def _enqueue(self, *jobs: Job) -> None:
+    def _enqueue(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
-            host = self.politeness.host(job.url)
+            if not self._assignment.is_ours(job.url):
+                self._for_others.append(job)
+                continue
+            host = self._politeness.host(job.url)
             agenda = self._agendas[host.name]
             if isinstance(job, RobotsJob):
                 agenda.robots.append(job)
-            elif isinstance(job, FetchItem):
-                agenda.committed.append(job)
-            else:
-                agenda.sitemaps = agenda.sitemaps or deque()
+            elif isinstance(job, SitemapJob):
                 agenda.sitemaps.append(job)
+            else:
+                agenda.committed.append(job)
             self._line_up(host)
 
-    def _refuse(self, job: FetchItem | SitemapJob, verdict: Verdict, now: float) -> None:
-        self.reports.append(Report(new_row(job, verdict, now)))
-
-    def _first_sight(self, site: str) -> Host:
-        return self.politeness.host(self.frontier.queues[site].heap[0][3].url)
+    def _sort(self) -> None:
+        for url in self._frontier.sort():
+            self._line_up(self._politeness.host(url))
 
     def _line_up(self, host: Host) -> None:
-        if host.busy or host.in_line:
-            return
-        agenda = self._agendas[host.name]
-        priority = self.frontier.priority(host.name)
-        if priority is not None or agenda.robots or agenda.committed or agenda.sitemaps:
-            self.politeness.line_up(host, priority or 0.0)
+        if not host.busy and not host.in_line and (priority := self._priority(host)) is not None:
+            self._politeness.line_up(host, priority)
+
+    def _priority(self, host: Host) -> float | None:
+        """None if the host has no work."""
+        priority = self._frontier.priority(host.name)
+        if priority is None:
+            agenda = self._agendas[host.name]
+            if agenda.robots or agenda.committed or (agenda.sitemaps and not self.is_spent):
+                return 0.0
+        return priority

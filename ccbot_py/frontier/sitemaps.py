@@ -1,15 +1,14 @@
 """The sitemaps that robots.txt announces: which to request, and what to take from them."""
 
 from collections import Counter
+from typing import Any
 
-from msgspec import Struct
-
-from ccbot_py.exchange import Exchange
+from ccbot_py.frontier.assignment import Assignment
 from ccbot_py.frontier.discovery import Discovery
+from ccbot_py.frontier.jobs import SitemapJob
 from ccbot_py.frontier.queues import Frontier
-from ccbot_py.outcomes import SideRequest
 from ccbot_py.settings.model import Settings
-from ccbot_py.sitemaps.parse import parse_sitemap
+from ccbot_py.sitemaps.parse import Sitemap
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 
@@ -17,41 +16,35 @@ MAX_LEVELS = 3  # of indexes within indexes
 DEFAULT_PRIORITY = 0.5
 
 
-class SitemapJob(Struct):
-    url: str
-    origin: str  # whose robots.txt announced it
-    level: int = 0
-    hops: int = 0
-
-
 class SitemapReader:
     def __init__(
-        self,
-        settings: Settings,
-        discovery: Discovery,
-        frontier: Frontier,
-        already_read: dict[str, list[str]],
+        self, settings: Settings, discovery: Discovery, frontier: Frontier, assignment: Assignment
     ) -> None:
         self._settings = settings
         self._discovery = discovery
         self._frontier = frontier
-        self._already_read = already_read
+        self._expand = assignment.expand
+        self._already_read = assignment.sitemaps
         self._seen: set[str] = set()
         self._files: Counter[str] = Counter()
         self._urls: Counter[str] = Counter()
+        for origin, urls, _ in assignment.sitemaps.values():
+            self._files[origin] += 1
+            self._urls[origin] += urls
 
     def jobs(self, urls: list[str], origin: str, level: int = 0, hops: int = 0) -> list[SitemapJob]:
         """Requests for those of `urls` that this run has not asked for."""
         jobs = []
         for url in urls:
-            # One past the limit is let through, so that a row tells of the limit.
-            if url in self._seen or self._files[origin] > self._settings.sitemap_max_files:
+            if url in self._seen:
                 continue
-            self._seen.add(url)
-            self._files[origin] += 1
             if url in self._already_read:
-                jobs += self.jobs(self._already_read[url], origin, level + 1)
-            else:
+                self._seen.add(url)
+                jobs += self.jobs(self._already_read[url][2], origin, level + 1)
+            # One past the limit is let through, so that a row tells of the limit.
+            elif self._files[origin] <= self._settings.sitemap_max_files:
+                self._seen.add(url)
+                self._files[origin] += 1
                 over = self._files[origin] > self._settings.sitemap_max_files
                 jobs.append(SitemapJob(url, origin, MAX_LEVELS + 1 if over else level, hops))
         return jobs
@@ -63,19 +56,12 @@ class SitemapReader:
             return "sitemap-limit"
         if job.hops > self._settings.max_redirects:
             return "redirect-limit"
-        queue = self._frontier.queue(parts.host(job.origin + "/"))
-        if given and self._discovery.expand and queue.waiting >= self._frontier.room(queue):
-            return "enough-urls"  # the run's budgets end before the URLs in hand do
+        if given and self._expand and self._frontier.has_enough(parts.host(job.origin + "/")):
+            return "enough-urls"
         return None
 
-    def read(self, job: SitemapJob, exchange: Exchange, row: SideRequest) -> list[SitemapJob]:
-        """Take in the response, and return the requests that it leads to."""
-        if row.target:
-            return self.jobs([row.target], job.origin, job.level, job.hops + 1)
-        if exchange.status != 200:
-            return []
-        sitemap = parse_sitemap(exchange.body, exchange.url, bool(exchange.truncated))
-        row.problems, row.sitemaps = sitemap.problems or None, sitemap.children or None
+    def read(self, job: SitemapJob, sitemap: Sitemap) -> dict[str, Any]:
+        """Take in its entries. Returns what its row says of them."""
         # A sitemap speaks only for its own domain and for the site that announced it.
         domains = {_domain(job.url), _domain(job.origin + "/")}
         entries = {entry.url: entry for entry in sitemap.entries if _domain(entry.url) in domains}
@@ -83,13 +69,17 @@ class SitemapReader:
             url: DEFAULT_PRIORITY if entry.priority is None else entry.priority
             for url, entry in entries.items()
         }
-        self._discovery.sitemap_entries(row, priorities)
-        row.priorities = [priorities[url] for url in row.links or ()]
-        row.intervals = [entries[url].interval for url in row.links or ()]
+        links = self._discovery.sitemap_entries(priorities)
         foreign = [(e.url, "cross-submit") for e in sitemap.entries if e.url not in entries]
-        row.unfollowed = [*(row.unfollowed or ()), *foreign] or None
         self._urls[job.origin] += len(entries)
-        return self.jobs(sitemap.children, job.origin, job.level + 1)
+        return {
+            "links": links.accepted,
+            "priorities": [priorities[url] for url in links.accepted or ()],
+            "intervals": [entries[url].interval for url in links.accepted or ()],
+            "unfollowed": [*(links.refused or ()), *foreign] or None,
+            "sitemaps": sitemap.children or None,
+            "problems": sitemap.problems or None,
+        }
 
 
 def _domain(url: str) -> str:

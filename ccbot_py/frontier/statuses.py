@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from ccbot_py.exchange import Exchange, FetchError
 from ccbot_py.settings.model import Settings
+from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
+from ccbot_py.urls.normalize import resolve_location
 
 # A mistyped Retry-After must not close a host for good.
 LONGEST_RETRY_AFTER = 7 * 86400.0
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     status: str  # in the funnel
     reason: str
     fetch_state: str | None  # None leaves the CrawlDb entry as it was, so still due
@@ -18,34 +20,60 @@ class Verdict(NamedTuple):
 
 
 BY_CODE = {
-    200: Verdict("success", "ok", "success"),
-    302: Verdict("redirect", "moved-temporarily", "redir_temp"),
-    303: Verdict("redirect", "moved-temporarily", "redir_temp"),
-    304: Verdict("notmodified", "not-modified", "notmodified"),
-    307: Verdict("redirect", "moved-temporarily", "redir_temp"),
-    400: Verdict("failed", "bad-request", "gone"),
-    401: Verdict("denied", "unauthorized", "gone"),
-    403: Verdict("denied", "forbidden", "gone"),
-    404: Verdict("failed", "not-found", "gone"),
-    410: Verdict("failed", "gone", "gone"),
-    429: Verdict("failed", "too-many-requests", "retry"),
+    200: Judgement("success", "ok", "success"),
+    302: Judgement("redirect", "moved-temporarily", "redir_temp"),
+    303: Judgement("redirect", "moved-temporarily", "redir_temp"),
+    304: Judgement("notmodified", "not-modified", "notmodified"),
+    307: Judgement("redirect", "moved-temporarily", "redir_temp"),
+    400: Judgement("failed", "bad-request", "gone"),
+    401: Judgement("denied", "unauthorized", "gone"),
+    403: Judgement("denied", "forbidden", "gone"),
+    404: Judgement("failed", "not-found", "gone"),
+    410: Judgement("failed", "gone", "gone"),
+    429: Judgement("failed", "too-many-requests", "retry"),
 }
-MOVED = Verdict("redirect", "moved-permanently", "redir_perm")
-SERVER_ERROR = Verdict("failed", "server-error", "retry")
-UNEXPECTED = Verdict("failed", "unexpected-status", "retry")
-BAD_REDIRECT = Verdict("failed", "bad-redirect", "retry")
+MOVED = Judgement("redirect", "moved-permanently", "redir_perm")
+SERVER_ERROR = Judgement("failed", "server-error", "retry")
+UNEXPECTED = Judgement("failed", "unexpected-status", "retry")
+BAD_REDIRECT = Judgement("failed", "bad-redirect", "retry")
 
 
-def judge(code: int, settings: Settings) -> Verdict:
+def judge(code: int, settings: Settings) -> Judgement:
     if code == 403 and settings.status_403 == "failed":
-        return Verdict("failed", "forbidden", "retry")
+        return Judgement("failed", "forbidden", "retry")
     if code in BY_CODE:
         return BY_CODE[code]
-    return SERVER_ERROR if code >= 500 else MOVED if 300 <= code < 400 else UNEXPECTED
+    if code >= 500:
+        return SERVER_ERROR
+    return MOVED if 300 <= code < 400 else UNEXPECTED
 
 
-def skipped(reason: str) -> Verdict:
-    return Verdict("skipped", reason, None)
+def judge_result(result: Exchange | FetchError, settings: Settings) -> tuple[Judgement, str | None]:
+    """The judgement on a request and, for a redirect, where it leads."""
+    if isinstance(result, FetchError):
+        return Judgement("failed", result.reason, "retry", result.detail or None), None
+    judgement = judge(result.status, settings)
+    location = result.header("location") if judgement.status == "redirect" else None
+    if location is None:
+        return judgement, None
+    if target := resolve_location(result.url, location):
+        return judgement, target
+    return BAD_REDIRECT._replace(detail=location[:200]), None
+
+
+def is_hosts_error(answer: Exchange | FetchError, is_page: bool, settings: Settings) -> bool:
+    """Whether to back off."""
+    if settings.backoff_on == "never":
+        return False
+    if isinstance(answer, FetchError):
+        return answer.reason not in NOT_THE_SERVERS_FAULT
+    if settings.backoff_on == "exception" and is_page:
+        return judge_result(answer, settings)[0].fetch_state == "retry"
+    return is_overload(answer.status)
+
+
+def skipped(reason: str) -> Judgement:
+    return Judgement("skipped", reason, None)
 
 
 def is_overload(code: int) -> bool:

@@ -19,6 +19,7 @@ def crawl(
     robots: Path | str | None = None,
     now: str | date | float | None = None,
     refetch: bool = False,
+    cluster: str | None = None,
     settings: Path | str | None = None,
     **values: Any,
 ) -> CrawlResult:
@@ -36,6 +37,7 @@ def crawl(
         robots=robots,
         now=now,
         refetch=refetch,
+        cluster=cluster,
         settings=settings,
         values=values,
     )

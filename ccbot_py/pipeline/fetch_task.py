@@ -1,142 +1,139 @@
-"""Put the fetcher together and run it, on an event loop and a thread of its own.
-
-That is why a crawl works from a notebook or a test, whatever loop the caller has running.
-"""
+"""The fetch step for one group of domains: a list and quotas go in, journals and WARCs come out."""
 
 import asyncio
-import math
-from collections.abc import Coroutine, Iterator
-from contextlib import closing, contextmanager
+import copy
+import sys
+from collections.abc import Coroutine
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
-from ccbot_py.crawldb.generate import Generator
-from ccbot_py.crawldb.store.manifest import Run
-from ccbot_py.exchange import Exchange, FetchError, Request
-from ccbot_py.fetch.clock import Clock, RealClock, VirtualClock
-from ccbot_py.fetch.downloader import open_downloader
-from ccbot_py.fetch.fetcher import Fetcher, RunContext
-from ccbot_py.fetch.loop import run_on_own_loop
-from ccbot_py.fetch.sender import Sender
-from ccbot_py.fetch.waits import WaitLog
-from ccbot_py.frontier.budget import Budget
-from ccbot_py.frontier.discovery import Discovery
-from ccbot_py.frontier.politeness import Politeness
-from ccbot_py.frontier.queues import Frontier
-from ccbot_py.frontier.robots import RobotsCache
-from ccbot_py.frontier.scheduler import Scheduler
-from ccbot_py.frontier.sitemaps import SitemapReader
-from ccbot_py.frontier.statuses import is_overload, retry_after
-from ccbot_py.frontier.supply import Past
-from ccbot_py.pipeline.plan import Plan
-from ccbot_py.pipeline.runs import clock_start
+from ccbot_py.archive.segment import SegmentWriter
+from ccbot_py.archive.workers import Workers
+from ccbot_py.crawldb.fetchlist import read_fetch_list, read_keys
+from ccbot_py.crawldb.store.manifest import FetchList, Run
+from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.fetch.clock import Clock
+from ccbot_py.fetch.progress import Control
+from ccbot_py.fetch.recorder import Recorder
+from ccbot_py.fetch.waits import LogName, WaitLog
+from ccbot_py.frontier.assignment import Assignment, Handover
+from ccbot_py.frontier.discovery import LinkFilter
+from ccbot_py.frontier.scheduler import Rules, Scheduler
+from ccbot_py.outcomes import Watcher
+from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.pipeline.setup import Setup
-from ccbot_py.pipeline.supply import RunSupply
+from ccbot_py.pipeline.task_folder import claimed
+from ccbot_py.policies.scoring import Scoring
 
+PLATFORM: str = sys.platform
 T = TypeVar("T")
 
 
-class Fetching:
-    def __init__(self, plan: Plan, setup: Setup, generator: Generator, run: Run) -> None:
-        self._plan = plan
-        self._setup = setup
-        self._generator = generator
-        self._settings = generator.settings
-        self._store = generator.store
-        self._run = run
-        virtual = setup.router.in_process
-        start = clock_start(run, virtual)
-        self._clock: Clock = (
-            VirtualClock(start, free=run.now is not None) if virtual else RealClock(start)
+@dataclass
+class FetchTask:
+    """It can be pickled, and run on any machine that sees the crawl directory."""
+
+    setup: Setup
+    scoring: Scoring
+    store: Store  # only to read the fetch list
+    run: Run
+    assignment: Assignment
+    fetch_list: FetchList | None
+    hosts: list[str] | None  # its part of that list; None for all
+    key_files: list[Path]  # URLs that are known, done and listed
+    folder: Path
+    segment: str
+    clock: Clock
+    wait_log: LogName | None  # None on the virtual clock, where no server is owed anything
+    eager_pages: int
+    size: int  # URLs in hand, by which tasks are spread over workers
+    siblings: int  # tasks in this round, itself included
+    watcher: Watcher | None
+    link_filter: LinkFilter | None
+    signals: SignalsWanted | None
+    page_workers: int | None = None  # unless the settings say
+
+
+@dataclass
+class TaskResult:
+    all_done: bool
+    handover: Handover
+
+
+def run_task(task: FetchTask, control: Control) -> TaskResult | None:
+    """In a thread that has no event loop. None if the task has been run or called off before."""
+    with claimed(task.folder) as is_ours:
+        return run_on_new_loop(_fetch(task, control)) if is_ours else None
+
+
+async def _fetch(task: FetchTask, control: Control) -> TaskResult:
+    # Scrapy is slow to import, and a run with nothing due can do without it.
+    from ccbot_py.fetch.downloader import open_downloader
+    from ccbot_py.fetch.fetcher import Fetcher, Surroundings
+    from ccbot_py.fetch.sender import Sender
+
+    setup, settings, root = task.setup, task.setup.settings, task.store.directory.root
+    known, done, listed = map(read_keys, task.key_files)
+    assignment = replace(task.assignment, known=known, done=done, listed=listed)
+    identity = setup.identity
+    rules = Rules(
+        settings, setup.scope, task.scoring, identity.token, identity.delay, task.link_filter
+    )
+    scheduler = Scheduler(rules, assignment, task.clock.now())
+    router = setup.router_for_task(task.siblings)
+    segment = SegmentWriter(
+        root,
+        task.run.crawl,
+        task.clock.now(),
+        full=not settings.only_warc,
+        max_links=settings.max_links,
+        announce=lambda paths: recorder.announce(paths),
+        signals=task.signals,
+        segment=task.segment,
+    )
+    with ExitStack() as stack:
+        store = stack.enter_context(closing(copy.copy(task.store)))
+        log = task.wait_log and stack.enter_context(
+            closing(WaitLog(task.wait_log, task.clock.now()))
         )
-
-    def fetch(self, supply: RunSupply, past: Past) -> None:
-        limit = self._settings.time_limit or math.inf
-        with self._politeness(self._clock.now() + limit) as politeness:
-            self._on_own_loop(self._fetch(supply, self._scheduler(supply, past, politeness)))
-
-    def probe(self, url: str, user_agent: str | None) -> Exchange:
-        with self._politeness(math.inf) as politeness:
-            return self._on_own_loop(self._probe(politeness, url, user_agent))
-
-    async def _fetch(self, supply: RunSupply, scheduler: Scheduler) -> None:
-        plan, setup, settings, run = self._plan, self._setup, self._settings, self._run
-        directory = self._store.directory
-        context = RunContext(
-            root=directory.root,
-            crawl_id=run.crawl,
-            run=run.id,
-            next_seq=directory.manifest.next_seq,
-            clock=self._clock,
-            stop=plan.stop,
-            progress=plan.progress,
-            watcher=plan.watcher,
-            signals=plan.signals,
+        outside = Surroundings(
+            control,
+            read_fetch_list(store, task.fetch_list, task.hosts),
+            concurrency=min(settings.concurrency, setup.connections_for_task(task.siblings)),
+            eager_pages=task.eager_pages,
+            note_waits=log.note if log else None,
             each_second=setup.reread_ledger,
+            watcher=task.watcher,
         )
         try:
-            async with open_downloader(setup.router, settings) as downloader:
+            async with open_downloader(router, settings) as downloader:
                 sender = Sender(
-                    settings,
-                    setup.identity,
-                    setup.router,
-                    downloader,
-                    concurrency=min(settings.concurrency, setup.options.max_connections),
-                    conditional=not run.refetch,
-                    simulated=setup.simulated,
+                    settings, identity, router, downloader, task.clock, not task.run.refetch
                 )
-                await Fetcher(context, scheduler, sender, supply, self._generator.ranks).run()
+                workers = Workers(
+                    task.page_workers if settings.workers is None else settings.workers
+                )
+                recorder: Recorder = Recorder(root, task.folder, segment, workers)
+                all_done = await Fetcher(scheduler, sender, recorder, outside).run()
         finally:
-            await setup.router.close()
-
-    def _scheduler(self, supply: RunSupply, past: Past, politeness: Politeness) -> Scheduler:
-        settings, scope = self._settings, self._setup.scope
-        # By hand, a budget is the size of one fetch list, and generate has applied it.
-        budget = Budget(None if supply.by_hand else settings.max_pages, self._generator.ranks)
-        frontier = Frontier(settings, self._generator.scoring, budget)
-        discovery = Discovery(settings, scope, frontier, supply, self._plan.link_filter)
-        robots = RobotsCache(settings, self._setup.identity.token)
-        sitemaps = SitemapReader(settings, discovery, frontier, past.sitemaps)
-        scheduler = Scheduler(settings, scope, politeness, frontier, discovery, robots, sitemaps)
-        for host, outcomes in past.taken.items():
-            frontier.count_past(host, outcomes)
-        for target in past.targets:
-            scheduler.follow(target, self._clock.now())
-        return scheduler
-
-    async def _probe(self, politeness: Politeness, url: str, user_agent: str | None) -> Exchange:
-        host, clock = politeness.host(url), self._clock
-        if host.ready_at - clock.now() > max(self._settings.max_wait, host.pace):
-            raise FetchError("host-abandoned", "the host has asked for a long wait")
-        await asyncio.sleep(0 if clock.virtual else max(host.ready_at - clock.now() + 0.002, 0))
-        router = self._setup.new_router()
-        agent = user_agent or self._setup.identity.user_agent(router.route(url).kind)
-        politeness.start(host)
-        error, asked = True, 0.0
-        try:
-            exchange = await router.fetch(Request(url, agent, sent_at=clock.now()))
-            if error := is_overload(exchange.status):
-                asked = retry_after(exchange, clock.now())
-            return exchange
-        finally:
-            politeness.finish(host, clock.now(), error, asked)
             await router.close()
+    return TaskResult(all_done, scheduler.hand_over())
 
-    @contextmanager
-    def _politeness(self, deadline: float) -> Iterator[Politeness]:
-        settings, delay = self._settings, self._setup.identity.delay
-        if self._clock.virtual:
-            yield Politeness(settings, delay, deadline)
-            return
-        path = (
-            self._plan.waits_file or (self._plan.home or self._plan.directory) / "state/waits.jsonl"
-        )
-        name = f"{self._run.id}@{self._run.wall_started}"
-        with closing(WaitLog(path, name, self._clock.now(), settings.max_wait)) as log:
-            yield Politeness(settings, delay, deadline, log)
 
-    def _on_own_loop(self, work: Coroutine[Any, Any, T]) -> T:
-        def stop() -> None:
-            self._plan.stop.set()
-            self._store.db.interrupt()
+def run_on_new_loop(work: Coroutine[Any, Any, T]) -> T:
+    with asyncio.Runner(loop_factory=_new_loop) as runner:
+        return runner.run(work)
 
-        return run_on_own_loop(work, stop)
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    """Not the caller's kind: Jupyter on Windows sets one that cannot start the page workers."""
+    if sys.platform == "win32":
+        return asyncio.ProactorEventLoop()
+    elif PLATFORM in ("linux", "darwin"):
+        import uvloop
+
+        return uvloop.new_event_loop()
+    else:
+        return asyncio.SelectorEventLoop()

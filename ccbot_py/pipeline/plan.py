@@ -7,19 +7,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ccbot_py.errors import UsageError, masked
 from ccbot_py.fetch.progress import Progress
+from ccbot_py.outcomes import Watcher
 from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.settings.load import chosen_settings
 from ccbot_py.transport.network.devserver import basic_auth
 from ccbot_py.transport.router import Mount, is_source, portable_source, start_page
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import parse_target
-
-if TYPE_CHECKING:
-    from ccbot_py.fetch.fetcher import Watcher
 
 
 @dataclass
@@ -33,11 +31,12 @@ class Plan:
     settings: dict[str, Any] = field(default_factory=dict)  # only those that the user chose
     now: float | None = None
     refetch: bool = False
+    cluster: str | None = None
     # More TransportOptions, such as secret_headers. They are never stored.
     transport: dict[str, Any] = field(default_factory=dict)
     waits_file: Path | None = None
     home: Path | None = None  # whose waits and opt-outs apply, if not the directory's own
-    watcher: "Watcher | None" = None  # sees each row as it is written, in the fetcher's thread
+    watcher: Watcher | None = None
     signals: SignalsWanted | None = None
     # Gives a reason to pass over a new link. Seeds, sitemaps and redirects do not go through it.
     link_filter: Callable[[str], str | None] | None = None
@@ -55,6 +54,7 @@ def make_plan(
     robots: Path | str | None = None,
     now: str | date | float | None = None,
     refetch: bool = False,
+    cluster: str | None = None,
     settings: Path | str | None = None,
     values: Mapping[str, Any] | None = None,
 ) -> Plan:
@@ -76,6 +76,7 @@ def make_plan(
         settings=chosen_settings(settings, values),
         now=parse_time(now),
         refetch=refetch,
+        cluster=cluster,
         transport={"secret_headers": _passwords(targets, mounts)},
     )
 

@@ -63,3 +63,8 @@ def end(manifest: Manifest) -> None:
 
 def clock_start(run: Run, virtual: bool) -> float:
     return run.clock if virtual or run.now is not None else time.time()
+
+
+def wait_log_name(run: Run) -> str:
+    """Checks and crawls share one log, and each has a run numbered 1."""
+    return f"{run.id}@{run.wall_started}"

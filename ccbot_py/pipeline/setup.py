@@ -22,7 +22,7 @@ class Setup:
         sources: dict[str, object] = {**manifest.mounts, **dict(plan.mounts)}
         self._absent = [prefix for prefix, source in sources.items() if source is None]
         sources |= dict.fromkeys(self._absent, _Absent())
-        self.mounts = [Mount(prefix, source) for prefix, source in sources.items()]
+        mounts = [Mount(prefix, source) for prefix, source in sources.items()]
         robots_file = manifest.robots_file if manifest.robots_sites else None
         named = NamedHosts(seed_origins)
         self.options = TransportOptions(
@@ -37,14 +37,23 @@ class Setup:
             robots_sites=frozenset(manifest.robots_sites),
             **plan.transport,
         )
-        self.router = self.new_router()
+        self.router = Router(mounts, self.options)
         self.identity = Identity(settings, self.router, named)
         self._ledger = Ledger.load(plan.home or plan.directory)
         self.scope = Scope(settings, self.router, named, self.identity.may_roam, self._opted_out)
-        self.simulated = "" in self.router.routes
+        self.settings = settings
 
-    def new_router(self) -> Router:
-        return Router(self.mounts, self.options)
+    def router_for_task(self, siblings: int) -> Router:
+        """Sockets belong to one event loop, and tasks share the limit on one address."""
+        if self.router.in_process:
+            return self.router
+        return self.router.with_options(
+            max_per_address=max(self.options.max_per_address // siblings, 1),
+            max_connections=self.connections_for_task(siblings),
+        )
+
+    def connections_for_task(self, siblings: int) -> int:
+        return max(self.options.max_connections // siblings, 1)
 
     def must_have_sources(self) -> None:
         if self._absent:

@@ -1,5 +1,6 @@
-"""The stages, and the run that is made of them: inject, then generate, fetch and update, then
-rank, dedup and release.
+"""A run from start to end: inject, the crawl loop, then dedup, rank and release.
+
+Each stage is also a command of its own.
 """
 
 import time
@@ -7,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import duckdb
 from filelock import FileLock, Timeout
@@ -24,7 +24,7 @@ from ccbot_py.crawldb.ranking import GRAPH_CRAWLS, Ranks, link_graph
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.crawldb.store.manifest import Run, crawl_id
-from ccbot_py.crawldb.store.sql import Store, open_store
+from ccbot_py.crawldb.store.sql import Store, map_here, open_store
 from ccbot_py.crawldb.store.views import state_counts
 from ccbot_py.crawldb.update import journal_rows, update
 from ccbot_py.errors import RunError, UsageError
@@ -32,18 +32,19 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.outcomes import STATUSES
 from ccbot_py.pipeline import remembered, runs
+from ccbot_py.pipeline.crawl import crawl_loop
+from ccbot_py.pipeline.executor import Executor
 from ccbot_py.pipeline.plan import Plan
+from ccbot_py.pipeline.probe import probe
 from ccbot_py.pipeline.result import CrawlResult, NothingCrawled, describe_run, failure
+from ccbot_py.pipeline.rounds import Rounds
 from ccbot_py.pipeline.seeding import Seeding
 from ccbot_py.pipeline.setup import Setup
-from ccbot_py.pipeline.supply import RunSupply
+from ccbot_py.pipeline.task_folder import take_over
 from ccbot_py.policies.load import load_policy
 from ccbot_py.rank.publish import write_graph
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import Settings
-
-if TYPE_CHECKING:
-    from ccbot_py.pipeline.fetch_task import Fetching
 
 
 @contextmanager
@@ -54,8 +55,10 @@ def open_stages(plan: Plan) -> Iterator["Stages"]:
         if plan.urls or plan.seeds_file or plan.mounts:
             directory.create()
         with directory.writing(), open_store(directory, directory.scratch / "spill") as store:
+            take_over(directory)
             stages = Stages(plan, store)
             with stages.held:
+                stages.update()
                 yield stages
     except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
         cause = str(error).splitlines()[0]
@@ -80,7 +83,7 @@ class Stages:
         self._ranks = Ranks(store, scoring, settings.ranks)
         self._last_run: Run | None = None
         self.warnings: list[str] = []
-        self.updated = update(self._merger)  # outcomes that were still in the journal
+        self.updated = 0  # outcomes that were still in a journal
 
     @cached_property
     def setup(self) -> Setup:
@@ -101,19 +104,18 @@ class Stages:
         self._inject()
         open_run = self.store.manifest.open_run
         run = self._run(staged=False)
-        supply = RunSupply(self._merger, self.generator, run, by_hand=False)
         try:
-            self._fetch(run, supply)
+            cuts = self._fetch(run, by_hand=False)
         except KeyboardInterrupt:
-            self.store.directory.load()  # it may have come in the middle of a checkpoint
+            self.store.directory.load()  # it may have come in the middle of an update
+            self.store.map = map_here
             update(self._merger)
             raise
-        update(self._merger)
         if not (interrupted := self.plan.stop.is_set()):
             self.dedup()
             if not self.settings.only_warc and self.store.manifest.unreleased:
                 self.release(rebuild=False)
-        result = describe_run(self.store, run, supply.cuts)
+        result = describe_run(self.store, run, cuts)
         result.resumed, result.interrupted = open_run is run, interrupted
         result.virtual_clock, result.warnings = self.setup.router.in_process, self.warnings
         result.host_notes = self.setup.router.host_notes()
@@ -134,6 +136,9 @@ class Stages:
         added = self._inject()
         self._commit()
         return added
+
+    def update(self) -> None:
+        self.updated += update(self._merger)
 
     def generate(self) -> Selection:
         run = self._run(staged=True)
@@ -159,7 +164,7 @@ class Stages:
         manifest = self.store.manifest
         if not (run := manifest.open_run) or not manifest.fetch_list:
             return Funnel(crawl_id(time.time()), status=dict.fromkeys(STATUSES, 0))
-        self._fetch(run, RunSupply(self._merger, self.generator, run, by_hand=True))
+        self._fetch(run, by_hand=True)
         manifest.fetch_list = None
         self._commit()
         pending = [folder / journal.OUTCOMES for folder in self.store.directory.journals()]
@@ -202,7 +207,8 @@ class Stages:
         manifest = self.store.manifest
         self.rank()
         self.plan.progress.stage = "indexing"
-        build_release(self.store.directory.root, None if rebuild else manifest.unreleased, rebuild)
+        root, crawls = self.store.directory.root, None if rebuild else manifest.unreleased
+        build_release(root, crawls, rebuild, self.store.map, self.settings.workers)
         manifest.unreleased = []
         if manifest.open_run and manifest.open_run.staged:
             runs.end(manifest)
@@ -211,7 +217,8 @@ class Stages:
     def probe(self, url: str, user_agent: str | None = None) -> Exchange:
         """After `crawl`: one request that waits its turn and is not recorded. Raises FetchError."""
         assert self._last_run
-        return self._fetching(self._last_run).probe(url, user_agent)
+        home = self.plan.home or self.plan.directory
+        return probe(self.setup, self._last_run, home, url, user_agent)
 
     def _inject(self) -> int:
         """Nothing is committed, so seeds that the checks in `setup` refuse leave no trace."""
@@ -242,21 +249,25 @@ class Stages:
         remembered.remember_settings(self.store.manifest, self._chosen)
         self.store.directory.commit()
 
-    def _fetch(self, run: Run, supply: RunSupply) -> None:
+    def _fetch(self, run: Run, by_hand: bool) -> dict[str, int]:
+        """Returns how many due URLs each budget left out."""
         self.setup.must_have_sources()
         remembered.must_have_secrets(self.store.manifest, self.plan)
         if not self.setup.router.in_process:
             self._be_the_only_fetcher()
         self._last_run = run
-        self.plan.progress.stage = "generating"
-        past = supply.past()
-        if supply.start() or past.targets:
-            fetching = self._fetching(run)
-            self.plan.progress.stage, self.plan.progress.began = "fetching", time.monotonic()
-            try:
-                fetching.fetch(supply, past)
-            finally:
-                journal.recover(self.store.directory.root, self.store.directory.journals())
+        executor = self._executor()
+        groups = self.settings.groups or executor.groups
+        rounds = Rounds(self.plan, self.setup, self.generator, run, groups, by_hand)
+        crawl_loop(rounds, executor, self._merger)
+        return rounds.cuts
+
+    def _executor(self) -> Executor:
+        if not self.plan.cluster:
+            return Executor(self.plan, self.store.directory)
+        from ccbot_py.pipeline.cluster import open_cluster
+
+        return self.held.enter_context(open_cluster(self.plan, self.store, self.setup))
 
     def _be_the_only_fetcher(self) -> None:
         """A check has a directory of its own, but the same hosts as the crawl beside it."""
@@ -265,11 +276,6 @@ class Stages:
             self.held.enter_context(FileLock(home / "state" / "fetcher.lock", blocking=False))
         except Timeout:
             raise RunError(f"{home} is locked: another ccbot is fetching for it") from None
-
-    def _fetching(self, run: Run) -> "Fetching":
-        from ccbot_py.pipeline.fetch_task import Fetching  # Scrapy is slow to import
-
-        return Fetching(self.plan, self.setup, self.generator, run)
 
     def _latest_time(self) -> float:
         """A crawl that was left alone for a year has not thereby lost its links."""

@@ -1,8 +1,21 @@
-"""How domains share a page budget. The generator and the frontier both use this."""
+"""How domains share a page budget."""
+
+import math
 
 import numpy as np
+from msgspec import Struct
 
 from ccbot_py.policies.columns import Column
+
+
+class Quotas(Struct, frozen=True):
+    """What generate allows one fetch task. The frontier only counts these down."""
+
+    pages: float = math.inf  # outcomes in all
+    run_pages: float = math.inf  # what is left of the run's budget, for all its tasks and rounds
+    by_domain: dict[str, int] | None = None  # None when domains do not compete
+    more_to_come: bool = False  # part of the budget is held back for later rounds
+    taken: dict[str, int] = {}  # the run's outcomes so far, by host
 
 
 def host_budget(position: int) -> int:
@@ -33,7 +46,6 @@ def apportion(pages: int, weight: Column, taken: Column, demand: Column, best: C
     return share.astype(np.int64)
 
 
-def weighted(value: Column | float, weight: Column | float) -> Column | float:
+def weighted(value: Column, weight: Column) -> Column:
     """A sort value that compares across domains. More weight helps a negative value too."""
-    result: Column | float = value * weight ** ((value >= 0) * 2 - 1)
-    return result
+    return np.where(value >= 0, value * weight, value / weight)

@@ -28,6 +28,7 @@ class State(IntEnum):
 
 @dataclass
 class Pages:
+    url: Column  # Python strings
     key: Column  # a 64-bit hash of the URL, for repeatable randomness
     seed_score: Column  # 0 unless the URL is a seed
     inlinks: Column  # pages that link here

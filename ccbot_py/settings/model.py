@@ -134,6 +134,10 @@ class Settings(Struct, frozen=True, kw_only=True):
         Annotated[int, Meta(ge=0, le=64)] | None,
         about("Processes for page work; unset, one a core and at most 8"),
     ] = None
+    groups: Annotated[
+        Annotated[int, Meta(ge=1, le=256)] | None,
+        about("Fetch tasks in a round, each with its own domains; unset, 1, or 8 on a cluster"),
+    ] = None
     scrapy: Annotated[
         dict[str, Any], about("Scrapy settings, such as `DOWNLOADER_MIDDLEWARES`")
     ] = {}

@@ -43,6 +43,7 @@ class Route(NamedTuple):
 
 class Router:
     def __init__(self, mounts: Sequence[Mount] = (), options: TransportOptions | None = None):
+        self._mounts = mounts
         self._options = options = options or TransportOptions()
         for headers in options.secret_headers.values():
             if problem := unsendable(headers):
@@ -60,6 +61,13 @@ class Router:
         for prefix in sorted(filter(None, sources), key=len, reverse=True):
             self._prefixes.setdefault(parts.origin(prefix), []).append(prefix)
         self.in_process = {route.kind for route in self.routes.values()} == {"in-process"}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy, here or on another machine, has connections and open files of its own."""
+        return Router, (self._mounts, self._options)
+
+    def with_options(self, **changes: object) -> "Router":
+        return Router(self._mounts, replace(self._options, **changes))
 
     def covers(self, url: str) -> bool:
         return not self.routes or self._mounted(url) is not None

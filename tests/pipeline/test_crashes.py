@@ -6,15 +6,15 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 import msgspec
 import pytest
 
 from ccbot_py import RunError, UsageError
+from ccbot_py.crawldb import fetchlist
 from ccbot_py.crawldb.store.views import open_views
-from ccbot_py.fetch import checkpoints
+from ccbot_py.fetch import fetcher
 from ccbot_py.frontier import queues as frontier
 from tests.support import crashes
 from tests.support.cli import CCBOT, ccbot, ccbot_json
@@ -60,20 +60,10 @@ def test_a_live_crawl_is_locked_readable_and_deaf(tmp_path):
     with web.serve() as at:
         command = ["crawl", at("a"), "-d", tmp_path, "--set", "read_timeout=120"]
         with running(command, until=web.page_urls) as process:
-            assert listening_ports(process.pid) == []
+            assert crashes.listening_ports(process.pid) == []
             with pytest.raises(RunError, match="locked"), web.stages(tmp_path):
                 pass
             assert ccbot_json("db", "stats", "-d", tmp_path)["urls"] == 1
-
-
-def listening_ports(pid):
-    sockets = set()
-    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
-        with suppress(FileNotFoundError):  # closed since it was listed
-            sockets.add(str(descriptor.readlink()))
-    tables = [Path(f"/proc/{pid}/net/{name}") for name in ("tcp", "tcp6")]
-    rows = [row.split() for t in tables if t.exists() for row in t.read_text("ascii").splitlines()]
-    return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
 
 
 def test_a_disk_that_takes_no_more_ends_with_status_3_and_resumes(tmp_path):
@@ -131,10 +121,11 @@ def test_2000_hosts_need_no_more_than_256_open_files(tmp_path):
     assert funnel["status"]["success"] == funnel["fetch_total"] == 2000
 
 
-def test_checkpoints_beside_a_live_fetcher_lose_and_double_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoints, "MAX_ROWS", 40)
-    for module in frontier, checkpoints:
-        monkeypatch.setattr(module, "CAPACITY", 20)
+def test_rounds_and_updates_beside_a_live_fetcher_lose_and_double_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(fetcher, "MAX_ROWS", 200)
+    monkeypatch.setattr(fetcher, "JOURNAL_SECONDS", 0.1)
+    monkeypatch.setattr(frontier, "CAPACITY", 20)
+    monkeypatch.setattr(fetchlist, "PIECE_ROWS", 10)
     web = crashes.busy_web()
     with web.serve() as at:
         result = crawl(*(at(f"h{n}") for n in range(crashes.HOSTS)), dir=tmp_path, only_warc=False)

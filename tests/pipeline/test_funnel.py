@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from ccbot_py.crawldb import generate, merge, shuffle
-from ccbot_py.fetch import checkpoints
+from ccbot_py.crawldb import fetchlist, generate, merge, shuffle
+from ccbot_py.fetch import fetcher
 from ccbot_py.frontier import queues as frontier
 from tests.support.random_web import random_web
 from tests.support.webs import sql, states
@@ -63,18 +63,18 @@ def test_they_hold_over_a_run_that_is_stopped_and_resumed(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_checkpoints_overflow_and_partitions_change_nothing(tmp_path, monkeypatch, seed):
+def test_short_rounds_overflow_and_partitions_change_nothing(tmp_path, monkeypatch, seed):
     web, seeds = random_web(seed, errors=False, chains=False)
     roomy = web.crawl(tmp_path / "roomy", *seeds)
     web.log.clear()
-    monkeypatch.setattr(checkpoints, "MAX_ROWS", 25)
+    monkeypatch.setattr(fetcher, "MAX_ROWS", 25)
     monkeypatch.setattr(merge, "PARTITION_ROWS", 40)
     monkeypatch.setattr(merge, "SLICE_ROWS", 16)
     monkeypatch.setattr(shuffle, "SORT_ROWS", 30)
     monkeypatch.setattr(generate, "SLICE_ROWS", 16)
     monkeypatch.setattr(frontier, "SHORT_QUEUE", 1)
-    for module in frontier, checkpoints:
-        monkeypatch.setattr(module, "CAPACITY", 6)
+    monkeypatch.setattr(frontier, "CAPACITY", 6)
+    monkeypatch.setattr(fetchlist, "PIECE_ROWS", 3)
     tight = web.crawl(tmp_path / "tight", *seeds)
     assert_adds_up(web, tight, tmp_path / "tight")
     assert tight.status == roomy.status

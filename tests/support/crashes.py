@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from warcio import ArchiveIterator
@@ -16,11 +17,11 @@ from tests.support.cli import ccbot, ccbot_json
 from tests.support.webs import Reply, Web, page, plain, redirect, sql
 
 HOSTS, PAGES = 4, 120
-# The command, changed only so that a short crawl has checkpoints to be killed in.
-OFTEN_CHECKPOINTING = [
+# The command, changed only so that a short crawl has several rounds and updates to be killed in.
+OFTEN_UPDATING = [
     sys.executable,
     "-c",
-    "from ccbot_py.fetch import checkpoints; checkpoints.MAX_ROWS = 150\n"
+    "from ccbot_py.fetch import fetcher; fetcher.MAX_ROWS = 300; fetcher.JOURNAL_SECONDS = 0.4\n"
     "from ccbot_py.cli.main import main; main()",
 ]
 
@@ -60,11 +61,19 @@ def is_running(pid):
         return False
 
 
+def listening_ports(pid):
+    sockets = set()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # closed since it was listed
+            sockets.add(str(descriptor.readlink()))
+    tables = [Path(f"/proc/{pid}/net/{name}") for name in ("tcp", "tcp6")]
+    rows = [row.split() for t in tables if t.exists() for row in t.read_text("ascii").splitlines()]
+    return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
+
+
 def kill_after(command, seconds, worker=False, how=signal.SIGKILL):
     """Returns the exit status, which is 0 if the crawl was over by then."""
-    process = subprocess.Popen(
-        [*OFTEN_CHECKPOINTING, *map(str, command)], stdout=subprocess.DEVNULL
-    )
+    process = subprocess.Popen([*OFTEN_UPDATING, *map(str, command)], stdout=subprocess.DEVNULL)
     time.sleep(seconds)
     workers = children(process.pid)
     if process.poll() is None:

@@ -96,9 +96,13 @@ class Web:
             return stages.crawl()
 
     @contextmanager
-    def serve(self):
-        """On loopback, where `NAME.localhost:PORT` answers as `http://NAME`. Yields that map."""
-        web = self
+    def serve(self, addresses=None):
+        """On loopback, where `NAME.localhost:PORT` answers as `http://NAME`. Yields that map.
+
+        In a network namespace of its own, `addresses` can give each name an address instead.
+        """
+        web, hosts = self, addresses or {}
+        names = {address: name for name, address in hosts.items()}
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
@@ -106,7 +110,8 @@ class Web:
 
             def do_GET(self):
                 start = time.monotonic()
-                name = self.headers["Host"].rpartition(".localhost")[0]
+                host = self.headers["Host"].partition(":")[0]
+                name = names.get(host) or host.rpartition(".localhost")[0]
                 url = f"http://{name}{self.path}"
                 reply, body = web.reply(url, self.headers)
                 web.log.append(hit := Hit(url, start, start, dict(self.headers)))
@@ -128,10 +133,11 @@ class Web:
             def handle_error(self, *args):
                 pass  # tests kill the client
 
-        with Server(("127.0.0.1", 0), Handler) as server:
+        with Server(("" if hosts else "127.0.0.1", 0), Handler) as server:
             threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
             try:
-                yield lambda name: f"http://{name}.localhost:{server.server_port}"
+                port = server.server_port
+                yield lambda name: f"http://{hosts.get(name, name + '.localhost')}:{port}"
             finally:
                 server.shutdown()
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from ccbot_py.audit.evidence.expectations import Expectations
-from ccbot_py.frontier.supply import url_key
 from ccbot_py.policies.columns import Pages, Terms
 from ccbot_py.policies.scoring import Harmonic
+from ccbot_py.urls.keys import url_key
 
 SAMPLE_SIZE = 25  # linked URLs with one path and the same parameter names
 _MAX_PATTERNS = 20  # sets of parameter names for one path; facets combine without end

@@ -39,6 +39,7 @@ def crawl(
     now: o.Now = None,
     refetch: o.Refetch = False,
     only_warc: o.OnlyWarc = False,
+    cluster: o.Cluster = None,
     settings: o.SettingsFile = None,
     set: o.Set = None,
     json: o.Json = False,

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import secrets
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -34,7 +35,7 @@ class Directory:
         self.state = self.root / "state"
         self.scratch = self.state / "scratch"
         self.manifest = Manifest()
-        self._numbers = itertools.count()
+        self.tasks = self.state / "tasks"
 
     @property
     def exists(self) -> bool:
@@ -96,7 +97,11 @@ class Directory:
     def new_path(self, table: str) -> str:
         """A name, from state/, for a file of the next commit."""
         (self.state / table).mkdir(exist_ok=True)
-        return f"{table}/g{self.manifest.generation + 1:06}-{next(self._numbers)}.parquet"
+        return f"{table}/g{self.manifest.generation + 1:06}-{secrets.randbits(60)}.parquet"
+
+    def scratch_path(self) -> Path:
+        """Names are drawn at random, since several machines may be writing."""
+        return self.scratch / f"{secrets.token_hex(8)}.parquet"
 
     def commit(self) -> None:
         self.manifest.version = FORMAT_VERSION

@@ -1,8 +1,15 @@
 """The columns of the stored tables. Times are epoch seconds on the crawl's clock."""
 
+from types import UnionType
+from typing import get_args
+
+from msgspec import structs
+
+from ccbot_py.outcomes import Outcome, Row, SideRequest
+
 CRAWLDB = {
     "url": "VARCHAR",
-    "key": "UBIGINT",  # see fetch.supply.url_key
+    "key": "UBIGINT",  # see urls.keys
     "origin": "VARCHAR",
     "domain": "VARCHAR",  # registered, by the ICANN part of the Public Suffix List
     "shard": "INTEGER",  # a hash of the domain; modulo the number of partitions, the partition
@@ -41,57 +48,27 @@ CRAWLDB = {
 DEPTH_SHIFT = 48
 FOUND = "((({depth})::BIGINT << 48) + (({seq})::BIGINT << 16) + least({place}, 65535))"
 
-_ROW = {
-    "run": "INTEGER",
-    "seq": "BIGINT",
-    "url": "VARCHAR",
-    "reason": "VARCHAR",
-    "detail": "VARCHAR",
-    "started": "DOUBLE",
-    "ended": "DOUBLE",
-    "captured": "DOUBLE",
-    "wait": "DOUBLE",
-    "http_status": "INTEGER",
-    "bytes": "BIGINT",
-    "truncated": "VARCHAR",
-    "target": "VARCHAR",
-    "links": "VARCHAR[]",
-    "unfollowed": "VARCHAR[][]",
-    "hosts": "VARCHAR[]",
-    "filename": "VARCHAR",
-    "offset": "BIGINT",
-    "length": "BIGINT",
-    "signals": "VARCHAR",
+_SQL_TYPES: dict[object, str] = {
+    str: "VARCHAR",
+    int: "BIGINT",
+    float: "DOUBLE",
+    bool: "BOOLEAN",
+    list[str]: "VARCHAR[]",
+    list[float]: "DOUBLE[]",
+    list[float | None]: "DOUBLE[]",
+    list[tuple[str, str]]: "VARCHAR[][]",
 }
 
-# These two mirror Outcome and SideRequest in ccbot_py.outcomes.
-OUTCOMES = _ROW | {
-    "status": "VARCHAR",
-    "fetch_state": "VARCHAR",
-    "listed": "BOOLEAN",
-    "depth": "INTEGER",
-    "hops": "INTEGER",
-    "followed": "BOOLEAN",
-    "server": "VARCHAR",
-    "server_time": "DOUBLE",
-    "http_version": "VARCHAR",
-    "tls_version": "VARCHAR",
-    "ip": "VARCHAR",
-    "media_type": "VARCHAR",
-    "links_cut": "BOOLEAN",
-    "digest": "VARCHAR",
-}
-REQUESTS = _ROW | {
-    "kind": "VARCHAR",
-    "origin": "VARCHAR",
-    "text": "VARCHAR",
-    "content_type": "VARCHAR",
-    "crawl_delay": "DOUBLE",
-    "sitemaps": "VARCHAR[]",
-    "priorities": "DOUBLE[]",
-    "intervals": "DOUBLE[]",
-    "problems": "VARCHAR[]",
-}
+
+def _columns(row: type[Row]) -> dict[str, str]:
+    columns = {}
+    for field in structs.fields(row):
+        is_optional = isinstance(field.type, UnionType)
+        columns[field.name] = _SQL_TYPES[get_args(field.type)[0] if is_optional else field.type]
+    return columns
+
+
+OUTCOMES, REQUESTS = _columns(Outcome), _columns(SideRequest)
 
 # SQL for the parts of a normalised URL.
 ORIGIN = "regexp_extract({url}, '^[a-z]+://[^/]+')"
@@ -110,8 +87,8 @@ def due_from(table: str = "") -> str:
 def features(now: float) -> str:
     """SQL for the columns of policies.columns.Pages, in order."""
     return f"""
-        key, coalesce(seed_score, 0) AS seed_score, inlinks, coalesce(priority, 0) AS priority,
-        found >> {DEPTH_SHIFT} AS depth, state, retries,
+        url, key, coalesce(seed_score, 0) AS seed_score, inlinks,
+        coalesce(priority, 0) AS priority, found >> {DEPTH_SHIFT} AS depth, state, retries,
         greatest(0, floor(({now!r} - next_fetch) / 86400)) AS overdue_days,
         CASE WHEN seed_score IS NULL THEN greatest(0, floor(({now!r} - last_seen) / 86400))
              ELSE 0 END AS unseen_days"""

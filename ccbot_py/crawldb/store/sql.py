@@ -1,7 +1,9 @@
 """SQL over the state's Parquet files."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from ccbot_py.errors import RunError
 MEMORY_LIMIT = "400MB"
 MAX_THREADS = 4  # each needs its share of that memory
 BATCH_BYTES = 32_000_000  # of URLs that are sorted or merged at once
+
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 
 def quoted(text: str | Path) -> str:
@@ -45,28 +49,33 @@ def empty(columns: Mapping[str, str]) -> str:
 class Store:
     def __init__(self, directory: Directory, spill: Path) -> None:
         self.directory = directory
-        self.db = duckdb.connect(
+        self._spill = spill
+        # Calls a function on each item. A cluster puts in one that does so on its workers.
+        self.map: Map = map_here
+        self.width = 1  # how many calls `map` makes at once
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy, here or on another machine, has a connection of its own."""
+        return Store, (self.directory, self.directory.scratch_path().with_suffix(""))
+
+    @cached_property
+    def db(self) -> duckdb.DuckDBPyConnection:
+        db = duckdb.connect(
             config={
                 "memory_limit": MEMORY_LIMIT,
-                "temp_directory": str(spill),
+                "threads": min(os.cpu_count() or 1, MAX_THREADS),
+                "temp_directory": str(self._spill),
                 "autoinstall_known_extensions": False,
                 "preserve_insertion_order": False,
                 "enable_external_file_cache": False,
                 "write_buffer_row_group_count": 1,
-                # Give memory back between checkpoints.
+                # Give memory back between stages.
                 "allocator_flush_threshold": "16MB",
                 "allocator_bulk_deallocation_flush_threshold": "16MB",
             }
         )
-        self._threads = min(self.value("SELECT current_setting('threads')"), MAX_THREADS)
-        self.run(f"SET threads = {self._threads}; SET enable_progress_bar = false")
-
-    @contextmanager
-    def in_background(self) -> Iterator[None]:
-        """Leave the other cores to the fetcher."""
-        self.run("SET threads = 1")
-        yield
-        self.run(f"SET threads = {self._threads}")
+        db.execute("SET enable_progress_bar = false")
+        return db
 
     @property
     def manifest(self) -> Manifest:
@@ -118,14 +127,32 @@ class Store:
         rows = self.value(f"COPY ({select}) TO {target} ({options}, USE_TMP_FILE false)")
         return Part(path, rows)
 
+    def write_scratch(self, select: str, group_rows: int = 60_000) -> tuple[Path, int]:
+        """A file that passes rows from one step to the next, and how many it has."""
+        path = self.directory.scratch_path()
+        return path, self.value(
+            f"COPY ({select}) TO {quoted(path)} ({parquet_options(group_rows)})"
+        )
+
     def rewrite(self, partition: int, select: str) -> None:
         """Replace a partition of the CrawlDb at the next commit."""
-        part = self.manifest.crawldb[partition] = self.write("crawldb", select)
-        if not part.rows:
-            del self.manifest.crawldb[partition]
+        self.rewrite_each([partition], lambda _: select)
+
+    def rewrite_each(self, partitions: list[int], select: Callable[[int], str]) -> None:
+        """The same for several, through `map`. So `select` cannot rely on our temporary tables."""
+        parts = self.map(lambda number: self.write("crawldb", select(number)), partitions)
+        for number, part in zip(partitions, parts, strict=True):
+            self.manifest.crawldb[number] = part
+            if not part.rows:
+                del self.manifest.crawldb[number]
 
     def close(self) -> None:
-        self.db.close()
+        if "db" in self.__dict__:
+            self.db.close()
+
+
+def map_here(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    return [function(item) for item in items]
 
 
 @contextmanager

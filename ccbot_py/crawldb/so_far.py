@@ -1,0 +1,52 @@
+"""What a run has done so far, as its next round needs to know."""
+
+from ccbot_py.crawldb.store import schema
+from ccbot_py.crawldb.store.manifest import Run
+from ccbot_py.crawldb.store.sql import Store
+
+_HOST = schema.HOST.format(url="url")
+
+
+def outcomes_by_host(store: Store, run: Run) -> dict[str, int]:
+    if not run.outcomes:
+        return {}
+    return dict(
+        store.rows(
+            f"SELECT {_HOST}, count(*) FROM {store.outcomes([run.id])} GROUP BY ALL ORDER BY ALL"
+        )
+    )
+
+
+def open_redirects(store: Store, run: Run) -> list[tuple[str, int, int]]:
+    """URL, depth and hops of each redirect's target that is to be followed and has no outcome."""
+    if not run.outcomes:
+        return []
+    outcomes = store.outcomes([run.id])
+    return store.rows(f"""
+        SELECT target, min(depth), min(hops) + 1 FROM {outcomes}
+        WHERE status = 'redirect' AND links IS NOT NULL AND followed IS DISTINCT FROM false
+          AND target NOT IN (SELECT url FROM {outcomes})
+        GROUP BY target ORDER BY count(followed) DESC, min(seq)""")
+
+
+def sitemaps_read(store: Store, run: Run) -> dict[str, tuple[str, int, list[str]]]:
+    """By URL: for which origin, how many URLs it gave, and the sitemaps that it leads to."""
+    if not store.manifest.has_rows(run):
+        return {}
+    rows = store.rows(f"""
+        SELECT url, origin, coalesce(len(links), 0),
+               coalesce(sitemaps, if(target IS NULL, [], [target]))
+        FROM {store.requests([run.id])} WHERE kind = 'sitemap' AND started IS NOT NULL""")
+    return {url: (origin, urls, sitemaps) for url, origin, urls, sitemaps in rows}
+
+
+def listed_by_host(store: Store, run: Run) -> dict[str, int]:
+    """The URLs on the fetch list that have no outcome yet."""
+    if not (fetch_list := store.manifest.fetch_list):
+        return {}
+    done = f"(SELECT key FROM {store.crawldb()} WHERE last_run = {run.id})"
+    return dict(
+        store.rows(f"""
+        SELECT {_HOST}, count(*) FROM {store.table(fetch_list.parts, {})}
+        ANTI JOIN {done} USING (key) GROUP BY ALL ORDER BY ALL""")
+    )
