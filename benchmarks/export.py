@@ -24,7 +24,7 @@ def export(home, runs):
         root, file = home / f"{size}", home / f"{size}.parquet"
         _write_release(root, size)
         cost = measure([*CCBOT, "export", file, "-d", root], home)
-        rows = duckdb.read_parquet(str(file)).count("*").fetchone()[0]
+        [(rows,)] = duckdb.read_parquet(str(file)).aggregate("count(*)").fetchall()
         assert rows == size - size // COPY_EVERY
         row(
             f"{size:,}", f"{rows:,}", f"{cost.wall:.0f}", f"{cost.cpu:.0f}", f"{cost.megabytes:.0f}"

@@ -8,16 +8,18 @@ from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ccbot_py.archive.reader import record_at, stored_exchange
-from ccbot_py.archive.stored import parse_stored
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.parse import Page
-from ccbot_py.release.index.zipnum import indexed_crawls
+from ccbot_py.release.index.zipnum import Row, indexed_crawls
 from ccbot_py.release.inventory import crawls_on_disk
-from ccbot_py.release.rows import Row, matching_rows
+from ccbot_py.release.rows import matching_rows
 from ccbot_py.urls.patterns import absolute_url, parse_pattern, split_pattern, wide_prefixes
+
+# The WARC reader and the HTML parser are imported on first use: a lookup needs neither.
+if TYPE_CHECKING:
+    from ccbot_py.page.parse import Page
 
 _EVERYTHING = [""]  # as prefixes of index lines
 
@@ -45,6 +47,8 @@ class ArchivedPage:
 
     @cached_property
     def response(self) -> Exchange:
+        from ccbot_py.archive.reader import record_at, stored_exchange
+
         path = self._root / self.row["filename"]
         return stored_exchange(record_at(path, int(self.row["offset"]), int(self.row["length"])))
 
@@ -81,7 +85,9 @@ class ArchivedPage:
         return self._parsed.nofollow
 
     @cached_property
-    def _parsed(self) -> Page:
+    def _parsed(self) -> "Page":
+        from ccbot_py.archive.stored import parse_stored
+
         return parse_stored(self.response, max_links=sys.maxsize)
 
 

@@ -4,13 +4,16 @@ import gzip
 import zlib
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, field, json, structs
 
 from ccbot_py.archive.layout import segment_path
 from ccbot_py.errors import RunError
-from ccbot_py.release.drafts import Drafts
 from ccbot_py.release.inventory import Serial, serials_named
+
+if TYPE_CHECKING:  # its lock is slow to import, and readers take none
+    from ccbot_py.release.drafts import Drafts
 
 COLLINFO = "collinfo.json"
 DEFAULT_SERVER = "http://127.0.0.1:8080"
@@ -55,12 +58,12 @@ def encode_collinfo(collections: list[Collection]) -> bytes:
     return json.format(json.encode(newest_first)) + b"\n"
 
 
-def draft_list(drafts: Drafts, crawl_id: str, name: str, paths: list[str]) -> None:
+def draft_list(drafts: "Drafts", crawl_id: str, name: str, paths: list[str]) -> None:
     text = "".join(f"{path}\n" for path in paths)
     drafts.new(_list_path(crawl_id, name)).write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
-def draft_segment_lists(drafts: Drafts, serials: list[Serial]) -> None:
+def draft_segment_lists(drafts: "Drafts", serials: list[Serial]) -> None:
     crawl_id = serials[0].crawl_id
     segments = sorted({f"{segment_path(crawl_id, serial.segment)}/" for serial in serials})
     draft_list(drafts, crawl_id, "segment", segments)

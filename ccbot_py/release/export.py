@@ -15,7 +15,7 @@ from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.release.api import ArchivedPage, Release
 from ccbot_py.release.export_file import ExportRow, write_export
 from ccbot_py.release.index.sort import sort_in_little_memory
-from ccbot_py.release.rows import Row
+from ccbot_py.release.index.zipnum import Row
 
 _decode_row = json.Decoder(Row).decode
 

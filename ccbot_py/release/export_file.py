@@ -48,6 +48,8 @@ def write_export(path: Path, rows: Iterable[ExportRow]) -> None:
     target = path.resolve()  # a link stays a link
     try:
         with atomic_write(target) as file:
+            if target.exists():
+                shutil.copymode(target, file.name)  # a private file stays private
             if suffix == ".parquet":
                 _write_parquet(file, _lines(rows), target.parent)
             elif suffix == ".jsonl.gz":

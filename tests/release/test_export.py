@@ -108,11 +108,13 @@ def test_only_an_export_is_replaced(root, tmp_path, name):
     folder = tmp_path / "it's [k=v]"
     folder.mkdir()
     release, path = open_release(root), folder / name
-    path.touch()
+    path.touch(0o600)
+    mode = path.stat().st_mode
     export(release, path, f"{SITE}/odd")
     small = path.stat().st_size
     export(release, path)
     assert path.stat().st_size > small
+    assert path.stat().st_mode == mode
 
     (tmp_path / name).write_bytes(path.read_bytes())
     labelled = tmp_path / f"labelled-{name}"

@@ -10,12 +10,20 @@ from itertools import groupby
 from pathlib import Path
 
 import deflate
-from msgspec import Struct
+from msgspec import Struct, json
 
 from ccbot_py.errors import RunError
 
 BLOCK_LINES = 3000
 SHARD_BLOCKS = 100
+
+Row = dict[str, str]
+_decode_fields = json.Decoder(Row).decode
+
+
+def parse_line(line: bytes) -> Row:
+    key, timestamp, fields = line.split(b" ", 2)
+    return {"urlkey": key.decode(), "timestamp": timestamp.decode(), **_decode_fields(fields)}
 
 
 def index_folder(crawl_id: str) -> str:
@@ -26,6 +34,10 @@ def indexed_crawls(root: Path) -> list[str]:
     """Newest first."""
     files = root.glob(f"{index_folder('CC-MAIN-*')}/*")
     return sorted({path.parents[1].name for path in files}, reverse=True)
+
+
+def is_indexed(root: Path, crawl_id: str) -> bool:
+    return any((root / index_folder(crawl_id)).glob("*"))
 
 
 def all_lines(root: Path, crawl_id: str) -> Iterator[bytes]:

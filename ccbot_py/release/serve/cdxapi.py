@@ -12,9 +12,8 @@ from itertools import islice
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
-from ccbot_py.release.index.zipnum import Block, Index
+from ccbot_py.release.index.zipnum import Block, Index, Row, parse_line
 from ccbot_py.release.optout import Ledger
-from ccbot_py.release.rows import Row, parse_line
 from ccbot_py.release.serve.query import OUTPUTS, Query, moment, parse_query
 
 MAX_QUERY_SECONDS = 5.0

@@ -8,7 +8,7 @@ import re2  # type: ignore[import-untyped]
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
-from ccbot_py.release.rows import Row
+from ccbot_py.release.index.zipnum import Row
 from ccbot_py.urls.patterns import api_prefixes, split_pattern
 
 DEFAULT_LIMIT = 100_000

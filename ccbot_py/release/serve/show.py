@@ -5,7 +5,6 @@ from typing import Literal
 
 from ccbot_py.errors import RunError
 from ccbot_py.files import printable
-from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.release.api import ArchivedPage, Release
 from ccbot_py.release.optout import Ledger
@@ -72,6 +71,8 @@ def for_terminal(view: View) -> str:
 
 
 def _body(page: ArchivedPage) -> str:
+    from ccbot_py.page.charset import decode_body  # slow to import, and only `show` needs it
+
     if page.body and not _is_text(page.media_type):
         return f"[{len(page.body):,} bytes of {page.media_type}; --raw writes them to a file]"
     return decode_body(page.response)[1]
