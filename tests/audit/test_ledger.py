@@ -84,6 +84,19 @@ def test_text_on_most_pages_is_no_pages_own(tmp_path):
     assert not build(tmp_path, mended | {"index.html": ""}, recheck=True).fixed
 
 
+@pytest.mark.parametrize("area", ["main", "div"])
+def test_a_new_blogs_only_post_is_its_own_though_every_page_quotes_it(tmp_path, area):
+    def page(intro, *links):
+        return html(*links, body=f"<{area}>{intro}<p>{essay('tea', 3)}</p></{area}>{SCRIPT}")
+
+    pages = {"/post": page(""), "/green": page("<p>Green.</p>"), "/hot": page("<p>Hot.</p>")}
+    assert check(pages | {"/": page("<p>Hello.</p>", *pages)}, tmp_path, expect="/*").passed
+
+
+def test_a_blank_file_is_no_page_to_pass_on(tmp_path):
+    assert build(tmp_path, {"index.html": ""}).verdict == "incomplete"
+
+
 def test_many_shells_do_not_hide_behind_their_footer(tmp_path):
     files = {f"{n}.html": dressed(f'<h1>Tea {n}</h1><div id="root"></div>') for n in range(5)}
     result = build(tmp_path, files | {"index.html": dressed("<p>Hello.</p>", *files)})

@@ -176,6 +176,12 @@ def test_a_forbidden_pages_text_is_looked_for_under_other_urls(tmp_path):
     assert leaked(result) == {"/feed.xml", "/print.html", "/search.json"}
 
 
+def test_text_that_all_public_pages_share_with_a_forbidden_one_fails_nothing(tmp_path):
+    files = dict.fromkeys(["index.html", "paid/a.html"], document(body=essay("our terms")))
+    rules = {"robots.txt": f"{CCBOT}\nDisallow: /paid/"}
+    assert build(tmp_path, files | rules, forbid="/paid/*").passed
+
+
 def test_a_feed_of_pages_that_may_not_be_read_is_a_warning(tmp_path):
     xml = Reply(200, feed(essay("darjeeling")), {"Content-Type": "application/rss+xml"})
     web = site(

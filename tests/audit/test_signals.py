@@ -29,6 +29,7 @@ def signals(body, path="/a", **parts):
         '<div style="display: contents"><script>start()</script></div>',
         f'<main><div id="content">Loading...</div></main>{SCRIPT}',
         f"<h1>Contact</h1>{SCRIPT}",
+        f"<div>Tea Shop</div><h1>Pricing</h1><p>Loading…</p>{SCRIPT}",
         f"<p>Cookies help this shop to remember your basket from one visit to the next.</p>{SHELL}",
         f"{MENU}{SCRIPT}",
         f"<main><h1>Pricing</h1><p>Loading…</p></main>{SCRIPT}",

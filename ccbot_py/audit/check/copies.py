@@ -126,8 +126,10 @@ def _judge_hits(
             places = {key: at for key, at in originals[original].items() if key not in common}
             held = [at for passage, at in places.items() if passage in found]
             share, is_past_teaser = len(held) / len(places), max(held) > TEASER_WORDS
-            if url in html:  # a list of posts may well quote the whole of a short one
-                is_copy = is_past_teaser and share >= 0.8
+            if url in html:
+                # A list may quote the whole of a short post, and a tiny site share its small print.
+                is_rare = any(on_pages[each] <= len(html) / 2 for each in found & places.keys())
+                is_copy = is_past_teaser and is_rare and share >= 0.8
             else:
                 is_copy = share == 1 or (is_past_teaser and share >= 0.5)
             if is_copy:

@@ -10,6 +10,8 @@ from ccbot_py.page.signals.content import Block, Content
 
 MAX_SAMPLE = 3_000  # pages that are compared; furniture shows on any sample
 _MIN_PAGES = 3  # a text on two pages may be a post and the list that quotes it
+_MIN_PAGES_FOR_A_POST = 6  # a new blog's only post is on its home page and its tags' pages too
+_LONG_BLOCK = 25  # words
 
 
 class Repeats(Struct):
@@ -27,11 +29,16 @@ class Repeats(Struct):
 
     def _is_furniture(self, content: Content, block: Block) -> bool:
         count = self.counts.get(block.key, 0)
+        is_suspect = bool(content.waiting or content.slot)
         if block.in_main:  # where lists quote posts, so it takes nearly every page
-            return count >= _MIN_PAGES and count >= 0.8 * self.pages
+            least = _MIN_PAGES if is_suspect else _MIN_PAGES_FOR_A_POST
+            return count >= least and count >= 0.8 * self.pages
         # On a page that is seen to wait for a script, being on any other page is enough.
         if count and (content.waiting or (content.slot and count == self.pages)):
             return True
+        may_be_a_post = block.words > _LONG_BLOCK and not (block.is_label or content.has_main)
+        if may_be_a_post and not is_suspect and count < _MIN_PAGES_FOR_A_POST:
+            return False
         return self.is_common(block.key)
 
 

@@ -82,13 +82,19 @@ def decide(
         return "incomplete", f"{pages} so far, but the check did not finish."
     if unproven:
         return "incomplete", f"{pages}, but {count(len(unproven), 'URL')} could not be tested."
-    if any(page.fate in ("archived", "empty") for page in ledger):
+    if any(_is_a_page(evidence, page) for page in ledger):
         return "pass", f"{pages}."
     ends = [ledger.destination(ledger.by_url[url]) for url in evidence.outcomes]
     forbidding = evidence.expectations.forbidding
     if ends and all(end.reason == "robots-disallow" and forbidding(end.url) for end in ends):
         return "pass", f"robots.txt keeps {evidence.agent} out, as --forbid asks."
     return "incomplete", "No page was archived, so the check cannot pass."
+
+
+def _is_a_page(evidence: Evidence, page: Page) -> bool:
+    """Whether it can carry a pass. A shell that has failed nothing is one that was excused."""
+    has_a_heading = page.reason == "no-text" and page.url in evidence.texts.by_url
+    return page.fate == "archived" or page.reason == "js-shell" or has_a_heading
 
 
 def _archived(ledger: Ledger) -> str:

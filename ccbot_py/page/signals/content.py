@@ -54,6 +54,7 @@ class Content(Struct, omit_defaults=True, gc=False):
     media: bool = False  # a picture, a film or a form
     waiting: str = ""  # a sure sign that a script is to bring the content
     empty_mount: bool = False
+    placeholder: bool = False  # it says "Loading…" or the like
     slot: str = ""  # an empty element that a script might fill
     embedded: str = ""  # an element whose content is no part of the page's text
     frame: str | None = None  # its URL
@@ -69,6 +70,8 @@ class Content(Struct, omit_defaults=True, gc=False):
             inner = blocks
         inner_words = sum(block.words for block in inner) + self.middle_words
         has_prose = self.middle_words or not all(block.is_label for block in inner)
+        if self.placeholder and not self.has_main and inner_words <= LOOSE_WORDS:
+            return 0
         if inner_words and (has_prose or inner_words > LOOSE_WORDS or not self.waiting):
             return inner_words
         # The content area is empty, but the page's text may stand beside it.
@@ -172,6 +175,7 @@ def _own_lines(
         is_label = re.search(r"\w", unlabelled) is None
         if not is_label and furniture.is_placeholder(text):
             if in_main or not main:
+                content.placeholder = True
                 content.waiting = content.waiting or f'it says only "{text}"'
         elif in_main or not furniture.is_cookie_notice(text, topic, bool(content.waiting)):
             yield Line(text, in_main, is_label)
