@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.reports.files import write_report
+from ccbot_py.audit.reports.markdown import MARKER, markdown_report
 from ccbot_py.audit.reports.model import PageRow, Report
 from ccbot_py.audit.reports.tables import csv_report
 from ccbot_py.errors import UsageError
@@ -97,6 +99,13 @@ def test_csv_cells_are_never_formulas(cell):
     for delimiter in ",;":
         cells = [each for row in csv.reader(io.StringIO(text), delimiter=delimiter) for each in row]
         assert not any(each.strip().startswith(tuple("=+-@")) for each in cells)
+
+
+def test_crawled_text_is_only_text_in_markdown():
+    said = "<img src=x> [a](b) @all\n# Pass `x"
+    text = markdown_report(report_of([finding("blocked", SITE, said, said)]))
+    outside_code = re.sub(r"\\.|`[^`\n]*`", "", text.removeprefix(MARKER))
+    assert not set("<[@`") & set(outside_code) and "\n# Pass" not in text
 
 
 def test_a_report_never_replaces_somebodys_own_file(tmp_path):
