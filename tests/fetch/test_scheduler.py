@@ -1,0 +1,146 @@
+"""The scheduler alone, under any order of events. No socket, file or clock is involved."""
+
+from collections import Counter
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ccbot_py.archive.capture import Processed
+from ccbot_py.exchange import Exchange, FetchError
+from ccbot_py.frontier.assignment import Assignment
+from ccbot_py.frontier.jobs import Archived, Fetched, Judged, PageJob, RobotsJob
+from ccbot_py.frontier.scheduler import Rules, Scheduler
+from ccbot_py.outcomes import FetchItem, Outcome
+from ccbot_py.policies.budget import Quotas
+from ccbot_py.policies.scoring import Harmonic
+from ccbot_py.robots.rules import parse_robots
+from ccbot_py.scope import NamedHosts, Scope
+from ccbot_py.settings.model import Settings
+from ccbot_py.transport.router import Router
+from ccbot_py.urls import parts
+from ccbot_py.urls.keys import url_key
+
+ORIGINS = ["https://a.test", "http://www.a.test", "https://b.test", "https://c.test"]
+URLS = [f"{origin}/{name}" for origin in ORIGINS for name in ("0", "1", "2", "3", "no")]
+ROBOTS = b"User-agent: *\nDisallow: /no\nCrawl-delay: 3"
+PER_HOST = 6
+ROUTER = Router()
+
+answers = st.one_of(
+    st.tuples(st.just(200), st.lists(st.sampled_from(URLS), max_size=4, unique=True)),
+    st.tuples(st.just(200), st.lists(st.sampled_from(URLS), max_size=4, unique=True)),
+    st.tuples(st.just(301), st.sampled_from(URLS + [o + "/robots.txt" for o in ORIGINS])),
+    st.tuples(st.sampled_from([404, 429, 500, None]), st.sampled_from([0, 20])),
+)
+events = st.one_of(
+    st.tuples(st.just("ask")),
+    st.tuples(st.just("ask")),
+    st.tuples(st.just("wait"), st.floats(0, 5)),
+    st.tuples(st.just("answer"), st.integers(0, 3), answers),
+    st.tuples(st.just("parse")),
+    st.tuples(st.just("list"), st.sampled_from(URLS)),
+)
+
+
+class World:
+    """Plays the fetcher, and keeps the servers' own books."""
+
+    def __init__(self, pages):
+        chosen = Settings(max_pages_per_host=PER_HOST)
+        scope = Scope(chosen, ROUTER, NamedHosts(ORIGINS), False, lambda url: False)
+        assignment = Assignment(
+            lambda names: (np.ones(len(names)), [100] * len(names)), quotas=Quotas(pages, pages)
+        )
+        rules = Rules(chosen, scope, Harmonic(), "CCBot", lambda url: 1.0)
+        self.scheduler = Scheduler(rules, assignment, 0.0)
+        self.now, self.flying, self.unparsed, self.rows = 0.0, [], [], []
+        self.free_at, self.sent, self.robots_asked, self.with_rules = {}, Counter(), set(), set()
+
+    def ask(self):
+        job = self.scheduler.next_job(self.now)
+        if isinstance(job, Judged):
+            self.unparsed.append((job, None))
+        elif job:
+            assert site(job.url) not in [site(other.url) for other, _ in self.flying]
+            assert self.now >= self.free_at.get(site(job.url), 0)
+            if isinstance(job, PageJob):
+                origin = parts.origin(job.url)
+                assert origin in self.robots_asked
+                assert not (origin in self.with_rules and job.url.endswith("/no"))
+                self.sent[job.url] += 1
+            self.flying.append((job, self.now))
+        return job
+
+    def answer(self, which, answer):
+        if not self.flying:
+            return
+        (job, started), (status, more) = self.flying.pop(which % len(self.flying)), answer
+        header = "Location" if status == 301 else "Retry-After"
+        headers = [] if status == 200 else [(header, str(more))]
+        result = (
+            Exchange(job.url, b"", status, "", headers, ROBOTS) if status else FetchError("timeout")
+        )
+        document = None
+        if isinstance(job, RobotsJob):
+            self.robots_asked.add(job.origins[0])
+            self.robots_asked.update(job.origins)
+            if status == 200:
+                document = parse_robots(ROBOTS, job.url, "CCBot", None)
+                self.with_rules.update(job.origins)
+            elif status != 301 or job.hops == 5:
+                self.with_rules -= set(job.origins)
+        judged = self.scheduler.fetched(Fetched(job, result, started, self.now, document=document))
+        self.unparsed.append((judged, more if status == 200 else []))
+        pace = 3 if parts.origin(job.url) in self.with_rules else 1
+        self.free_at[site(job.url)] = self.now + max(pace, more if (status or 0) >= 400 else 0)
+
+    def parse(self):
+        if self.unparsed:
+            judged, links = self.unparsed.pop(0)
+            page = None if links is None else Processed(None, "", links, [], [], False, "warc")
+            self.rows.append(self.scheduler.parsed(Archived(judged, page, None)))
+
+    def wait(self, seconds):
+        self.now += seconds
+
+    def list(self, url):
+        self.scheduler.add([FetchItem(url=url, key=url_key(url))])
+
+    def finish(self):
+        for _ in range(1000):
+            while self.flying or self.unparsed:
+                self.answer(0, (200, []))
+                self.parse()
+            if (wake_at := self.scheduler.wake_at()) is None:
+                return
+            self.now = max(self.now, wake_at)
+            self.ask()
+        raise AssertionError("it never comes to rest")
+
+
+def site(url):
+    return parts.site(parts.host(url))
+
+
+@settings(max_examples=150)
+@given(st.lists(events, min_size=60, max_size=250), st.sampled_from([5, 1000]))
+def test_no_order_of_events_hurries_a_host_or_loses_a_url(script, budget):
+    world = World(budget)
+    for name, *arguments in script:
+        getattr(world, name)(*arguments)
+    world.finish()
+
+    outcomes = [row for row in world.rows if isinstance(row, Outcome)]
+    urls = [row.url for row in outcomes]
+    assert len(urls) == len(set(urls)) <= budget
+    assert world.sent == Counter(row.url for row in outcomes if row.started is not None)
+    assert max(Counter(map(site, world.sent)).values(), default=0) <= PER_HOST
+    assert not world.scheduler.has_loose_ends
+    for row in outcomes:  # a redirect's row comes before its target's
+        assert not row.followed or urls.index(row.url) < urls.index(row.target)
+    assert sum(bool(row.followed) for row in outcomes) == sum(not row.listed for row in outcomes)
+    named = {event[1] for event in script if event[0] == "list"}
+    named |= {url for row in outcomes for url in row.links or ()}
+    full = {name for name, count in Counter(map(site, urls)).items() if count >= PER_HOST}
+    assert len(urls) == budget or {site(url) for url in named - set(urls)} <= full

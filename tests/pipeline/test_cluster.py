@@ -1,0 +1,142 @@
+"""The crawl on a real Dask cluster."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from ccbot_py import RunError, UsageError
+from tests.support import cluster, crashes, linked_sites
+from tests.support.cli import CCBOT, ccbot
+from tests.support.nginx import free_port
+from tests.support.webs import Reply, Web, crawl, page, sql
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sends signals, and reads /proc")
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def two_workers():
+    with cluster.cluster(2) as running:
+        yield running
+
+
+def tables(root):
+    """All but the places in the WARCs, whose records have random IDs."""
+    rows = 'SELECT * EXCLUDE ("offset", length, server_time) FROM {} ORDER BY seq'
+    return [
+        sql(root, query)
+        for query in (
+            rows.format("outcomes"),
+            "FROM crawldb ORDER BY url",
+            "SELECT url, seq, ended FROM requests ORDER BY seq",
+        )
+    ]
+
+
+def test_the_tables_are_the_same_with_no_cluster_and_any_number_of_workers(tmp_path, two_workers):
+    options = {"map": linked_sites.MAP, "now": "2027-01-01", "only_warc": False}
+    crawl(dir=tmp_path / "none", groups=8, **options)
+    assert len(tables(tmp_path / "none")[0]) > 70
+    for name, address in ("one", "local:1"), ("two", two_workers.address):
+        crawl(dir=tmp_path / name, cluster=address, **options)
+        assert tables(tmp_path / name) == tables(tmp_path / "none")
+        assert crashes.archived(tmp_path / name) == crashes.archived(tmp_path / "none")
+
+
+def test_partitions_are_generated_merged_and_deduplicated_on_the_workers(
+    tmp_path, two_workers, monkeypatch
+):
+    monkeypatch.setattr("ccbot_py.crawldb.merge.PARTITION_ROWS", 30)
+    options = {"map": linked_sites.MAP, "now": "2027-01-01", "groups": 2}
+    crawl(dir=tmp_path / "none", **options)
+    crawl(dir=tmp_path / "two", cluster=two_workers.address, **options)
+    assert len(list(tmp_path.glob("two/state/crawldb/*"))) > 1
+    assert tables(tmp_path / "two") == tables(tmp_path / "none")
+    assert ("db_duplicate",) in sql(
+        tmp_path / "two", "SELECT state FROM crawldb WHERE url LIKE '%/7'"
+    )
+
+
+def test_no_fault_loses_a_page_doubles_one_or_hurries_a_host(tmp_path, two_workers):
+    survived = cluster.survive_faults(tmp_path, [0, 1, 2], two_workers)
+    assert [fault for _, fault, _ in survived] == list(cluster.FAULTS)
+
+
+def test_a_local_cluster_listens_on_loopback_only_and_ends_at_ctrl_c(tmp_path):
+    web = Web({"http://a/": page("/hang"), "http://a/hang": Reply(seconds=60)})
+    with web.serve() as at:
+        command = [*CCBOT, "crawl", at("a"), "-d", tmp_path, "--cluster", "local:1"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            while not web.urls("hang"):
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.02)
+            workers = crashes.children(process.pid)
+            ports = [
+                port for pid in (process.pid, *workers) for port in crashes.listening_ports(pid)
+            ]
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(), process.stderr.read()) == (130, "ccbot: interrupted\n")
+        assert {port.partition(":")[0] for port in ports} == {"0100007F"}
+        del web.pages["http://a/hang"]
+        result = crawl(dir=tmp_path)
+    assert not any(map(crashes.is_running, workers))
+    assert (result.resumed, result.fetch_total, web.urls().count("http://a/")) == (True, 2, 1)
+
+
+def test_an_app_object_cannot_travel(tmp_path, two_workers):
+    with pytest.raises(UsageError, match=r"cannot travel.*module:app"):
+        crawl(linked_sites.app, as_="https://d0.test", dir=tmp_path, cluster=two_workers.address)
+
+
+def test_an_unreachable_scheduler_is_named_before_any_request(tmp_path, monkeypatch):
+    monkeypatch.setattr("ccbot_py.pipeline.cluster.CONNECT_SECONDS", 1)
+    web, address = Web(), f"tcp://127.0.0.1:{free_port()}"
+    with web.serve() as at, pytest.raises(RunError, match=f"cannot reach .* at {address}"):
+        crawl(at("a"), dir=tmp_path, cluster=address)
+    assert web.log == []
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ("import ccbot_py.version as v; v.__version__ = '0.0.1'", "has ccbot-py 0.0.1, not"),
+        ("import pathlib; pathlib.Path.exists = lambda self: False", "cannot see"),
+    ],
+)
+def test_an_unfit_worker_is_named_before_any_request(tmp_path, two_workers, change, said):
+    two_workers.add_worker(before=[sys.executable, "-c", AS_WORKER.format(change)])
+    two_workers.wait()
+    web = Web()
+    try:
+        with web.serve() as at:
+            done = ccbot(
+                "crawl", at("a"), "-d", tmp_path, "--cluster", two_workers.address, status=3
+            )
+    finally:
+        two_workers.workers[-1].kill()
+        two_workers.workers[-1].wait()
+        two_workers.wait()
+    [line] = done.stderr.splitlines()
+    assert (said in line, "tcp://127.0.0.1" in line, web.log) == (True, True, [])
+
+
+AS_WORKER = "import sys, dask.__main__ as d; {}; del sys.argv[1:4]; d.main()"
+
+
+def test_a_plain_run_needs_no_dask_and_a_cluster_says_how_to_get_it(tmp_path):
+    script = (
+        "import sys; sys.modules['dask'] = sys.modules['distributed'] = None\n"
+        "from ccbot_py.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", script, "crawl", linked_sites.MAP["https://d0.test"]]
+    command += ["--as", "https://d0.test", "-d", tmp_path]
+    done = subprocess.run(
+        [*command, "--cluster", "local"], capture_output=True, text=True, cwd=ROOT
+    )
+    assert (done.returncode, done.stderr.count("\n"), ".[cluster]" in done.stderr) == (2, 1, True)
+    subprocess.run(command, check=True, capture_output=True, cwd=ROOT)
+    assert sql(tmp_path, "SELECT count(*) > 0 FROM outcomes") == [(True,)]

@@ -1,0 +1,70 @@
+"""However the domains are dealt out to fetch tasks, it is the same crawl."""
+
+from collections import Counter
+
+import pytest
+
+from ccbot_py.pipeline.plan import make_plan
+from ccbot_py.pipeline.stages import open_stages
+from tests.support import linked_sites
+from tests.support.random_web import random_web
+from tests.support.webs import Reply, Web, crawl, page, plain, redirect, sql, states
+
+OUTCOMES = "SELECT url, status, reason, listed, hops, digest FROM outcomes ORDER BY url"
+
+
+def test_links_redirects_robots_txt_and_sitemaps_cross_between_tasks(tmp_path):
+    for groups in 1, 8:
+        crawl(map=linked_sites.MAP, dir=tmp_path / str(groups), groups=groups)
+    one, eight = sql(tmp_path / "1", OUTCOMES), sql(tmp_path / "8", OUTCOMES)
+    assert one == eight
+    reasons = {url: reason for url, _, reason, *_ in eight}
+    assert [reasons[f"https://d{n}.test/page/3"] for n in (2, 4)] == ["robots-disallow"] * 2
+    assert reasons["https://d0.test/mapped"] == "ok"
+    assert states(tmp_path / "1") == states(tmp_path / "8")
+    assert sql(tmp_path / "8", "SELECT count(*) - count(DISTINCT url) FROM requests") == [(0,)]
+
+
+@pytest.mark.parametrize(
+    ("seed", "budget"),
+    list(
+        enumerate(
+            [{}, {"max_pages": 40}, {"max_pages_per_host": 7}, {"rounds": 2, "max_pages": 30}]
+        )
+    ),
+)
+def test_budgets_and_pace_hold_over_several_tasks(tmp_path, seed, budget):
+    web, seeds = random_web(seed)
+    result = web.crawl(tmp_path, *seeds, groups=3, **budget)
+    assert result.fetch_total == budget.get("max_pages", result.fetch_total) > 20
+    assert sql(tmp_path, "SELECT count(DISTINCT url) FROM outcomes") == [(result.fetch_total,)]
+    requests = Counter(url for url in web.page_urls())
+    assert set(requests.values()) == {1}
+    pages = Counter(url.split("/")[2] for url in requests if "map" not in url)
+    assert max(pages.values()) <= budget.get("max_pages_per_host", 26)
+    assert all(min(web.gaps(origin), default=1) >= 1 - 1e-6 for origin in seeds)
+
+
+def test_one_round_still_follows_a_redirect_to_another_tasks_domain(tmp_path):
+    pages = {"https://a.test/": redirect("https://b.test/new"), "https://b.test/": page("/later")}
+    web = Web(pages, lambda url: page())
+    result = web.crawl(tmp_path, "https://a.test", "https://b.test", rounds=1, groups=2)
+    assert (result.fetch_list, result.followed_redirects, result.limits) == (2, 1, {"rounds": 1})
+
+
+def test_a_public_suffix_and_its_www_twin_have_one_owner(tmp_path):
+    web = Web(fallback=lambda url: page("/1", "/2"))
+    web.crawl(tmp_path, "https://gov.uk", "https://www.gov.uk", groups=8)
+    assert (len(web.log), round(min(web.gaps()))) == (8, 1)
+
+
+def test_a_slow_domain_does_not_hold_up_the_others_share_of_a_budget(tmp_path):
+    web = Web({f"http://fast/{n}": page(f"/{n + 1}") for n in range(12)}, lambda url: Reply(404))
+    web.pages["http://slow/robots.txt"] = plain("User-agent: *\nCrawl-delay: 100")
+    web.pages["http://fast/11"] = lambda _: plan.stop.set() or page()
+    with web.serve() as at:
+        plan = make_plan([at("slow"), at("fast") + "/0"], dir=tmp_path, values={"max_pages": 30})
+        with open_stages(plan) as stages:
+            stages.crawl()
+    assert web.urls("slow") == ["http://slow/robots.txt"]
+    assert len(web.urls("fast/robots")) == 1
