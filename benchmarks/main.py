@@ -4,13 +4,13 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, crawls, scale
+from benchmarks import commands, crawls, export, scale
 
 GROUPS = {
     group.__name__: group
     for group in (
         *(crawls.wget, crawls.scrapy, crawls.ours, crawls.variants, crawls.polite),
-        *(commands.commands, commands.single, scale.crawldb, scale.million),
+        *(commands.commands, commands.single, scale.crawldb, scale.million, export.export),
     )
 }
 

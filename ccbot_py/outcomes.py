@@ -34,7 +34,7 @@ class FetchItem(Struct, kw_only=True, gc=False):
     content_time: float | None = None
 
 
-class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
+class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What page outcomes share with robots.txt and sitemap requests."""
 
     run: int = 0
@@ -59,7 +59,7 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
     signals: str | None = None  # in a check: what the page workers saw, as JSON
 
 
-class Outcome(Row, kw_only=True):
+class Outcome(Row, frozen=True, kw_only=True):
     """The one result that a scheduled URL has in a run."""
 
     status: str  # one of STATUSES
@@ -78,7 +78,7 @@ class Outcome(Row, kw_only=True):
     digest: str | None = None
 
 
-class SideRequest(Row, kw_only=True):
+class SideRequest(Row, frozen=True, kw_only=True):
     """A request for robots.txt or a sitemap. These stand outside the funnel."""
 
     kind: str  # "robots" or "sitemap"

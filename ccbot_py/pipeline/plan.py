@@ -34,7 +34,6 @@ class Plan:
     cluster: str | None = None
     # More TransportOptions, such as secret_headers. They are never stored.
     transport: dict[str, Any] = field(default_factory=dict)
-    waits_file: Path | None = None
     home: Path | None = None  # whose waits and opt-outs apply, if not the directory's own
     watcher: Watcher | None = None
     signals: SignalsWanted | None = None

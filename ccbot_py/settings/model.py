@@ -132,7 +132,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     only_warc: Annotated[bool, about("Write the three WARC subsets and nothing else")] = False
     workers: Annotated[
         Annotated[int, Meta(ge=0, le=64)] | None,
-        about("Processes for page work; unset, one a core and at most 8"),
+        about("Processes for page work; unset, one for each usable core and at most 8"),
     ] = None
     groups: Annotated[
         Annotated[int, Meta(ge=1, le=256)] | None,
@@ -147,6 +147,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     forbid: Annotated[tuple[str, ...], about("Path globs that must not be archived")] = ()
     forbid_text: Annotated[tuple[str, ...], about("Text that must not be archived")] = ()
     min_words: Annotated[Positive, about("Words of its own that an expected page needs")] = 1
+    render_pages: Annotated[Positive, about("Pages that `--render` loads in a browser")] = 50
+    render_origins: Annotated[
+        tuple[str, ...], about("Other origins that the browser of `--render` may reach")
+    ] = ()
+    browser: Annotated[str, about("The program for `--render`; unset, it is sought")] = ""
+    language_model: Annotated[str, about("fastText's lid.176, for `--training`")] = ""
     ignore: Annotated[tuple[str, ...], about("Findings that `check` leaves out")] = ()
     fail_on: Annotated[
         Literal["error", "warning", "info", "never"], about("The severity that fails a check")

@@ -87,9 +87,10 @@ class Evidence:
                 self.gates[row.target.partition("?")[0]] += 1
             if row.target and self.wanted(row.url):
                 self.own_origins.add(parts.origin(row.target))
-            self.outcomes[row.url] = structs.replace(row, links=None, hosts=None, signals=None)
-            if not row.target:
-                self.outcomes[row.url].unfollowed = None
+            unfollowed = row.unfollowed if row.target else None
+            self.outcomes[row.url] = structs.replace(
+                row, links=None, hosts=None, signals=None, unfollowed=unfollowed
+            )
         else:
             self.requests[row.url] = row
             self._robots.pop(row.url, None)
