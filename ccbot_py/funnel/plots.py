@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from ccbot_py.funnel import series
+from ccbot_py.funnel import glossary, series
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.funnel.published import COMMON_CRAWL
 from ccbot_py.rank.publish import crawl_monday
@@ -40,6 +40,7 @@ class Picture(NamedTuple):
     title: str
     caption: str
     png: bytes
+    terms: Mapping[str, str] = {}  # what the words of its legend mean
 
 
 class Stack(NamedTuple):
@@ -50,6 +51,8 @@ class Stack(NamedTuple):
     caption: str
     counts: Callable[[Funnel], series.Counts]
     layers: dict[str, str]  # with their colours, from the bottom up
+    counted: str  # for the y axis
+    terms: Mapping[str, str] = {}
     as_shares: bool = True
 
 
@@ -60,6 +63,8 @@ STACKS = (
         "Every URL that the fetcher processed ends in exactly one status.",
         series.statuses,
         STATUS_COLOURS,
+        "share of the URLs processed",
+        glossary.STATUSES,
     ),
     Stack(
         "crawldb_status",
@@ -77,6 +82,8 @@ STACKS = (
             "orphan": BLUE,
             "unfetched": GREY,
         },
+        "URLs",
+        glossary.STATES,
         as_shares=False,
     ),
     Stack(
@@ -85,6 +92,7 @@ STACKS = (
         "The schemes of the distinct URLs that were released.",
         series.schemes,
         {"https": GREEN, "http": ORANGE},
+        "share of the URLs released",
     ),
     Stack(
         "http_protocol_version",
@@ -92,6 +100,7 @@ STACKS = (
         "Page responses of any status; robots.txt and sitemaps are left out.",
         series.http_versions,
         {"h2": GREEN, "http/1.1": SKY, "http/1.0": RED},
+        "share of the responses",
     ),
     Stack(
         "tls_protocol_version",
@@ -99,6 +108,7 @@ STACKS = (
         "The same responses. A folder or an app answers without TLS.",
         series.tls_versions,
         {"TLSv1.3": GREEN, "TLSv1.2": SKY, "(no SSL/TLS)": ORANGE},
+        "share of the responses",
     ),
     Stack(
         "ip_address_version",
@@ -106,6 +116,7 @@ STACKS = (
         "The same responses, where they came from an address.",
         series.ip_versions,
         {"IPv4": SKY, "IPv6": GREEN},
+        "share of the responses",
     ),
 )
 
@@ -117,18 +128,20 @@ def funnel_pictures(funnels: Sequence[Funnel]) -> list[Picture]:
 def new_figure(height: float = 3.8) -> Figure:
     # Not through pyplot, which keeps global state and may want a screen.
     figure = Figure(figsize=(9, height), dpi=100)
-    figure.subplots_adjust(left=0.08, right=0.8, top=1 - 0.45 / height, bottom=0.7 / height)
+    figure.subplots_adjust(left=0.1, right=0.8, top=1 - 0.45 / height, bottom=0.9 / height)
     return figure
 
 
-def finish(figure: Figure, name: str, title: str, caption: str) -> Picture:
+def finish(
+    figure: Figure, name: str, title: str, caption: str, terms: Mapping[str, str] | None = None
+) -> Picture:
     figure.suptitle(title, x=0.02, horizontalalignment="left", fontweight="bold")
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=9)
     png = io.BytesIO()
     figure.savefig(png, format="png")
-    return Picture(name, title, caption, png.getvalue())
+    return Picture(name, title, caption, png.getvalue(), terms or {})
 
 
 def legend(axes: Axes, reverse: bool = False) -> None:
@@ -138,13 +151,14 @@ def legend(axes: Axes, reverse: bool = False) -> None:
 
 
 def crawl_axis(axes: Axes, crawl_ids: Sequence[str], ticks: int = _MAX_TICKS) -> list[int]:
-    """Label the x axis with crawls, spaced by their dates. Returns where each one stands."""
+    """Label the x axis with the crawls' dates. Returns where each one stands."""
     days = [crawl_monday(crawl_id).toordinal() for crawl_id in crawl_ids]
     labelled: dict[int, str] = {}
     for day, crawl_id in zip(days, crawl_ids, strict=True):
         if not labelled or day - max(labelled) >= (days[-1] - days[0]) / (ticks + 3):
-            labelled[day] = crawl_id.removeprefix("CC-MAIN-")
+            labelled[day] = f"{crawl_monday(crawl_id):%d %b %Y}".lstrip("0")
     axes.set_xticks(list(labelled), labelled.values(), rotation=35, ha="right")
+    axes.set_xlabel("Monday of the crawl's week")
     return days
 
 
@@ -162,7 +176,7 @@ def _metrics(funnels: Sequence[Funnel]) -> Picture:
         sizes = list(counts[0].values())
         bars = axes.barh(list(counts[0]), sizes, color=list(_METRIC_COLOURS.values()))
         axes.bar_label(bars, fmt="{:,.0f}", padding=3)
-        axes.set(xticks=[], xlabel=funnels[0].crawl, xlim=(0, max(*sizes, 1)))
+        axes.set(xticks=[], xlabel=f"URLs in {funnels[0].crawl}", xlim=(0, max(*sizes, 1)))
         axes.invert_yaxis()
         figure.subplots_adjust(left=0.17, right=0.88)
     else:
@@ -171,9 +185,10 @@ def _metrics(funnels: Sequence[Funnel]) -> Picture:
             style = ".--" if name in ("fetch list", "pages released") else ".-"
             axes.plot(days, [crawl[name] for crawl in counts], style, color=colour, label=name)
         count_axis(axes)
+        axes.set_ylabel("URLs")
         legend(axes)
     caption = "fetch total = fetch list + followed redirects = the sum of the six statuses."
-    return finish(figure, "metrics", "Crawler metrics", caption)
+    return finish(figure, "metrics", "Crawler metrics", caption, glossary.METRICS)
 
 
 def _stacked(funnels: Sequence[Funnel], stack: Stack) -> Picture:
@@ -186,6 +201,7 @@ def _stacked(funnels: Sequence[Funnel], stack: Stack) -> Picture:
     _bars(ours, days, 0.85 * gap, values, stack)
     margin = gap * max(0.6, 3 - len(days) / 2)
     ours.set_xlim(days[0] - margin, days[-1] + margin)
+    ours.set_ylabel(stack.counted)
     if stack.as_shares:
         ours.set_ylim(0, 100)
         ours.yaxis.set_major_formatter(PercentFormatter())
@@ -196,10 +212,10 @@ def _stacked(funnels: Sequence[Funnel], stack: Stack) -> Picture:
 
     _bars(theirs, [0], 1, [series.percentages(stack.counts(COMMON_CRAWL))], stack, labelled=True)
     theirs.set(ylim=(0, 100), yticks=[])
-    theirs.set_xticks([0], [f"Common Crawl\n{COMMON_CRAWL.crawl.removeprefix('CC-MAIN-')}"])
+    theirs.set_xticks([0], [f"Common Crawl\n{crawl_monday(COMMON_CRAWL.crawl):%b %Y}"])
     theirs.spines["left"].set_visible(False)
     legend(ours, reverse=True)
-    return finish(figure, stack.name, stack.title, stack.caption)
+    return finish(figure, stack.name, stack.title, stack.caption, stack.terms)
 
 
 def _bars(

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccbot_py.errors import RunError
-from ccbot_py.funnel import series
+from ccbot_py.files import atomic_write
+from ccbot_py.funnel import glossary, series
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.funnel.published import COMMON_CRAWL
 from ccbot_py.funnel.tables import csv_files
 
 if TYPE_CHECKING:
+    from jinja2 import Environment
+
     from ccbot_py.funnel.plots import Picture
 
 
@@ -21,6 +24,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
     note: str = ""
     text_columns: int = 1  # the rest are numbers
+    terms: Mapping[str, str] = {}  # what its words mean, for the page
 
     def text(self) -> str:
         rows = [self.header, *self.rows]
@@ -40,6 +44,7 @@ def status_table(funnels: Sequence[Funnel]) -> Table:
         ["crawl", "total", *series.statuses(COMMON_CRAWL)],
         [*rows, ["Common Crawl", "", *shares(COMMON_CRAWL)]],
         f"Common Crawl's shares are those of its {COMMON_CRAWL.crawl}.",
+        terms=glossary.CRAWL | glossary.STATUSES,
     )
 
 
@@ -56,35 +61,43 @@ def reason_table(funnel: Funnel) -> Table:
     return Table(f"Reasons in {funnel.crawl}", ["status", "reason", "URLs"], rows, note, 2)
 
 
-def write_stats(folder: Path, funnels: Sequence[Funnel]) -> Path:
+def write_stats(folder: Path, funnels: Sequence[Funnel], name: str = "index.html") -> Path:
     """Write the CSV files, the pictures and the page that shows them. Returns the page."""
     from ccbot_py.funnel.plots import funnel_pictures  # matplotlib is slow to import
 
     tables = [status_table(funnels), reason_table(funnels[-1])]
     write_files(folder, csv_files(funnels))
-    return write_page(folder, "Crawler metrics", tables, funnel_pictures(funnels))
+    return write_page(folder, "Crawler metrics", tables, funnel_pictures(funnels), name)
 
 
 def write_page(
-    folder: Path, title: str, tables: Sequence[Table], pictures: Sequence["Picture"]
+    folder: Path,
+    title: str,
+    tables: Sequence[Table],
+    pictures: Sequence["Picture"],
+    name: str = "index.html",
+    links: Mapping[str, str] | None = None,
 ) -> Path:
     """Write the pictures, and a page that holds its own copies so that it can be sent alone."""
+    images = [(picture, base64.b64encode(picture.png).decode()) for picture in pictures]
+    template = templates("ccbot_py.funnel").get_template("stats.html")
+    page = template.render(title=title, tables=tables, images=images, links=links or {})
+    write_files(folder, {f"{picture.name}.png": picture.png for picture in pictures})
+    write_files(folder, {name: page})
+    return folder / name
+
+
+def templates(package: str) -> "Environment":
     from jinja2 import Environment, PackageLoader
 
-    templates = Environment(loader=PackageLoader("ccbot_py.funnel"), autoescape=True)
-    images = [(picture, base64.b64encode(picture.png).decode()) for picture in pictures]
-    page = templates.get_template("stats.html").render(title=title, tables=tables, images=images)
-    write_files(folder, {f"{picture.name}.png": picture.png for picture in pictures})
-    write_files(folder, {"index.html": page})
-    return folder / "index.html"
+    return Environment(loader=PackageLoader(package), autoescape=True)
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
-            draft = folder / f"{name}.tmp"
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
-            draft.replace(folder / name)
+            with atomic_write(folder / name) as file:
+                file.write(content.encode() if isinstance(content, str) else content)
     except OSError as error:
         raise RunError(f"cannot write to {folder}: {error.strerror}") from None

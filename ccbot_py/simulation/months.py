@@ -18,7 +18,7 @@ from ccbot_py.settings.model import Settings
 from ccbot_py.simulation.pages import Web
 from ccbot_py.simulation.scenario import Scenario
 from ccbot_py.simulation.servers import Hit, Servers
-from ccbot_py.simulation.truth import Observer, Truth
+from ccbot_py.simulation.truth import Observer, Truth, score
 from ccbot_py.transport.router import Mount
 
 
@@ -32,19 +32,21 @@ def crawl_months(
     root: Path, scenario: Scenario, seed: int, settings: Mapping[str, Any]
 ) -> Iterator[Month]:
     web = Web(scenario, seed)
-    observer = Observer(web, scenario.important_pages, promised_delay(settings))
+    observer = Observer(web, scenario.important_pages, scenario.polite_delay)
     for number in range(1, scenario.months + 1):
-        servers, now = Servers(web), _months_after(scenario.start, number - 1)
+        servers, now = Servers(web), months_after(scenario.start, number - 1)
         plan = Plan(root.absolute(), mounts=[Mount("", servers)], settings=dict(settings), now=now)
         with TemporaryDirectory(prefix="ccbot-") as scratch:
             if number == 1:
                 plan.seeds_file = Path(scratch, "seeds.txt")
                 plan.seeds_file.write_text("".join(_seeds(web, scenario, now)), encoding="utf-8")
             funnel = _crawl(plan, cleanup=number in scenario.cleanup_months)
-        yield Month(funnel, observer.month(funnel.crawl, servers.log, now), servers.log)
+        truth = observer.month(funnel.crawl, servers.log, now)
+        truth.score = score(truth, scenario.score)
+        yield Month(funnel, truth, servers.log)
 
 
-def promised_delay(settings: Mapping[str, Any]) -> float:
+def crawlers_delay(settings: Mapping[str, Any]) -> float:
     chosen = Settings(**settings)
     return min(chosen.named_delay, chosen.other_delay) if chosen.delay is None else chosen.delay
 
@@ -68,6 +70,6 @@ def _seeds(web: Web, scenario: Scenario, now: float) -> Iterator[str]:
         yield f"{url}\tnutch.score=0\n"
 
 
-def _months_after(start: date, months: int) -> float:
+def months_after(start: date, months: int) -> float:
     years, month = divmod(start.month - 1 + months, 12)
     return float(calendar.timegm((start.year + years, month + 1, min(start.day, 28), 9, 0, 0)))

@@ -1,15 +1,18 @@
 """The policies that `--policy` and `--compare` know by name, and how a student's is plugged in."""
 
-from dataclasses import dataclass
+import runpy
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ccbot_py.errors import UsageError
 from ccbot_py.policies.columns import Column, Domains, Pages, Terms
-from ccbot_py.policies.load import METHODS, explain_error, load_policy
+from ccbot_py.policies.load import explain_error, find, load_policy, settings_for
 from ccbot_py.policies.schedule import Adaptive, Fixed
 from ccbot_py.policies.scoring import Harmonic
+from ccbot_py.settings.load import checked
 
 
 class PageRank(Harmonic):
@@ -58,40 +61,106 @@ GROUPS = {
 }
 
 
+# What a policy's `settings` may change: how it treats servers, but not its budget.
+PACE_SETTINGS = ("delay", "backoff_on", "backoff_base", "slowdown", "max_errors", "max_wait")
+
+_HOW = (
+    "subclass ccbot_py.policies.scoring.Harmonic or ccbot_py.policies.schedule.Adaptive,"
+    " and replace the methods that you want to change"
+)
+
+
 @dataclass
 class Choice:
     name: str
     settings: dict[str, Any]
+    sources: dict[str, str] = field(default_factory=dict)  # where each class is found again
 
 
 def choose(*policies: object) -> Choice:
-    """Names, `file.py:Class`, classes or instances, all in force together."""
-    chosen = [_choose_one(policy) for policy in policies]
-    settings = {key: value for each in chosen for key, value in each.settings.items()}
-    return Choice("+".join(each.name for each in chosen) or "default", settings)
+    """Names, files, `file.py:Class`, classes or instances, all in force together."""
+    return _combine([_choose_one(policy) for policy in policies])
+
+
+def _combine(choices: list[Choice]) -> Choice:
+    combined = Choice("+".join(choice.name for choice in choices) or "default", {})
+    setters: dict[str, str] = {}
+    for choice in choices:
+        for setting in choice.settings:
+            if setting in setters:
+                raise UsageError(
+                    f"{setters[setting]} and {choice.name} both set {setting}; keep one,"
+                    " or run each by itself with --compare"
+                )
+            setters[setting] = choice.name
+        combined.settings |= choice.settings
+        combined.sources |= choice.sources
+    return combined
 
 
 def _choose_one(policy: object) -> Choice:
-    if isinstance(policy, str) and policy in POLICIES:
-        return Choice(policy, POLICIES[policy])
-    if isinstance(policy, str) and ":" not in policy and policy.endswith(".py"):
-        raise UsageError(f"policy {policy}: name the class too, as in {policy}:MyPolicy")
-    if isinstance(policy, str) and ":" not in policy and "." not in policy:
+    if isinstance(policy, Path):
+        policy = str(policy)
+    if not isinstance(policy, str):
+        cls = policy if isinstance(policy, type) else type(policy)
+        return _from_class(policy, _dotted(cls))
+    if policy in POLICIES:
+        settings = POLICIES[policy]
+        sources = {key: _dotted(cls) for key, cls in settings.items() if isinstance(cls, type)}
+        return Choice(policy, settings, sources)
+    if ":" not in policy and "." not in policy:
         raise UsageError(
-            f"no policy {policy!r}; give file.py:Class or one of {', '.join(POLICIES)}"
+            f"no policy {policy!r}; give file.py, file.py:Class or one of {', '.join(POLICIES)}"
         )
-    # Its methods say which of the engine's policies it replaces.
-    for setting in METHODS:
-        try:
-            instance = load_policy(setting, policy)
-        except UsageError as error:
-            if cause := error.__cause__:
-                raise UsageError(
-                    f"cannot load the policy {policy}: {explain_error(cause)}"
-                ) from cause
-        else:
-            return Choice(getattr(instance, "name", type(instance).__name__), {setting: instance})
-    raise UsageError(
-        f"policy {policy} lacks some methods; subclass ccbot_py.policies.scoring.Harmonic"
-        " or ccbot_py.policies.schedule.Adaptive, and replace those that you want to change"
-    )
+    whole_file = policy.lower().endswith(".py")
+    try:
+        found = runpy.run_path(policy) if whole_file else find(policy)
+    except Exception as error:
+        raise UsageError(f"cannot load the policy {policy}: {explain_error(error)}") from error
+    if whole_file:
+        return _from_file(Path(policy), found)
+    return _from_class(found, str(Path(policy).absolute()) if ".py:" in policy else policy)
+
+
+def _from_file(path: Path, names: dict[str, Any]) -> Choice:
+    """Every policy that the file defines, but for those that only serve as base classes."""
+    classes = {
+        cls: name
+        for name, cls in names.items()
+        if isinstance(cls, type) and cls.__module__ == names["__name__"] and settings_for(cls)
+    }
+    bases = {base for cls in classes for base in cls.__mro__[1:]}
+    choices = [
+        _from_class(cls, f"{path.absolute()}:{name}")
+        for cls, name in classes.items()
+        if cls not in bases
+    ]
+    if not choices:
+        raise UsageError(f"{path} defines no policy; {_HOW}")
+    combined = _combine(choices)
+    combined.name = path.stem
+    return combined
+
+
+def _from_class(policy: Any, source: str) -> Choice:
+    """Its methods say which of the engine's policies it replaces."""
+    name = policy.__name__ if isinstance(policy, type) else type(policy).__name__
+    replaced = settings_for(policy)
+    if not replaced:
+        raise UsageError(f"policy {name} lacks some methods; {_HOW}")
+    settings = {setting: load_policy(setting, policy) for setting in replaced}
+    return Choice(name, settings | _pace(policy, name), dict.fromkeys(replaced, source))
+
+
+def _pace(policy: object, name: str) -> dict[str, Any]:
+    wanted = getattr(policy, "settings", None)
+    if not isinstance(wanted, dict):
+        return {}
+    for key in wanted:
+        if key not in PACE_SETTINGS:
+            raise UsageError(f"{name}.settings may hold {', '.join(PACE_SETTINGS)}; not {key!r}")
+    return checked(wanted, f"{name}: ")
+
+
+def _dotted(cls: type) -> str:
+    return f"{cls.__module__}:{cls.__qualname__}"

@@ -22,6 +22,8 @@ _FOLDER = Path(__file__).with_name("scenarios")
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Days = Annotated[float, Meta(ge=0.01, le=100_000)]
+Count = Annotated[int, Meta(ge=1, le=100_000)]
+Points = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
 
 class Kinds(Struct, frozen=True):
@@ -47,6 +49,12 @@ class WebPlan(Struct, frozen=True):
     sitemaps: Share
     conditional_requests: Share
     retry_after: Share
+    fewest_burst: Count
+    most_burst: Count
+    brief_refusals: Share
+    brief_refusal_seconds: Count
+    long_refusal_seconds: Count
+    crawl_delays: Annotated[list[Count], Meta(min_length=1)]
     https: Share
     h2: Share
     tls13: Share
@@ -63,6 +71,15 @@ class WebPlan(Struct, frozen=True):
     spam_links: Share
 
 
+class Score(Struct, frozen=True):
+    """Points for a month in which a share is 100 %, and for each violation."""
+
+    coverage: Points
+    freshness: Points
+    wasted: Points
+    violations: Points
+
+
 class Scenario(Struct, frozen=True):
     start: date
     months: Annotated[int, Meta(ge=1, le=MAX_MONTHS)]
@@ -70,8 +87,10 @@ class Scenario(Struct, frozen=True):
     seed_age_days: Annotated[float, Meta(ge=0, le=7000)]
     important_pages: Annotated[int, Meta(ge=1, le=100_000)]
     cleanup_months: list[int]
+    polite_delay: Annotated[float, Meta(ge=0, le=100_000)]
     web: WebPlan
     kinds: Kinds
+    score: Score
     crawl: dict[str, Any]  # the engine's own settings
 
 
@@ -133,6 +152,8 @@ def _convert(values: dict[str, Any], where: str) -> Scenario:
         raise UsageError(f"{where}{key} cannot be {_flat(values)[key]!r}: {problem}") from None
     if sum(msgspec.structs.astuple(scenario.kinds)) > 1 + 1e-9:
         raise UsageError(f"{where}the shares under [kinds] add up to more than 1; lower some")
+    if scenario.web.fewest_burst > scenario.web.most_burst:
+        raise UsageError(f"{where}web.fewest_burst is above web.most_burst")
     if not 2002 <= scenario.start.year <= 2200:
         raise UsageError(
             f"{where}start cannot be {scenario.start}: choose a year from 2002 to 2200"

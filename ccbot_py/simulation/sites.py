@@ -13,7 +13,6 @@ POPULARITY_EXPONENT = 0.6
 
 _WORDS = "acorn birch cedar daisy elder fern gorse hazel iris juniper kelp larch".split()  # noqa: SIM905
 _HOST = re.compile(r"(?:www\.|s([1-9]\d{0,8})\.)?[a-z]+([1-9]\d{0,8})\.test")
-_CRAWL_DELAYS = (10, 20, 30, 60, 60, 90, 120, 180)
 
 
 class Site(Struct, frozen=True, eq=False):
@@ -56,6 +55,10 @@ class Sites:
                 return site if site.host in (host, f"www.{host}") else None
         return None
 
+    def is_farm(self, domain: str) -> bool:
+        site = self.named(domain)
+        return site is not None and site.kind == "farm"
+
     def hosts(self, rank: int) -> int:
         if rank > self.plan.domains:
             return 1 + self.plan.farm_subdomains * (rank == self.plan.domains + 1)
@@ -94,6 +97,8 @@ class Sites:
         host = f"{f's{number}' if number else 'www'}.{_WORDS[int(word * len(_WORDS))]}{rank}.test"
         secure = https < plan.https
         scale = math.pow(max(plan.domains / rank, 1), 0.7) / (1 + number)
+        crawl_delay = plan.crawl_delays[int(degree * len(plan.crawl_delays))]
+        relents_soon = degree < plan.brief_refusals
         return Site(
             host=host,
             origin=f"{'https' if secure else 'http'}://{host}",
@@ -102,11 +107,11 @@ class Sites:
             kind=kind,
             pages=math.ceil(plan.smallest_site * scale * between(1, 2, size)),
             latency=round(between(0.05, 1.5, latency), 3),
-            crawl_delay=_CRAWL_DELAYS[int(degree * len(_CRAWL_DELAYS))] if kind == "slow" else 0,
+            crawl_delay=crawl_delay if kind == "slow" else 0,
             has_sitemap=sitemap < plan.sitemaps and kind != "closed",
             conditional_requests=conditional < plan.conditional_requests,
-            burst=2 + int(3 * burst),
-            cool_off=20 if degree < 0.06 else 3600,
+            burst=plan.fewest_burst + int((plan.most_burst - plan.fewest_burst + 1) * burst),
+            cool_off=plan.brief_refusal_seconds if relents_soon else plan.long_refusal_seconds,
             retry_after=degree * 7 % 1 < plan.retry_after,
             http_version="h2" if secure and h2 < plan.h2 else _plain_http(h2),
             tls_version=("tls/1.3" if tls < plan.tls13 else "tls/1.2") if secure else None,

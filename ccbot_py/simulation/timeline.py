@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise, zip_longest
 from matplotlib.axes import Axes
 
 from ccbot_py.funnel.plots import BLUE, STATUS_COLOURS, Picture, finish, legend, new_figure
+from ccbot_py.simulation import glossary
 from ccbot_py.simulation.servers import Hit
 from ccbot_py.simulation.sites import Site
 
@@ -48,7 +49,8 @@ def timeline(log: Sequence[Hit], delay: float) -> Picture:
     figure.subplots_adjust(left=0.27, right=0.8)
     legend(axes)
     caption = "Some hosts of each kind. A row that stops after errors is a host given up."
-    return finish(figure, "timeline", "The first minutes of the last crawl", caption)
+    terms = {_role(hits): glossary.SITES[_role(hits)] for hits in rows} | glossary.WAITS
+    return finish(figure, "timeline", "The first minutes of the last crawl", caption, terms)
 
 
 def _varied_hosts(log: Sequence[Hit]) -> list[list[Hit]]:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ccbot_py.simulation.pages import Place, Web
+from ccbot_py.simulation.scenario import Score
 from ccbot_py.simulation.servers import Hit
 from ccbot_py.simulation.sites import POPULARITY_EXPONENT, Site
 from ccbot_py.simulation.violations import violations
@@ -38,6 +39,7 @@ class Truth(Struct):
     wasted: float  # of the month's page requests: those that brought nothing new
     requests: dict[str, int]  # the month's page requests, by what they brought
     violations: int  # of politeness
+    score: float | None = None  # if the scenario has one
 
 
 class Observer:
@@ -79,6 +81,13 @@ class Observer:
         """Is there a copy, of any age, of the page that is now in this place?"""
         changed = self._copies.get(place)
         return changed is not None and place.generation(changed) == place.generation(now)
+
+
+def score(month: Truth, points: Score) -> float | None:
+    worth = structs.asdict(points)
+    if not any(worth.values()):
+        return None
+    return round(float(sum(getattr(month, measure) * worth[measure] for measure in worth)), 2)
 
 
 def _by_importance(web: Web, domains: int) -> Iterator[Place]:

@@ -17,7 +17,7 @@ class Violation(NamedTuple):
 
 
 def violations(log: Iterable[Hit], delay: float) -> Iterator[Violation]:
-    """`delay` is the pause that the crawler promises every host."""
+    """`delay` is the pause that the scenario demands for every host."""
     previous: dict[Site, Hit] = {}
     robots_read: dict[str, float] = {}
     for hit in sorted(log, key=lambda hit: hit.start):

@@ -130,7 +130,7 @@ def test_table_columns(mixed):
     assert github["url_host_registered_domain"] == github["url_host_private_suffix"] == "github.io"
     assert github["url_host_private_domain"] == "me.github.io"
     assert (github["url_port"], github["url_query"], github["url_path"]) == (None, None, "/")
-    assert (test["url_host_tld"], test["url_host_registered_domain"]) == ("test", None)
+    assert (test["url_host_tld"], test["url_host_registered_domain"]) == ("test", "site.test")
     assert (address["url_host_tld"], address["url_port"]) == (None, 81)
 
 

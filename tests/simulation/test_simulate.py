@@ -121,7 +121,11 @@ def test_a_students_mistake_is_pointed_out(tmp_path, method, message):
 
 @pytest.mark.parametrize(
     ("policy", "message"),
-    [("pagernak", "one of harmonic"), ("mine.py", "name the class"), (object, "subclass")],
+    [
+        ("pagernak", "one of harmonic"),
+        ("mine.py", "cannot load the policy mine.py"),
+        (object, "subclass"),
+    ],
 )
 def test_what_is_no_policy_is_refused(policy, message):
     with pytest.raises(UsageError, match=message):

@@ -15,12 +15,17 @@ def stats(directory: Dir = DEFAULT_DIR, as_json: Json = False) -> None:
     from ccbot_py.funnel.counts import crawl_funnels
     from ccbot_py.funnel.published import COMMON_CRAWL
     from ccbot_py.funnel.stats import reason_table, status_table, write_stats
+    from ccbot_py.simulation.folder import adding_to, is_simulation
 
     directory = directory.expanduser()
     funnels = crawl_funnels(directory)
     if not funnels:
         raise UsageError(f"{directory} holds no crawl; run `ccbot crawl` first, or give --dir")
-    page = write_stats(directory / "stats", funnels)
+    if is_simulation(directory):
+        with adding_to(directory):  # index.html is the simulation's own report
+            page = write_stats(directory / "stats", funnels, "funnel.html")
+    else:
+        page = write_stats(directory / "stats", funnels)
     if as_json:
         print_json({"crawls": funnels, "common_crawl": COMMON_CRAWL, "page": str(page)})
     else:

@@ -146,5 +146,6 @@ def _host_json(url_origin: str) -> bytes:
 
 
 def _domain(name: str, private: bool) -> tuple[str | None, str | None]:
-    suffix = public_suffix(name, private)
-    return suffix, registered_domain(name, private) if suffix and suffix != name else None
+    # The Public Suffix List's default rule: an unlisted last label, such as `test`, is a suffix.
+    suffix = public_suffix(name, private) or name.rpartition(".")[2]
+    return suffix, registered_domain(name, private) if suffix != name else None

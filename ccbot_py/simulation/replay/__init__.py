@@ -1,0 +1,1 @@
+"""`replay.html`: a simulated crawl, played from its stored rows."""

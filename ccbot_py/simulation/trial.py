@@ -1,0 +1,66 @@
+"""A trial: one policy on one web, for all of a scenario's months."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct
+
+from ccbot_py.funnel.counts import Funnel
+from ccbot_py.simulation.folder import NextMonth, save_next_month
+from ccbot_py.simulation.months import crawl_months, crawlers_delay, months_after
+from ccbot_py.simulation.policies import choose
+from ccbot_py.simulation.ranking import Ranking, rank_domains
+from ccbot_py.simulation.replay.page import Scene, scene_of
+from ccbot_py.simulation.results import Simulation
+from ccbot_py.simulation.scenario import Scenario
+from ccbot_py.simulation.sites import Sites
+
+if TYPE_CHECKING:
+    from ccbot_py.funnel.plots import Picture
+
+OnMonth = Callable[[str, Funnel], None]
+
+
+class Trial(Struct):
+    scenario_name: str
+    scenario: Scenario
+    seed: int
+    name: str
+    policies: list[object]  # as `choose` takes them
+    directory: str | None = None  # unset, the crawl is not kept
+    replayed_months: int = 0  # counted from the last
+    wants_timeline: bool = False
+
+
+class Played(NamedTuple):
+    run: Simulation
+    scenes: list[Scene]
+    pictures: list["Picture"]
+
+
+def play(trial: Trial, root: Path, on_month: OnMonth | None = None) -> Played:
+    scenario, choice = trial.scenario, choose(*trial.policies)
+    settings = scenario.crawl | choice.settings
+    delay, sites = crawlers_delay(settings), Sites(scenario, trial.seed)
+    played = Played(Simulation(trial.scenario_name, trial.seed, trial.name, [], []), [], [])
+    ranking = Ranking([], [])
+    for number, month in enumerate(crawl_months(root, scenario, trial.seed, settings), start=1):
+        played.run.crawls.append(month.funnel)
+        played.run.truth.append(month.truth)
+        months_left = scenario.months - number
+        if months_left < trial.replayed_months:
+            title = f"{trial.name} policy, month {number} ({month.funnel.crawl})"
+            played.scenes.append(scene_of(root, title, month, ranking, sites, delay))
+        if months_left <= trial.replayed_months:
+            ranking = rank_domains(root, sites)  # as the next month's generator will see them
+        if on_month:
+            on_month(trial.name, month.funnel)
+    played.run.ranks = ranking.top()
+    next_month = months_after(scenario.start, scenario.months)
+    save_next_month(root, NextMonth(next_month, settings | choice.sources))
+    if trial.wants_timeline:
+        from ccbot_py.simulation.timeline import timeline  # matplotlib is slow to import
+
+        played.pictures.append(timeline(month.log, delay))
+    return played

@@ -1,0 +1,110 @@
+"""Play trials on all cores, each in a process of its own, so that a policy can fail alone."""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ccbot_py.errors import CcbotError, RunError
+from ccbot_py.funnel.stats import write_files
+from ccbot_py.policies.load import explain_error
+from ccbot_py.simulation.trial import Played, Trial, play
+
+_POLL_SECONDS = 0.05
+
+
+def play_apart(
+    trials: Iterable[Trial], timeout: float | None = None, quiet: bool = False
+) -> Generator[tuple[Trial, Played | CcbotError], None, None]:
+    """Each trial as it ends, with its result. A policy that has failed gets no further trial."""
+    waiting = deque(trials)
+    running: list[_Worker] = []
+    failed: set[str] = set()
+    try:
+        while waiting or running:
+            while waiting and len(running) < _cores():
+                trial = waiting.popleft()
+                if trial.name not in failed:
+                    running.append(_Worker(trial, timeout, quiet))
+            time.sleep(_POLL_SECONDS)
+            for worker in list(running):
+                result = worker.result()
+                if result is None:
+                    continue
+                running.remove(worker)
+                worker.close()
+                if isinstance(result, CcbotError):
+                    failed.add(worker.trial.name)
+                yield worker.trial, result
+    finally:
+        for worker in running:
+            worker.close()
+
+
+class _Worker:
+    def __init__(self, trial: Trial, timeout: float | None, quiet: bool) -> None:
+        self.trial = trial
+        self._timeout = timeout
+        self._scratch = TemporaryDirectory(prefix="ccbot-", ignore_cleanup_errors=True)
+        self._folder = Path(self._scratch.name)
+        (self._folder / "trial").write_bytes(pickle.dumps(trial))
+        output = subprocess.DEVNULL if quiet else 2  # stdout is kept for the results
+        self._started = time.monotonic()
+        # Not multiprocessing, which would run the calling script again in each child.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, self._folder],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": str(self._folder)},
+        )
+
+    def result(self) -> Played | CcbotError | None:
+        """None while it is still at work."""
+        status = self._process.poll()
+        if (self._folder / "result").exists():
+            result: Played | CcbotError = pickle.loads((self._folder / "result").read_bytes())
+            return result
+        if status is not None:
+            return RunError(f"its process ended without a result (status {status})")
+        if self._timeout and time.monotonic() - self._started > self._timeout:
+            return RunError(f"it did not finish within {self._timeout:g} s")
+        return None
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._scratch.cleanup()
+
+
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))  # a container may have fewer than its machine
+    return os.cpu_count() or 1
+
+
+def _work(folder: Path) -> None:
+    gc.set_threshold(50_000)  # a crawl makes millions of objects, and hardly any cycles
+    trial: Trial = pickle.loads((folder / "trial").read_bytes())
+    trial.scenario.crawl.setdefault("workers", 0)  # the other cores have trials of their own
+    result: Played | CcbotError
+    try:
+        result = play(trial, Path(trial.directory or folder / "crawl"))
+    except CcbotError as error:
+        result = error
+    except (Exception, SystemExit) as error:
+        result = RunError(explain_error(error))
+    except KeyboardInterrupt:
+        return
+    sys.stdout.flush()
+    write_files(folder, {"result": pickle.dumps(result)})
+
+
+if __name__ == "__main__":
+    _work(Path(sys.argv[1]))
