@@ -1,100 +1,183 @@
-"""Run each lesson's commands as written, and check that they show what the lesson says."""
+"""Run each lesson's commands as written, and look for its claims in the tables that they print.
 
-import csv
+COURSE_SEEDS="21 22 23" takes the lessons on those webs in place of their own.
+"""
+
+import ast
+import gzip
+import json
+import os
 import re
 import shlex
-from collections import Counter
+import subprocess
+import sys
 from pathlib import Path
 
+import duckdb
 import pytest
 
-from ccbot_py.funnel.published import COMMON_CRAWL
-from ccbot_py.funnel.series import percentages
+from ccbot_py import simulate
 from tests.support.cli import ccbot
 
 ROOT = Path(__file__).parents[2]
 COURSE = ROOT / "docs/course"
+ANSWERS = COURSE / "answers"
+LESSONS = sorted(path.name for path in COURSE.glob("[0-9]*.md"))
 
 
-@pytest.fixture
-def take(tmp_path):
-    def rows(path):
-        return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
-
-    def lesson(name):
-        """For each command: its output, and the CSV files as they then stood."""
-        text = (COURSE / name).read_text(encoding="utf-8")
-        assert all((ROOT / path).exists() for path in re.findall(r"`(ccbot_py/.*?)`", text))
-        for file, code in re.findall(r"Save it as `(.*?)`:\n\n```python\n(.*?)```", text, re.S):
-            (tmp_path / file).write_text(code, encoding="utf-8")
-        results = []
-        for command in re.findall(r"```sh\nccbot (.*)\n```", text):
-            output = ccbot(*shlex.split(command), cwd=tmp_path, timeout=300).stdout
-            tables = {path.stem: rows(path) for path in tmp_path.glob("*/stats/*.csv")}
-            assert {row["violations"] for row in tables["simulation"]} == {"0"}
-            results.append({"output": output, **tables})
-        (picture,) = re.findall(r"\(pictures/(.*?)\)", text)
-        assert (COURSE / "pictures" / picture).exists()
-        assert list(tmp_path.glob(f"*/stats/{picture}"))
-        return results
-
-    return lesson
+@pytest.fixture(params=os.environ.get("COURSE_SEEDS", "").split() or [None])
+def seed(request):
+    return request.param
 
 
-def last_month(result, column):
-    return {row["policy"]: float(row[column]) for row in result["simulation"]}
+def take(name, folder, seed=None):
+    """What each of the lesson's commands prints, as it is asked for."""
+    text = (COURSE / name).read_text(encoding="utf-8")
+    for file, code in re.findall(r"Save it as `(.*?)`:\n\n```python\n(.*?)```", text, re.S):
+        (folder / file).write_text(code, encoding="utf-8")
+    for command in re.findall(r"```sh\nccbot (.*)\n```", text):
+        if seed:
+            command = re.sub(r" --seed \d+", "", command) + f" --seed {seed}"
+        output = ccbot(*shlex.split(command), cwd=folder, timeout=300).stdout
+        for picture in re.findall(r"\(pictures/(.*?)\)", text):
+            assert (COURSE / "pictures" / picture).exists()
+            assert list(folder.glob(f"*/stats/{picture}"))
+        yield output
+
+
+def table(output, title):
+    """The printed numbers, by row and column."""
+    lines = output[output.index(title) :].partition("\n\n")[0].splitlines()
+    header, *rows = (re.split(r"\s{2,}", line) for line in lines[1:])
+    return {
+        row[0]: {
+            column: float(cell.strip("%").replace(",", ""))
+            for column, cell in zip(header[::-1], row[:0:-1], strict=False)
+        }
+        for row in rows
+    }
+
+
+def mean(run, measure):
+    return 100 * sum(getattr(month, measure) for month in run.truth) / len(run.truth)
 
 
 def test_every_lesson_is_taken_here():
     source = Path(__file__).read_text(encoding="utf-8")
-    assert all(f'take("{path.name}")' in source for path in COURSE.glob("[0-9]*.md"))
+    assert all(f'take("{lesson}"' in source for lesson in LESSONS)
 
 
-def test_the_default_scenario_ends_near_common_crawl_on_a_seed_it_was_not_tuned_on(take):
-    (result,) = take("1-funnel.md")
-    last = result["fetch_status_percentage"][-6:]
-    assert {row["crawl"] for row in last} == {COMMON_CRAWL.crawl}
-    shares = {row["type"]: float(row["percentage"]) for row in last}
-    assert shares == pytest.approx(percentages(COMMON_CRAWL.status), abs=3)
-    for table in "url_protocols_percentage", "tls_protocol_version", "ip_address_version":
-        assert all(float(count) > 0 for count in list(result[table][-1].values())[1:])
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_what_a_lesson_says_to_read_is_there(lesson):
+    (line,) = re.findall(r"^\*\*Read\*\* .*", (COURSE / lesson).read_text("utf-8"), re.M)
+    readings = re.findall(r"`([\w.]+)` in `(ccbot_py/.*?)`", line)
+    assert len(readings) == line.count("ccbot_py/") > 0
+    for name, path in readings:
+        node = ast.parse((ROOT / path).read_text("utf-8"))
+        for part in name.split("."):
+            node = {getattr(child, "name", None): child for child in node.body}[part]
+        assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
 
 
-def test_politeness(take):
-    (result,) = take("2-politeness.md")
-    assert all(
-        last_month(result, what)["default"] for what in ("redirect", "refused", "overloaded")
-    )
+def test_the_default_scenario_ends_near_common_crawl_on_a_seed_it_was_not_tuned_on(tmp_path, seed):
+    (output,) = take("1-funnel.md", tmp_path, seed)
+    rows = table(output, "Fetch status")
+    theirs, ours = rows["Common Crawl"], rows["CC-MAIN-2026-47"]
+    assert {status: ours[status] for status in theirs} == pytest.approx(theirs, abs=3)
+    assert rows["CC-MAIN-2026-25"]["redirect"] < 0.5
+    for name in "url_protocols_percentage", "tls_protocol_version", "ip_address_version":
+        last = (tmp_path / f"ccbot-simulation/stats/{name}.csv").read_text("utf-8").splitlines()[-1]
+        assert all(float(count) > 0 for count in last.split(",")[1:])
 
 
-def test_back_off_raises_skipped_and_spares_servers(take):
-    (result,) = take("3-back-off.md")
-    table = [line.split() for line in result["output"].splitlines()[1:4]]
-    skipped = {row[0]: row[table[0].index("skipped")].rstrip("%") for row in table}
-    assert float(skipped["backoff"]) > float(skipped["no-backoff"]) + 5
-    overloaded = last_month(result, "overloaded")
-    assert overloaded["backoff"] < overloaded["no-backoff"] / 1.5
+def test_politeness(tmp_path, seed):
+    (output,) = take("2-politeness.md", tmp_path, seed)
+    months = table(output, "What only").values()
+    assert [month["politeness violations"] for month in months] == [0, 0]
+    assert all(month["requests"] > 300 for month in months)
 
 
-def test_a_farm_fools_pagerank_more_than_harmonic_centrality(take):
-    ours, students = take("4-ranking.md")
-    spam, coverage = last_month(ours, "spam"), last_month(ours, "coverage")
-    assert spam["pagerank"] > 1.5 * spam["harmonic"]
-    assert coverage["harmonic"] > max(coverage["breadth-first"], coverage["random"]) + 0.05
-    spam = last_month(students, "spam")
-    assert spam["Wary"] < spam["default"]
+def test_back_off_raises_skipped_and_spares_servers(tmp_path, seed):
+    (output,) = take("3-back-off.md", tmp_path, seed)
+    rows = table(output, "Means")
+    polite, rude = rows["backoff"], rows["no-backoff"]
+    assert polite["skipped"] > rude["skipped"] + 5
+    assert polite["failed"] < rude["failed"] - 5
+    assert polite["requests"] < rude["requests"]
+    assert polite["coverage"] == pytest.approx(rude["coverage"], abs=2)
+    assert polite["violations"] == rude["violations"] == 0
 
 
-def test_adaptive_revisits_are_fresher_and_waste_less(take):
-    (result,) = take("5-revisits.md")
-    freshness, wasted = Counter(), last_month(result, "wasted")
-    for row in result["simulation"]:
-        freshness[row["policy"]] += float(row["freshness"])
-    assert freshness["adaptive"] > freshness["fixed"]
-    assert wasted["adaptive"] < wasted["fixed"] - 0.1
+def test_the_answers_on_delay_and_back_off():
+    def month(**changes):
+        run = simulate("classroom", months=1, changes=changes)
+        return run.crawls[0], run.truth[0]
+
+    (usual, _), (hasty, judged), (slow, _) = month(), month(delay=1), month(delay=30)
+    assert hasty.status["success"] <= usual.status["success"]
+    assert judged.violations > 200
+    assert "too-many-requests" in usual.reasons["failed"].keys() - slow.reasons["failed"].keys()
+    assert slow.reasons["skipped"]["time-limit"] > usual.reasons["skipped"]["time-limit"]
+
+    tuned, _ = month(backoff_base=20, max_errors=2)
+    assert tuned.status["success"] >= usual.status["success"]
+    assert tuned.status["failed"] < 0.7 * usual.status["failed"]
+    told, _ = month(**{"web.retry_after": 1, "backoff_on": "never"})
+    assert told.reasons["failed"]["too-many-requests"] < usual.reasons["failed"]["too-many-requests"]
+    assert told.reasons["failed"]["server-error"] > usual.reasons["failed"]["server-error"]
 
 
-def test_a_simulated_release_can_be_looked_up(take):
-    _, lookup = take("6-warc.md")
-    assert "test,larch1)/" in lookup["output"]
-    assert "offset" in lookup["output"]
+def test_a_farm_fools_pagerank_more_than_harmonic_centrality(tmp_path, seed):
+    commands = take("4-ranking.md", tmp_path, seed)
+    output = next(commands)
+    rows = table(output, "Means")
+    assert rows["pagerank"]["spam"] > 1.2 * rows["harmonic"]["spam"]
+    for unranked in "breadth-first", "random":
+        assert rows["harmonic"]["coverage"] > rows[unranked]["coverage"] + 3
+    harmonic, pagerank = re.search(r"(\d+) by harmonic centrality, (\d+) by", output).groups()
+    assert 1 <= int(harmonic) < int(pagerank)
+    if seed:
+        return
+
+    # The exercise starts short of its finish, and the answer reaches it.
+    rows = table(next(commands), "Means")
+    assert rows["default"]["spam"] / 2 < rows["Wary"]["spam"] < rows["default"]["spam"]
+    answer = simulate("link-farms", policy=ANSWERS / "wary.py", trials=1).summary[0]
+    assert 100 * answer.spam.mean < rows["default"]["spam"] / 2
+    assert 100 * answer.coverage.mean > rows["default"]["coverage"] - 1
+
+
+def test_adaptive_revisits_are_fresher_and_waste_less(tmp_path, seed):
+    (output,) = take("5-revisits.md", tmp_path, seed)
+    rows = table(output, "Means")
+    adaptive, fixed = rows["adaptive"], rows["fixed"]
+    assert adaptive["freshness"] > fixed["freshness"]
+    assert adaptive["requests"] < fixed["requests"]
+    assert adaptive["wasted"] < fixed["wasted"] - 5
+    if seed:
+        return
+
+    answer = simulate("revisits", policy=ANSWERS / "patient.py")
+    assert mean(answer, "wasted") < adaptive["wasted"] - 5
+    assert mean(answer, "freshness") < adaptive["freshness"]
+
+
+def test_a_simulated_release_holds_the_successes_and_can_be_looked_up(tmp_path, seed):
+    commands = take("6-warc.md", tmp_path, seed)
+    month = table(next(commands), "Fetch status")["CC-MAIN-2026-25"]
+    files = tmp_path.glob("release/crawl-data/*/segments/*/warc/*")
+    responses = sum(gzip.decompress(f.read_bytes()).count(b"WARC-Type: response") for f in files)
+    assert responses == round(month["total"] * month["success"] / 100)
+    if seed:  # the exercise names a host of the first web
+        return
+
+    capture = json.loads(next(commands).splitlines()[0])
+    capture = capture[0] if isinstance(capture, list) else capture
+    assert capture["urlkey"] == "test,larch1)/"
+    place = tmp_path / "release" / capture["filename"], capture["offset"], capture["length"]
+    record = subprocess.check_output([sys.executable, ANSWERS / "read_record.py", *place])
+    assert b"<title>Page 0 of www.larch1.test</title>" in record
+
+    (query,) = re.findall(r"```sql\n(.*?)```", (COURSE / "6-warc.md").read_text("utf-8"), re.S)
+    rows = duckdb.sql(query.replace("'release/", f"'{tmp_path}/release/")).fetchall()
+    assert "https://www.larch1.test/" in [row[0] for row in rows]

@@ -1,3 +1,4 @@
+import csv
 import os
 import re
 from pathlib import Path
@@ -5,11 +6,16 @@ from pathlib import Path
 import pytest
 
 from ccbot_py import UsageError, simulate
+from ccbot_py.pipeline.plan import Plan
+from ccbot_py.pipeline.stages import open_stages
 from ccbot_py.policies.schedule import Adaptive
 from ccbot_py.policies.scoring import Harmonic
 from ccbot_py.simulation.api import compare
+from ccbot_py.simulation.folder import as_simulated
 from ccbot_py.simulation.policies import choose
+from ccbot_py.simulation.results import Spread, Summary
 from ccbot_py.simulation.scenario import load_scenario, parse_changes, scenario_names
+from ccbot_py.simulation.summary import verdicts
 from tests.support.cli import ccbot, ccbot_json
 
 TINY = {"web.domains": 3, "seed_urls": 10, "top_n": 10}
@@ -24,8 +30,10 @@ def test_stale_seeds_alone_push_success_under_thirty_percent():
     assert load_scenario("donated-seeds", {"seed_age_days": 0}) == (
         load_scenario("common-crawl-2026")
     )
-    (month,) = simulate("donated-seeds", months=1, seed=7).crawls
-    assert month.status["success"] < 0.3 * month.fetch_total
+    first, second = simulate("donated-seeds", months=2, seed=7).crawls
+    assert first.status["success"] < 0.3 * first.fetch_total
+    assert max(first.status, key=first.status.get) == "failed"
+    assert second.status["success"] > 0.3 * second.fetch_total
 
 
 def test_the_crawldb_grows_until_cleanup_makes_it_drop():
@@ -53,8 +61,85 @@ def test_the_same_seed_gives_the_same_files_whatever_the_workers_or_hash_seed(tm
         assert month["fetch_total"] == total == sum(month["status"].values())
 
     # The directory is a real one, and `stats` counts the same from its tables.
-    assert ccbot_json("stats", "-d", tmp_path)["crawls"] == result["crawls"]
+    report = Path(result["page"]).read_bytes()
+    stats = ccbot_json("stats", "-d", tmp_path)
+    assert stats["crawls"] == result["crawls"]
     assert files == {path.name: path.read_bytes() for path in tmp_path.glob("stats/*.csv")}
+    assert Path(result["page"]).read_bytes() == report != Path(stats["page"]).read_bytes()
+    tiny(dir=tmp_path)  # and what `stats` added does not stand in the next simulation's way
+
+
+def test_the_scenario_sets_the_standard_of_politeness():
+    def violations(**changes):
+        return tiny(changes=TINY | changes).truth[0].violations
+
+    assert violations(delay=0) > 0
+    assert violations() == violations(delay=1, polite_delay=1) == 0
+
+
+def test_trials_sum_up_the_seeds_from_the_given_one(tmp_path):
+    sets = [word for key, value in TINY.items() for word in ("--set", f"{key}={value}")]
+    options = "--scenario", "classroom", "--months", 2, "--seed", 4, "--trials", 2, "-d", tmp_path
+    result = ccbot_json("simulate", *options, *sets)
+    alone = [tiny(months=2, seed=seed) for seed in (4, 5)]
+    (summary,) = result["summary"]
+    for measure in "coverage", "freshness", "wasted":
+        means = [sum(getattr(month, measure) for month in run.truth) / 2 for run in alone]
+        spread = [summary[measure][part] for part in ("mean", "low", "high")]
+        assert spread == pytest.approx([sum(means) / 2, min(means), max(means)], abs=1e-4)
+    assert summary["coverage"]["low"] < summary["coverage"]["high"]
+    rows = csv.DictReader((tmp_path / "stats/simulation.csv").read_text("utf-8").splitlines())
+    assert [row["seed"] for row in rows] == ["4", "4", "5", "5"]
+    assert (tmp_path / "stats/replay.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("wins", "losses", "sentence"),
+    [
+        (1, 0, "One web cannot tell"),
+        (4, 0, "Coverage: a is ahead of b on all 4 webs, but so few trials cannot tell"),
+        (5, 0, "Coverage: a leads; it beats b on all 5 webs"),
+        (5, 0, "Wasted: b leads"),
+        (4, 1, "Coverage: the trials cannot tell a from b."),
+        (9, 1, "a leads; it beats b on at least 9 of 10 webs"),
+        (8, 2, "the trials cannot tell"),
+        (15, 5, "a leads"),
+        (14, 6, "the trials cannot tell"),
+    ],
+)
+def test_a_lead_is_claimed_only_where_luck_would_rarely_give_it(wins, losses, sentence):
+    def summary(policy, trials):
+        return Summary(policy, *[Spread(0, 0, 0, trials)] * 8)
+
+    rivals = summary("a", [0.6] * wins + [0.4] * losses), summary("b", [0.5] * (wins + losses))
+    assert sentence in " ".join(verdicts(rivals))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--seed 1 --seed=2", "--seed is given 2 times; for several seeds, use --trials"),
+        ("--scenario classroom --scenario revisits", "--scenario is given 2 times"),
+        ("--policy harmonic --policy pagerank", "harmonic and pagerank both set scoring"),
+        ("--trials 0", "--trials cannot be 0"),
+    ],
+)
+def test_no_option_is_dropped_in_silence(tmp_path, arguments, message):
+    assert message in ccbot("simulate", *arguments.split(), status=2, cwd=tmp_path).stderr
+
+
+def test_a_url_is_explained_by_the_simulations_own_policy_and_date(tmp_path):
+    code = """
+from ccbot_py.policies.scoring import Harmonic
+class Mine(Harmonic):
+    def score(self, pages): return {"mine": 7}
+"""
+    (tmp_path / "mine.py").write_text(code, encoding="utf-8")
+    tiny(policy=tmp_path / "mine.py", dir=tmp_path / "out", changes=TINY | {"interval_days": 20})
+    with open_stages(as_simulated(Plan(tmp_path / "out"))) as stages:
+        story = stages.explain("https://www.larch1.test/")
+    assert story.score_terms == {"mine": 7}
+    assert story.urgency_terms["overdue"] == pytest.approx(0.1, abs=0.011)  # 30 - 20 days
 
 
 def test_stats_needs_a_crawl(tmp_path):
@@ -109,6 +194,12 @@ def test_policies_combine_and_namesakes_are_kept_apart():
         ("def score(self, pages): return pages.depth", "must return named terms"),
         ("def weight(self, domains): return [1, 2]", r"Mine.weight\(\) failed"),
         ("def weight(self, domains): return 0", "above 0"),
+        ("def weights(self, domains): return 1", r"weights\(\) .* did you mean weight\(\)"),
+        ("def Score(self, pages): return {}", r"did you mean score\(\)"),
+        ("def priority(self, pages): return {}", "never called; this kind of policy has weight"),
+        ("def interval(self, visits): return 1", r"Mine.interval\(\) is never called"),
+        ("def refusal(self, url): return True", "must return a reason"),
+        ("settings = {'top_n': 10**6}", "may hold delay, .* not 'top_n'"),
         ("def weight(self domains): pass", "SyntaxError.*line 3"),
     ],
 )
@@ -117,6 +208,20 @@ def test_a_students_mistake_is_pointed_out(tmp_path, method, message):
     (tmp_path / "mine.py").write_text(code, encoding="utf-8")
     with pytest.raises(UsageError, match=message):
         tiny(policy=f"{tmp_path / 'mine.py'}:Mine")
+
+
+def test_a_class_may_have_helpers_and_be_two_policies():
+    class Both(Harmonic, Adaptive):
+        def weights(self, pages):
+            return pages.depth
+
+        def score(self, pages):
+            return {"depth": self.weights(pages)}
+
+        def describe(self):
+            return "for its author to call"
+
+    assert set(choose(Both).settings) == {"scoring", "schedule"}
 
 
 @pytest.mark.parametrize(
@@ -144,6 +249,8 @@ def test_what_is_no_policy_is_refused(policy, message):
         ("months=1000", "months cannot be 1000"),
         ("start=1990-01-01", "from 2002"),
         ("kinds.dead=0.9", "more than 1"),
+        ("web.fewest_burst=9", "above web.most_burst"),
+        ("web.crawl_delays=[]", "web.crawl_delays cannot be"),
         ("delay=-1", "delay cannot be -1"),
         ("months", "key=value"),
     ],

@@ -126,6 +126,14 @@ def test_a_rate_limiter_answers_429_only_when_pushed():
     assert get(net, home, DAY + 9 + int(pushed[-1].header("retry-after"))).status == 200
 
 
+def test_the_scenario_says_how_limiters_and_slow_sites_behave():
+    net = servers(
+        fewest_burst=7, most_burst=7, brief_refusals=1, brief_refusal_seconds=9, crawl_delays=[11]
+    )
+    assert {(site.burst, site.cool_off) for site in sites(net)} == {(7, 9)}
+    assert {site.crawl_delay for site in sites(net)} == {0, 11}
+
+
 def test_an_outage_spares_robots_txt():
     net = servers(outages=1, giants=0)
     origin = first(net, "ordinary").origin

@@ -1,0 +1,129 @@
+"""The replay in a real browser, against the funnel and the servers' own log."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from ccbot_py import simulate
+from ccbot_py.simulation import months
+from ccbot_py.simulation.servers import Servers
+from tests.support import needs
+
+# Press Step to the end, noting what the page shows each time.
+STEP_THROUGH = """() => {
+    const text = (selector) => document.querySelector(selector).textContent;
+    const seen = [];
+    while (!/step (\\d+) of \\1$/.test(text("#clock"))) {
+        document.querySelector("#step").click();
+        seen.push([text("#speaker"), text("#words"), text("tr.current .queue"),
+                   text("tr.current td:last-child")]);
+    }
+    return seen;
+}"""
+
+
+@pytest.fixture(scope="module")
+def crawl(tmp_path_factory):
+    """The result, and each month's servers."""
+    servers = []
+
+    def keep(web):
+        servers.append(Servers(web))
+        return servers[-1]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(months, "Servers", keep)
+        changes = {"web.retry_after": 0.5, "kinds.rate_limited": 0.3, "web.brief_refusals": 0.5}
+        run = simulate("classroom", months=2, changes=changes, dir=tmp_path_factory.mktemp("run"))
+    return run, servers
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=needs.program("chromium"), args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture
+def page(browser, crawl):
+    tab = browser.new_page(viewport={"width": 1280, "height": 720})
+    requests, errors = [], []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.on("pageerror", lambda error: errors.append(error))
+    tab.goto(f"file://{crawl[0].page}")
+    tab.click("text=Watch the crawler decide")
+    tab.wait_for_selector("#hosts tr")
+    yield tab
+    assert [url.rpartition("/")[2] for url in requests if url.startswith(("file", "http"))] == [
+        "index.html",
+        "replay.html",
+    ]
+    assert not errors
+    tab.close()
+
+
+def counts(page, funnel):
+    return {status: int(page.inner_text(f"#count-{status}")) for status in funnel.status}
+
+
+def test_each_month_ends_with_the_funnels_counts_and_empty_queues(page, crawl):
+    for number, funnel in enumerate(crawl[0].crawls):
+        page.select_option("#scene", index=number)
+        assert set(counts(page, funnel).values()) == {0}
+        assert sum(map(int, page.locator(".queue").all_inner_texts())) == funnel.fetch_list
+        page.press("#time", "End")
+        assert counts(page, funnel) == funnel.status
+        assert set(page.locator(".queue").all_inner_texts()) == {"0"}
+    assert page.evaluate("document.documentElement.scrollHeight") == 720
+
+
+def test_its_waits_are_the_gaps_in_the_servers_log(page, crawl):
+    log, told = defaultdict(list), defaultdict(list)
+    for hit in crawl[1][-1].log:
+        log[hit.site.host.removeprefix("www.")].append(hit)
+    for host, words, queue, state in page.evaluate(STEP_THROUGH):
+        assert int(queue) >= 0
+        if words.startswith("Asks"):
+            told[host.rstrip(":")].append((words, int(queue), state))
+
+    reasons = set()
+    for host, hits in log.items():
+        refusals = 0
+        assert len(told[host]) == len(hits)
+        for (hit, following), (words, queue, state) in zip(pairwise(hits), told[host], strict=False):
+            wait, why = re.search(r"Waits ([\d.]+) s: (.*)\.$", words).groups()
+            gap = following.start - hit.end
+            assert f" {hit.reply.status} " in words
+            assert float(wait) < gap + 0.051
+            if queue:  # with none, the host also waits for a redirect to bring it work
+                assert float(wait) == pytest.approx(gap, abs=0.051)
+                assert state == f"waits {wait} s: {why}"
+            refusals = refusals + 1 if hit.reply.what == "overloaded" else 0
+            assert why.startswith("fourth") <= (refusals == 4)
+            assert ("Retry-After" in why) <= (float(wait) == hit.reply.retry_after)
+            assert ("Crawl-delay" in why) == (float(wait) == hit.site.crawl_delay)
+            reasons.add(why)
+    assert reasons >= {"the usual delay", "its Crawl-delay", "its Retry-After"}
+    assert reasons >= {"fourth 503 in a row", "slowed by earlier refusals"}
+
+
+def test_play_step_back_and_following_one_host(page):
+    page.click("#hosts >> text=acorn2.test >> nth=0")
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+        assert page.inner_text("#speaker") == "acorn2.test:"
+    page.click("#back")
+    page.click("#back")
+    assert "robots.txt" in page.inner_text("#words")
+    assert page.locator("#graph g.current").get_attribute("data-domain") == "acorn2.test"
+
+    page.select_option("#speed", "30")
+    page.click("#play")
+    page.wait_for_function("document.querySelector('#time').value > 20")
+    page.click("text=Pause")
+    assert int(page.inner_text("#count-success")) > 0
