@@ -123,7 +123,9 @@ def test_the_answers_on_delay_and_back_off():
     assert tuned.status["success"] >= usual.status["success"]
     assert tuned.status["failed"] < 0.7 * usual.status["failed"]
     told, _ = month(**{"web.retry_after": 1, "backoff_on": "never"})
-    assert told.reasons["failed"]["too-many-requests"] < usual.reasons["failed"]["too-many-requests"]
+    assert (
+        told.reasons["failed"]["too-many-requests"] < usual.reasons["failed"]["too-many-requests"]
+    )
     assert told.reasons["failed"]["server-error"] > usual.reasons["failed"]["server-error"]
 
 

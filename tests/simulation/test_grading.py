@@ -16,7 +16,10 @@ COURSE = Path(__file__).parents[2] / "docs/course"
 ASSIGNMENT = (COURSE / "assignment.md").read_text(encoding="utf-8")
 HEAD = "import os, sys\nfrom ccbot_py.policies.scoring import Harmonic\nclass Mine(Harmonic):\n    "
 BROKEN = {
-    "raises.py": ("def score(self, pages): return 1 / 0", r"ZeroDivisionError.*\(raises.py, line 4"),
+    "raises.py": (
+        "def score(self, pages): return 1 / 0",
+        r"ZeroDivisionError.*\(raises.py, line 4",
+    ),
     "nonsense.py": ("def weight(self, domains): return float('nan')", "finite numbers"),
     "exits.py": ("sys.exit('bye')", "SystemExit: bye"),
     "late/dies.py": ("os._exit(0)", "ended without a result"),

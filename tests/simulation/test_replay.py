@@ -95,13 +95,15 @@ def test_its_waits_are_the_gaps_in_the_servers_log(page, crawl):
     for host, hits in log.items():
         refusals = 0
         assert len(told[host]) == len(hits)
-        for (hit, following), (words, queue, state) in zip(pairwise(hits), told[host], strict=False):
+        for (hit, following), (words, queue, state) in zip(
+            pairwise(hits), told[host], strict=False
+        ):
             wait, why = re.search(r"Waits ([\d.]+) s: (.*)\.$", words).groups()
             gap = following.start - hit.end
             assert f" {hit.reply.status} " in words
-            assert float(wait) < gap + 0.051
+            assert float(wait) < gap + 0.002
             if queue:  # with none, the host also waits for a redirect to bring it work
-                assert float(wait) == pytest.approx(gap, abs=0.051)
+                assert float(wait) == pytest.approx(gap, abs=0.002)
                 assert state == f"waits {wait} s: {why}"
             refusals = refusals + 1 if hit.reply.what == "overloaded" else 0
             assert why.startswith("fourth") <= (refusals == 4)

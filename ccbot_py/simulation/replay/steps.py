@@ -130,7 +130,7 @@ class Narrator:
         step.wait, step.why = round(row.wait or 0.0, 3), self._why_wait(row, host)
         is_last = row is self._last_requests[row.host]
         waits = "No request follows, but it would wait" if is_last else "Waits"
-        step.text = f"{choice} {_answer(row, step)} {waits} {round(step.wait, 1):,g} s: {step.why}."
+        step.text = f"{choice} {_answer(row, step)} {waits} {step.wait:g} s: {step.why}."
         return step
 
     def _why_wait(self, row: Row, host: _Host) -> str:

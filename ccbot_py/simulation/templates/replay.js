@@ -137,8 +137,7 @@ function describe({ queue, last, request, next }) {
   const hasWork = queue > 0 || next?.path === "/sitemap.xml"; // which is not in the queue
   if (!hasWork) return [last && !last.path ? `ended: ${last.why}` : "its queue is empty", "done"];
   if (request && now < request.end + request.wait) {
-    const seconds = Math.round(request.wait * 10) / 10;
-    return [`waits ${seconds} s: ${request.why}`, request.why === "the usual delay" ? "" : "held"];
+    return [`waits ${request.wait} s: ${request.why}`, request.why === "the usual delay" ? "" : "held"];
   }
   return ["ready", ""];
 }
