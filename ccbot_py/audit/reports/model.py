@@ -13,6 +13,67 @@ from ccbot_py.wording import count
 __all__ = ["PageRow", "Report", "fails"]
 
 
+class Passage(Struct, array_like=True, gc=False):
+    """A line of a page's text."""
+
+    text: str
+    lost: bool  # whether the next stage lacks it
+
+
+class Rendering(Struct, kw_only=True):
+    """What `--render` saw of one page."""
+
+    url: str
+    why: str  # it was chosen: "start page", "expected", "suspect" or "template"
+    failure: str = ""  # why the browser could not show it; then what follows is empty
+    words: int = 0  # of its own, as a visitor gets them
+    lost_words: int = 0  # those of them that CCBot does not get
+    passages: list[Passage] = []  # the visitor's text, without menus; empty if nothing is lost
+    links: list[str] = []  # pages of the site that only a script-made link leads to
+    withheld: list[str] = []  # refused requests that may have held content, each with why
+
+
+class Breach(Struct, gc=False):
+    """A rule of a training set that a page fails."""
+
+    rule: str  # datatrove's name for it
+    said: str  # in plain words, with its limit
+    line: str = ""  # if one line is the cause
+
+
+class Sifting(Struct, kw_only=True):
+    """What one pipeline of `--training` does with one page."""
+
+    breaches: list[Breach]  # in the pipeline's order; with none, it "passes the public rules"
+    kept: str = ""  # the text that survives; empty if the page is dropped
+    lost_lines: list[int] = []  # of a page that passes: which lines of its WET text go, from 0
+
+
+class RuleCount(Struct):
+    rule: str
+    said: str
+    pages: int  # that fail it
+    first: int  # of those, how many fail no earlier rule
+
+
+class PipelineSummary(Struct, kw_only=True):
+    name: str  # "fineweb" or "c4"
+    title: str  # "FineWeb" or "C4"
+    pages: int
+    passed: int
+    text_share: float  # of the characters of the pages' WET text, what survives: 0 to 1
+    rules: list[RuleCount]  # the commonest first
+    not_checked: list[str]  # the steps that were left out, each with why
+
+
+class Training(Struct, kw_only=True):
+    """What `--training` found. A drop is information, never an error."""
+
+    datatrove: str  # its version
+    pipelines: list[PipelineSummary]
+    pages: dict[str, dict[str, Sifting]]  # by URL, then by the pipeline's name
+
+
 class Report(Struct, kw_only=True):
     command: str  # such as "check"
     subject: str  # what was looked at
@@ -28,6 +89,8 @@ class Report(Struct, kw_only=True):
     crawlers: list[Access] = []
     pages: list[PageRow] = []
     texts: dict[str, str] = {}  # by URL
+    rendered: list[Rendering] = []  # with --render
+    training: Training | None = None  # with --training
 
     def problems(self) -> list[Problem]:
         return problems(self.findings, self.table)
