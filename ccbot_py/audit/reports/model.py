@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ccbot_py.audit.evidence.ledger import PageRow
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, Problem, problems
+from ccbot_py.audit.reports.links import Inlinks
 from ccbot_py.audit.rules.crawlers import Access
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.wording import count
@@ -91,6 +92,10 @@ class Report(Struct, kw_only=True):
     texts: dict[str, str] = {}  # by URL
     rendered: list[Rendering] = []  # with --render
     training: Training | None = None  # with --training
+    inlinks: Inlinks | None = None
+    sitemaps: dict[str, str] = {}  # a page, and a sitemap that lists it
+    baseline: dict[str, int | None] | None = None  # the pages that it has, with their words
+    recheck: bool = False  # if so, it has the texts and links of only a few pages
 
     def problems(self) -> list[Problem]:
         return problems(self.findings, self.table)

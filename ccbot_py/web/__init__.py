@@ -1,0 +1,1 @@
+"""What all HTML pages share: one base template and one stylesheet."""
