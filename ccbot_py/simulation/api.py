@@ -42,8 +42,11 @@ def simulate(
     `runs` and `summary`. Raises UsageError for bad input.
     """
     policies = list(policy) if isinstance(policy, list | tuple) else [policy]
-    entrants = {choose(*policies).name: policies}
-    planned = plan_trials(entrants, scenario, months, seed, trials, changes)
+    choice = choose(*policies)
+    for key, value in (changes or {}).items():
+        if choice.settings.get(key.removeprefix("crawl."), value) != value:
+            raise UsageError(f"--set and the policy {choice.name} both set {key}; keep one")
+    planned = plan_trials({choice.name: policies}, scenario, months, seed, trials, changes)
     plots = plots and dir is not None
     with cleared(dir) as root:
         first = planned[0]

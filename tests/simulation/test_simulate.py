@@ -121,6 +121,7 @@ def test_a_lead_is_claimed_only_where_luck_would_rarely_give_it(wins, losses, se
         ("--seed 1 --seed=2", "--seed is given 2 times; for several seeds, use --trials"),
         ("--scenario classroom --scenario revisits", "--scenario is given 2 times"),
         ("--policy harmonic --policy pagerank", "harmonic and pagerank both set scoring"),
+        ("--policy no-backoff --set backoff_on=overload", "both set backoff_on"),
         ("--trials 0", "--trials cannot be 0"),
     ],
 )
