@@ -60,5 +60,5 @@ SITES = {
 WAITS = {
     "delay": "The crawler's own pause between a response and the next request",
     "Crawl-delay": "A longer pause that robots.txt asks for",
-    "back-off": "What an error adds to the pause",
+    "back-off": "What errors add to the pause; after repeated refusals it fades only gradually",
 }

@@ -86,11 +86,13 @@ def _draw_requests(axes: Axes, rows: Sequence[Sequence[Hit]], start: float) -> N
 def _draw_waits(axes: Axes, rows: Sequence[Sequence[Hit]], start: float, delay: float) -> None:
     spans = defaultdict(list)
     for row, hits in enumerate(rows):
+        was_refused = False  # the pace stays slow for a while after that
         for before, after in pairwise(hits):
+            was_refused |= before.reply.what == "overloaded"
             pace = max(delay, before.site.crawl_delay)
             ended, resumed = before.end - start, after.start - start
             spans["Crawl-delay" if pace > delay else "delay"].append((row, ended, ended + pace))
-            if before.reply.what == "overloaded" and resumed > ended + pace + 0.01:
+            if was_refused and resumed > ended + pace + 0.01:
                 spans["back-off"].append((row, ended + pace, resumed))
     for why, (colour, width) in _WAITS.items():
         if spans[why]:

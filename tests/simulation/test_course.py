@@ -149,6 +149,11 @@ def test_a_farm_fools_pagerank_more_than_harmonic_centrality(tmp_path, seed):
     assert 100 * answer.coverage.mean > rows["default"]["coverage"] - 1
 
 
+def test_forty_domains_buy_the_farm_the_first_place_and_no_other():
+    ranks = simulate("link-farms", months=4, changes={"web.farm_domains": 40}).ranks
+    assert [domain.harmonic for domain in ranks if domain.farm and domain.harmonic <= 10] == [1]
+
+
 def test_adaptive_revisits_are_fresher_and_waste_less(tmp_path, seed):
     (output,) = take("5-revisits.md", tmp_path, seed)
     rows = table(output, "Means")
@@ -167,9 +172,14 @@ def test_adaptive_revisits_are_fresher_and_waste_less(tmp_path, seed):
 def test_a_simulated_release_holds_the_successes_and_can_be_looked_up(tmp_path, seed):
     commands = take("6-warc.md", tmp_path, seed)
     month = table(next(commands), "Fetch status")["CC-MAIN-2026-25"]
-    files = tmp_path.glob("release/crawl-data/*/segments/*/warc/*")
-    responses = sum(gzip.decompress(f.read_bytes()).count(b"WARC-Type: response") for f in files)
-    assert responses == round(month["total"] * month["success"] / 100)
+
+    def responses(subset):
+        files = tmp_path.glob(f"release/crawl-data/*/segments/*/{subset}/*")
+        return sum(gzip.decompress(f.read_bytes()).count(b"WARC-Type: response") for f in files)
+
+    assert responses("warc") == round(month["total"] * month["success"] / 100)
+    others = month["redirect"] + month["failed"] + month["denied"]
+    assert 0 < responses("crawldiagnostics") < month["total"] * others / 100
     if seed:  # the exercise names a host of the first web
         return
 
