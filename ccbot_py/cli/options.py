@@ -105,4 +105,5 @@ def plan_from(context: Context) -> "Plan":
         cluster=given("cluster"),
         settings=given("settings"),
         values=flag_values(context),
+        replay=bool(given("spider")),
     )

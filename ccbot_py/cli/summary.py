@@ -48,7 +48,9 @@ def limit_lines(limits: dict[str, int]) -> Iterator[str]:
 
 
 def summary_lines(result: CrawlResult) -> Iterator[str]:
+    spider = list(result.spider.lines()) if result.spider else []
     if not result.fetch_total:
+        yield from spider
         yield from limit_lines(result.limits)
         later = f" The next URL is due at {result.next_due}." if result.next_due else ""
         yield f"Nothing is due.{later} To fetch everything now, add --refetch."
@@ -60,6 +62,7 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
         width = max(map(len, result.examples))
         yield from (f"  {reason:<{width}}  {url}" for reason, url in result.examples.items())
         yield ""
+    yield from spider
     yield from limit_lines(result.limits)
     if hosts := result.abandoned_hosts:
         more = f" and {len(hosts) - EXAMPLES:,} more" if len(hosts) > EXAMPLES else ""
@@ -80,7 +83,8 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
         yield f"No socket was opened. Live, the waits would take {waits}."
     if result.resumed:
         yield "This resumed an earlier run; the counts cover all of it."
-    yield f"Written to {_near(result.directory)}"
+    if result.directory:
+        yield f"Written to {_near(result.directory)}"
 
 
 def _near(path: str) -> str:

@@ -3,6 +3,7 @@
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.outcomes import Outcome
 
 _HOST = schema.HOST.format(url="url")
 
@@ -50,3 +51,11 @@ def listed_by_host(store: Store, run: Run) -> dict[str, int]:
         SELECT {_HOST}, count(*) FROM {store.table(fetch_list.parts, {})}
         ANTI JOIN {done} USING (key) GROUP BY ALL ORDER BY ALL""")
     )
+
+
+def outcome_rows(store: Store, run: Run) -> list[Outcome]:
+    """In order, and without their links."""
+    rows = store.rows(f"""
+        SELECT * EXCLUDE (links, unfollowed, hosts) FROM {store.outcomes([run.id])} ORDER BY seq""")
+    names = [column[0] for column in store.db.description]
+    return [Outcome(**dict(zip(names, row, strict=True))) for row in rows]

@@ -17,8 +17,9 @@ from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 from scrapy.logformatter import LogFormatter
+from scrapy.responsetypes import responsetypes
 from scrapy.signalmanager import SignalManager
 from scrapy.utils.reactor import is_reactor_installed
 
@@ -89,8 +90,16 @@ class TransportHandler(BaseDownloadHandler):
             # Scrapy sleeps a tenth of a second after an exception, even on the virtual clock.
             error.with_traceback(None)
             return Response(request.url, status=0)
-        headers = _by_name(exchange.headers) if self._has_readers else None
-        return Response(request.url, exchange.status, headers, exchange.body)
+        if self._has_readers:
+            return typed_response(exchange, request)
+        return Response(request.url, exchange.status)
+
+
+def typed_response(exchange: Exchange, request: scrapy.Request) -> Response:
+    """An HtmlResponse, a JsonResponse and so on, as Scrapy would choose."""
+    headers = Headers(_by_name(exchange.headers))
+    kind = responsetypes.from_args(headers=headers, url=exchange.url, body=exchange.body)
+    return kind(exchange.url, exchange.status, headers, exchange.body, request=request)
 
 
 def _by_name(headers: list[tuple[str, str]]) -> dict[bytes, list[bytes]]:
@@ -152,15 +161,21 @@ def scrapy_settings(settings: Settings) -> dict[str, Any]:
         "DOWNLOAD_DELAY": 0,
         "CONCURRENT_REQUESTS": 0,
         "CONCURRENT_REQUESTS_PER_DOMAIN": settings.concurrency,
-        # Scrapy insists on being told of a reactor that the calling program has installed.
-        "TWISTED_REACTOR_ENABLED": is_reactor_installed(),
-        "TWISTED_REACTOR": None,
+        **reactor_settings(),
     }
+
+
+def reactor_settings() -> dict[str, Any]:
+    # Scrapy insists on being told of a reactor that the calling program has installed.
+    return {"TWISTED_REACTOR_ENABLED": is_reactor_installed(), "TWISTED_REACTOR": None}
 
 
 @asynccontextmanager
 async def open_downloader(transport: Transport, settings: Settings) -> AsyncIterator[Downloader]:
     opened, finished = asyncio.get_running_loop().create_future(), asyncio.Event()
+    for key in "ITEM_PIPELINES", "FEEDS", "SPIDER_MIDDLEWARES":
+        if settings.scrapy.get(key):
+            raise UsageError(f"setting scrapy: {key} would get nothing without --spider")
     crawler = Crawler(IdleSpider, scrapy_settings(settings))
     if not settings.scrapy:
         crawler.signals = UnheardSignals(crawler)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from ccbot_py.fetch.progress import Control
 from ccbot_py.fetch.recorder import Recorder
 from ccbot_py.fetch.sender import Sender
+from ccbot_py.fetch.spider import POLL_SECONDS, Spider
 from ccbot_py.frontier.jobs import Job, Judged
 from ccbot_py.frontier.politeness import Wait
 from ccbot_py.frontier.scheduler import Scheduler
@@ -39,6 +40,7 @@ class Surroundings:
     note_waits: Callable[[list[Wait]], None] | None  # None keeps them until the task's end
     each_second: Callable[[], None]
     watcher: Watcher | None
+    spider: Spider | None
 
 
 class Fetcher:
@@ -82,6 +84,7 @@ class Fetcher:
         await self._periodic_work()
         if self._scheduler.wants_items:
             self._read_list()
+        spider_is_busy = self._ask_spider()
         if await self._send_ready() or self._judged:
             return True
         recorder = self._recorder
@@ -91,7 +94,9 @@ class Fetcher:
             return True
 
         wake_at = None if self._ending_early else self._scheduler.wake_at()
-        if wake_at is not None or self._in_flight:
+        if spider_is_busy:
+            await self._wait_for_spider(wake_at)
+        elif wake_at is not None or self._in_flight:
             until = wake_at if wake_at is not None and self._has_room() else math.inf
             longest = min(self._next_tick, self._batch_due) - time.monotonic()
             await self._clock.sleep(until, self._news, longest)
@@ -108,6 +113,22 @@ class Fetcher:
             items = next(self._outside.fetch_list, None)
             self._list_is_read = items is None
             self._scheduler.add(items or ())
+
+    def _ask_spider(self) -> bool:
+        """Take its new requests. Returns whether more may come."""
+        if not (spider := self._outside.spider):
+            return False
+        is_busy = spider.is_busy
+        self._scheduler.request(spider.new_requests(), self._clock.now())
+        return is_busy
+
+    async def _wait_for_spider(self, wake_at: float | None) -> None:
+        if self._clock.virtual or wake_at is None or not self._has_room():
+            wake_at = math.inf  # and the virtual clock stands still meanwhile
+        if self._clock.virtual:
+            await asyncio.sleep(POLL_SECONDS)
+        else:
+            await self._clock.sleep(wake_at, self._news, POLL_SECONDS)
 
     # Sending
 
@@ -137,6 +158,7 @@ class Fetcher:
     def _has_room(self) -> bool:
         return (
             not self._ending_early
+            and not (self._outside.spider and self._outside.spider.is_behind)
             and len(self._in_flight) < self._outside.concurrency
             and self._bytes_in_flight < self._sender.settings.max_bytes_in_flight
         )
@@ -204,6 +226,8 @@ class Fetcher:
                 progress.done += 1
             if watcher:
                 watcher(row, archived.judged.exchange)
+            if self._outside.spider:
+                self._outside.spider.see(row, archived.judged.exchange)
 
     async def _periodic_work(self) -> None:
         recorder, now = self._recorder, time.monotonic()
@@ -218,7 +242,8 @@ class Fetcher:
             self._next_journal = now + JOURNAL_SECONDS
             await recorder.next_journal()
         is_full = recorder.rows >= MAX_ROWS or recorder.bytes >= MAX_JOURNAL_BYTES
-        self._ending_early = is_full or self._control.finish.is_set()
+        spider_has_closed = bool(self._outside.spider and self._outside.spider.has_closed)
+        self._ending_early = is_full or spider_has_closed or self._control.finish.is_set()
 
     def _show_progress(self) -> None:
         progress, status = self._control.progress, self._scheduler.status(self._clock.now())

@@ -49,11 +49,12 @@ class Identity:
         if kind == "in-process" and not self._router.in_process:
             return 0.0  # other hosts keep the clock real, and nobody is there to be polite to
         if settings.delay is not None:
-            return settings.delay
-        if kind == "loopback":
-            return 0.0
-        named = parts.host(url) in self._named
-        return settings.named_delay if named else settings.other_delay
+            delay = settings.delay
+        elif kind == "loopback":
+            delay = 0.0
+        else:
+            delay = settings.named_delay if parts.host(url) in self._named else settings.other_delay
+        return max(delay, settings.min_delay)
 
     def _is_ccbot(self) -> bool:
         return self.token.lower() == "ccbot"

@@ -31,6 +31,7 @@ class Assignment:
     quotas: Quotas = field(default_factory=Quotas)
     deadline: float = math.inf
     expand: bool = True  # new links are fetched at once, not left for a later fetch list
+    has_spider: bool = False
     owns: Callable[[str], bool] | None = None  # which URLs are this task's; None for all
     handover: Handover = field(default_factory=Handover)
     awaited: set[str] = field(default_factory=set)  # origins whose robots.txt is being fetched
@@ -39,6 +40,11 @@ class Assignment:
     known: KeySet = field(default_factory=KeySet)  # in the CrawlDb
     done: KeySet = field(default_factory=KeySet)  # has an outcome in this run
     listed: KeySet = field(default_factory=KeySet)  # on the fetch list
+
+    @property
+    def follows_at_once(self) -> bool:
+        """Whether a page may lead to more work for this task."""
+        return self.expand or self.has_spider
 
     def is_ours(self, url: str) -> bool:
         return self.owns is None or self.owns(url)

@@ -69,7 +69,7 @@ class Discovery:
     def redirect(self, job: PageJob, target: str) -> Links:
         if target == job.url:
             return Links(followed=False)
-        refusal, is_scheduled = self._scope.refusal(target), self._scheduled(target)
+        refusal, is_scheduled = self._scope.refusal(target), self.is_scheduled(target)
         if not refusal and not is_scheduled and job.hops >= self._settings.max_redirects:
             refusal = "redirect-limit"
         if refusal:
@@ -129,6 +129,6 @@ class Discovery:
     def _in_hand(self, url: str) -> bool:
         return url in self._frontier.waiting or url in self._frontier.taken
 
-    def _scheduled(self, url: str) -> bool:
+    def is_scheduled(self, url: str) -> bool:
         key = url_key(url)
         return self._in_hand(url) or key in self._assignment.done or key in self._assignment.listed

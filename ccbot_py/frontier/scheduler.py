@@ -91,6 +91,12 @@ class Scheduler:
         for item in items:
             self._discovery.listed(item)
 
+    def request(self, urls: Iterable[tuple[str, int]], now: float) -> None:
+        """A spider's URLs, each with its depth. They are fetched whether they are due or not."""
+        for url, depth in urls:
+            if not self.is_spent and not self._discovery.is_scheduled(url):
+                self._follow(PageJob(url, depth, hops=0, listed=True), now)
+
     def next_job(self, now: float) -> Job | Judged | None:
         """A request that may be sent now, whose host is busy until `fetched` is called; or the
         judgement on a URL that needs no request."""
@@ -258,7 +264,7 @@ class Scheduler:
             followed=links.followed,
         )
         exchange = fetched.result if isinstance(fetched.result, Exchange) else None
-        may_have_links = judgement.status == "success" and self._assignment.expand
+        may_have_links = judgement.status == "success" and self._assignment.follows_at_once
         urgent = may_have_links and not self._frontier.has_waiting(host.name)
         return Judged(row, exchange, exchange is not None, job.content_time, urgent)
 

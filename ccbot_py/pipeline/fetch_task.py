@@ -1,13 +1,9 @@
 """The fetch step for one group of domains: a list and quotas go in, journals and WARCs come out."""
 
-import asyncio
 import copy
-import sys
-from collections.abc import Coroutine
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
 
 from ccbot_py.archive.segment import SegmentWriter
 from ccbot_py.archive.workers import Workers
@@ -15,8 +11,10 @@ from ccbot_py.crawldb.fetchlist import read_fetch_list, read_keys
 from ccbot_py.crawldb.store.manifest import FetchList, Run
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.fetch.clock import Clock
+from ccbot_py.fetch.loop import run_on_new_loop
 from ccbot_py.fetch.progress import Control
 from ccbot_py.fetch.recorder import Recorder
+from ccbot_py.fetch.spider import Spider
 from ccbot_py.fetch.waits import LogName, WaitLog
 from ccbot_py.frontier.assignment import Assignment, Handover
 from ccbot_py.frontier.discovery import LinkFilter
@@ -26,9 +24,6 @@ from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.pipeline.setup import Setup
 from ccbot_py.pipeline.task_folder import claimed
 from ccbot_py.policies.scoring import Scoring
-
-PLATFORM: str = sys.platform
-T = TypeVar("T")
 
 
 @dataclass
@@ -53,6 +48,7 @@ class FetchTask:
     watcher: Watcher | None
     link_filter: LinkFilter | None
     signals: SignalsWanted | None
+    spider: Spider | None
     page_workers: int | None = None  # unless the settings say
 
 
@@ -93,6 +89,7 @@ async def _fetch(task: FetchTask, control: Control) -> TaskResult:
         signals=task.signals,
         segment=task.segment,
     )
+    conditional = not task.run.refetch and not task.spider  # a 304 would give a spider no page
     with ExitStack() as stack:
         store = stack.enter_context(closing(copy.copy(task.store)))
         log = task.wait_log and stack.enter_context(
@@ -106,12 +103,11 @@ async def _fetch(task: FetchTask, control: Control) -> TaskResult:
             note_waits=log.note if log else None,
             each_second=setup.reread_ledger,
             watcher=task.watcher,
+            spider=task.spider,
         )
         try:
             async with open_downloader(router, settings) as downloader:
-                sender = Sender(
-                    settings, identity, router, downloader, task.clock, not task.run.refetch
-                )
+                sender = Sender(settings, identity, router, downloader, task.clock, conditional)
                 workers = Workers(
                     task.page_workers if settings.workers is None else settings.workers
                 )
@@ -120,20 +116,3 @@ async def _fetch(task: FetchTask, control: Control) -> TaskResult:
         finally:
             await router.close()
     return TaskResult(all_done, scheduler.hand_over())
-
-
-def run_on_new_loop(work: Coroutine[Any, Any, T]) -> T:
-    with asyncio.Runner(loop_factory=_new_loop) as runner:
-        return runner.run(work)
-
-
-def _new_loop() -> asyncio.AbstractEventLoop:
-    """Not the caller's kind: Jupyter on Windows sets one that cannot start the page workers."""
-    if sys.platform == "win32":
-        return asyncio.ProactorEventLoop()
-    elif PLATFORM in ("linux", "darwin"):
-        import uvloop
-
-        return uvloop.new_event_loop()
-    else:
-        return asyncio.SelectorEventLoop()

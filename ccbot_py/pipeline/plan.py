@@ -11,11 +11,13 @@ from typing import Any
 
 from ccbot_py.errors import UsageError, masked
 from ccbot_py.fetch.progress import Progress
+from ccbot_py.fetch.spider import Spider
 from ccbot_py.outcomes import Watcher
 from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.settings.load import chosen_settings
 from ccbot_py.transport.network.devserver import basic_auth
 from ccbot_py.transport.router import Mount, is_source, portable_source, start_page
+from ccbot_py.transport.sources import is_archive
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import parse_target
 
@@ -36,6 +38,7 @@ class Plan:
     transport: dict[str, Any] = field(default_factory=dict)
     home: Path | None = None  # whose waits and opt-outs apply, if not the directory's own
     watcher: Watcher | None = None
+    spider: Spider | None = None
     signals: SignalsWanted | None = None
     # Gives a reason to pass over a new link. Seeds, sitemaps and redirects do not go through it.
     link_filter: Callable[[str], str | None] | None = None
@@ -56,12 +59,21 @@ def make_plan(
     cluster: str | None = None,
     settings: Path | str | None = None,
     values: Mapping[str, Any] | None = None,
+    replay: bool = False,
 ) -> Plan:
-    """A plan from the options that commands and the Python API share."""
+    """A plan from the options that commands and the Python API share.
+
+    With `replay`, an archive needs no `as_`: each site in it keeps its name.
+    """
     lists = (each if isinstance(each, list | tuple) else [each] for each in targets)
     targets = [target for each in lists for target in each]
     for text in (*targets, *(map or {}).values()):
         _refuse_split_password(text)
+    if replay and not as_ and len(targets) == 1 and is_archive(targets[0]):
+        from ccbot_py.transport.local.replay import recorded_origins
+
+        archive = str(targets.pop())
+        map = {**dict.fromkeys(recorded_origins(Path(archive)), archive), **(map or {})}
     urls, mounts = read_targets(targets, as_, map)
     if seeds and not Path(seeds).exists():
         raise UsageError(f"--seeds {seeds}: no such file")

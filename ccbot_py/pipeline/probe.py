@@ -8,9 +8,9 @@ from pathlib import Path
 from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.clock import RealClock
+from ccbot_py.fetch.loop import run_on_new_loop
 from ccbot_py.fetch.waits import LogName, WaitLog, gather_waits, task_log
 from ccbot_py.frontier.politeness import Politeness
-from ccbot_py.pipeline.fetch_task import run_on_new_loop
 from ccbot_py.pipeline.runs import clock_start, wait_log_name
 from ccbot_py.pipeline.setup import Setup
 

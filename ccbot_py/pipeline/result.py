@@ -7,6 +7,7 @@ from ccbot_py.crawldb.store.manifest import Run, iso_time
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.errors import RunError
 from ccbot_py.funnel.counts import Funnel
+from ccbot_py.spiders.summary import SpiderSummary
 
 EXAMPLES = 5
 
@@ -27,6 +28,7 @@ class CrawlResult(Funnel):
     redirects_out_of_scope: dict[str, str] = {}  # some of them: source and target
     next_due: str | None = None  # ISO time; set when nothing was due
     warnings: list[str] = []
+    spider: SpiderSummary | None = None
 
 
 class NothingCrawled(RunError):

@@ -1,6 +1,7 @@
 """The generate step of each round: a fetch list and quotas, dealt out to fetch tasks."""
 
 import math
+import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from ccbot_py.crawldb.generate import Generator, share_out
 from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.errors import RunError
 from ccbot_py.fetch.clock import Clock, RealClock, VirtualClock
+from ccbot_py.fetch.spider import POLL_SECONDS
 from ccbot_py.fetch.waits import LogName, gather_waits, task_log
 from ccbot_py.frontier.assignment import Assignment, Handover
 from ccbot_py.frontier.jobs import Job, PageJob, RobotsJob
@@ -42,12 +44,15 @@ class Rounds:
         self._plan, self._setup, self._generator, self._run = plan, setup, generator, run
         self._store, self._settings = generator.store, generator.settings
         self._groups, self._by_hand = groups, by_hand
-        self._expand = not by_hand and self._settings.rounds is None
+        self._uses_crawldb = not (plan.spider and plan.spider.chooses_pages)
+        self._expand = self._uses_crawldb and not by_hand and self._settings.rounds is None
         self._virtual = setup.router.in_process
         self._real_clock = RealClock(clock_start(run, self._virtual))
         self._deadline = self._clock().now() + (self._settings.time_limit or math.inf)
         self._handover = Handover()
-        self._list_is_open = not self._expand  # an interrupted list is taken up where it was
+        self._list_is_open = (
+            self._uses_crawldb and not self._expand
+        )  # an interrupted list is taken up where it was
         self._all_done = False  # the last round's tasks did all that they could
         self._outcomes_before = -1
         self._lost_rounds = 0
@@ -63,21 +68,28 @@ class Rounds:
         store, run = self._store, self._run
         if self._plan.stop.is_set() or self.leaves_update_to_user:
             return []
+        if (requests := self._spiders_requests()) is None:
+            return []
         self._plan.progress.stage = "generating"
         left = math.inf
         if self._settings.max_pages and not self._by_hand:
             left = max(self._settings.max_pages - run.outcomes, 0)
         is_late = self._clock().now() >= self._deadline
 
-        redirects = so_far.open_redirects(store, run)
-        jobs: list[Job] = [
-            PageJob(url, depth, hops, listed=False)
-            for url, depth, hops in redirects[: int(min(left, len(redirects)))]
+        pages = {url: PageJob(url, depth, 0, listed=True) for url, depth in requests}
+        targets = [
+            PageJob(*redirect, listed=False) for redirect in so_far.open_redirects(store, run)
         ]
+        for target in targets:
+            pages.pop(target.url, None)
+        jobs: list[Job] = [*targets, *([] if is_late else pages.values())]
+        del jobs[int(min(left, len(jobs))) :]
+        if not self._uses_crawldb:
+            self.cuts = {"time_limit" if is_late else "max_pages": len(pages)} if pages else {}
         quotas = Quotas(left, left, taken=so_far.outcomes_by_host(store, run))
         if not (self._list_is_open and store.manifest.fetch_list and left and not is_late):
             store.manifest.fetch_list = None
-            if not self._by_hand:
+            if self._uses_crawldb and not self._by_hand:
                 quotas = self._new_list(quotas, left - len(jobs), is_late)
         if left and not is_late:
             jobs += self._handover.jobs
@@ -102,6 +114,14 @@ class Rounds:
         self._lost_rounds = self._lost_rounds + 1 if not any(results) else 0
         if self._lost_rounds >= MAX_LOST_ROUNDS:
             raise RunError("the cluster's workers keep dying; the same command resumes")
+
+    def _spiders_requests(self) -> list[tuple[str, int]] | None:
+        """Those that have no outcome yet. None if the spider has ended the run."""
+        if not (spider := self._plan.spider):
+            return []
+        while spider.is_busy:
+            time.sleep(POLL_SECONDS)
+        return None if spider.has_closed else spider.open_requests()
 
     def _new_list(self, quotas: Quotas, left: float, is_late: bool) -> Quotas:
         """Write a fetch list for `left` more outcomes, unless the run is to end."""
@@ -165,6 +185,7 @@ class Rounds:
             first_seq=store.manifest.next_seq,
             deadline=self._deadline,
             expand=self._expand,
+            has_spider=bool(self._plan.spider),
             awaited={job.origins[0] for job in jobs if isinstance(job, RobotsJob)},
             sitemaps=so_far.sitemaps_read(store, run),
         )
@@ -207,6 +228,7 @@ class Rounds:
                     watcher=self._plan.watcher,
                     link_filter=self._plan.link_filter,
                     signals=self._plan.signals,
+                    spider=self._plan.spider,
                 )
             )
         return tasks

@@ -7,12 +7,14 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 import duckdb
 from filelock import FileLock, Timeout
 
 from ccbot_py.archive import journal
+from ccbot_py.crawldb import so_far
 from ccbot_py.crawldb.cleanup import STALE_DAYS, Cleanup, cleanup
 from ccbot_py.crawldb.dedup import dedup
 from ccbot_py.crawldb.explain import Story, explain
@@ -45,6 +47,8 @@ from ccbot_py.policies.load import load_policy
 from ccbot_py.rank.publish import write_graph
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import Settings
+
+NO_LANGUAGES = 'no languages were detected; in the clone, run: pip install ".[language]"'
 
 
 @contextmanager
@@ -119,6 +123,8 @@ class Stages:
         result.resumed, result.interrupted = open_run is run, interrupted
         result.virtual_clock, result.warnings = self.setup.router.in_process, self.warnings
         result.host_notes = self.setup.router.host_notes()
+        if result.pages_released and not self.settings.only_warc and not find_spec("pycld2"):
+            result.warnings.append(NO_LANGUAGES)
         result.remembered = {
             name: value
             for name, value in self._chosen.items()
@@ -256,6 +262,9 @@ class Stages:
         if not self.setup.router.in_process:
             self._be_the_only_fetcher()
         self._last_run = run
+        if spider := self.plan.spider:
+            earlier = so_far.outcome_rows(self.store, run)
+            spider.begin(self.store.directory.root, self.settings, self.setup.scope, earlier)
         executor = self._executor()
         groups = self.settings.groups or executor.groups
         rounds = Rounds(self.plan, self.setup, self.generator, run, groups, by_hand)

@@ -68,6 +68,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     delay: Annotated[
         Wait | None, about("Seconds from a response to the next request, for every host")
     ] = None
+    min_delay: Annotated[Wait, about("No delay is shorter; a spider's `DOWNLOAD_DELAY`")] = 0.0
     named_delay: Annotated[Wait, about("The delay, if unset, for hosts that you named")] = 1.0
     other_delay: Annotated[Wait, about("The delay, if unset, for other hosts", NUTCH)] = 5.0
     max_crawl_delay: Annotated[

@@ -107,3 +107,7 @@ def portable_source(source: object) -> str | None:
         return os.path.abspath(text)
     module, _, name = text.rpartition(":")
     return f"{os.path.abspath(module)}:{name}" if module.endswith(".py") else text
+
+
+def is_archive(target: object) -> bool:
+    return isinstance(target, str | os.PathLike) and source_kind(os.fspath(target)) == "warc"

@@ -7,9 +7,11 @@ import typer
 
 from ccbot_py.cli import options as o
 from ccbot_py.cli.output import remark, show
+from ccbot_py.errors import UsageError
 
 if TYPE_CHECKING:
     from ccbot_py.pipeline.plan import Plan
+    from ccbot_py.pipeline.with_spider import SpiderChoice
 
 app = typer.Typer()
 
@@ -40,6 +42,21 @@ def crawl(
     refetch: o.Refetch = False,
     only_warc: o.OnlyWarc = False,
     cluster: o.Cluster = None,
+    spider: Annotated[
+        str | None, o.text_option("--spider", "FILE.py:CLASS", "Give the pages to a Scrapy spider.")
+    ] = None,
+    output: Annotated[
+        list[str] | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Append the spider's items to FILE."),
+    ] = None,
+    overwrite_output: Annotated[
+        list[str] | None,
+        typer.Option("--overwrite-output", "-O", metavar="FILE", help="The same, replacing FILE."),
+    ] = None,
+    spider_args: Annotated[
+        list[str] | None,
+        typer.Option("--spider-arg", "-a", metavar="NAME=VALUE", help="An argument of the spider."),
+    ] = None,
     settings: o.SettingsFile = None,
     set: o.Set = None,
     json: o.Json = False,
@@ -49,7 +66,14 @@ def crawl(
     Without a TARGET it continues the directory's CrawlDb, seeds and scope. An interrupted run
     is resumed.
     """
-    _run(o.plan_from(context), json)
+    from ccbot_py.pipeline.with_spider import spider_choice
+
+    arguments = {}
+    for pair in spider_args or ():
+        name, equals, arguments[name] = pair.partition("=")
+        if not equals:
+            raise UsageError(f"-a {pair}: write it as NAME=VALUE")
+    _run(o.plan_from(context), json, spider_choice(spider, output, overwrite_output, arguments))
 
 
 @app.command()
@@ -68,15 +92,15 @@ def demo(
     show(False, None, [] if json else demo.next_steps(dir, plan))
 
 
-def _run(plan: "Plan", json: bool) -> None:
+def _run(plan: "Plan", json: bool, choice: "SpiderChoice | None" = None) -> None:
     from ccbot_py.cli.progress import showing
     from ccbot_py.cli.summary import summary_lines
+    from ccbot_py.pipeline.api import run_plan
     from ccbot_py.pipeline.result import NothingCrawled
-    from ccbot_py.pipeline.stages import open_stages
 
     try:
-        with showing(plan.progress), open_stages(plan) as stages:
-            result = stages.crawl()
+        with showing(plan.progress):
+            result = run_plan(plan, choice)
     except NothingCrawled as error:
         show(json, error.result, [])
         raise

@@ -77,13 +77,15 @@ def generate(
 ) -> None:
     """Make a fetch list of the best due URLs."""
     from ccbot_py.cli.summary import limit_lines
+    from ccbot_py.simulation.folder import as_simulated
     from ccbot_py.urls.normalize import parse_target
 
+    plan = as_simulated(o.plan_from(context))
     if explain:
-        with _stages(context) as stages:
+        with _stages(context, plan) as stages:
             story = stages.explain(parse_target(explain))
         return show(json, story, story.lines())
-    with _stages(context) as stages:
+    with _stages(context, plan) as stages:
         selection = stages.generate()
     lines = [
         f"{wording.count(selection.size, 'URL')} on the fetch list",

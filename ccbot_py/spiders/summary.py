@@ -1,0 +1,32 @@
+"""What a spider made of a run."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from ccbot_py.wording import count
+
+
+class SpiderSummary(Struct):
+    items: int = 0
+    dropped: int = 0  # by a pipeline
+    errors: int = 0  # in callbacks, pipelines and feed exports
+    first_error: str | None = None
+    refused: dict[str, int] = {}  # requests that were not made, by reason
+    examples: dict[str, str] = {}  # the first URL for each of those reasons
+    closed: str | None = None  # the reason, if the spider ended the run itself
+
+    def note_refusal(self, reason: str, url: str) -> None:
+        self.refused[reason] = self.refused.get(reason, 0) + 1
+        self.examples.setdefault(reason, url)
+
+    def lines(self) -> Iterator[str]:
+        dropped = f"; its pipelines dropped {self.dropped:,}" if self.dropped else ""
+        yield f"The spider gave {count(self.items, 'item')}{dropped}."
+        if self.closed:
+            yield f"It ended the run itself: {self.closed}."
+        if self.errors:
+            yield f"It had {count(self.errors, 'error')}; each cost a page or an item. First:"
+            yield f"  {self.first_error}"
+        for reason, number in self.refused.items():
+            yield f"Refused {count(number, 'request')} ({reason}), such as {self.examples[reason]}"

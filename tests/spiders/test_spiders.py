@@ -1,0 +1,270 @@
+"""A user's spider under CCBot's rules."""
+
+import json
+import re
+import shlex
+import time
+from pathlib import Path
+
+import pytest
+import scrapy
+from scrapy.exceptions import CloseSpider
+
+import ccbot_py
+from ccbot_py import UsageError
+from ccbot_py.pipeline.api import run_plan
+from ccbot_py.pipeline.plan import make_plan
+from ccbot_py.pipeline.with_spider import SpiderChoice
+from tests.support.cli import ccbot
+from tests.support.sites import folder
+from tests.support.webs import Reply, Web, crawl, page, plain, redirect
+
+A = "https://a.test"
+
+
+class Every(scrapy.Spider):
+    def parse(self, response):
+        yield {"url": response.url, "kind": type(response).__name__}
+
+
+class Chain(scrapy.Spider):
+    start_urls = [f"{A}/0"]
+
+    def parse(self, response):
+        yield {"url": response.url}
+        yield from response.follow_all(response.css("a")[:1])
+
+
+def site():
+    pages = {f"{A}/{n}": page(f"/{n + 1}", "/aside") for n in range(5)}
+    pages |= {f"{A}/": page("/0", "/no", "/gone"), f"{A}/5": page(), f"{A}/aside": plain("Aside")}
+    pages |= {f"{A}/robots.txt": plain("User-agent: *\nDisallow: /no\nSitemap: /map")}
+    return Web(pages | {f"{A}/map": plain(f"{A}/mapped"), f"{A}/mapped": page()})
+
+
+def scrape(tmp_path, spider, web=None, **options):
+    """The result, and the items."""
+    file = tmp_path / "items.jsonl"
+    target = [web or site()] if "target" not in options else [options.pop("target")]
+    as_ = None if isinstance(target[0], Path) else A
+    result = crawl(
+        *target, as_=as_, dir=tmp_path / "d", spider=spider, overwrite_output=file, **options
+    )
+    return result, [json.loads(line) for line in file.read_bytes().splitlines()]
+
+
+def paths(items):
+    return sorted(item["url"].removeprefix(A) for item in items)
+
+
+ALL = ["/", "/0", "/1", "/2", "/3", "/4", "/5", "/aside", "/mapped"]
+
+
+def test_without_start_urls_it_gets_every_archived_page_typed(tmp_path):
+    result, items = scrape(tmp_path, Every)
+    assert paths(items) == ALL
+    assert {item["kind"] for item in items} == {"HtmlResponse", "TextResponse"}
+    assert (result.spider.items, result.pages_released) == (9, 9)
+
+
+def test_with_them_only_its_requests_are_fetched_in_every_run(tmp_path):
+    for _ in range(2):
+        _, items = scrape(tmp_path, Chain, web := site())
+        assert web.urls() == [f"{A}/robots.txt", *(f"{A}/{n}" for n in range(6))]
+        assert (len(items), round(min(web.gaps()))) == (6, 1)
+
+
+def test_a_second_run_of_the_other_kind_gives_what_is_due_and_never_a_304(tmp_path):
+    web = Web({f"{A}/": lambda sent: Reply(304) if sent["If-Modified-Since"] else page()})
+    counts = [
+        len(scrape(tmp_path, Every, web, now=day)[1])
+        for day in ("2027-01-01", "2027-01-02", "2027-03-01")
+    ]
+    assert counts == [1, 0, 1]
+
+
+def test_a_request_joins_the_crawl_and_a_page_reaches_both_callbacks(tmp_path):
+    class Asking(Every):
+        def parse(self, response):
+            yield from super().parse(response)
+            if response.url.endswith("/5"):
+                yield scrapy.Request(f"{A}/unlinked", self.more, cb_kwargs={"why": "new"})
+                yield scrapy.Request(f"{A}/0", self.more, cb_kwargs={"why": "old"})
+                yield scrapy.Request(f"{A}/1")
+
+        def more(self, response, why):
+            yield {"url": f"{response.url} {why}"}
+
+    (web := site()).pages[f"{A}/unlinked"] = page()
+    _, items = scrape(tmp_path, Asking, web)
+    assert paths(items) == sorted([*ALL, "/unlinked", "/unlinked new", "/0 old"])
+    assert len(web.urls()) == len(set(web.urls()))
+
+
+def test_what_ccbot_cannot_send_is_refused_by_name(tmp_path):
+    class Pushy(Chain):
+        def parse(self, response):
+            ask = {"errback": self.refused}
+            yield scrapy.FormRequest(f"{A}/1", formdata={"a": "b"}, **ask)
+            yield scrapy.Request(f"{A}/2", cookies={"id": "1"}, **ask)
+            yield scrapy.Request(f"{A}/3", meta={"proxy": "http://localhost:1"}, **ask)
+            yield scrapy.Request(f"{A}/4", headers={"X-Key": "1"}, **ask)
+            yield scrapy.Request("https://b.test/", **ask)
+            yield scrapy.Request(f"{A}/logo.png", **ask)
+            yield scrapy.Request(f"{A}/no", **ask)
+
+        def refused(self, failure):
+            yield {"why": str(failure.value)}
+
+    result, items = scrape(tmp_path, Pushy, web := site())
+    reasons = ["POST", "cookies", "headers", "out-of-scope", "proxy", "suffix"]
+    assert sorted(result.spider.refused) == reasons
+    assert sorted(item["why"] for item in items) == sorted([*reasons, "robots-disallow"])
+    assert web.page_urls() == [f"{A}/0"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"COOKIES_ENABLED": True}, "COOKIES_ENABLED"),
+        ({"ROBOTSTXT_OBEY": False}, "ROBOTSTXT_OBEY"),
+        ({"RETRY_TIMES": 3}, "RETRY_TIMES"),
+        ({"USER_AGENT": "Mozilla"}, "USER_AGENT.*--agent"),
+        ({"SCHEDULER": "mine.Scheduler"}, "SCHEDULER"),
+        ({"DOWNLOAD_HANDLERS": {"https": "mine.Handler"}}, "DOWNLOAD_HANDLERS"),
+        (
+            {"DOWNLOADER_MIDDLEWARES": {"scrapy.downloadermiddlewares.retry.RetryMiddleware": 1}},
+            "Retry",
+        ),
+        ({"ITEM_PIPELINES": {"scrapy.pipelines.files.FilesPipeline": 1}}, "FilesPipeline"),
+        ({"ITEM_PIPELINES": {"no.such.Pipeline": 1}}, "No module named 'no'"),
+    ],
+)
+def test_a_setting_that_we_would_ignore_is_refused_before_any_request(tmp_path, settings, named):
+    spider = type("Fussy", (Chain,), {"custom_settings": settings})
+    with pytest.raises(UsageError, match=named):
+        scrape(tmp_path, spider, web := site())
+    assert web.log == []
+
+
+def test_settings_that_can_hold_do(tmp_path):
+    class Stamp:
+        def process_response(self, request, response):
+            stamped.append(response.css("p::text").get() if response.url.endswith("0") else None)
+            return response
+
+    class Chosen(Chain):
+        custom_settings = {
+            "DOWNLOAD_DELAY": 7,
+            "DEPTH_LIMIT": 2,
+            "ROBOTSTXT_OBEY": True,
+            "MY_OWN": 1,
+            "DOWNLOADER_MIDDLEWARES": {Stamp: 1},
+        }
+
+    stamped = []
+    _, items = scrape(tmp_path, Chosen, web := site())
+    assert (len(items), round(min(web.gaps())), stamped[1]) == (3, 7, f"{A}/0")
+
+
+def test_errors_cost_only_their_page_and_are_told(tmp_path):
+    class Clumsy(Every):
+        def parse(self, response):
+            yield {"url": response.url, "odd": object() if response.url.endswith("/3") else 1}
+            if response.url.endswith("/1"):
+                raise KeyError("tea")
+
+    result, items = scrape(tmp_path, Clumsy)
+    assert (len(items), result.spider.errors) == (8, 2)
+    assert re.search(r"/1>.*KeyError: 'tea' \(.*test_spiders.py, line", result.spider.first_error)
+
+
+def test_a_slow_callback_never_shortens_a_gap(tmp_path):
+    class Slow(Every):
+        def parse(self, response):
+            time.sleep(0.25 if response.url.endswith("/") else 0)
+            yield {"url": response.url}
+
+    web = Web(fallback=lambda url: page(*map(str, range(6))))
+    with web.serve() as at:
+        result = crawl(at("a"), dir=tmp_path, spider=Slow, delay=0.05)
+    assert (result.spider.items, min(web.gaps()) >= 0.05) == (7, True)
+
+
+def test_a_spider_can_end_the_run_and_a_budget_can(tmp_path):
+    class Enough(Chain):
+        def parse(self, response):
+            if response.url.endswith("/2"):
+                raise CloseSpider("enough")
+            yield from super().parse(response)
+
+    result, items = scrape(tmp_path, Enough)
+    assert (len(items), result.spider.closed, result.interrupted) == (2, "enough", False)
+    result, items = scrape(tmp_path, Chain, max_pages=3)
+    assert (len(items), result.limits) == (3, {"max_pages": 1})
+
+
+def test_a_loop_of_redirects_ends(tmp_path):
+    web = Web({f"{A}/0": redirect("/1"), f"{A}/1": redirect("/0")})
+    result, items = scrape(tmp_path, Chain, web)
+    assert (items, list(result.spider.refused), len(web.log)) == ([], ["redirect-limit"], 3)
+
+
+@pytest.mark.parametrize(("spider", "count"), [(Every, 9), (Chain, 6)])
+def test_a_resumed_run_gives_all_its_items_and_asks_for_no_page_again(tmp_path, spider, count):
+    web = site()
+    plan = make_plan([web], as_=A, dir=tmp_path / "d", values={"only_warc": True})
+    plan.watcher = lambda row, _: row.url.endswith("/2") and plan.stop.set()
+    assert run_plan(plan, SpiderChoice(spider)).interrupted
+    result, items = scrape(tmp_path, spider, web)
+    assert (result.resumed, len(items), len(set(paths(items)))) == (True, count, count)
+    assert len(web.page_urls()) == len(set(web.page_urls()))
+
+
+def test_over_an_archive_it_gives_the_same_items_and_changes_nothing(tmp_path):
+    scrape(tmp_path, Every)
+    ccbot("optout", "add", f"{A}/aside", "-d", tmp_path / "d")
+    before = {path: path.stat().st_mtime for path in (tmp_path / "d").rglob("*")}
+    _, items = scrape(tmp_path, Every, target=tmp_path / "d")
+    assert paths(items) == [path for path in ALL if path != "/aside"]
+    assert len(scrape(tmp_path, Chain, target=next(tmp_path.glob("d/*/*/*/*/warc/*.gz")))[1]) == 6
+    assert before == {path: path.stat().st_mtime for path in (tmp_path / "d").rglob("*")}
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"spider": Every, "cluster": "local"}, "one process"),
+        ({"spider": Every, "output": "items.xyz"}, "xyz"),
+        ({"spider": Every, "output": __file__ + "/items.jsonl"}, "cannot write"),
+        ({"spider": dict}, "no subclass"),
+        ({"spider": "nowhere.py:Spider"}, "nowhere.py"),
+        ({"spider": str(Path(__file__).with_name("shop.py"))}, "Pages, Rules, Loaded"),
+        ({"output": "items.jsonl"}, "--spider"),
+        ({"scrapy": {"ITEM_PIPELINES": {"mine.Pipeline": 1}}}, "ITEM_PIPELINES.*--spider"),
+    ],
+)
+def test_bad_input_is_named(tmp_path, options, said):
+    with pytest.raises(UsageError, match=said):
+        ccbot_py.crawl(web := site(), as_=A, dir=tmp_path, **options)
+    assert web.log == []
+
+
+def test_the_manuals_example(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/spiders.md").read_text(encoding="utf-8")
+    [code], [commands] = (
+        re.findall(f"(?s)```{kind}\n(.*?)```", manual) for kind in ("python", "sh")
+    )
+    folder(tmp_path, {"titles.py": code, "public/index.html": "<title>Tea</title>"})
+    for command in commands.splitlines():
+        assert (
+            "The spider gave 1 item." in ccbot(*shlex.split(command, True)[1:], cwd=tmp_path).stdout
+        )
+    assert json.loads((tmp_path / "titles.jsonl").read_bytes())["title"] == "Tea"
+    assert (tmp_path / "titles.csv").read_bytes() == b"url,title\r\nhttps://example.org/,Tea\r\n"
+
+
+def test_a_crawl_says_when_it_cannot_detect_languages(tmp_path, monkeypatch):
+    monkeypatch.setattr("ccbot_py.pipeline.stages.find_spec", lambda name: None)
+    [warning] = ccbot_py.crawl(site(), as_=A, dir=tmp_path).warnings
+    assert 'pip install ".[language]"' in warning
