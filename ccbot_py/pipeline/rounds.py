@@ -96,7 +96,7 @@ class Rounds:
         if not jobs and not store.manifest.fetch_list:
             return []
         store.directory.commit()
-        self._outcomes_before = run.outcomes
+        self._outcomes_before = -1 if jobs else run.outcomes  # a job need not give an outcome
         return self._tasks(quotas, jobs)
 
     def take_back(self, results: list[TaskResult | None]) -> None:

@@ -68,3 +68,12 @@ def test_a_slow_domain_does_not_hold_up_the_others_share_of_a_budget(tmp_path):
             stages.crawl()
     assert web.urls("slow") == ["http://slow/robots.txt"]
     assert len(web.urls("fast/robots")) == 1
+
+
+def test_a_round_that_only_reads_another_tasks_sitemap_does_not_end_the_run(tmp_path):
+    web = Web(fallback=lambda url: page())
+    for n in range(3):  # some of them must fall to another task
+        web.pages[f"https://a{n}.test/robots.txt"] = plain("Sitemap: https://cdn.test/map" + str(n))
+        web.pages[f"https://cdn.test/map{n}"] = plain(f"https://a{n}.test/mapped")
+        result = web.crawl(tmp_path / str(n), f"https://a{n}.test", groups=2 + n)
+        assert (result.fetch_total, result.limits) == (2, {})
