@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +15,7 @@ import trustme
 from benchmarks.measure import measure, median, row, table
 from tests.support import needs
 from tests.support.cli import CCBOT
+from tests.support.cluster import Cluster
 from tests.support.nginx import free_port, nginx
 
 SITES = {"small": (needs.POSTGRES_DOC, 16), "large": (needs.PYTHON_DOC, 8)}
@@ -27,6 +28,16 @@ TOOLS = {
     "ccbot crawl --only-warc": [*OURS, "--only-warc"],
     "ccbot crawl": OURS,
     "wget --warc-file": ["wget", *WGET, "--warc-file", "out", "--no-warc-keep-log"],
+    "wget --warc-file, gzip": [
+        "wget",
+        *WGET,
+        "--warc-file",
+        "out",
+        "--no-warc-keep-log",
+        "--compression",
+        "gzip",
+        "--no-check-certificate",
+    ],
     "wget2, no WARC": ["wget2", *WGET],
     "Scrapy spider": [sys.executable, Path(__file__).with_name("spider.py")],
 }
@@ -58,11 +69,11 @@ def run_once(home, command, log):
     return cost, served, sum(path.stat().st_size for path in out.rglob("*.warc.gz")) / 1e6
 
 
-def compare(home, runs, tools):
+def compare(home, runs, tools, server=lambda root, hosts: (root, hosts)):
     table("Site", "Pages", "Tool", "Wall s", "CPU s", "Peak MB", "WARC MB", "Pages a second")
     for site, (root, hosts) in SITES.items():
         results = defaultdict(list)
-        with serving(home, root, hosts) as (seeds, log):
+        with serving(home, *server(root, hosts)) as (seeds, log):
             for _ in range(runs):
                 for tool in tools:
                     results[tool].append(run_once(home, [*TOOLS[tool], *seeds], log))
@@ -79,7 +90,7 @@ def report(labels, results):
 
 
 def wget(home, runs):
-    compare(home, runs, list(TOOLS)[:4])
+    compare(home, runs, [*list(TOOLS)[:3], "wget2, no WARC"])
 
 
 def scrapy(home, runs):
@@ -90,14 +101,78 @@ def ours(home, runs):
     compare(home, runs, list(TOOLS)[:2])
 
 
-def variants(home, runs):
-    """Other protocols and codings, and a single host. Bodies are compressed beforehand."""
+def _certificate(home):
+    """nginx's lines for a certificate that our children will trust."""
     authority = trustme.CA()
     authority.cert_pem.write_to_path(home / "ca.pem")
     certificate = authority.issue_cert(*(f"127.0.0.{n + 1}" for n in range(16)))
     certificate.private_key_and_cert_chain_pem.write_to_path(home / "key.pem")
     os.environ["SSL_CERT_FILE"] = str(home / "ca.pem")
-    keys = f"ssl_certificate {home}/key.pem; ssl_certificate_key {home}/key.pem;"
+    return f"ssl_certificate {home}/key.pem; ssl_certificate_key {home}/key.pem;"
+
+
+def tls(home, runs):
+    """TLS, HTTP/2 and gzip, as most of the web is. wget has no HTTP/2."""
+
+    def server(root, hosts):
+        folder = home / f"{root.parent.name}-gzip"
+        shutil.copytree(root, folder, ignore_dangling_symlinks=True)
+        for path in list(folder.rglob("*.html")):
+            path.with_suffix(".html.gz").write_bytes(gzip.compress(path.read_bytes()))
+        return folder, hosts, "ssl http2", keys + " gzip_static on;"
+
+    keys = _certificate(home)
+    compare(home, runs, ["ccbot crawl --only-warc", "wget --warc-file, gzip"], server)
+
+
+def spider(home, runs):
+    file = Path(__file__).with_name("titles.py")
+    quiet = ["--nolog", "-s", "TELNETCONSOLE_ENABLED=0", "-s", "REMOTE_CONTROL_ENABLED=0"]
+    commands = {
+        "ccbot crawl --only-warc --spider": [*OURS, "--only-warc", "--spider", file],
+        "scrapy runspider": [
+            sys.executable,
+            "-m",
+            "scrapy",
+            "runspider",
+            file,
+            *quiet,
+            "-s",
+            "DOWNLOAD_DELAY=0",
+        ],
+    }
+    table("Command", "Pages", "Wall s", "CPU s", "Peak MB", "WARC MB", "Pages a second")
+    with serving(home, *SITES["small"]) as (seeds, log):
+        options = ["-a", f"seeds={','.join(seeds)}", "-o", "items.jsonl"]
+        for name, command in commands.items():
+            results = [run_once(home, [*command, *options], log) for _ in range(runs)]
+            report([f"`{name}`", f"{len(results[0][1]):,}"], results)
+
+
+def cluster(home, runs):
+    """Each worker is pinned to a core. The command, the scheduler and nginx run on any."""
+    table(
+        "Workers",
+        "Pages",
+        "Wall s",
+        "The command's CPU s",
+        "Its peak MB",
+        "WARC MB",
+        "Pages a second",
+    )
+    with serving(home, *SITES["small"]) as (seeds, log), closing(Cluster()) as running:
+        for core in 0, 1:
+            running.add_worker(before=["taskset", "-c", str(core)])
+            running.wait()
+            command = [*OURS, "--only-warc", "--cluster", running.address, *seeds]
+            # The first run has the worker import everything.
+            results = [run_once(home, command, log) for _ in range(runs + 1)][1:]
+            report([core + 1, f"{len(results[0][1]):,}"], results)
+
+
+def variants(home, runs):
+    """Other protocols and codings, and a single host. Bodies are compressed beforehand."""
+    keys = _certificate(home)
     cases = {
         "16 hosts, HTTP/1.1": (needs.POSTGRES_DOC, 16, "", ""),
         "16 hosts, TLS and h2": (needs.POSTGRES_DOC, 16, "ssl http2", keys),

@@ -4,12 +4,14 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, crawls, export, scale
+from benchmarks import checks, commands, crawls, export, large_rows, scale
 
 GROUPS = {
     group.__name__: group
     for group in (
         *(crawls.wget, crawls.scrapy, crawls.ours, crawls.variants, crawls.polite),
+        *(crawls.tls, crawls.spider, crawls.cluster, checks.lychee, checks.large_check),
+        *(large_rows.menus, large_rows.sitemaps),
         *(commands.commands, commands.single, scale.crawldb, scale.million, export.export),
     )
 }
