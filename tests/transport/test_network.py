@@ -97,6 +97,34 @@ def test_a_request_is_repeated_only_if_a_reused_connection_closes_unanswered(
     assert (outcome(second), len(server.asked)) == (result, requests)
 
 
+@pytest.mark.parametrize("stage", ["response", "lookup"])
+def test_nothing_is_sent_once_the_transport_is_closed(run, stage):
+    """Ctrl-C closes it under requests that Scrapy has not cancelled."""
+
+    async def main():
+        closed = asyncio.Event()
+
+        async def resolve(host):
+            await closed.wait()
+            return [PUBLIC]
+
+        stub = StubNetwork({}, server.port)
+        router = local_router(resolver=resolve, connector=stub.connect, read_timeout=2)
+        await attempt(router, server.url)
+        url = server.url if stage == "response" else "http://a.test/"
+        pending = asyncio.ensure_future(attempt(router, url))
+        await asyncio.sleep(0)
+        await until(lambda: len(server.asked) == expected)
+        await router.close()
+        closed.set()
+        assert outcome(await pending) == "disconnect"
+
+    expected = 2 if stage == "response" else 1
+    with serve(lambda asked: [SILENCE] if len(server.asked) == 2 else [reply()]) as server:
+        run(main())
+    assert len(server.asked) == expected
+
+
 def test_a_server_that_answers_before_it_is_asked(run):
     with serve(None, greeting=(reply(), SILENCE)) as server:
         [exchange] = fetch_all(local_router(), f"http://127.0.0.1:{server.port}/", run=run)

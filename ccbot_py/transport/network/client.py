@@ -16,6 +16,7 @@ class Network:
         self._pool, self._gates = Pool(options), AddressGates(options)
         self._dialer = Dialer(options, self._pool, self._gates)
         self._http1_only: set[str] = set()
+        self._closed = False
 
     async def fetch(self, request: Request) -> Exchange:
         secrets = self._secrets.get(parts.origin(request.url), ()) if self._secrets else ()
@@ -31,6 +32,8 @@ class Network:
             connection = reused or await self._dialer.dial(origin, origin not in self._http1_only)
             response = Response(request.content_limit)
             try:
+                if self._closed:  # while this request waited for its connection
+                    raise FetchError("disconnect", "the crawl was stopped")
                 await connection.send(response, url[len(origin) :], sent)
                 break
             except BaseException as error:
@@ -50,6 +53,7 @@ class Network:
         )
 
     async def close(self) -> None:
+        self._closed = True
         await self._pool.close()
 
     async def _reuse(self, origin: str) -> Connection | None:
@@ -65,7 +69,7 @@ class Network:
 
     def _may_repeat(self, error: BaseException, connection: Connection, reused: bool) -> bool:
         """Only if the server let an idle connection go, or told us to use HTTP/1.1 instead."""
-        if not isinstance(error, FetchError) or error.reason != "disconnect":
+        if self._closed or not isinstance(error, FetchError) or error.reason != "disconnect":
             return False
         if getattr(connection.wire, "wants_http1", False):
             self._http1_only.add(connection.origin)
