@@ -41,6 +41,23 @@ def sitemaps_read(store: Store, run: Run) -> dict[str, tuple[str, int, list[str]
     return {url: (origin, urls, sitemaps) for url, origin, urls, sitemaps in rows}
 
 
+def open_sitemaps(store: Store, run: Run) -> list[tuple[str, str, int, int]]:
+    """URL, origin, level and hops of each sitemap that was announced and has no row."""
+    if not store.manifest.has_rows(run):
+        return []
+    rows = store.rows(f"""
+        SELECT url, kind, origin, sitemaps, target FROM {store.requests([run.id])} ORDER BY seq""")
+    named: dict[str, tuple[str, int, int]] = {}
+    for url, kind, origin, sitemaps, target in rows:
+        _, level, hops = named.get(url, (origin, -1, 0)) if kind == "sitemap" else (origin, -1, 0)
+        for child in sitemaps or ():
+            named.setdefault(child, (origin, level + 1, 0))
+        if kind == "sitemap" and target:
+            named.setdefault(target, (origin, level, hops + 1))
+    done = {url for url, kind, *_ in rows if kind == "sitemap"}
+    return [(url, *rest) for url, rest in named.items() if url not in done]
+
+
 def listed_by_host(store: Store, run: Run) -> dict[str, int]:
     """The URLs on the fetch list that have no outcome yet."""
     if not (fetch_list := store.manifest.fetch_list):

@@ -4,6 +4,7 @@ Dask only starts tasks and carries their results. Orders and progress go through
 folder, so that they still arrive when a scheduler or a command has died.
 """
 
+import logging
 import os
 import pickle
 import time
@@ -14,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 import msgspec
@@ -28,6 +29,7 @@ from ccbot_py.pipeline.fetch_task import FetchTask, TaskResult, run_task
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.pipeline.setup import Setup
 from ccbot_py.pipeline.task_folder import ORDER
+from ccbot_py.policies.load import explain_error
 from ccbot_py.transport.router import portable_source
 from ccbot_py.version import __version__
 
@@ -57,6 +59,10 @@ def open_cluster(plan: Plan, store: Store, setup: Setup) -> Iterator["ClusterExe
                 " a cluster; name the app as module:app or file.py:app"
             )
     with ExitStack() as stack:
+        # We say in one line what Dask would log at length.
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
         client = stack.enter_context(_connect(str(plan.cluster), stack))
         executor = ClusterExecutor(plan, store, client)
         executor.check_workers(setup)
@@ -94,7 +100,8 @@ class ClusterExecutor(Executor):
             raise RunError(f"the Dask scheduler at {self.plan.cluster} has no workers") from None
         (token := self.directory.scratch_path()).touch()
         for worker in self.workers():
-            self._submit(partial(_check_worker, token, cloudpickle.dumps(setup)), worker).result()
+            check = partial(_check_worker, token, cloudpickle.dumps(setup))
+            self._result(self._submit(check, worker), worker)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         if len(items := list(items)) < 2:
@@ -120,8 +127,10 @@ class ClusterExecutor(Executor):
                 task.wait_log.same_clock = False
             control = _CommandsEnd(self.plan.stop, folder=task.folder)
             control.sync()
-            future = self._submit(partial(_run_on_worker, task), worker, or_any=True, if_lost=None)
-            running.append(Running(task, control, future))
+            future = self._submit(partial(_run_on_worker, task), worker, or_any=True)
+            running.append(Running(task, control, result := Future[TaskResult | None]()))
+            # Not Dask's callbacks, whose thread keeps the command alive if the scheduler dies.
+            Thread(target=self._pass_on, args=(future, result), daemon=True).start()
         return running
 
     def trouble(self) -> str | None:
@@ -133,20 +142,8 @@ class ClusterExecutor(Executor):
             return "the cluster has no workers left"
         return None
 
-    def _result(self, future: Future[Any]) -> Any:
-        while True:
-            with suppress(TimeoutError):
-                return future.result(timeout=1)
-            if trouble := self.trouble():
-                raise RunError(f"{trouble}; the same command resumes")
-
-    def _submit(
-        self,
-        call: Callable[[], Any],
-        worker: str = "",
-        or_any: bool = False,
-        if_lost: Any = RunError,
-    ) -> Future[Any]:
+    def _submit(self, call: Callable[[], Any], worker: str = "", or_any: bool = False) -> Any:
+        """Returns Dask's future, for `_result`."""
         version = __version__
 
         # Defined here so that it is sent whole: it must run where ccbot-py is not installed.
@@ -157,36 +154,59 @@ class ClusterExecutor(Executor):
                 from ccbot_py.version import __version__ as theirs
             except ImportError:
                 theirs = "missing"
-            return (theirs, pickle.loads(pickled)() if theirs == version else None)
+            return theirs, (pickle.loads(pickled)() if theirs == version else None)
 
         try:
-            pickled = cloudpickle.dumps(call)
+            pickled = cloudpickle.dumps(partial(_call_pickled, cloudpickle.dumps(call)))
         except (TypeError, pickle.PicklingError) as error:
             raise UsageError(f"a policy or setting cannot travel to the cluster: {error}") from None
-        result: Future[Any] = Future()
-
-        def pass_on(done: distributed.Future) -> None:
-            try:
-                theirs, value = done.result()
-            except (distributed.KilledWorker, CancelledError):
-                if if_lost is RunError:
-                    result.set_exception(
-                        RunError("the cluster lost a task; the same command resumes")
-                    )
-                else:
-                    result.set_result(if_lost)
-            except BaseException as error:
-                result.set_exception(error)
-            else:
-                if theirs == version:
-                    result.set_result(value)
-                else:
-                    said = f"{worker or 'a worker'} has ccbot-py {theirs}, not {version}"
-                    result.set_exception(RunError(f"{said}; install the same on every worker"))
-
         where = {"workers": [worker], "allow_other_workers": or_any} if worker else {}
-        self._client.submit(run, pickled, pure=False, **where).add_done_callback(pass_on)
-        return result
+        return self._client.submit(run, pickled, pure=False, **where)
+
+    def _result(self, future: Any, worker: str = "") -> Any:
+        """Raises _Lost if Dask has given the call up."""
+        while True:
+            try:
+                theirs, value = future.result(timeout=1)
+                break
+            except TimeoutError:
+                trouble = self.trouble()
+            except (distributed.KilledWorker, CancelledError):
+                if not (trouble := self.trouble()):
+                    raise _Lost("the cluster lost a task; the same command resumes") from None
+            if trouble:
+                raise RunError(f"{trouble}; the same command resumes")
+        if theirs != __version__:
+            said = f"{worker or 'a worker'} has ccbot-py {theirs}, not {__version__}"
+            raise RunError(f"{said}; install the same on every worker")
+        if isinstance(value, CcbotError):
+            raise value
+        return value
+
+    def _pass_on(self, future: Any, result: Future[TaskResult | None]) -> None:
+        try:
+            result.set_result(self._result(future))
+        except _Lost:
+            result.set_result(None)
+        except Exception as error:
+            result.set_exception(error)
+
+
+class _Lost(RunError):
+    pass
+
+
+def _call_pickled(call: bytes) -> Any:
+    """An error comes back as a value, since Dask hangs on a traceback that it cannot pickle."""
+    try:
+        return pickle.loads(call)()
+    except CcbotError as error:
+        return (UsageError if isinstance(error, UsageError) else RunError)(str(error))
+    except Exception as error:
+        where = f"on the worker {distributed.get_worker().address}"
+        return RunError(
+            f"{where}: {explain_error(error)}; once that is put right, the same command resumes"
+        )
 
 
 def _check_worker(token: Path, pickled_setup: bytes) -> None:

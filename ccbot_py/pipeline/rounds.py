@@ -19,7 +19,7 @@ from ccbot_py.fetch.clock import Clock, RealClock, VirtualClock
 from ccbot_py.fetch.spider import POLL_SECONDS
 from ccbot_py.fetch.waits import LogName, gather_waits, task_log
 from ccbot_py.frontier.assignment import Assignment, Handover
-from ccbot_py.frontier.jobs import Job, PageJob, RobotsJob
+from ccbot_py.frontier.jobs import Job, PageJob, RobotsJob, SitemapJob
 from ccbot_py.pipeline.fetch_task import FetchTask, TaskResult
 from ccbot_py.pipeline.groups import Groups
 from ccbot_py.pipeline.plan import Plan
@@ -55,6 +55,7 @@ class Rounds:
         )  # an interrupted list is taken up where it was
         self._all_done = False  # the last round's tasks did all that they could
         self._outcomes_before = -1
+        self._was_cut_off = True  # for all that we know of the run's earlier commands
         self._lost_rounds = 0
         self._target = 0  # how far the budget has been given out
         self._key_files: list[Path] = []
@@ -92,7 +93,7 @@ class Rounds:
             if self._uses_crawldb and not self._by_hand:
                 quotas = self._new_list(quotas, left - len(jobs), is_late)
         if left and not is_late:
-            jobs += self._handover.jobs
+            jobs += self._handover.jobs + self._dropped_sitemaps()
         if not jobs and not store.manifest.fetch_list:
             return []
         store.directory.commit()
@@ -104,6 +105,7 @@ class Rounds:
         for path in self._key_files:
             path.unlink()
         self._handover.jobs = []
+        self._was_cut_off = not all(results)
         for result in filter(None, results):
             self._handover.jobs += result.handover.jobs
             self._handover.robots |= result.handover.robots
@@ -114,6 +116,14 @@ class Rounds:
         self._lost_rounds = self._lost_rounds + 1 if not any(results) else 0
         if self._lost_rounds >= MAX_LOST_ROUNDS:
             raise RunError("the cluster's workers keep dying; the same command resumes")
+
+    def _dropped_sitemaps(self) -> list[Job]:
+        """Those that an interrupted command, or a worker that died, had yet to read."""
+        was_cut_off, self._was_cut_off = self._was_cut_off, False
+        if not (was_cut_off and self._settings.sitemaps):
+            return []
+        jobs = [SitemapJob(*each) for each in so_far.open_sitemaps(self._store, self._run)]
+        return [job for job in jobs if self._setup.scope.includes(job.origin)]
 
     def _spiders_requests(self) -> list[tuple[str, int]] | None:
         """Those that have no outcome yet. None if the spider has ended the run."""

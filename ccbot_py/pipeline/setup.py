@@ -12,6 +12,7 @@ from ccbot_py.release.optout import Ledger
 from ccbot_py.scope import NamedHosts, Scope
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Mount, Router, TransportOptions
+from ccbot_py.transport.sources import source_kind
 from ccbot_py.urls import parts
 
 
@@ -19,7 +20,11 @@ class Setup:
     def __init__(
         self, plan: Plan, settings: Settings, manifest: Manifest, seed_origins: Iterable[str]
     ) -> None:
-        sources: dict[str, object] = {**manifest.mounts, **dict(plan.mounts)}
+        # The manifest has absolute paths, which a cluster needs. It has no objects or passwords.
+        sources: dict[str, object] = dict(manifest.mounts)
+        for prefix, source in plan.mounts:
+            if (stored := manifest.mounts[prefix]) is None or source_kind(stored) == "url":
+                sources[prefix] = source
         self._absent = [prefix for prefix, source in sources.items() if source is None]
         sources |= dict.fromkeys(self._absent, _Absent())
         mounts = [Mount(prefix, source) for prefix, source in sources.items()]

@@ -86,6 +86,9 @@ class Guarded:
         self._policy = policy
         self.name = type(policy).__name__
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Guarded, (self._policy,)
+
     def __getattr__(self, name: str) -> Callable[..., Any]:
         method = getattr(self._policy, name)
 

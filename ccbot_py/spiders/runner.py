@@ -196,6 +196,8 @@ class SpiderRunner:
                     runner._loop.call_soon(runner._started.set_result, None)
 
         settings = ScrapySettings()
+        # Scrapy starts this many tasks for every response, which costs as much as parsing it.
+        settings.set("CONCURRENT_ITEMS", 1, "default")
         settings.setdict(dict(self._given), "cmdline")
         crawler = Crawler(self._class, settings)
         self._chosen = _chosen(crawler.settings)

@@ -12,6 +12,7 @@ from ccbot_py import RunError, UsageError
 from tests.support import cluster, crashes, linked_sites
 from tests.support.cli import CCBOT, ccbot
 from tests.support.nginx import free_port
+from tests.support.sites import folder
 from tests.support.webs import Reply, Web, crawl, page, sql
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sends signals, and reads /proc")
@@ -140,3 +141,35 @@ def test_a_plain_run_needs_no_dask_and_a_cluster_says_how_to_get_it(tmp_path):
     assert (done.returncode, done.stderr.count("\n"), ".[cluster]" in done.stderr) == (2, 1, True)
     subprocess.run(command, check=True, capture_output=True, cwd=ROOT)
     assert sql(tmp_path, "SELECT count(*) > 0 FROM outcomes") == [(True,)]
+
+
+def test_policies_and_relative_folders_travel_and_a_policys_error_comes_back(tmp_path, two_workers):
+    policies = (
+        "from ccbot_py.policies.scoring import Harmonic\n"
+        "class Deep(Harmonic):\n    def score(self, pages): return {'depth': pages.depth}\n"
+        "class Picky:\n    def refusal(self, url): return url.missing if '/x' in url else None\n"
+    )
+    folder(tmp_path, {"mine.py": policies, "public/index.html": "<a href=x>x</a>"})
+    command = ["crawl", "./public", "--as", "https://a.test", "--cluster", two_workers.address]
+    done = ccbot(*command, "--set", "url_filter=mine.py:Picky", cwd=tmp_path, status=2)
+    assert done.stderr.startswith("ccbot: Picky.refusal() failed: AttributeError")
+    done = ccbot(*command, "--set", "scoring=mine.py:Deep", "-d", "other", cwd=tmp_path)
+    assert "fetch total          2" in done.stdout
+
+
+def test_when_the_scheduler_dies_the_command_stops_its_tasks_and_exits(tmp_path):
+    web = Web({"http://a/": page("/hang"), "http://a/hang": Reply(seconds=60)})
+    with cluster.cluster(1) as running, web.serve() as at:
+        command = [*CCBOT, "crawl", at("a"), "-d", tmp_path, "--cluster", running.address]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            while not web.urls("hang"):
+                time.sleep(0.02)
+            running.scheduler.kill()
+            try:
+                assert process.wait(60) == 3
+            finally:
+                process.kill()
+            said = process.stderr.read()
+    assert (
+        said == "ccbot: the connection to the Dask scheduler was lost; the same command resumes\n"
+    )

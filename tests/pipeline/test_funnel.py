@@ -9,7 +9,7 @@ from ccbot_py.crawldb import fetchlist, generate, merge, shuffle
 from ccbot_py.fetch import fetcher
 from ccbot_py.frontier import queues as frontier
 from tests.support.random_web import random_web
-from tests.support.webs import sql, states
+from tests.support.webs import Web, page, plain, redirect, sql, states
 
 BUDGETS = [
     {},
@@ -101,3 +101,21 @@ def test_stages_by_hand_equal_one_crawl(tmp_path, seed):
     stage("dedup")
     assert funnel.status == whole.status
     assert states(tmp_path / "by-hand") == states(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("stop_after", ["a.test/", "/index", "/moved"])
+def test_a_stop_loses_no_sitemap_that_was_still_to_be_read(tmp_path, stop_after):
+    index = "<sitemapindex><sitemap><loc>https://cdn.test/moved</loc></sitemap></sitemapindex>"
+    pages = {
+        "https://a.test/robots.txt": plain("Sitemap: https://cdn.test/index"),
+        "https://cdn.test/robots.txt": plain("User-agent: *\nCrawl-delay: 9"),
+        "https://cdn.test/index": plain(index),
+        "https://cdn.test/moved": redirect("/map"),
+        "https://cdn.test/map": plain("https://a.test/mapped"),
+    }
+    web = Web(pages, lambda url: page())
+    with web.stages(tmp_path, "https://a.test") as stages:
+        stages.plan.watcher = lambda row, _: row.url.endswith(stop_after) and stages.plan.stop.set()
+        assert stages.crawl().interrupted
+    assert web.crawl(tmp_path).status["success"] == 2
+    assert len(web.page_urls()) == len(set(web.page_urls())) == 5
