@@ -38,6 +38,9 @@ _collector_prefix = re.compile(
     re.ASCII,
 ).match
 
+# What grep puts there when it searches several files. A host such as a.log.test:443 is not one.
+_file_prefix = re.compile(r"[\w./-]{0,250}?[._]log(?:[.-][\w.-]*+)?:(?!\d++ )", re.ASCII).match
+
 # What nginx, Apache, Caddy, Traefik, Cloudflare and the W3C format call each field, best first;
 # in lower case and without punctuation.
 _NAMES = {
@@ -67,6 +70,8 @@ class LineSplitter:
 
     def split(self, line: str) -> Fields | None:
         """The fields of a line that has no space around it; None if it is in no known format."""
+        if prefix := _file_prefix(line):
+            line = line[prefix.end() :]
         if line.startswith(" - - [", line.find(" ")):  # the usual case, so it is tried first
             return _split_combined(line)
         if self._columns and len(values := line.split()) == len(self._columns):
