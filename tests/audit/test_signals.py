@@ -40,6 +40,19 @@ def signals(body, path="/a", **parts):
         f'<main><h2>Plans</h2><div class="animate-pulse"><div></div></div></main>{SCRIPT}',
         f'<main><!--$!--><template data-dgst="BAILOUT"></template>Soon.<!--/$--></main>{SCRIPT}',
         f'<div>Free delivery today</div><main><h1>Tea</h1><img src="/logo.svg"></main>{SCRIPT}',
+        f"<div><p>{PROSE}</p></div>{SHELL}",
+        f"<main><div v-cloak><p>{{{{ tea.name }}}}</p></div></main>{SCRIPT}",
+        f'<app-root><img src="brand.png"><h2>Tea portal</h2></app-root>{SCRIPT}',
+        f'<img src="splash/light.png">{SCRIPT}',
+        f'<div id="shop"></div><img src="/seen" style="display: none">{SCRIPT}',
+        '<div id="shop"></div><script>if (old) location.href = "/b"; else draw()</script>',
+        f'<main><h1>Prices</h1><div class="plans"></div></main>{SCRIPT}',
+        f'<main><section><h1>Prices</h1></section><div class="plans"></div></main>{SCRIPT}',
+        f"<main><h1>Prices</h1>{SCRIPT}</main>",
+        f'<div id="app"><main><h1>Prices</h1></main></div>{SCRIPT}',
+        '<main><h1>Prices</h1></main><script src="/_next/static/page.js"></script>',
+        f"<main>{'<p>Loading…</p>' * 99}</main>{SCRIPT}",
+        f"<main><p>Loading…</p></main>{SCRIPT}" + "".join(f"<p>{n}</p>" for n in range(11)),
     ],
 )
 def test_an_empty_content_area_is_a_shell(body):
@@ -52,7 +65,16 @@ def test_an_empty_content_area_is_a_shell(body):
         '<div id="root"></div>',  # empty, but no script would fill it
         f"<p>Closed today.</p>{SCRIPT * 8}",
         f'<main><p>Hello.</p><div id="app"></div></main>{SCRIPT}',
-        f'<p>{PROSE}</p><div id="app"></div>{SCRIPT}',
+        f'<h1>Tea</h1><p>{PROSE}</p><div id="app"></div>{SCRIPT}',
+        f'<p>{PROSE * 4}</p><div id="app"></div>{SCRIPT}',
+        f"<main><article><h1>Roadmap</h1></article>{SCRIPT}<button>Top</button></main>",
+        f'<div role="main"><section><h1>To do</h1></section><div class="clearer"></div></div>{SCRIPT}',
+        f'<main><h1>Contents</h1><nav><a href="/a">One</a></nav></main>{SCRIPT}',
+        f"<main><p>To book, please wait for our call.</p></main>{SCRIPT}",
+        f"<main><p>Laden in Berlin</p></main>{SCRIPT}",
+        f"<main hidden></main><main><p>Closed today.</p></main>{SCRIPT}",
+        f'<div class="cookies-not-set modal-open"><p>{PROSE}</p></div>{SCRIPT}',
+        f'<app-root ng-version="19"><p>Closed today.</p></app-root>{SCRIPT}',
         f'<div id="root"><img src="tea.jpg"></div>{SCRIPT}',
         f'<iframe src="/film"></iframe><div id="modal"></div>{SCRIPT}',
         f'<div class="wy-grid-for-nav"><h1>Tea</h1>Hi.</div><div id="modal"></div>{SCRIPT}',
@@ -80,13 +102,27 @@ def test_a_short_page_is_not(body):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        *("جارٍ التحميل...", "Yükleniyor...", "Laddar…", "Đang tải...", "불러오는 중..."),
+        *("लोड हो रहा है...", "Veuillez patienter.", "Please wait while we fetch the prices."),
+        "Bitte aktivieren Sie JavaScript, um diese Seite zu nutzen.",
+        "This page does not work without JavaScript.",
+    ],
+)
+def test_a_placeholder_is_one_in_any_common_language(line):
+    assert signals(f"<main><h1>Tea</h1><p>{line}</p></main>{SCRIPT}").js_shell
+
+
+@pytest.mark.parametrize(
     ("body", "words"),
     [
         (f"{MENU}<main><h1>On tea</h1><p>Warm the <em>po</em>t | first.</p></main>{FOOTER}", 4),
         ("<p>お茶を淹れる前に</p>", 4),
         (f"<h1>On tea</h1>{f'<p>{PROSE}</p>' * 100}<p>© 2026 Tea Ltd</p>", 1800),
+        ("".join(f'<p>Cup {n} — <a href="/">hot</a> | é</p>' for n in range(100)), 400),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_only_its_own_words_count(body, words):
     assert signals(body).words == words

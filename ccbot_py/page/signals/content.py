@@ -14,27 +14,33 @@ from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from ccbot_py.page.signals import furniture
+from ccbot_py.page.signals.placeholders import is_placeholder
+from ccbot_py.page.signals.stubs import MOUNTS, is_stub
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.urls.normalize import resolve
 
 MAX_BLOCKS = 40  # half from each end of the page, which is where furniture stands
 LOOSE_WORDS = 11  # beside an empty content area, so few are a tagline or a link home
+_BANNER_WORDS = 40  # and beside an empty mount point, on a page without a heading, so many
 _PACKED = struct.Struct("<IH??")
 
-# Where frameworks put their page. The names are their defaults.
-_MOUNT_IDS = "root app __next __nuxt ___gatsby svelte q-app react-root app-root swagger-ui"
-_MOUNTS = ", ".join(["app-root", *(f"#{name}" for name in _MOUNT_IDS.split())])
 # What these hold is shown only until a script has run.
-_FALLBACKS = "astro-island[client=only], [aria-busy=true], [role=progressbar]"
+_FALLBACKS = (
+    "astro-island[client=only], app-root:not([ng-version]), [v-cloak], [ng-cloak], "
+    "[aria-busy=true], [role=progressbar]"
+)
 _SUSPENDED = "template[data-dgst], template[id^='B:']"  # React; the fallback follows it
 _MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden]):not([type=search])"
-_DECORATION = re.compile(r"(?<![a-z])(?:logo|icon|spinner|loader|loading|pixel)", re.IGNORECASE)
+_DECORATION = re.compile(
+    r"(?<![a-z])(?:logo|icon|spinner|loader|loading|splash|pixel|display: ?none)", re.IGNORECASE
+)
 _MAX_LOOKS = 50  # at elements of one kind, each as slow as the element is large
 
 # Marks go into the tree as text, as in page/text.py, whose line ends are there already.
 _LINE_END = re.compile(r"\0[n\[\]]")
 _MAIN_START, _MAIN_END = "\0m", "\0M"
-_LABEL_MARK = re.compile(r"\0[aA]")
+_LABEL_START, _LABEL_END = "\0a", "\0A"
+_LETTER = re.compile(r"\w")
 
 
 class Block(NamedTuple):
@@ -50,6 +56,8 @@ class Content(Struct, omit_defaults=True, gc=False):
     packed: bytes = b""  # the blocks; a check keeps them for every page
     middle_words: int = 0  # of the blocks that are not kept
     has_main: bool = False
+    has_heading: bool = False
+    is_stub: bool = False  # only a heading, and nothing shows that more is to come
     scripts: bool = False
     media: bool = False  # a picture, a film or a form
     waiting: str = ""  # a sure sign that a script is to bring the content
@@ -76,7 +84,8 @@ class Content(Struct, omit_defaults=True, gc=False):
             return inner_words
         # The content area is empty, but the page's text may stand beside it.
         beside = sum(block.words for block in blocks if not (block.in_main or block.is_label))
-        return beside if beside > LOOSE_WORDS else 0
+        loose = _BANNER_WORDS if self.empty_mount and not self.has_heading else LOOSE_WORDS
+        return beside if beside > loose else 0
 
 
 class Line(NamedTuple):
@@ -85,9 +94,11 @@ class Line(NamedTuple):
     is_label: bool
 
 
-def find_embedded(root: LexborNode, url: str, content: Content) -> None:
-    """This must come before `extract_text`, which takes frames out of the tree."""
-    area = furniture.find_main(root) or root
+def read_markup(root: LexborNode, url: str, content: Content) -> None:
+    """This must come before `extract_text`, which takes frames and scripts out of the tree."""
+    main = furniture.find_main(root)
+    content.is_stub = main is not None and is_stub(root, main)
+    area = main or root
     for node in area.css("iframe, frame, template[shadowrootmode]")[:_MAX_LOOKS]:
         if node.tag == "template":
             content.embedded = "a declarative shadow root"
@@ -112,16 +123,19 @@ def read_content(root: LexborNode, title: str, content: Content) -> list[Line]:
     _find_mount(body, main, content)
     content.media = any(map(_is_content, (main or body).css(_MEDIA)[:_MAX_LOOKS]))
     heading = (main or body).css_first("h1")
+    content.has_heading = heading is not None
     named = {title.casefold(), _plain(heading.text()).casefold() if heading else ""}
     if heading and len(heading.text()) < 300:  # a longer one was left open
         heading.decompose(recursive=False)
-    lines = list(_own_lines(body, main, named, topic, content))
+    lines = list(_lines(body, main))
+    # Among so many paragraphs, a placeholder or a line of small print changes nothing.
+    prose = {line.text for line in lines if not line.is_label and (line.in_main or not main)}
+    if len(prose) <= MAX_BLOCKS:
+        lines = list(_own_lines(lines, named, topic, content))
     _pack(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
         content.waiting = "it shows a skeleton or a spinner"
-    if not content.own_words() and not (content.waiting or content.slot):
-        content.slot = f"{_tag(main or body)} is empty"
     return lines
 
 
@@ -138,10 +152,10 @@ def _remove_fallbacks(area: LexborNode, content: Content) -> None:
 
 def _find_mount(body: LexborNode, main: LexborNode | None, content: Content) -> None:
     # An empty mount point beside a <main> is for a widget.
-    for node in (main or body).css(_MOUNTS)[:_MAX_LOOKS]:
+    for node in (main or body).css(MOUNTS)[:_MAX_LOOKS]:
         lines = [line for line in map(_plain, _LINE_END.split(node.text())) if line]
         pictures = not lines and any(map(_is_content, node.css(_MEDIA)[:_MAX_LOOKS]))
-        if not pictures and all(map(furniture.is_placeholder, lines)):
+        if not pictures and all(map(is_placeholder, lines)):
             content.waiting, content.empty_mount = f"{_tag(node)} is empty", True
             return
     for node in (main or body).css("div[id], section[id], ul[id], tbody[id]")[:_MAX_LOOKS]:
@@ -150,35 +164,40 @@ def _find_mount(body: LexborNode, main: LexborNode | None, content: Content) -> 
             return
 
 
-def _own_lines(
-    body: LexborNode, main: LexborNode | None, named: set[str], topic: str, content: Content
-) -> Iterator[Line]:
-    """`named` holds the page's title and heading."""
-    for node in body.css("a, label, th, h1, h2, h3, h4, h5, h6"):
-        if node.tag != "a" or "href" in node.attributes:
-            node.insert_before("\0a")
-            node.insert_after("\0A")
+def _lines(body: LexborNode, main: LexborNode | None) -> Iterator[Line]:
+    for node in body.css("a[href], label, th, h1, h2, h3, h4, h5, h6"):
+        node.insert_before(_LABEL_START)
+        node.insert_after(_LABEL_END)
     if main:
         main.insert_before(f"\0n{_MAIN_START}\0n")
         main.insert_after(f"\0n{_MAIN_END}\0n")
     in_main, open_labels = False, 0
-    for marked in _LINE_END.split(body.text()):
-        if marked in (_MAIN_START, _MAIN_END):
+    for marked in filter(None, map(str.strip, _LINE_END.split(body.text()))):
+        if "\0" not in marked:
+            is_label = open_labels > 0 or not _LETTER.search(marked)
+        elif marked in (_MAIN_START, _MAIN_END):
             in_main = marked == _MAIN_START
             continue
-        if not marked or marked.isspace():
+        else:
+            unlabelled, open_labels = _outside_labels(marked, open_labels)
+            is_label = not _LETTER.search(unlabelled)
+            marked = marked.replace(_LABEL_START, "").replace(_LABEL_END, "")
+        if text := " ".join(marked.split()):
+            yield Line(text, in_main, is_label)
+
+
+def _own_lines(lines: list[Line], named: set[str], topic: str, content: Content) -> Iterator[Line]:
+    """`named` holds the page's title and heading."""
+    for line in lines:
+        text, in_main, is_label = line
+        if text.casefold() in named or furniture.is_small_print(text, topic):
             continue
-        unlabelled, open_labels = _outside_labels(marked, open_labels)
-        text = _plain(marked)
-        if not text or text.casefold() in named or furniture.is_small_print(text, topic):
-            continue
-        is_label = re.search(r"\w", unlabelled) is None
-        if not is_label and furniture.is_placeholder(text):
-            if in_main or not main:
+        if not is_label and is_placeholder(text):
+            if in_main or not content.has_main:
                 content.placeholder = True
                 content.waiting = content.waiting or f'it says only "{text}"'
         elif in_main or not furniture.is_cookie_notice(text, topic, bool(content.waiting)):
-            yield Line(text, in_main, is_label)
+            yield line
 
 
 def _outside_labels(marked: str, depth: int) -> tuple[str, int]:
@@ -203,7 +222,7 @@ def _pack(lines: list[Line], content: Content) -> None:
     middle = [line for run in runs[half:-half] for line in run]
     if any(line.in_main for line in lines):
         middle = [line for line in middle if line.in_main]
-    content.middle_words = count_words(" ".join(line.text for line in middle))
+    content.middle_words = sum(count_words(line.text) for line in middle)
     del runs[half:-half]
     packed = []
     for run in runs:
@@ -218,16 +237,14 @@ def block_key(text: str) -> int:
 
 
 def _plain(marked: str) -> str:
-    if "\0" in marked:
-        marked = _LABEL_MARK.sub("", _LINE_END.sub(" ", marked))
-    return " ".join(marked.split())
+    return " ".join(_LINE_END.sub(" ", marked).split())
 
 
 def _is_content(media: LexborNode) -> bool:
     attributes = media.attributes
-    name = " ".join(attributes.get(key) or "" for key in ("src", "class"))
+    name = " ".join(attributes.get(key) or "" for key in ("src", "class", "style"))
     is_decoration = _DECORATION.search(name)
-    return not is_decoration and attributes.get("width") != "1"
+    return not is_decoration and attributes.get("width") not in ("0", "1")
 
 
 def _tag(node: LexborNode) -> str:

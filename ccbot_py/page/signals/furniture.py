@@ -6,20 +6,20 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-_ALWAYS = (
-    "nav, aside, footer, dialog, search, button, select, [role=navigation], "
-    "[role=contentinfo], [role=complementary], [role=dialog], [role=alertdialog], [role=search]"
-)
+_TAGS = ("nav", "aside", "footer", "dialog", "search", "button", "select")
+_ROLES = ("navigation", "contentinfo", "complementary", "dialog", "alertdialog", "search")
+_ALWAYS = ", ".join([*_TAGS, *(f"[role={role}]" for role in _ROLES)])
 _NAMED = "div, section, ul, ol, table, form, p[class], p[id]"
-_MAIN = "main, [role=main]"
+_MAIN = "main:not([hidden]), [role=main]"
 _MAX_BANNER_WORDS = 150
 _MAX_TAGLINE_WORDS = 30  # of a header or a <noscript>; with more, it is a part of the page
 _MAX_REMOVALS = 500  # each may search its element, so a page that is built to be slow is cut off
 
 
 def _names(words: str) -> re.Pattern[str]:
-    """One of these words in an id or class, but not as in `has-sidebar`."""
-    return re.compile(rf"(?<![a-z])(?<!has-)(?<!with-)(?<!no-)(?:{words})(?![a-z])")
+    """One of these words in an id or class, but not as in `has-sidebar` or `modal-open`."""
+    state = "-(?:open|not-set|set|accepted)"
+    return re.compile(rf"(?<![a-z])(?<!has-)(?<!with-)(?<!no-)(?:{words})(?![a-z]|{state})")
 
 
 _MENU = _names("nav|navbar|navigation|navheader|menu|sidebar|header|topbar|pagination|pager")
@@ -30,22 +30,9 @@ _BANNER = _names(
 _HERO = _names("hero|masthead|jumbotron|intro")
 _SKELETON = _names("skeleton|spinner|loader|loading|shimmer|animate-pulse|animate-spin")
 
-_PLACEHOLDER = re.compile(
-    r"\W*(?:"
-    r"(?:loading|fetching|initiali[sz]ing|chargement|cargando|carregando|caricamento|laden|lädt"
-    r"|wird geladen|загрузка|ładowanie)\b(?:\W*|(?: \S+){1,3}(?<![.!?])|.{0,60}(?:…|\.\.\.))"
-    r"|(?:.{0,50}\b)?(?:please wait|one moment|just a (?:moment|sec\w*)|bitte warten)\b.{0,50}"
-    r"|.{0,40}\b(?:is loading|wird geladen|werden geladen)\W*"
-    r"|.{0,12}(?:読み込み中|加载中|載入中|正在加载|로딩 ?중).{0,12}"
-    r"|.{0,80}\b(?:(?:enable|turn on|activate) javascript|(?:requires?|needs?) javascript"
-    r"|javascript (?:is required|is disabled|must be enabled|enabled)).{0,80}"
-    r")",
-    re.IGNORECASE,
-)
 _SMALL_PRINT = re.compile(
     r"\W*(?:skip to \w+.{0,20}|(?:©|copyright\W+(?:c\W+)?\d{4}).{0,150}"
-    r"|.{0,100}all rights reserved.{0,50}|edit (?:this page|on git\w+)|last updated\b.{0,50})",
-    re.IGNORECASE,
+    r"|edit (?:this page|on git\w+)|last updated\b.{0,50})"
 )
 _LEGAL = re.compile(r"copyright|legal|licen[cs]e|imprint|impressum|cookie|privacy")
 _COOKIE_NOTICE = re.compile(
@@ -58,12 +45,16 @@ def find_main(root: LexborNode) -> LexborNode | None:
     return root.css_first(_MAIN)
 
 
-def is_placeholder(line: str) -> bool:
-    return len(line) < 200 and _PLACEHOLDER.fullmatch(line) is not None
+def looks_like_furniture(node: LexborNode) -> bool:
+    return node.tag in _TAGS or _kind(_name(node)) not in ("", "skeleton")
 
 
 def is_small_print(line: str, topic: str) -> bool:
-    return len(line) < 200 and not _LEGAL.search(topic) and _SMALL_PRINT.fullmatch(line) is not None
+    if len(line) >= 200:
+        return False
+    line = line.lower()
+    is_small = "all rights reserved" in line or _SMALL_PRINT.fullmatch(line) is not None
+    return is_small and not _LEGAL.search(topic)
 
 
 def is_cookie_notice(line: str, topic: str, is_waiting: bool) -> bool:
@@ -75,7 +66,8 @@ def is_cookie_notice(line: str, topic: str, is_waiting: bool) -> bool:
 
 def words_in(node: LexborNode) -> int:
     """Not counting the marks that `extract_text` has left in the tree."""
-    return sum(word[0] != "\0" for word in node.text(separator=" ").split())
+    text = node.text(separator=" ")
+    return len(text.split()) - text.count("\0")
 
 
 def has_skeleton(area: LexborNode) -> bool:

@@ -53,5 +53,5 @@ class Signals(Struct, omit_defaults=True, gc=False):
             return
         if content.waiting:
             self.js_shell = content.waiting
-        elif not (content.media or content.embedded or self.role):
+        elif not (content.media or content.embedded or content.is_stub or self.role):
             self.js_shell = content.slot or "it has no text of its own"

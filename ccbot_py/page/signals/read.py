@@ -13,7 +13,7 @@ from ccbot_py.page.links import forbids_following, refresh_target
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.metadata import page_title
 from ccbot_py.page.signals import roles
-from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line, find_embedded, read_content
+from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line, read_content, read_markup
 from ccbot_py.page.signals.documents import Unreadable, body_text
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.paywall import paywalled_text
@@ -72,16 +72,16 @@ def html_signals(exchange: Exchange, tree: Tree, elements: list[Element]) -> Sig
     signals.rewritten = tuple(dict(_rewritten_links(root, url)).items())[:_MAX_REWRITTEN]
     heading = next((node.text().strip() for tag, node in elements if tag == "h1"), "")
     signals.content = content = Content(scripts=bool(programs))
-    find_embedded(root, url, content)
+    read_markup(root, url, content)
 
     signals.text = extract_text(root, elements)
     read_content(root, signals.title, content)
-    words = content.own_words()
+    signals.words = words = content.own_words()
     if signals.refresh and words > _STUB_WORDS:  # a page in its own right, which moves on later
         signals.role, signals.refresh = roles.role_by_name(url), None
-    if only_jumps and not words:
+    if only_jumps and not (words or content.slot or content.empty_mount):
         signals.role = "redirect"
-    if _has_few_words(signals.text, roles.ERROR_PAGE_WORDS):
+    if _has_few_words(signals, roles.ERROR_PAGE_WORDS):
         signals.not_found = tuple(roles.not_found_signs(signals.title, heading, signals.text))
     if words <= LOOSE_WORDS:
         signals.not_found += _next_js_signs(exchange, root, signals)
@@ -97,7 +97,7 @@ def add_response_signals(
     """What can be said of any response. `signals` holds those of its HTML, if it has any."""
     signals.is_html = exchange.status == 200 and media_type in HTML_TYPES
     # Only a small 200 can be a block page, and most pages are spared a second parse.
-    is_small_page = signals.is_html and _has_few_words(signals.text, SPARSE_WORDS)
+    is_small_page = signals.is_html and _has_few_words(signals, SPARSE_WORDS)
     suspect = is_small_page or exchange.status != 200 or len(exchange.body) < 1024
     body = exchange.body if suspect else b""
     vendors = classify(exchange.status, exchange.headers, body, exchange.status_line)
@@ -114,8 +114,10 @@ def add_response_signals(
         signals.leaks = tuple(find_phrases(wanted.forbid_text, signals.text, source).items())
 
 
-def _has_few_words(text: str, most: int) -> bool:
-    return len(text) < _SHORT_TEXT and count_words(text) <= most
+def _has_few_words(signals: Signals, most: int) -> bool:
+    """In its whole text. Its own words are counted already, and mostly settle it."""
+    text = signals.text
+    return signals.words <= most and len(text) < _SHORT_TEXT and count_words(text) <= most
 
 
 def _read_header(signals: Signals, name: str, value: str) -> None:

@@ -1,12 +1,14 @@
 """Words, also in scripts that are written without spaces."""
 
 import re
+import string
 
 # Chinese, Japanese, Thai, Lao, Tibetan, Burmese and Khmer.
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _CHARACTERS_IN_A_WORD = 2  # about right for Chinese and Japanese, and generous for the others
 _UNSPACED_PIECE = re.compile(f"[{_UNSPACED}]{{1,{_CHARACTERS_IN_A_WORD}}}")
 _WORD = re.compile(r"\w\S*")
+_PUNCTUATION = string.punctuation.replace("_", "").encode()
 _TOKEN = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 
 
@@ -18,6 +20,8 @@ def split_words(text: str) -> list[str]:
 
 
 def count_words(text: str) -> int:
+    if text.isascii():  # the same count, several times faster
+        return len(text.encode().translate(None, _PUNCTUATION).split())
     return len(split_words(text))
 
 
