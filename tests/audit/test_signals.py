@@ -68,7 +68,7 @@ def test_an_empty_content_area_is_a_shell(body):
         f'<h1>Tea</h1><p>{PROSE}</p><div id="app"></div>{SCRIPT}',
         f'<p>{PROSE * 4}</p><div id="app"></div>{SCRIPT}',
         f"<main><article><h1>Roadmap</h1></article>{SCRIPT}<button>Top</button></main>",
-        f'<div role="main"><section><h1>To do</h1></section><div class="clearer"></div></div>{SCRIPT}',
+        f'<div role="main"><section><h1>To do</h1></section><p class="clearer"></div>{SCRIPT}',
         f'<main><h1>Contents</h1><nav><a href="/a">One</a></nav></main>{SCRIPT}',
         f"<main><p>To book, please wait for our call.</p></main>{SCRIPT}",
         f"<main><p>Laden in Berlin</p></main>{SCRIPT}",

@@ -1,6 +1,6 @@
 """When the crawl is over: complete the evidence, draw up the ledger, and ask every rule."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -31,7 +31,7 @@ class Inspection:
         self._investigated: list[Finding] = []
         self._has_looked = False
 
-    def investigate(self, finished: bool, whole_site: bool, also: Iterable[str]) -> None:
+    def investigate(self, finished: bool, whole_site: bool, also: Collection[str]) -> None:
         """The requests and readings that follow a crawl. `also` are more URLs of the site.
 
         A recheck has `finished` its crawl, though not of the `whole_site`.
@@ -39,9 +39,10 @@ class Inspection:
         evidence, site = self._evidence, self._site
         probes.run_control(evidence, site)
         if finished:
+            probes.reread_refused_sitemap(evidence, site)
             self._investigated += probes.run_guesses(evidence, site)
             self._gather(also, "not-linked")
-            Looker(evidence, site).look_around(whole_site)
+            Looker(evidence, site).look_around(whole_site, also)
             self._investigated += find_copies(evidence, site, self._folder)
             self._has_looked = True
 

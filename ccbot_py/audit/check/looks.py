@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ccbot_py.archive.records import sha1
+from ccbot_py.audit.check.probes import in_time
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.evidence.evidence import Evidence, Look, page_name
 from ccbot_py.audit.rules import origins, proofs
@@ -52,11 +53,14 @@ class Looker:
         self._evidence, self._site = evidence, site
         self._requests = self._failures = 0
 
-    def look_around(self, whole_site: bool) -> None:
+    def look_around(self, whole_site: bool, also: Iterable[str]) -> None:
         """A live server is asked for only so many URLs, so what a promise rests on goes first."""
         evidence = self._evidence
         for url in list(self._known_urls_to_try(whole_site)):
             self._follow(url)
+        for url in also:
+            if evidence.known.get(url) in ("suffix", "not-linked"):
+                self._follow(url)
         for url in [*proofs.urls_to_try(evidence), *origins.urls_to_try(evidence)]:
             look = None if self._site.scope.refusal(url) else self._look(url)
             if look and look.status == 200 and not evidence.is_gone(look):
@@ -121,6 +125,8 @@ class Looker:
         if self._requests >= (MAX_APP_REQUESTS if is_app else MAX_REQUESTS):
             return None
         if self._failures >= MAX_FAILURES or not evidence.may_request(url):
+            return None
+        if not in_time(evidence, self._site, url):
             return None
         self._requests += 1
         try:

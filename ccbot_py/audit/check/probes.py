@@ -1,5 +1,6 @@
 """The few requests that a check makes and CCBot never would. Each waits its turn."""
 
+import time
 from collections.abc import Iterator
 
 from ccbot_py.archive.records import sha1
@@ -23,6 +24,13 @@ MAX_PROBED_SITES = 10
 _HANG_UPS = ("disconnect", "protocol", "timeout")
 
 
+def in_time(evidence: Evidence, site: Site, url: str) -> bool:
+    """Whether a request's turn comes before --time-limit runs out. It binds only servers."""
+    if site.router.route(url).kind == "in-process":
+        return True
+    return time.monotonic() + (evidence.robots(url).crawl_delay or 0) < evidence.deadline
+
+
 def run_control(evidence: Evidence, site: Site) -> None:
     """Repeat one refused request under a neutral name, to see whether the name is the cause."""
     rows: list[Outcome | SideRequest] = [*evidence.outcomes.values(), *evidence.requests.values()]
@@ -31,6 +39,8 @@ def run_control(evidence: Evidence, site: Site) -> None:
     if not candidates:
         return
     row = max(candidates, key=lambda each: bool(evidence.wanted(each.url)))
+    if not in_time(evidence, site, row.url):
+        return
     try:
         exchange = site.probe(row.url, NEUTRAL_AGENT)
     except FetchError as error:
@@ -57,6 +67,14 @@ def _suits_control(evidence: Evidence, row: Outcome | SideRequest, anything_save
     return evidence.is_refused(row) and (is_page or row.http_status in (429, 503))
 
 
+def reread_refused_sitemap(evidence: Evidence, site: Site) -> None:
+    """Sitemaps are not archived, so we ask for one again to see who refuses it."""
+    sitemaps = (row for row in evidence.requests.values() if row.kind == "sitemap")
+    row = next((each for each in sitemaps if each.http_status in (202, 403, 405, 406)), None)
+    if row and (exchange := _guess(evidence, site, row.url)) and exchange.status == row.http_status:
+        evidence.add_signals(row.url, read_signals(exchange))
+
+
 def run_guesses(evidence: Evidence, site: Site) -> Iterator[Finding]:
     """Ask each site for /sitemap.xml, for a page that cannot exist, and for its opt-out files."""
     for home in _homes(evidence, site):
@@ -78,6 +96,9 @@ def run_guesses(evidence: Evidence, site: Site) -> Iterator[Finding]:
         for url in opt_out_urls(home):
             if exchange := _guess(evidence, site, url):
                 yield from opt_out_file(exchange)
+        if not in_time(evidence, site, home):
+            message = "--time-limit ran out during the requests that follow the crawl."
+            yield finding("unchecked", home, message, fix="Raise --time-limit.")
 
 
 def _own_sitemaps(evidence: Evidence, home: str) -> list[str]:
@@ -96,7 +117,7 @@ def _homes(evidence: Evidence, site: Site) -> list[str]:
 
 
 def _guess(evidence: Evidence, site: Site, url: str) -> Exchange | None:
-    if not evidence.may_request(url) or site.scope.refusal(url):
+    if not evidence.may_request(url) or site.scope.refusal(url) or not in_time(evidence, site, url):
         return None
     try:
         return site.probe(url, None)

@@ -6,12 +6,13 @@ from ccbot_py.audit.check.saved import SavedCheck
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.rules.origins import is_no_longer_named
 from ccbot_py.urls import parts
 
 _ERRORS = ("blocked", "fetch-failed", "robots-unavailable")
 _OF_PROOFS = ("forbidden-archived", "forbidden-copy", "unproven")
 _OF_GUESSES = ("sitemap-unannounced", "soft-404", "opt-out-ignored")
-_OF_THE_WHOLE_SITE = ("trap", "wrong-origin", "url-filtered")  # only a whole check settles these
+_OF_UNREACHED = (*_OF_PROOFS, "url-filtered", "expected-missing")
 _OF_SITE_FILES = ("sitemap-", "robots-unavailable", "robots-warning", "crawl-delay", "tls-")
 
 
@@ -33,13 +34,13 @@ class Recheck:
         # robots.txt and sitemaps are read on the way to a page, and guesses start from a seed.
         origins = set(map(parts.origin, urls))
         codes = {found.code for found in self._problems}
-        needs_home = not codes.isdisjoint(_OF_GUESSES + _OF_PROOFS)
+        needs_home = not codes.isdisjoint((*_OF_GUESSES, *_OF_PROOFS, "wrong-origin"))
         urls += [seed for seed in seeds if needs_home or parts.origin(seed) not in origins]
         return list(dict.fromkeys(urls))
 
     def unlinked_urls(self) -> list[str]:
-        """Those that a proof failed on though no link led to them. They need another look."""
-        urls = (found.url for found in self._problems if found.code in _OF_PROOFS)
+        """Those of problems that no followed link need lead to. They get another look."""
+        urls = (found.url for found in self._problems if found.code in _OF_UNREACHED)
         return [url for url in urls if url in self._pages.by_url]
 
     def merged(self, ledger: Ledger) -> Ledger:
@@ -60,6 +61,9 @@ class Recheck:
             for found in fresh
             if not (found.code == "broken-link" and _is_unlinked(evidence, found, linkers))
         ]
+        # Only a whole check can tell whether pages are lost by a wrong origin.
+        origins = {found.url for found in self._problems if found.code == "wrong-origin"}
+        standing = [f for f in standing if f.code != "wrong-origin" or f.url not in origins]
         again = {(found.code, found.url) for found in standing if found.severity != "info"}
         fixed = []
         for found in self._problems:
@@ -80,13 +84,24 @@ def _is_unlinked(evidence: Evidence, found: Finding, linkers: dict[str, tuple[st
     return all(map(evidence.archived, before))
 
 
+def _was_renamed(evidence: Evidence, url: str) -> bool:
+    look, glob = evidence.looks.get(url), evidence.expectations.expecting(url)
+    return look is not None and evidence.is_gone(look) and not (glob and glob.is_exact)
+
+
 def _was_retried(
     evidence: Evidence, ledger: Ledger, again: set[tuple[str, str]], found: Finding
 ) -> bool:
     """Whether the finding would have come again, had nothing changed."""
     code, url = found.code, found.url
-    if code in _OF_THE_WHOLE_SITE or (code == "page-lost" and url not in evidence.baseline):
+    if code == "page-lost" and url not in evidence.baseline:
         return False
+    if code == "wrong-origin":
+        return is_no_longer_named(evidence, found)
+    if code == "trap":
+        return not evidence.robots(url).allows(url)
+    if "url-filtered" in (code, found.cause) or evidence.known.get(url) == "suffix":
+        return _was_renamed(evidence, url)
     if code == "host-abandoned":
         return not any(each in _ERRORS for each, _ in again)
     if code in ("nofollow-only", "not-reached"):

@@ -1,5 +1,7 @@
 """What a crawl saw of a site. Every finding is drawn from this, and from nothing else."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -52,6 +54,7 @@ class Look(Struct, gc=False):
 class Evidence:
     def __init__(self, settings: Settings, seeds: Iterable[str]) -> None:
         self.settings = settings
+        self.deadline = time.monotonic() + (settings.time_limit or math.inf)  # for gathering it
         self.agent = settings.agent or "CCBot"
         self.seeds = dict.fromkeys(seeds)
         self.own_origins = set(map(parts.origin, self.seeds))  # and where they or sitemaps lead

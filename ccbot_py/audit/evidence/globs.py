@@ -19,9 +19,10 @@ class Glob:
             raise UsageError("a pattern is empty; write a path such as /blog/*")
         self._whole_url = pattern.startswith(("http://", "https://"))
         self._query = "?" in pattern
-        if self._whole_url and pattern.count("/") == 2:
-            pattern += "/"
-        elif not self._whole_url and not pattern.startswith(("/", "*")):
+        if self._whole_url:
+            scheme, _, host, *path = pattern.split("/")
+            self._written = pattern = f"{scheme}//{host.lower()}/{'/'.join(path)}"
+        elif not pattern.startswith(("/", "*")):
             pattern = "/" + pattern
         literal = re.sub(r"[?\[]", r"[\g<0>]", unquote(pattern))
         self._match = re.compile(fnmatch.translate(literal)).match
@@ -33,8 +34,19 @@ class Glob:
     def on(self, origin: str) -> str:
         """The pattern as a whole URL. `origin` is used if it names none."""
         if self._whole_url:
-            return self.pattern if self.pattern.count("/") > 2 else self.pattern + "/"
+            return self._written
         return f"{origin}/{self.pattern.removeprefix('/')}"
+
+    def near_misses(self, host: str) -> list["Glob"]:
+        """What someone may have meant who wrote as in robots.txt, or in the address bar."""
+        meant = []
+        for piece in re.split(r"[\s,'\"]+", self.pattern):
+            path = piece.removeprefix("www.").removeprefix(host.removeprefix("www."))
+            if path.endswith(("$", "*")):
+                meant.append(path.removesuffix("$"))
+            elif path.strip("/"):
+                meant += [path, path.removesuffix("/") + "/*"]
+        return [Glob(each) for each in meant if each not in ("", self.pattern)]
 
     def matches(self, url: str) -> bool:
         parts = urlsplit(url)

@@ -91,6 +91,7 @@ class RobotsLine(Struct):
             return f"{'allowed' if self.allowed else 'disallowed'} by line {self.line}: {self.rule}"
         answer = f"it answers HTTP {self.http_status}" if self.http_status else "it gave no answer"
         if not self.allowed:
+            answer = "the file did not arrive whole" if self.http_status == 200 else answer
             return f"nothing may be fetched: {answer}"
         return f"allowed: {'no rule applies' if self.http_status == 200 else answer}"
 

@@ -120,6 +120,17 @@ CODES = FindingTable(
             "error",
             "Put the content in the HTML: render on the server, or prerender at build time.",
         ),
+        "js-content": Code(
+            "Text that only a browser gets",
+            "error",
+            "Put the content in the HTML: render on the server, or prerender at build time.",
+            {"part": "warning"},
+        ),
+        "js-links": Code(
+            "Only script-made links lead to the page",
+            "warning",
+            "Put a plain <a href> to it in the HTML, or list it in an announced sitemap.",
+        ),
         "embedded-content": Code(
             "The content is embedded, not in the page",
             "warning",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import Evidence, page_name
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
@@ -26,8 +26,7 @@ def judge_expectations(evidence: Evidence, ledger: Ledger, whole_site: bool) -> 
         elif lack := _lack(evidence, end, glob):
             message = f"--expect {glob.pattern} matches it, but it is not archived with text."
             via = f"it leads to {end.url}: " if end.url != url else ""
-            cause = "wrong-origin" if end.reason == "not-linked" else None  # if there is one
-            yield finding("expected-missing", url, message, via + lack, cause=cause)
+            yield finding("expected-missing", url, message, via + lack, cause=_cause(evidence, end))
     origin = parts.origin(next(iter(evidence.seeds)))
     for glob in evidence.expectations.expect if whole_site else ():
         forbidden = filter(evidence.expectations.forbidding, ledger.by_url)
@@ -35,6 +34,14 @@ def judge_expectations(evidence: Evidence, ledger: Ledger, whole_site: bool) -> 
             message = f"--expect {glob.pattern} matches no page that the check knows of."
             fix = "Link to the page or list it in a sitemap. A pattern must match the whole path."
             yield finding("expected-missing", glob.on(origin), message, fix=fix)
+
+
+def _cause(evidence: Evidence, page: Page) -> str | None:
+    """The finding that may explain why nothing links to the page."""
+    if page.reason != "not-linked":
+        return None
+    is_filtered = evidence.known.get(page_name(page.url)) == "suffix"
+    return "url-filtered" if is_filtered else "wrong-origin"
 
 
 def _expecting(evidence: Evidence, page: Page) -> Glob | None:

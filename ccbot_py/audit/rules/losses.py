@@ -1,5 +1,6 @@
 """Pages that the baseline had with content, and that this check has not."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.evidence import Evidence
@@ -12,11 +13,13 @@ from ccbot_py.wording import count
 
 KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
 LOST_WORDS = 20  # and at least so many words are gone
+MANY_PAGES = 5  # fewer may well have been merged into one on purpose
 
 _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new baseline."
 
 
 def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterator[Finding]:
+    replaced = _replaced_by_one(evidence, ledger)
     for url, words in evidence.baseline.items():
         page = ledger.by_url.get(url)
         if evidence.expectations.forbidding(url):
@@ -28,8 +31,26 @@ def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterat
                 yield finding("unproven", url, message, fix=fix)
             continue
         end = ledger.destination(page)
-        if whole_site or (end.status != "unvisited" and end.fate != "unchecked"):
+        if url in replaced:
+            message = "Most of the baseline's pages now give one and the same page."
+            yield finding("page-lost", url, message, f"it leads to {end.url}" * (end is not page))
+        elif whole_site or (end.status != "unvisited" and end.fate != "unchecked"):
             yield from _judge(evidence, page, end, words)
+
+
+def _replaced_by_one(evidence: Evidence, ledger: Ledger) -> set[str]:
+    """As when a rule sends every URL to the home page, or a maintenance notice is left on."""
+    by_digest: dict[str | None, dict[str, int | None]] = defaultdict(dict)
+    for url, words in evidence.baseline.items():
+        page = ledger.by_url.get(url)
+        end = page and ledger.destination(page)
+        if end and end.fate == "archived" and (end is not page or end.words != words):
+            by_digest[evidence.outcomes[end.url].digest][url] = words
+    for pages in by_digest.values():
+        were_copies = len(set(pages.values())) == 1 and all(map(evidence.archived, pages))
+        if len(pages) >= MANY_PAGES and len(pages) > len(evidence.baseline) / 2 and not were_copies:
+            return set(pages)
+    return set()
 
 
 def _judge(evidence: Evidence, page: Page, end: Page, words: int | None) -> Iterator[Finding]:

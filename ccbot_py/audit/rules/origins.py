@@ -24,6 +24,7 @@ _PREVIEW_HOSTS = re.compile(
     r"|ddev\.site|lndo\.site|wpengine\.com|pantheonsite\.io|local|test|internal)$"
 )
 LINK, ENTRY, CANONICAL, SITEMAP = "link", "sitemap entry", "canonical link", "sitemap address"
+_SOME_PAGE = "a page of the site"
 
 
 class Mention(NamedTuple):
@@ -95,7 +96,19 @@ def _finding(origin: str, mentions: list[Mention], lost: int) -> Finding:
         )
     details = f"{counts}; such as {mentions[0].url} in {mentions[0].source}"
     case = None if lost else "harmless"
-    return finding("wrong-origin", origin + "/", message, details, case=case, fix=fix)
+    sources = {each.source for each in mentions}
+    named_in = () if _SOME_PAGE in sources else tuple(sorted(sources))
+    return finding(
+        "wrong-origin", origin + "/", message, details, case=case, fix=fix, linked_from=named_in
+    )
+
+
+def is_no_longer_named(evidence: Evidence, earlier: Finding) -> bool:
+    """Whether all that named the origin was read again, and none of it still does."""
+    read = {*filter(evidence.archived, evidence.outcomes), *evidence.unannounced.values()}
+    read.update(url for url, row in evidence.requests.items() if row.http_status == 200)
+    is_all_read = bool(earlier.linked_from) and read.issuperset(earlier.linked_from)
+    return is_all_read and parts.origin(earlier.url) not in _mentions(evidence)
 
 
 def _mentions(evidence: Evidence) -> dict[str, list[Mention]]:
@@ -121,7 +134,7 @@ def _named_urls(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
             yield CANONICAL, canonical, url
         is_linked = row.listed and url not in evidence.in_sitemap and url not in canonicals
         if url.startswith("http:") and is_linked:
-            yield LINK, url, "a page of the site"
+            yield LINK, url, _SOME_PAGE
     for url, reason, source in evidence.unfollowed:
         # A tutorial's "open http://localhost:3000" is meant for the reader's own machine.
         is_quoted = parts.host(url) in evidence.anchors.get(url, "")

@@ -24,6 +24,7 @@ from ccbot_py.wording import shorten
 
 ANY_NAME = "any-page"  # stands for a `*`
 _DOCUMENTS = ("pdf", "msword", "ms-excel", "ms-powerpoint", "officedocument", "opendocument", "zip")
+_EXISTING = ("archived", "empty", "disallowed", "blocked")  # fates
 _ONE_LINK = "One link from any site gets it archived."
 
 
@@ -158,6 +159,8 @@ def _judge_rules(
         message = f"--forbid {glob.pattern} names a site that was not checked."
         yield finding("unproven", glob.on(origin), message, fix="Name that site as a target too.")
         return
+    if not any(page.fate in _EXISTING for page in matching):
+        yield from _judge_near_misses(evidence, ledger, glob, origin)
     for url, line in _gaps(evidence, glob, origin):
         if scope.refusal(url) or _is_guarded(evidence, ledger, url):
             continue
@@ -184,6 +187,21 @@ def _judge_rules(
                 "be asked which of them exist."
             )
             yield finding("unproven", url, message, fix=_disallow(glob, origin))
+
+
+def _judge_near_misses(
+    evidence: Evidence, ledger: Ledger, glob: Glob, origin: str
+) -> Iterator[Finding]:
+    """A pattern that matches nothing holds, but that is no comfort if it is mistyped."""
+    for meant in glob.near_misses(parts.host(origin + "/")):
+        open_pages = (page.url for page in ledger if page.fate in ("archived", "unreached"))
+        if url := next(filter(meant.matches, open_pages), None):
+            message = f"--forbid {glob.pattern} matches no page, but {meant.pattern} matches one."
+            fix = (
+                "A pattern matches the whole path, and only * is special. Repeat --forbid for more."
+            )
+            yield finding("unproven", glob.on(origin), message, url, fix=fix)
+            return
 
 
 def _is_exception(evidence: Evidence, glob: Glob, origin: str) -> bool:

@@ -31,6 +31,8 @@ def body_text(exchange: Exchange, media_type: str) -> str:
     if body.startswith((b"PK\x03\x04", b"\x1f\x8b")):
         return _unpacked(body).decode(errors="replace")
     text = decode_body(exchange)[1]
+    if body.startswith(b"{\\rtf"):
+        raise Unreadable("it is in Rich Text Format", text)
     is_text = media_type.startswith("text/") or media_type.endswith(("xml", "json"))
     if not is_text and not media_type.startswith(_WITHOUT_TEXT) and "\0" in text:
         raise Unreadable(f"it is binary ({media_type})")

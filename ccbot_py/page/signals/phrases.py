@@ -16,12 +16,16 @@ _CODE_POINT = re.compile(r"\\++(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0
 _ESCAPE = re.compile(r"\\++([nrt]?)")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _PLAIN_QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\xad": None})
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}+")
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{40,}+")
+_BASE64_LINE_END = re.compile(r"\s(?<=[A-Za-z0-9+/]{64}\s)\s*+")
+# Footnote marks and the readings of ruby stand inside a sentence, and nobody quotes them.
+_ANNOTATION = re.compile(r"<(sup|rt|rp)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL)
 _MARKUP = re.compile(
     "|".join(
         (
             r'"\]\)</script><script[^<>]*+>self\.__next_f\.push\(\[1,"',  # Next.js's chunks
             r"<!\[CDATA\[",
+            r'<[a-zA-Z](?:[^<>"]++|"[^"<]*+")*+>',  # an attribute's value may hold a ">"
             r"<[a-zA-Z/!][^<>]*+>",
             r'\["\$","[^"]*+",(?:null|"[^"]*+"),\{(?:[^{}\[\]]{0,500}?"children":)?',  # React
             r'"\$L?[0-9a-f]++"',
@@ -55,10 +59,12 @@ def readings(source: str) -> Iterator[str]:
     plain = _unescaped(source)
     yield plain
     yield _MARKUP.sub("", plain)
+    if _ANNOTATION.search(plain):
+        yield _MARKUP.sub("", _ANNOTATION.sub("", plain))
     if leaves := _LEAF.findall(plain):
         yield "".join(leaves)
-    for run in _BASE64.findall(plain):
-        decoded = base64.b64decode(run[: len(run) // 4 * 4] if len(run) % 4 == 1 else run + "==")
+    for run in _BASE64.findall(_BASE64_LINE_END.sub("", plain)):
+        decoded = base64.urlsafe_b64decode(run[:-1] if len(run) % 4 == 1 else run + "==")
         if b"\0" not in decoded and "\ufffd" not in (inner := decoded.decode(errors="replace")):
             yield _MARKUP.sub("", _unescaped(inner))
 
@@ -77,6 +83,8 @@ def _unescaped(text: str) -> str:
         text = unquote(html.unescape(_CODE_POINT.sub(_character, text)))
         if text == before:
             break
+    # JSON writes a character beyond U+FFFF as two escapes, which this joins.
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return _ESCAPE.sub(lambda match: " " if match[1] else "", text)
 
 

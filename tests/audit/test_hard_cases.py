@@ -1,0 +1,121 @@
+"""Inputs that come close to a false pass, as owners type them and sites write them."""
+
+import base64
+import json
+
+import pytest
+
+import ccbot_py
+from ccbot_py.audit.explain.story import RobotsLine
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.signals.read import read_signals
+from ccbot_py.page.wanted import SignalsWanted
+from tests.support.sites import SITE, build, check, document, essay, found, html, only, robots, site
+from tests.support.webs import Reply, redirect
+
+PHRASE = "Le café coûte très cher à Zürich"
+PAID = {"index.html": document("/paid/a.html"), "paid/a.html": document()}
+
+
+def searched(source, phrase=PHRASE):
+    exchange = Exchange(SITE + "/a", b"", 200, "", [], source.encode())
+    return read_signals(exchange, SignalsWanted((phrase,)))
+
+
+@pytest.mark.parametrize(
+    ("source", "phrase"),
+    [
+        (
+            base64.urlsafe_b64encode(f"???>>>{PHRASE[:9]}???>>>{PHRASE[9:]}".encode()).decode(),
+            PHRASE,
+        ),
+        (base64.encodebytes(f"{'x' * 40}{PHRASE} and so on".encode()).decode(), PHRASE),
+        (PHRASE.replace("coûte", '<a title="a>b" href="/">coûte</a>'), PHRASE),
+        (PHRASE.replace("café", 'café<sup><a href="#n">1</a></sup>'), PHRASE),
+        ("<ruby>秘密<rp>(</rp><rt>ひみつ</rt><rp>)</rp></ruby>の茶", "秘密の茶"),
+        (json.dumps("𠮷野家"), "𠮷野家"),
+    ],
+    ids=["url-safe base64", "base64 in lines", "> in a tag", "footnote", "ruby", "surrogates"],
+)
+def test_a_phrase_is_found(source, phrase):
+    assert searched(source, phrase).leaks
+
+
+def test_rich_text_format_is_not_taken_to_be_clean():
+    assert searched(r"{\rtf1 Le caf\'e9 co\'fbte tr\'e8s cher \'e0 Z\'fcrich}").unsearched
+
+
+@pytest.mark.parametrize("typed", ["/paid/", "tea.example/paid/*", "'/paid/*',/b/*", "/*.html$"])
+def test_a_forbid_that_just_misses_open_pages_proves_nothing(tmp_path, typed):
+    result = build(tmp_path, PAID, forbid=typed)
+    assert result.verdict == "incomplete"
+    assert only(result, "unproven").evidence == f"{SITE}/paid/a.html"
+
+
+def test_a_near_miss_is_harmless_if_robots_txt_keeps_those_pages_out(tmp_path):
+    files = PAID | {"robots.txt": "User-agent: *\nDisallow: /paid/"}
+    assert build(tmp_path, files, forbid="/paid/").passed
+
+
+def test_the_case_of_a_patterns_host_does_not_matter(tmp_path):
+    assert build(tmp_path, PAID, forbid="https://Tea.example/paid/*").verdict == "fail"
+
+
+@pytest.mark.parametrize("stand_in", [redirect("/", 302), html(body=f"<p>{essay('sorry', 3)}</p>")])
+def test_pages_that_all_give_way_to_one_are_lost(tmp_path, stand_in):
+    pages = {f"/{n}": html(body=f"<p>{essay(f'tea{n}', 4 + n)}</p>") for n in range(5)}
+    home, file = {"/": html(*pages)}, tmp_path / "baseline.json"
+    check(home | pages, tmp_path, save_baseline=file)
+    result = check(home | dict.fromkeys(pages, stand_in), tmp_path, baseline=file)
+    assert found(result) == {("page-lost", "error", path) for path in pages}
+
+
+def test_a_recheck_keeps_a_wrong_origin_an_error_until_it_is_gone(tmp_path):
+    def files(origin):
+        return {"index.html": document(f"{origin}/a.html", f"{origin}/b.html")} | pages
+
+    pages = {"a.html": document(), "b.html": document()}
+    for options in ({}, {"recheck": True}):
+        result = build(tmp_path, files("https://old.example"), **options)
+        assert found(result) == {("wrong-origin", "error", "/")}
+    result = build(tmp_path, files(""), recheck=True)
+    assert result.passed and [each.code for each in result.fixed] == ["wrong-origin"]
+
+
+def test_a_filtered_page_is_one_problem_which_a_recheck_sees_renamed(tmp_path):
+    def files(name):
+        return {"index.html": document(f"/{name}"), f"{name}.html": document()}
+
+    result = build(tmp_path, files("next.js"), expect="/*")
+    assert [each.code for each in result.findings if not each.cause] == ["url-filtered"]
+    assert build(tmp_path, files("next.js"), recheck=True).verdict == "fail"
+    assert build(tmp_path, files("next-js"), recheck=True).passed
+
+
+def test_a_recheck_sees_a_trap_shut_by_robots_txt(tmp_path):
+    pages = {"/": html("/loop/"), "*": lambda path: html("up/") if "loop" in path else None}
+    assert only(check(pages, tmp_path), "trap")
+    shut = pages | {"/robots.txt": robots("User-agent: *", "Disallow: /loop/")}
+    assert "trap" in [each.code for each in check(shut, tmp_path, recheck=True).fixed]
+
+
+def test_the_time_limit_holds_for_the_requests_after_the_crawl(tmp_path):
+    web = site(
+        {"/robots.txt": robots("User-agent: *", "Crawl-delay: 1"), "/": html()}, "http://tea"
+    )
+    file = tmp_path / "baseline.json"
+    with web.serve() as url:
+        pages = [{"url": f"{url('tea').rstrip('/')}/{n}", "fate": "archived"} for n in range(9)]
+        file.write_text(json.dumps({"findings": [], "pages": pages}), encoding="utf-8")
+        result = ccbot_py.check(url("tea"), dir=tmp_path / "data", baseline=file, time_limit=4)
+    assert result.verdict == "incomplete" and len(web.log) <= 5
+
+
+def test_a_robots_txt_that_broke_off_is_explained_as_such():
+    assert "did not arrive whole" in str(RobotsLine(200, False, None, None))
+
+
+def test_a_refused_sitemap_names_its_vendor(tmp_path):
+    challenge = Reply(403, "<title>Just a moment...</title>", {"Server": "cloudflare"})
+    pages = {"/": html(), "/robots.txt": robots(f"Sitemap: {SITE}/s.xml"), "/s.xml": challenge}
+    assert only(check(pages, tmp_path), "sitemap-error").vendor == "Cloudflare"
