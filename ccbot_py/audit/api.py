@@ -27,6 +27,8 @@ def check(
     save_baseline: Path | str | None = None,
     resume: bool = False,
     recheck: bool = False,
+    render: bool = False,
+    training: bool = False,
     junit: Path | str | None = None,
     csv: Path | str | None = None,
     markdown: Path | str | None = None,
@@ -52,9 +54,8 @@ def check(
         settings=settings,
         values=values,
     )
-    result = run_check(
-        start, outputs(baseline, save_baseline, on_finding, junit=junit, csv=csv, markdown=markdown)
-    )
+    wanted = outputs(baseline, save_baseline, on_finding, junit=junit, csv=csv, markdown=markdown)
+    result = run_check(start, wanted, render, training)
     if result.interrupted:
         raise KeyboardInterrupt
     return result

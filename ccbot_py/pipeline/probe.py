@@ -1,9 +1,12 @@
-"""One request after a run, which waits its turn like any other and is not recorded."""
+"""Requests after a run, which wait their turn like any other and are not recorded."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+import asyncio
+from collections import defaultdict
+from collections.abc import Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.exchange import Exchange, FetchError, Request
@@ -13,51 +16,106 @@ from ccbot_py.fetch.waits import LogName, WaitLog, gather_waits, task_log
 from ccbot_py.frontier.politeness import Politeness
 from ccbot_py.pipeline.runs import clock_start, wait_log_name
 from ccbot_py.pipeline.setup import Setup
+from ccbot_py.transport.router import Router
+from ccbot_py.urls import parts
+
+T = TypeVar("T")
+
+TIDY_SECONDS = 3  # that Ctrl-C waits for work to clean up
+
+
+class Prober:
+    """Any number of requests on one event loop, and one at a time for each host."""
+
+    def __init__(self, setup: Setup, run: Run, home: Path, insists: bool = False) -> None:
+        """If it `insists`, it asks even a host that has failed too often for a crawl to go on."""
+        self._insists = insists
+        self._setup, self._state, self._run_name = setup, home / "state", wait_log_name(run)
+        self._clock = RealClock(clock_start(run, setup.router.in_process))
+        self._router = setup.router_for_task(1)
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._opened: tuple[Politeness, WaitLog] | None = None
+
+    async def fetch(self, request: Request, router: Router | None = None) -> Exchange:
+        """`router` is for a host that the run's own does not reach. Raises FetchError."""
+        router = router or self._router
+        if router.route(request.url).kind == "in-process":
+            request.sent_at = self._clock.now()
+            return await router.fetch(request)
+        politeness, log = self._open()
+        host = politeness.host(request.url)
+        async with self._turns[host.name]:
+            if host.ready_at - self._clock.now() > max(self._setup.settings.max_wait, host.pace):
+                raise FetchError("host-abandoned", "the host has asked for a long wait")
+            if host.abandoned and not self._insists:
+                raise FetchError("host-abandoned", "the host has failed too often")
+            while (left := host.ready_at - self._clock.now()) > 0:
+                await asyncio.sleep(left + 0.001)
+            politeness.start(host)
+            log.note(politeness.changed_waits())
+            request.sent_at = self._clock.now()
+            answer: Exchange | FetchError
+            try:
+                answer = await router.fetch(request)
+            except FetchError as error:
+                answer = error
+            politeness.answered(host, answer, is_page=False, now=self._clock.now())
+            log.note(politeness.changed_waits())
+        if isinstance(answer, FetchError):
+            raise answer
+        return answer
+
+    def obey_crawl_delay(self, url: str, seconds: float) -> None:
+        politeness = self._open()[0]
+        host = politeness.host(url)
+        politeness.set_crawl_delay(host, parts.origin(url), max(seconds, host.pace))
+
+    async def close(self) -> None:
+        if self._opened:
+            self._opened[1].close()
+        await self._router.close()
+
+    def _open(self) -> tuple[Politeness, WaitLog]:
+        """Not before a server is asked, since a folder or an app is owed no wait."""
+        if not self._opened:
+            settings, now = self._setup.settings, self._clock.now()
+            waits = gather_waits(self._state, self._run_name, now, settings.max_wait)
+            log = WaitLog(LogName(task_log(self._state, 0), self._run_name, set(waits)), now)
+            self._opened = Politeness(settings, self._setup.identity.delay, earlier=waits), log
+        return self._opened
 
 
 def probe(setup: Setup, run: Run, home: Path, url: str, user_agent: str | None) -> Exchange:
-    """Raises FetchError."""
-    settings, is_live = setup.settings, not setup.router.in_process
-    clock, state, name = (
-        RealClock(clock_start(run, not is_live)),
-        home / "state",
-        wait_log_name(run),
-    )
+    """One request. Raises FetchError."""
     agent = user_agent or setup.identity.user_agent(setup.router.route(url).kind)
-    waits = gather_waits(state, name, clock.now(), settings.max_wait) if is_live else {}
-    politeness = Politeness(settings, setup.identity.delay, earlier=waits)
-    host = politeness.host(url)
-    if host.ready_at - clock.now() > max(settings.max_wait, host.pace):
-        raise FetchError("host-abandoned", "the host has asked for a long wait")
-    time.sleep(max(host.ready_at - clock.now(), 0))
 
-    with ExitStack() as stack:
-        log = None
-        if is_live:
-            log = stack.enter_context(
-                closing(WaitLog(LogName(task_log(state, 0), name, set(waits)), clock.now()))
-            )
-            politeness.start(host)
-            log.note(politeness.changed_waits())
-        # In a thread, since the caller may have an event loop running.
-        thread = ThreadPoolExecutor(1)
-        stack.callback(thread.shutdown, wait=False)
-        answer = thread.submit(
-            run_on_new_loop, _send(setup, Request(url, agent, sent_at=clock.now()))
-        ).result()
-        if log:
-            politeness.answered(host, answer, is_page=False, now=clock.now())
-            log.note(politeness.changed_waits())
-    if isinstance(answer, FetchError):
-        raise answer
-    return answer
+    async def send() -> Exchange:
+        prober = Prober(setup, run, home, insists=True)
+        try:
+            return await prober.fetch(Request(url, agent))
+        finally:
+            await prober.close()
+
+    return run_aside(send())
 
 
-async def _send(setup: Setup, request: Request) -> Exchange | FetchError:
-    router = setup.router_for_task(1)
+def run_aside(work: Coroutine[Any, Any, T]) -> T:
+    """In a thread, since the caller may have an event loop running. Ctrl-C cancels the work."""
+    started: Future[asyncio.Task[T]] = Future()
+
+    async def main() -> T:
+        started.set_result(task := asyncio.create_task(work))
+        return await task
+
+    thread = ThreadPoolExecutor(1)
+    result = thread.submit(run_on_new_loop, main())
     try:
-        return await router.fetch(request)
-    except FetchError as error:
-        return error
+        return result.result()
+    except KeyboardInterrupt:
+        task = started.result()
+        with suppress(RuntimeError):  # the loop has just closed
+            task.get_loop().call_soon_threadsafe(task.cancel)
+        wait([result], TIDY_SECONDS)
+        raise
     finally:
-        await router.close()
+        thread.shutdown(wait=False)

@@ -1,5 +1,6 @@
 """What some tests need beyond Python. Without it they skip, except in CI."""
 
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -29,3 +30,14 @@ def sample(relative):
     """Other people's test data, which is kept beside the checkout and never in it."""
     path = SHARED / "samples" / relative
     return path if path.exists() else pytest.skip(f"needs the sample {relative}")
+
+
+def module(name):
+    """Its folder. It is not imported."""
+    spec = importlib.util.find_spec(name) or missing(f"the package {name}")
+    return Path(spec.origin).parent
+
+
+def browser():
+    module("playwright")
+    return program("chromium")

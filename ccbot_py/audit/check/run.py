@@ -10,6 +10,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from ccbot_py.audit.check import saved
+from ccbot_py.audit.check.extras import Extras
 from ccbot_py.audit.check.inspection import Inspection
 from ccbot_py.audit.check.recheck import Recheck
 from ccbot_py.audit.check.sampling import Sampler
@@ -23,6 +24,7 @@ from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.findings.findings import Finding, with_causes, worst_first
 from ccbot_py.audit.findings.verdict import CheckResult, decide
 from ccbot_py.audit.reports.files import claim, replace_file, write_report
+from ccbot_py.audit.reports.links import read_inlinks
 from ccbot_py.audit.rules.crawlers import crawler_table, other_crawlers
 from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.robots import judge_robots_file
@@ -49,10 +51,12 @@ class Outputs:
     on_finding: Callable[[Finding], None] | None = None  # called while a live crawl goes on
 
 
-def run_check(start: Start, outputs: Outputs) -> CheckResult:
+def run_check(
+    start: Start, outputs: Outputs, render: bool = False, training: bool = False
+) -> CheckResult:
     """After Ctrl-C this returns too, with a partial result that says `interrupted`."""
-    check = _Check(start, outputs)
-    with _only_check_in(start.root):
+    check = _Check(start, outputs, render, training)
+    with closing(check.extras), _only_check_in(start.root):
         return check.run(start.folder or saved.unused_folder(start.root))
 
 
@@ -68,7 +72,7 @@ def _only_check_in(root: Path) -> Iterator[None]:
 
 
 class _Check:
-    def __init__(self, start: Start, outputs: Outputs) -> None:
+    def __init__(self, start: Start, outputs: Outputs, render: bool, training: bool) -> None:
         """Checks the input, and writes nothing."""
         self._start, self._outputs = start, outputs
         self._files = {"html": start.root / "report.html"} | outputs.files
@@ -90,6 +94,7 @@ class _Check:
             seeds=start.seeds, started=time.time(), settings=start.lasting_settings()
         )
         self._saved.recheck = bool(self._recheck)
+        self.extras = Extras(self._settings, render, training)
 
     def run(self, folder: Path) -> CheckResult:
         given = self._start.plan
@@ -171,13 +176,18 @@ class _Check:
                 if crawl:
                     also = recheck.unlinked_urls() if recheck else ()
                     inspection.investigate(not cut_short, not (cut_short or recheck), also)
+                    self.extras.run(
+                        stages, evidence, not cut_short, self._start.earlier if recheck else None
+                    )
             except KeyboardInterrupt:
                 crawl, cut_short = None, self._why_cut_short(None)
         ledger = inspection.draw_up()
         found = inspection.findings(ledger, whole_site=not (cut_short or recheck))
+        found = self.extras.findings(found, evidence)
         fixed: list[Finding] = []
         if recheck:
             found, fixed = recheck.compare(evidence, ledger, found)
+            found, fixed = self.extras.rechecked(found, fixed, evidence)
             ledger = recheck.merged(ledger)
             if not (recheck.earlier.finished or cut_short):
                 cut_short = "The earlier check did not finish, so the rest of the site is unknown."
@@ -187,7 +197,7 @@ class _Check:
 
         findings = with_causes(self._sifted(found))
         verdict, headline = decide(evidence, ledger, findings, cut_short, bool(recheck))
-        said = [cut_short, *(crawl.warnings if crawl else ())]
+        said = [cut_short, *(crawl.warnings if crawl else ()), *self.extras.notes(evidence)]
         if ignored := len(found) - len(findings):
             said.append(f"Ignored findings: {ignored:,}.")
         if self._baseline.lacks_pages:
@@ -199,7 +209,7 @@ class _Check:
             targets=self._start.seeds,
             funnel=funnel,
             findings=findings,
-            pages=list(ledger),
+            pages=list(self.extras.pages(ledger)),
             fates=ledger.fates(),
             crawlers=crawlers,
             fixed=fixed,
@@ -242,6 +252,11 @@ class _Check:
         report, record = result.as_report(), self._saved
         report.pages = [page.as_row() for page in result.pages]
         report.texts = self._evidence.texts.by_url
+        report.inlinks = read_inlinks(Path(result.directory), report.pages)
+        report.sitemaps, report.recheck = self._evidence.in_sitemap, record.recheck
+        if self._outputs.baseline and not self._baseline.lacks_pages:
+            report.baseline = self._baseline.pages
+        self.extras.add_to(report)
         record.findings, record.pages, record.repeats = found, report.pages, self._evidence.repeats
         self._save(Path(result.directory))
         for kind, path in self._files.items():

@@ -50,6 +50,10 @@ Junit = Annotated[str | None, o.text_option("--junit", "FILE", "Also write JUnit
 Csv = Annotated[str | None, o.text_option("--csv", "FILE", "Also write the findings as CSV.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Continue an unfinished check.")]
 Recheck = Annotated[bool, typer.Option("--recheck", help="Retry only the earlier findings.")]
+Render = Annotated[bool, typer.Option("--render", help="Find what only a browser gets.")]
+Training = Annotated[
+    bool, typer.Option("--training", help="Tell what FineWeb's and C4's rules would keep.")
+]
 
 
 @app.command()
@@ -75,6 +79,8 @@ def check(
     markdown: Markdown = None,
     resume: Resume = False,
     recheck: Recheck = False,
+    render: Render = False,
+    training: Training = False,
     seeds: o.Seeds = None,
     scope: o.Scope = None,
     delay: o.Delay = None,
@@ -117,8 +123,9 @@ def check(
         values=o.flag_values(context),
     )
     files = {"junit": junit, "csv": csv, "markdown": markdown}
+    wanted = outputs(baseline, save_baseline, _live_printer(), **files)
     with showing(start.plan.progress):
-        result = run_check(start, outputs(baseline, save_baseline, _live_printer(), **files))
+        result = run_check(start, wanted, render, training)
     if json:
         print_json(result)
     else:

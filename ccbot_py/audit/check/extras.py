@@ -1,0 +1,102 @@
+"""`--render` and `--training`: two more stages of a check, which read its stored pages."""
+
+import os
+from collections.abc import Iterator
+
+from msgspec import UNSET, Struct, UnsetType, structs
+
+from ccbot_py.audit.check.saved import SavedCheck
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.ledger import Ledger, Page, PageRow
+from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.render.findings import render_notes, was_not_retried, with_rendered
+from ccbot_py.audit.render.run import Rendered, Renderer
+from ccbot_py.audit.reports.model import Rendering, Report, Training
+from ccbot_py.audit.training.pool import Pool
+from ccbot_py.audit.training.run import sift_pages, training_notes
+from ccbot_py.pipeline.stages import Stages
+from ccbot_py.settings.model import Settings
+
+
+class Kept(Struct):
+    """What a training set's rules say of a page."""
+
+    keep: bool
+    rules: list[str]  # datatrove's names of all that fail, in its order
+
+
+class FollowedPage(Page):
+    """An entry of the ledger for a page that an extra has looked at."""
+
+    render: Rendering | UnsetType = UNSET
+    training: dict[str, Kept] | UnsetType = UNSET  # by pipeline
+
+    def as_row(self) -> PageRow:
+        return PageRow(*structs.astuple(self)[: len(PageRow.__struct_fields__)])
+
+
+class Extras:
+    """With neither flag, this changes nothing."""
+
+    def __init__(self, settings: Settings, render: bool, training: bool) -> None:
+        """Raises UsageError if something that a flag needs is not installed."""
+        self._renderer = Renderer(settings) if render else None
+        self._pool = Pool(os.path.expanduser(settings.language_model)) if training else None
+        self._rendered: Rendered | None = None
+        self._training: Training | None = None
+
+    def run(
+        self, stages: Stages, evidence: Evidence, finished: bool, earlier: SavedCheck | None
+    ) -> None:
+        """`earlier` is the check that this one rechecks."""
+        if self._renderer:
+            pages = earlier.pages if earlier else []
+            reached = [page.url for page in pages if page.status != "unvisited"]
+            self._rendered = self._renderer.render(stages, evidence, finished, reached)
+            for url in self._rendered.hidden:
+                evidence.known.setdefault(url, "not-linked")
+        if self._pool:
+            plan = stages.plan
+            self._training = sift_pages(self._pool, evidence, plan.directory, plan.progress)
+            self._pool.close()
+
+    def findings(self, found: list[Finding], evidence: Evidence) -> list[Finding]:
+        return with_rendered(found, evidence, self._rendered) if self._rendered else found
+
+    def rechecked(
+        self, standing: list[Finding], fixed: list[Finding], evidence: Evidence
+    ) -> tuple[list[Finding], list[Finding]]:
+        """What a browser found, only a browser can call fixed; but a plain link shows itself."""
+        unknown = [each for each in fixed if was_not_retried(each, self._rendered)]
+        linked = [f for f in standing if f.code == "js-links" and f.url in evidence.depths]
+        standing = [each for each in standing if each not in linked] + unknown
+        return standing, [each for each in fixed if each not in unknown] + linked
+
+    def notes(self, evidence: Evidence) -> Iterator[str]:
+        if self._rendered:
+            yield from render_notes(evidence, self._rendered)
+        if self._training:
+            yield from training_notes(self._training)
+
+    def pages(self, ledger: Ledger) -> Iterator[Page]:
+        renderings = {each.url: each for each in self._rendered.pages} if self._rendered else {}
+        siftings = self._training.pages if self._training else {}
+        for page in ledger:
+            if page.url not in renderings and page.url not in siftings:
+                yield page
+                continue
+            followed = FollowedPage(**structs.asdict(page), render=renderings.get(page.url, UNSET))
+            if page.url in siftings:
+                followed.training = {
+                    name: Kept(not sifting.breaches, [each.rule for each in sifting.breaches])
+                    for name, sifting in siftings[page.url].items()
+                }
+            yield followed
+
+    def add_to(self, report: Report) -> None:
+        report.rendered = self._rendered.pages if self._rendered else []
+        report.training = self._training
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()

@@ -1,0 +1,62 @@
+"""Pages that only script-made links lead to."""
+
+from collections.abc import Iterable
+
+from ccbot_py.audit.evidence.evidence import Evidence, page_name
+from ccbot_py.audit.render.gateway import Allowance, Gateway, Withheld
+from ccbot_py.audit.rules.reach import is_for_doing
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.parse import parse_page
+from ccbot_py.page.signals.read import read_signals
+from ccbot_py.scope import Scope
+from ccbot_py.transport.request import ACCEPT
+from ccbot_py.urls.normalize import normalize
+
+MAX_TRIED = 25  # on a server; a link is only a loss if there is a page at its end
+MAX_LINKS = 100_000
+
+
+class ScriptLinks:
+    def __init__(self, evidence: Evidence, scope: Scope, reached: Iterable[str]) -> None:
+        """`reached` is what an earlier crawl came to, if this one is a recheck."""
+        self._evidence, self._scope = evidence, scope
+        in_html = (each.url for each in evidence.unfollowed)
+        self._named = set(
+            map(page_name, (*evidence.outcomes, *evidence.depths, *in_html, *reached))
+        )
+        self._sources: dict[str, list[str]] = {}
+        self.untried = 0
+
+    def add(self, saved: Exchange, hrefs: list[str]) -> None:
+        urls = [url for url in dict.fromkeys(map(normalize, hrefs)) if url and self._is_new(url)]
+        if urls:
+            page = parse_page(saved, False, MAX_LINKS)
+            written = {*page.links, *page.nofollow}
+            for url in urls:
+                if url not in written:
+                    self._sources.setdefault(url, []).append(saved.url)
+
+    async def confirmed(self, gateway: Gateway) -> dict[str, list[str]]:
+        """Each page that is really there, with the pages that link to it."""
+        allowance, found = Allowance(MAX_TRIED), {}
+        for url, sources in sorted(self._sources.items()):
+            try:
+                exchange = await gateway.get(url, url, ACCEPT, allowance)
+            except Withheld:
+                self.untried += 1
+                continue
+            signals = read_signals(exchange)
+            is_page = signals.is_html and signals.role != "error" and not signals.stop
+            is_copy = page_name(signals.canonical or url) in self._named and not signals.js_shell
+            if is_page and not is_copy and self._is_new(exchange.url):
+                found[url] = sorted(sources)
+        return found
+
+    def _is_new(self, url: str) -> bool:
+        evidence = self._evidence
+        if page_name(url) in self._named or self._scope.refusal(url):
+            return False
+        # A link may sign someone out or fill a basket; and one that is kept out is no loss.
+        if is_for_doing(url) or evidence.expectations.forbidding(url):
+            return False
+        return evidence.robots(url).allows(url)

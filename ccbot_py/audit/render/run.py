@@ -1,0 +1,97 @@
+"""Render a check's chosen pages, a few at a time."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.stored import capture
+from ccbot_py.audit.render.choice import choose_pages
+from ccbot_py.audit.render.compare import compare_text
+from ccbot_py.audit.render.gateway import Gateway, named_origins
+from ccbot_py.audit.render.links import ScriptLinks
+from ccbot_py.audit.render.program import find_browser
+from ccbot_py.audit.reports.model import Rendering
+from ccbot_py.pipeline.probe import Prober, run_aside
+from ccbot_py.pipeline.stages import Stages
+from ccbot_py.settings.model import Settings
+
+TABS = 3
+
+
+@dataclass
+class Rendered:
+    pages: list[Rendering] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # pages beyond the setting `render_pages`
+    hidden: dict[str, list[str]] = field(default_factory=dict)  # with the pages that link to each
+    has_all_links: bool = False  # whether the crawl has followed every link in the HTML
+    untried_links: int = 0
+
+
+class Renderer:
+    def __init__(self, settings: Settings) -> None:
+        """Starts the browser once, so that whatever is missing shows before the crawl."""
+        named_origins(settings)
+        self._program = find_browser(settings.browser)
+        from ccbot_py.audit.render.browser import try_browser
+
+        run_aside(try_browser(self._program))
+
+    def render(
+        self, stages: Stages, evidence: Evidence, finished: bool, reached: Iterable[str]
+    ) -> Rendered:
+        """`reached` is what an earlier crawl came to, if this one is a recheck."""
+        wanted, most = list(choose_pages(evidence).items()), evidence.settings.render_pages
+        rendered = Rendered(left_out=[url for url, _ in wanted[most:]], has_all_links=finished)
+        links = ScriptLinks(evidence, stages.setup.scope, reached)
+
+        async def work() -> None:
+            plan, run = stages.plan, stages.store.manifest.runs[-1]
+            prober = Prober(stages.setup, run, plan.home or plan.directory)
+            gateway = Gateway(stages.setup, prober, evidence)
+            try:
+                chosen = dict(wanted[:most])
+                rendered.pages = await self._render_all(chosen, stages, evidence, gateway, links)
+                if finished:
+                    rendered.hidden = await links.confirmed(gateway)
+            finally:
+                await gateway.close()
+
+        if wanted:
+            run_aside(work())
+        rendered.untried_links = links.untried
+        for page in rendered.pages:
+            page.links = [url for url, sources in rendered.hidden.items() if page.url in sources]
+        return rendered
+
+    async def _render_all(
+        self,
+        chosen: dict[str, str],
+        stages: Stages,
+        evidence: Evidence,
+        gateway: Gateway,
+        links: ScriptLinks,
+    ) -> list[Rendering]:
+        from ccbot_py.audit.render.browser import open_chromium
+
+        done: dict[str, Rendering] = {}
+        crashed: list[str] = []
+        tabs = asyncio.Semaphore(TABS)
+
+        async def render_one(url: str) -> None:
+            async with tabs:
+                stages.plan.progress.stage = f"rendering: {len(done)} of {len(chosen)} pages"
+                saved = capture(stages.plan.directory, evidence.outcomes[url])
+                assert saved
+                view = await chromium.view(saved, gateway)
+            if view.crashed:
+                crashed.append(url)
+            done[url] = compare_text(saved, view, chosen[url])
+            links.add(saved, view.links)
+
+        async with open_chromium(self._program) as chromium:
+            await asyncio.gather(*map(render_one, chosen))
+            # A page that brings the whole browser down takes the other tabs with it.
+            for url in list(crashed):
+                await render_one(url)
+        return [done[url] for url in chosen]

@@ -1,0 +1,44 @@
+// What a visitor gets: the visible part of the page as HTML, with shadow roots in their places,
+// and every link, even in a menu that is closed.
+(maxLength) => {
+  const NOT_TEXT = new Set(["script", "style", "noscript", "template", "svg", "math", "iframe"]);
+  const escaped = (text) => text.replace(/[&<"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  const html = [];
+  const links = new Set();
+
+  const isConsentBanner = (element, style) =>
+    style.position === "fixed" &&
+    !element.querySelector("main, h1") &&
+    element.textContent.length < 3000 &&
+    /cookie|consent/i.test(element.textContent);
+
+  const childrenOf = (element) => {
+    const slotted = element.localName === "slot" ? element.assignedNodes() : [];
+    return slotted.length ? slotted : (element.shadowRoot ?? element).childNodes;
+  };
+
+  const visit = (node, shown) => {
+    if (node.nodeType === Node.TEXT_NODE && shown) html.push(escaped(node.data));
+    if (node.nodeType !== Node.ELEMENT_NODE || NOT_TEXT.has(node.localName)) return;
+    const tag = node.localName;
+    if ((tag === "a" || tag === "area") && node.hasAttribute("href")) links.add(node.href);
+    if (shown) {
+      const style = getComputedStyle(node);
+      shown = style.display !== "none" && !isConsentBanner(node, style);
+    }
+    if (shown) {
+      const names = ["id", "class", "role", "href"].filter((name) => node.hasAttribute(name));
+      const pairs = names.map((name) => ` ${name}="${escaped(node.getAttribute(name))}"`);
+      html.push(`<${tag}${pairs.join("")}>`);
+    }
+    for (const child of childrenOf(node)) visit(child, shown);
+    if (shown && tag !== "br") html.push(`</${tag}>`);
+  };
+
+  html.push(`<title>${escaped(document.title)}</title>`);
+  if (document.body) visit(document.body, true);
+  return {
+    html: html.join("").slice(0, maxLength).toWellFormed(),
+    links: [...links].slice(0, 5000),
+  };
+}

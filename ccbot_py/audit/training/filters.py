@@ -1,0 +1,173 @@
+"""Datatrove's filters, made to name every rule that a text fails and not only the first."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import spacy
+from datatrove.data import Document
+from datatrove.pipeline.filters import (
+    C4QualityFilter,
+    FineWebQualityFilter,
+    GopherQualityFilter,
+    GopherRepetitionFilter,
+    LanguageFilter,
+)
+from datatrove.utils.text import split_into_sentences
+from datatrove.utils.word_tokenizers import SpaCyTokenizer, strip_strings
+
+from ccbot_py.audit.reports.model import Breach
+from ccbot_py.audit.training.rules import MIN_SENTENCES, breach, too_few_sentences
+from ccbot_py.wording import shorten
+
+_MAX_VOCABULARY = 200_000
+
+# For each rule, the attribute of its filter and the value that switches it off.
+_SWITCHES: dict[str, tuple[str, object]] = {
+    "dup_para_frac": ("dup_para_frac", None),
+    "dup_para_char_frac": ("dup_para_char_frac", None),
+    "dup_line_frac": ("dup_line_frac", None),
+    "dup_line_char_frac": ("dup_line_char_frac", None),
+    "gopher_short_doc": ("min_doc_words", None),
+    "gopher_long_doc": ("max_doc_words", None),
+    "gopher_below_avg_threshold": ("min_avg_word_length", None),
+    "gopher_above_avg_threshold": ("max_avg_word_length", None),
+    "gopher_too_many_hashes": ("max_symbol_word_ratio", None),
+    "gopher_too_many_ellipsis": ("max_symbol_word_ratio", None),
+    "gopher_too_many_bullets": ("max_bullet_lines_ratio", None),
+    "gopher_too_many_end_ellipsis": ("max_ellipsis_lines_ratio", None),
+    "gopher_below_alpha_threshold": ("max_non_alpha_words_ratio", None),
+    "gopher_enough_stop_words": ("min_stop_words", None),
+    "lorem_ipsum": ("filter_lorem_ipsum", False),
+    "curly_bracket": ("filter_curly_bracket", False),
+    "line_punct_ratio": ("line_punct_thr", 0),
+    "short_line_ratio": ("short_line_threshold", 1),
+    "char_dup_ratio": ("char_duplicates_ratio", 1),
+    "list_ratio": ("new_line_ratio", float("inf")),
+}
+_OF_REPEATED_LINES = ("dup_line_frac", "dup_line_char_frac", "char_dup_ratio")
+
+
+class Filters:
+    """Each pipeline gives the rules that a text fails, and what its cleaning leaves of it."""
+
+    def __init__(self, language_model: str) -> None:
+        self._words = words = _Words("en")
+        self._language = _language_filter(language_model) if language_model else None
+        # Counting runs of tokens is slow, so each length has a filter that never runs twice.
+        whole = GopherRepetitionFilter()
+        self._repetition = GopherRepetitionFilter(top_n_grams=(), dup_n_grams=(), language=words)
+        off = (None, None, None, None)
+        self._runs = [
+            *(GopherRepetitionFilter(*off, [n], (), language=words) for n in whole.top_n_grams),
+            *(GopherRepetitionFilter(*off, (), [n], language=words) for n in whole.dup_n_grams),
+        ]
+        self._quality = GopherQualityFilter(language=words)
+        self._own_rules = FineWebQualityFilter(language=words)
+        self._cleaners = {
+            "fineweb": _Cleaner(filter_no_terminal_punct=False, min_num_sentences=-1),
+            "c4": _Cleaner(min_words_per_line=5, min_num_sentences=-1),
+        }
+
+    def fineweb(self, text: str) -> tuple[list[Breach], str]:
+        if not self._words.word_tokenize(text):
+            return [breach("empty")], ""
+        document, rules = Document(text, ""), []
+        if self._language and not self._language.filter(document):
+            rules.append("language")
+        rules += _failures(self._repetition, document)
+        verdicts = (each.filter(document) for each in self._runs)
+        rules += [verdict[1] for verdict in verdicts if verdict is not True]
+        for rule in _failures(self._quality, document):
+            rules.append(rule)
+            if rule == "gopher_too_many_hashes" and self._has_many_ellipses(text):
+                rules.append("gopher_too_many_ellipsis")
+        breaches = [_with_line(rule, text) for rule in rules]
+
+        of_cleaning, cleaned = self._clean("fineweb", text)
+        breaches += of_cleaning
+        for rule in _failures(self._own_rules, Document(cleaned, "")):
+            breaches.append(_with_line(rule, cleaned))
+        return breaches, cleaned
+
+    def c4(self, text: str) -> tuple[list[Breach], str]:
+        return self._clean("c4", text)
+
+    def _has_many_ellipses(self, text: str) -> bool:
+        """This rule shares its switch with that of hashes, so datatrove cannot be asked."""
+        ellipses = text.count("...") + text.count("…")
+        ratio = ellipses / len(self._words.word_tokenize(text))
+        return bool(ratio > self._quality.max_symbol_word_ratio)
+
+    def _clean(self, pipeline: str, text: str) -> tuple[list[Breach], str]:
+        cleaner, document = self._cleaners[pipeline], Document(text, "")
+        breaches = []
+        for rule in _failures(cleaner, document):
+            lines = text.splitlines()
+            causes = (line for line in lines if rule in _failures(cleaner, Document(line, "")))
+            breaches.append(breach(rule, shorten(next(causes, "").strip())))
+        if not self._has_sentences(document.text, MIN_SENTENCES[pipeline]):
+            breaches.append(too_few_sentences(pipeline))
+        return breaches, document.text
+
+    def _has_sentences(self, text: str, least: int) -> bool:
+        """Datatrove counts them all, but every line is one at least."""
+        lines = text.splitlines()
+        if len(lines) >= least:
+            return True
+        return sum(len(split_into_sentences(line, self._words)) for line in lines) >= least
+
+
+def _failures(step: Any, document: Any) -> Iterator[str]:
+    """A filter stops at the first rule that fails. So switch that one off, and ask again."""
+    step = copy.copy(step)
+    while (verdict := step.filter(document)) is not True:
+        rule = verdict[1]
+        yield rule
+        if rule == "empty":
+            return
+        setattr(step, *_SWITCHES[rule])
+
+
+def _with_line(rule: str, text: str) -> Breach:
+    if rule not in _OF_REPEATED_LINES:
+        return breach(rule)
+    counts = Counter(text.split("\n"))
+    return breach(rule, shorten(max(counts, key=lambda line: (counts[line] - 1) * len(line))))
+
+
+def _language_filter(path: str) -> Any:
+    from fasttext.FastText import _FastText
+
+    step = LanguageFilter(languages="en")
+    step.model._model = _FastText(path)  # or it would download one
+    return step
+
+
+class _Cleaner(C4QualityFilter):  # type: ignore[misc]
+    def stat_update(self, *labels: object, **options: object) -> None:
+        """Statistics for each line cost more than the rules do."""
+
+
+class _Words(SpaCyTokenizer):  # type: ignore[misc]
+    """The same tokens as datatrove's, but a text is split once for all the filters."""
+
+    def __init__(self, language: str) -> None:
+        super().__init__(language)
+        self._renew()
+        self._text = ""
+        self._tokens: list[str] = []
+
+    def word_tokenize(self, text: str) -> list[str]:
+        if text != self._text:
+            if len(self._splitter.vocab) > _MAX_VOCABULARY:
+                self._renew()
+            # The tokenizer fails on this one word, which datatrove leaves out too.
+            tokens = self._splitter(text.replace("IS_ALPHA", ""))
+            self._text, self._tokens = text, strip_strings([token.text for token in tokens])
+        return self._tokens
+
+    def _renew(self) -> None:
+        self._splitter = spacy.blank(self.language).tokenizer
+        self._splitter.vocab.lex_attr_getters = {}  # only a token's text is used

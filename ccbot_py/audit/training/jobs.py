@@ -1,0 +1,32 @@
+"""What a check and its workers say to each other, as one line of JSON each way."""
+
+from msgspec import Struct
+
+from ccbot_py.audit.reports.model import Sifting
+
+
+class Hello(Struct):
+    """A worker's first line."""
+
+    datatrove: str = ""  # its version
+    error: str = ""  # why it cannot work
+
+
+class UrlsJob(Struct, tag=True):
+    """The answer has the rules that each URL fails, if it fails any."""
+
+    urls: list[str]
+
+
+class PageJob(Struct, tag=True):
+    """Where a page's record lies. The answer is a `SiftedPage`."""
+
+    path: str
+    offset: int
+    length: int
+
+
+class SiftedPage(Struct):
+    characters: int  # of its WET text
+    kept_characters: dict[str, int]  # by pipeline
+    siftings: dict[str, Sifting]

@@ -1,0 +1,123 @@
+"""The worker processes of `--training`. A page that kills one costs only itself."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+import msgspec
+
+from ccbot_py.archive.workers import usable_cores
+from ccbot_py.audit.training.jobs import Hello, PageJob, UrlsJob
+from ccbot_py.errors import RunError, UsageError
+
+MAX_WORKERS = 3  # each takes about 200 MB
+JOBS_FOR_A_WORKER = 50  # fewer are done sooner than another worker starts
+_MODULES = ("ahocorasick", "datatrove", "fasteners", "regex", "spacy", "trafilatura")
+
+
+class Pool:
+    def __init__(self, language_model: str) -> None:
+        """Starts one worker, so that whatever is missing shows before the crawl."""
+        if not all(map(find_spec, _MODULES)):
+            raise UsageError(
+                '--training needs datatrove; in the clone, run: pip install ".[training]"'
+            )
+        if language_model and not find_spec("fasttext"):
+            raise UsageError(
+                "setting language_model needs fastText, which has no wheel for this Python"
+            )
+        self._language_model = language_model
+        self._workers: list[_Worker] = []
+        self._idle: SimpleQueue[_Worker] = SimpleQueue()
+        try:
+            first = self._start()
+        except BaseException:
+            self.close()
+            raise
+        self._idle.put(first)
+        self.datatrove = first.datatrove
+
+    def answers(self, jobs: list[UrlsJob | PageJob]) -> Iterator[bytes]:
+        """In the jobs' order. An answer is empty if its worker died."""
+        # A worker holds the language model too.
+        most = MAX_WORKERS - 1 if self._language_model else MAX_WORKERS
+        threads = ThreadPoolExecutor(min(usable_cores(), most, len(jobs) // JOBS_FOR_A_WORKER + 1))
+        try:
+            yield from threads.map(self._ask, jobs)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    def _ask(self, job: UrlsJob | PageJob) -> bytes:
+        try:
+            worker = self._idle.get_nowait()
+        except Empty:
+            worker = self._start()
+        answer = worker.ask(job)
+        if answer:
+            self._idle.put(worker)
+        return answer
+
+    def _start(self) -> "_Worker":
+        self._workers.append(worker := _Worker(self._language_model))
+        worker.wait_until_ready()
+        return worker
+
+
+class _Worker:
+    def __init__(self, language_model: str) -> None:
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "ccbot_py.audit.training.worker", language_model],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            env=_environment(),
+            start_new_session=True,  # Ctrl-C is for the check to handle
+        )
+        self.datatrove = ""
+
+    def wait_until_ready(self) -> None:
+        line = self._read()
+        if not line:
+            self._errors.seek(0)
+            cause = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise RunError(f'--training cannot start ({cause}); run: pip install ".[training]"')
+        hello = msgspec.json.decode(line, type=Hello)
+        if hello.error:
+            raise UsageError(hello.error)
+        self.datatrove = hello.datatrove
+
+    def ask(self, job: UrlsJob | PageJob) -> bytes:
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.write(msgspec.json.encode(job) + b"\n")
+            self._process.stdin.flush()
+        return self._read()
+
+    def close(self) -> None:
+        with suppress(OSError), self._process:
+            self._process.kill()
+        self._errors.close()
+
+    def _read(self) -> bytes:
+        assert self._process.stdout
+        line: bytes = self._process.stdout.readline()
+        return line if line.endswith(b"\n") else b""
+
+
+def _environment() -> dict[str, str]:
+    """Our own path, but not the current directory, where a site's files could shadow modules."""
+    home = str(Path(__file__).parents[3])
+    path = [entry for entry in sys.path if os.path.abspath(entry) != os.getcwd()]
+    return os.environ | {"PYTHONPATH": os.pathsep.join([*path, home])}

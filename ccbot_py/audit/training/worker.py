@@ -1,0 +1,66 @@
+"""A process that puts stored pages through the filters. Only it imports datatrove."""
+
+import os
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+
+from ccbot_py.archive.reader import record_at, stored_exchange
+from ccbot_py.audit.passages import lost_lines
+from ccbot_py.audit.reports.model import Sifting
+from ccbot_py.audit.training.extraction import Extractor
+from ccbot_py.audit.training.filters import Filters
+from ccbot_py.audit.training.jobs import Hello, PageJob, SiftedPage, UrlsJob
+from ccbot_py.audit.training.urls import failed_url_rules
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.charset import decode_body
+from ccbot_py.page.elements import find_elements
+from ccbot_py.page.signals.model import MAX_STORED_TEXT
+from ccbot_py.page.text import extract_text
+from ccbot_py.page.tree import build_tree
+from ccbot_py.wording import shorten
+
+
+def sift(page: Exchange, extractor: Extractor, filters: Filters) -> SiftedPage:
+    root = build_tree(page).root
+    wet = extract_text(root, find_elements(root, for_text=True))
+    results = {
+        "fineweb": filters.fineweb(extractor.extract(decode_body(page)[1])),
+        "c4": filters.c4(wet),
+    }
+    sifted = SiftedPage(len(wet), {}, {})
+    for pipeline, (breaches, text) in results.items():
+        sifting = sifted.siftings[pipeline] = Sifting(breaches=breaches)
+        if not breaches:
+            sifted.kept_characters[pipeline] = min(len(text), len(wet))
+            sifting.kept = shorten(text, MAX_STORED_TEXT)
+            sifting.lost_lines = lost_lines(wet[:MAX_STORED_TEXT].rstrip("\n").split("\n"), text)
+    return sifted
+
+
+def main(language_model: str) -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # so that nothing that a library prints is taken for an answer
+
+    def answer(value: object) -> None:
+        answers.write(msgspec.json.encode(value) + b"\n")
+        answers.flush()
+
+    try:
+        extractor, filters = Extractor(), Filters(language_model)
+    except ValueError as error:
+        return answer(Hello(error=f"setting language_model: {error}"))
+    answer(Hello(version("datatrove")))
+    for line in sys.stdin.buffer:
+        job = msgspec.json.decode(line, type=UrlsJob | PageJob)
+        if isinstance(job, UrlsJob):
+            answer(failed_url_rules(job.urls))
+        else:
+            page = stored_exchange(record_at(Path(job.path), job.offset, job.length))
+            answer(sift(page, extractor, filters))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,265 @@
+"""`check --render`, with a real browser. Each check starts one, so a site serves several tests."""
+
+import asyncio
+import gzip
+import json
+import select
+import socket
+from itertools import pairwise
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+
+import ccbot_py
+from ccbot_py.audit.api import outputs, prepare
+from ccbot_py.audit.check.run import run_check
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.render import program
+from ccbot_py.audit.render.choice import choose_pages
+from ccbot_py.errors import UsageError
+from ccbot_py.page.signals.content import Content
+from ccbot_py.page.signals.model import Signals
+from ccbot_py.settings.model import Settings
+from tests.support import needs
+from tests.support.nginx import free_port, nginx
+from tests.support.sites import SITE, check, document, essay, folder, found, html, only, site
+
+
+def page(name, script="", *links, sentences=1):
+    body = f"<main><h1>{name}</h1><p>{essay(name, sentences)}</p><div id=more></div></main>"
+    return document(*links, title=name, body=f"{body}<script>{script}</script>")
+
+
+def adds(subject, sentences=12):
+    return f"more.innerHTML = '<p>{essay(subject, sentences)}</p>';"
+
+
+def loads(url):
+    return f"fetch('{url}').then(r => r.text()).then(text => more.textContent = text);"
+
+
+def rendering(result, path):
+    return next(each.render for each in result.pages if each.url.endswith(path))
+
+
+BANNER = f"""document.body.insertAdjacentHTML('beforeend',
+    '<div style="position:fixed">Your consent matters. {essay("banner", 4)}</div>');"""
+MENU = """document.body.insertAdjacentHTML('afterbegin', `<nav hidden>
+    <a href="/hidden.html">a</a> <a href="/gone.html">b</a> <a href="/half.html?tab=2">c</a>
+    <a href="/half.html#top">d</a> <a href="https://other.example/">e</a></nav>`);"""
+SHADOW = f"more.attachShadow({{mode: 'open'}}).innerHTML = '<p>{essay('shade')}</p>';"
+PAGES = {
+    "half.html": page("half", loads("/old-notes")),
+    "part.html": page("part", adds("aside", 4), sentences=12),
+    "late.html": page("late", f"setTimeout(() => {{ {adds('later')} }}, 3000)"),
+    "shadow.html": page("shadow", SHADOW),
+    "clock.html": page("clock", BANNER + "setInterval(() => more.textContent = Date(), 50)"),
+    "unseen.html": page("unseen", "more.hidden = true;" + adds("secret")),
+    "outside.html": page("outside", loads("https://api.example/notes?key=1")),
+}
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    home = tmp_path_factory.mktemp("mixed")
+    files = PAGES | {
+        "index.html": page("home", MENU, *PAGES),
+        "hidden.html": page("hidden"),
+        "notes.txt": essay("oolong"),
+        "_redirects": "/old-notes /notes.txt 301",
+    }
+    options = {"expect": ["/half.html", "/part.html"], "browser": needs.browser()}
+    return check(folder(home / "dist", files), home / "data", render=True, **options)
+
+
+def test_lost_text_and_hidden_pages_are_found_but_no_clock_or_banner(mixed):
+    assert found(mixed) == {
+        ("js-content", "error", "/half.html"),
+        ("js-content", "error", "/late.html"),
+        ("js-content", "error", "/shadow.html"),
+        ("js-content", "warning", "/part.html"),
+        ("expected-missing", "error", "/half.html"),
+        ("js-links", "warning", "/hidden.html"),
+        ("not-reached", "warning", "/hidden.html"),
+    }
+    assert only(mixed, "js-links").linked_from == (f"{SITE}/",)
+    assert only(mixed, "not-reached").cause == "js-links"
+    assert only(mixed, "expected-missing").cause == "js-content"
+
+
+def test_a_page_tells_its_lost_passages_and_what_was_withheld(mixed):
+    half = rendering(mixed, "/half.html")
+    assert [(each.text, each.lost) for each in half.passages] == [
+        (essay("half", 1), False),
+        (essay("oolong"), True),
+    ]
+    assert (half.why, half.words, half.lost_words) == ("expected", 130, 120)
+    withheld = rendering(mixed, "/outside.html").withheld
+    assert withheld == ["https://api.example/notes (another origin)"]
+    pages = json.loads(msgspec.json.encode(mixed))["pages"]
+    assert sum("render" in each for each in pages) == len(PAGES) + 1
+
+
+def test_only_a_browser_calls_its_findings_fixed(tmp_path):
+    options = {"browser": needs.browser(), "expect": ["/"]}
+    files = {"index.html": page("home", adds("oolong") + MENU), "hidden.html": page("hidden")}
+    dist, data = folder(tmp_path / "dist", files), tmp_path / "data"
+    before = found(check(dist, data, render=True, **options))
+    assert found(check(dist, data, recheck=True)) == before
+    folder(dist, {"index.html": page("home", "", "/hidden.html", sentences=12)})
+    after = check(dist, data, recheck=True, render=True)
+    assert after.passed
+    assert {"js-content", "js-links", "expected-missing"} <= {each.code for each in after.fixed}
+
+
+def test_a_page_that_hangs_or_leaves_costs_only_itself(tmp_path, monkeypatch):
+    browser = needs.browser()
+    monkeypatch.setattr("ccbot_py.audit.render.tab.HANG_SECONDS", 8)
+    pages = {
+        "hang.html": page("hang", "while (true);"),
+        "leave.html": page("leave", "alert(1); open('/'); location.replace('/');"),
+        "half.html": page("half", adds("oolong")),
+    }
+    dist = folder(tmp_path / "dist", pages | {"index.html": page("home", "", *pages)})
+    result = check(dist, tmp_path / "data", render=True, browser=browser, expect=["/hang.html"])
+    assert found(result) == {
+        ("unproven", "warning", "/hang.html"),
+        ("js-content", "error", "/half.html"),
+    }
+    assert not rendering(result, "/leave.html").failure
+
+
+EVERY_ROUTE = """
+const url = 'http://OTHER/', attempts = [
+  () => fetch(url, {mode: 'no-cors'}),
+  () => fetch(url, {mode: 'no-cors', keepalive: true}),
+  () => fetch('/to-other', {mode: 'no-cors'}),
+  () => fetch('/post', {method: 'POST', body: 'x'}),
+  () => navigator.sendBeacon(url), () => navigator.sendBeacon('/post'),
+  () => new WebSocket('ws://OTHER/'), () => new EventSource(url),
+  () => new WebTransport('https://OTHER/'),
+  () => new Worker('/worker.js'), () => new SharedWorker('/worker.js'),
+  () => navigator.serviceWorker.register('/worker.js'),
+  () => import(url), () => open(url), () => document.forms[0].submit(),
+  () => addEventListener('pagehide', () => navigator.sendBeacon(url)),
+  async () => {
+    const turn = {urls: 'turn:OTHER?transport=tcp', username: 'a', credential: 'b'};
+    const peer = window.peer = new RTCPeerConnection({iceServers: [{urls: 'stun:OTHER'}, turn]});
+    peer.createDataChannel('x');
+    await peer.setLocalDescription();
+  },
+];
+addEventListener('load', () => { for (const attempt of attempts) try { attempt() } catch {} });
+"""
+EVERY_TAG = """
+<link rel=preconnect href=http://OTHER/><link rel=prefetch href=http://OTHER/>
+<link rel=stylesheet href=http://OTHER/><img src=http://OTHER/><iframe src=http://OTHER/></iframe>
+<object data=http://OTHER/></object><form action=http://OTHER/ method=post target=_blank></form>
+<script type=speculationrules>
+{"prefetch": [{"urls": ["http://OTHER/a"]}], "prerender": [{"urls": ["http://OTHER/b", "/next"]}]}
+</script>
+"""
+WORKER = "fetch('http://OTHER/', {mode: 'no-cors'}); new WebSocket('ws://OTHER/');"
+DELAY = 0.25
+
+
+def test_a_live_site_keeps_its_pace_and_no_route_leads_to_another_server(tmp_path):
+    browser, port, other = needs.browser(), free_port(), free_port()
+    assets = "<script src=/shared.js></script><script src=/private/a.js></script><img src=/a.png>"
+    files = {
+        "robots.txt": f"User-agent: *\nDisallow: /private/\nCrawl-delay: {DELAY}",
+        "index.html": page("home", EVERY_ROUTE + loads("/notes.txt"), "/b.html"),
+        "b.html": page("b", loads("/notes.txt")) + assets,
+        "worker.js": WORKER,
+        "shared.js": "// not for the archive",
+        "notes.txt": essay("oolong"),
+    }
+    files["index.html"] += assets + EVERY_TAG
+    files = {name: text.replace("OTHER", f"127.0.0.1:{other}") for name, text in files.items()}
+    server = f"""server {{ listen 127.0.0.1:{port}; root {folder(tmp_path / "www", files)};
+        location ~ js$ {{ default_type text/javascript; }}
+        location /to-other {{ return 302 http://127.0.0.1:{other}/; }} }}"""
+    with (
+        socket.create_server(("127.0.0.1", other)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+        nginx(tmp_path / "nginx", server, port) as log,
+    ):
+        udp.bind(("127.0.0.1", other))
+        target, data = f"http://127.0.0.1:{port}", tmp_path / "data"
+        result = ccbot_py.check(target, dir=data, render=True, browser=browser)
+        assert select.select([tcp, udp], [], [], 0)[0] == []
+
+    assert {("js-content", "error", "/"), ("js-content", "error", "/b.html")} <= found(result)
+    assert any("robots.txt disallows" in each for each in rendering(result, "/b.html").withheld)
+    lines = [line.split() for line in log.read_text(encoding="utf-8").splitlines()]
+    paths = [line[-1] for line in lines]
+    assert len(paths) == len(set(paths))
+    assert {"/shared.js", "/notes.txt", "/to-other"} <= set(paths)
+    assert {"/private/a.js", "/a.png", "/post", "/next"}.isdisjoint(paths)
+    gaps = [float(b[0]) - float(b[1]) - float(a[0]) for a, b in pairwise(lines)]
+    assert min(gaps) >= DELAY - 0.005
+    archived = b"".join(gzip.decompress(each.read_bytes()) for each in data.rglob("*.warc.gz"))
+    assert b"EventSource" in archived and b"not for the archive" not in archived
+
+
+def test_a_named_origin_is_reached_under_its_robots_txt_and_the_address_guard(tmp_path):
+    browser, port = needs.browser(), free_port()
+    api = f"http://127.0.0.1:{port}"
+    files = {"robots.txt": "User-agent: *\nDisallow: /private", "notes.txt": essay("oolong")}
+    server = f"server {{ listen 127.0.0.1:{port}; root {folder(tmp_path / 'www', files)}; }}"
+    urls = [f"{api}/notes.txt", f"{api}/private", "https://intranet.example/notes"]
+    dist = folder(tmp_path / "dist", {"index.html": page("home", "".join(map(loads, urls)))})
+    values = {"browser": browser, "render_origins": [api, "intranet.example"], "delay": 0}
+    start = prepare([dist], (), False, False, SITE, dir=tmp_path / "data", values=values)
+    dialled = []
+
+    async def resolver(host):
+        return ["10.0.0.5"]
+
+    async def connector(protocol, address, port):
+        dialled.append(address)
+        assert address == "127.0.0.1"
+        return await asyncio.get_running_loop().create_connection(protocol, address, port)
+
+    start.plan.transport |= {"resolver": resolver, "connector": connector}
+    with nginx(tmp_path / "nginx", server, port) as log:
+        result = run_check(start, outputs(None, None, None), render=True)
+    assert found(result) == {("js-content", "error", "/")}
+    assert log.read_text(encoding="utf-8").split()[5::6] == ["/robots.txt", "/notes.txt"]
+    assert set(dialled) == {"127.0.0.1"}
+    assert any("address-refused" in each for each in rendering(result, SITE + "/").withheld)
+
+
+def test_the_chosen_pages_are_the_start_the_expected_the_suspects_and_each_template():
+    evidence = Evidence(Settings(expect=("/blog/7",), render_pages=5), [SITE + "/"])
+    paths = ["/", *(f"/blog/{n}" for n in range(9)), "/shop/a/b", "/shop/a/c"]
+    for path in paths:
+        evidence.outcomes[SITE + path] = SimpleNamespace(status="success", target=None)
+        content = Content(scripts=True, waiting="a spinner" if path == "/blog/5" else "")
+        evidence.add_signals(SITE + path, Signals(is_html=True, words=500, content=content))
+    assert list(choose_pages(evidence).items())[:5] == [
+        (SITE + "/", "start page"),
+        (SITE + "/blog/7", "expected"),
+        (SITE + "/blog/5", "suspect"),
+        (SITE + "/blog/0", "template"),
+        (SITE + "/shop/a/b", "template"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lacking", "options", "said"),
+    [
+        ("find_spec", {}, r'pip install "\.\[render\]"'),
+        ("shutil.which", {}, "install Chrome, Chromium or Edge"),
+        (None, {"browser": "false"}, "cannot start .*false"),
+        (None, {"render_origins": ["not an origin"]}, "render_origins"),
+    ],
+)
+def test_what_is_missing_is_said_before_any_request(tmp_path, monkeypatch, lacking, options, said):
+    needs.module("playwright")
+    if lacking:
+        monkeypatch.setattr(f"{program.__name__}.{lacking}", lambda name: None)
+    with pytest.raises(UsageError, match=said) as error:
+        check(site({"/": html()}), tmp_path / "data", render=True, **options)
+    assert "\n" not in str(error.value) and not (tmp_path / "data").exists()
