@@ -119,3 +119,11 @@ def test_a_refused_sitemap_names_its_vendor(tmp_path):
     challenge = Reply(403, "<title>Just a moment...</title>", {"Server": "cloudflare"})
     pages = {"/": html(), "/robots.txt": robots(f"Sitemap: {SITE}/s.xml"), "/s.xml": challenge}
     assert only(check(pages, tmp_path), "sitemap-error").vendor == "Cloudflare"
+
+
+@pytest.mark.parametrize(("built_for", "served_at"), [("/project/", "/"), ("/", "/project/")])
+def test_a_build_for_another_base_path_fails(tmp_path, built_for, served_at):
+    files = {"a.html": document(), "b/index.html": document()}
+    files["index.html"] = document(f"{built_for}a.html", f"{built_for}b/")
+    result = build(tmp_path, files, as_=SITE + served_at)
+    assert found(result, "error") == {("wrong-origin", "error", built_for)}

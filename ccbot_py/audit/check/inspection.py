@@ -15,7 +15,7 @@ from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules import blocks, crawlers, pages, reach, robots, traps
 from ccbot_py.audit.rules.expected import judge_expectations
 from ccbot_py.audit.rules.losses import judge_losses
-from ccbot_py.audit.rules.origins import wrong_origins
+from ccbot_py.audit.rules.origins import wrong_base_path, wrong_origins
 from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.proofs import judge_proofs
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
@@ -56,6 +56,7 @@ class Inspection:
         evidence, site = self._evidence, self._site
         found = [*self._of_responses(), *self._of_site(ledger), *self._investigated]
         origins = list(wrong_origins(evidence, ledger))
+        origins += wrong_base_path(evidence, ledger) if whole_site else ()
         # A cause that has its own finding would be buried under these.
         is_explained = any(each.severity == "error" for each in origins)
         if whole_site and not is_explained and any(map(evidence.archived, evidence.outcomes)):

@@ -63,6 +63,31 @@ def wrong_origins(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
         yield _finding(origin, mentions, len(lost) if is_error else 0)
 
 
+def wrong_base_path(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
+    """A folder built for `/project/` and served at `/`, or the other way round."""
+    missed = {
+        page_name(page.url)
+        for page in ledger
+        if (page.fate, page.reason) == ("unreached", "not-linked") and page.url in evidence.held
+    }
+    astray = [page.url for page in ledger if page.http_status == 404 or page.reason == "unmapped"]
+    least = max(2, sum(page.fate == "archived" and page.is_html for page in ledger))
+    for base in {seed[: seed.rindex("/") + 1] for seed in evidence.seeds if missed}:
+        by_base: dict[str, dict[str, str]] = defaultdict(dict)
+        for url in astray:
+            path = parts.path_and_query(url).removeprefix("/")
+            for rest in (path, path.partition("/")[2]):
+                if rest and (name := page_name(base + rest)) in missed:
+                    by_base[url.removesuffix(rest)][name] = url
+        for named, urls in by_base.items():
+            # Unless much of the site is lost, it is a few broken links.
+            if named != base and len(urls) >= least:
+                message = f"The site names {named} in place of {base}, so its pages are not found."
+                details = f"{count(len(urls), 'URL')}, such as {min(urls.values())}"
+                fix = f"Build the site for {base}, or check it with --as {named}"
+                yield finding("wrong-origin", named, message, details, fix=fix)
+
+
 def _is_declared(
     evidence: Evidence, mentions: list[Mention], ours: dict[str, bool], suspect: bool
 ) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ccbot_py.urls.parts import path_and_query
 
 ERROR_PAGE_WORDS = 300  # a longer page that speaks of 404 is an article about it
+_TERSE = 300  # characters
 
 _ERROR_PATH = re.compile(
     r"/(?:40[0134]|410|50[0-4]|_?(?:error|not-?found)|offline)(?:\.html?|/|/index\.html?)?$"
@@ -38,10 +39,14 @@ def role_by_name(url: str) -> str:
 
 
 def not_found_signs(title: str, heading: str, text: str) -> Iterator[str]:
-    if any(map(_IS_NOT_FOUND.fullmatch, _TITLE_PARTS.split(title))):
+    in_title = any(map(_IS_NOT_FOUND.fullmatch, _TITLE_PARTS.split(title)))
+    in_heading = len(heading) < 100 and _IS_NOT_FOUND.fullmatch(heading)
+    if in_title:
         yield f'the title is "{title}"'
-    if len(heading) < 100 and _IS_NOT_FOUND.fullmatch(heading):
+    if in_heading:
         yield f'the heading is "{heading}"'
+    if not (in_title or in_heading) and len(text) > _TERSE:
+        return  # one sign would prove nothing, and the search is slow
     prose = "\n".join(line for line in text.split("\n") if line not in (title, heading))
     if phrase := _SAYS_NOT_FOUND.search(prose):
         yield f'the text says "{phrase[0]}"'
