@@ -7,6 +7,8 @@ import pytest
 
 import ccbot_py
 from ccbot_py.audit.explain.story import RobotsLine
+from ccbot_py.audit.findings.baseline import Baseline
+from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.page.wanted import SignalsWanted
@@ -127,3 +129,11 @@ def test_a_build_for_another_base_path_fails(tmp_path, built_for, served_at):
     files["index.html"] = document(f"{built_for}a.html", f"{built_for}b/")
     result = build(tmp_path, files, as_=SITE + served_at)
     assert found(result, "error") == {("wrong-origin", "error", built_for)}
+
+
+def test_a_mistyped_fate_does_not_drop_a_page_from_the_baseline(tmp_path):
+    file = tmp_path / "baseline.json"
+    pages = [{"url": f"{SITE}/a", "fate": "Archived"}]
+    file.write_text(json.dumps({"findings": [], "pages": pages}), encoding="utf-8")
+    with pytest.raises(UsageError, match="'Archived'"):
+        Baseline(file)

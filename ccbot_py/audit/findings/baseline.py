@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from ccbot_py.audit.evidence.globs import Glob
-from ccbot_py.audit.evidence.ledger import Page
+from ccbot_py.audit.evidence.ledger import FATES, Page
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, Severity
 from ccbot_py.errors import UsageError
 from ccbot_py.page.media import HTML_TYPES
@@ -99,6 +99,8 @@ def _read(path: Path) -> _File:
     for page in file.pages or ():
         if not (url := normalize(page.url)):
             raise UsageError(f"{path} is not a baseline: {page.url!r} is no http or https URL")
+        if page.fate not in FATES:
+            raise UsageError(f"{path}: {url} has the fate {page.fate!r}; did you mean 'archived'?")
         page.url = url
     return file
 
