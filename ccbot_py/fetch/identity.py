@@ -34,6 +34,11 @@ class Identity:
         """Whether links may lead to other people's servers."""
         return bool(self._settings.agent and self._settings.contact) and not self._is_ccbot()
 
+    @property
+    def leaves_loopback(self) -> bool:
+        roams = self.may_roam and self._settings.scope == "web" and not self._router.routes
+        return roams or any(self._remote_hosts())
+
     def user_agent(self, route_kind: str) -> str:
         settings = self._settings
         if settings.agent:

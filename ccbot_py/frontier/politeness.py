@@ -199,8 +199,10 @@ class Politeness:
 
     def set_crawl_delay(self, host: Host, origin: str, seconds: float) -> None:
         host.crawl_delays[origin] = max(seconds, self._delay_for(origin + "/"))
-        host.pace = max(host.delay, *host.crawl_delays.values())
-        self._changed[host.name] = host
+        pace = max(host.delay, *host.crawl_delays.values())
+        if pace != host.pace:
+            host.pace = pace
+            self._changed[host.name] = host
 
     def _turn(self, host: Host) -> float:
         ready_at = host.ready_at

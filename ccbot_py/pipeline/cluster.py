@@ -44,6 +44,7 @@ from ccbot_py.pipeline.local_cluster import local_cluster
 PROGRESS = "progress"
 CONNECT_SECONDS = 10
 NO_WORKERS_SECONDS = 60
+TRANSFER_SECONDS = 300
 # A task stops when its orders have not been renewed for this long: the command has died.
 ORPHAN_SECONDS = 15
 SILENT_SECONDS = 5
@@ -83,7 +84,7 @@ def _connect(address: str, stack: ExitStack) -> distributed.Client:
 
 
 class ClusterExecutor(Executor):
-    groups = 8  # never the number of workers, or that would change the crawl
+    groups = 4  # never the number of workers, or that would change the crawl
 
     def __init__(self, plan: Plan, store: Store, client: distributed.Client) -> None:
         super().__init__(plan, store.directory)
@@ -133,14 +134,15 @@ class ClusterExecutor(Executor):
             Thread(target=self._pass_on, args=(future, result), daemon=True).start()
         return running
 
-    def trouble(self) -> str | None:
+    def require_health(self) -> None:
         if self._client.status != "running":
-            return "the connection to the Dask scheduler was lost"
+            raise RunError(
+                "the connection to the Dask scheduler was lost; the same command resumes"
+            )
         if self._client.scheduler_info()["workers"]:
             self._had_workers_at = time.monotonic()
         if time.monotonic() - self._had_workers_at > NO_WORKERS_SECONDS:
-            return "the cluster has no workers left"
-        return None
+            raise RunError("the cluster has no workers left; the same command resumes")
 
     def _submit(self, call: Callable[[], Any], worker: str = "", or_any: bool = False) -> Any:
         """Returns Dask's future, for `_result`."""
@@ -153,7 +155,7 @@ class ClusterExecutor(Executor):
             try:
                 from ccbot_py.version import __version__ as theirs
             except ImportError:
-                theirs = "missing"
+                theirs = ""
             return theirs, (pickle.loads(pickled)() if theirs == version else None)
 
         try:
@@ -165,20 +167,23 @@ class ClusterExecutor(Executor):
 
     def _result(self, future: Any, worker: str = "") -> Any:
         """Raises _Lost if Dask has given the call up."""
-        while True:
-            try:
-                theirs, value = future.result(timeout=1)
-                break
-            except TimeoutError:
-                trouble = self.trouble()
-            except (distributed.KilledWorker, CancelledError):
-                if not (trouble := self.trouble()):
-                    raise _Lost("the cluster lost a task; the same command resumes") from None
-            if trouble:
-                raise RunError(f"{trouble}; the same command resumes")
+        checked = time.monotonic()
+        # Not `result(timeout)`, whose timeout would cancel the transfer of other results too.
+        while not future.done():
+            time.sleep(0.01)
+            if time.monotonic() - checked > 1:
+                checked = time.monotonic()
+                self.require_health()
+        try:
+            theirs, value = future.result(timeout=TRANSFER_SECONDS)
+        except (distributed.KilledWorker, CancelledError, TimeoutError):
+            self.require_health()
+            raise _Lost("the cluster lost a task; the same command resumes") from None
         if theirs != __version__:
-            said = f"{worker or 'a worker'} has ccbot-py {theirs}, not {__version__}"
-            raise RunError(f"{said}; install the same on every worker")
+            has = f"ccbot-py {theirs}" if theirs else "no ccbot-py"
+            raise RunError(
+                f"{worker or 'a worker'} has {has}; install {__version__} on every worker"
+            )
         if isinstance(value, CcbotError):
             raise value
         return value

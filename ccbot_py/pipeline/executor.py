@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ccbot_py.crawldb.store.directory import Directory
-from ccbot_py.errors import RunError
 from ccbot_py.fetch.progress import Control, Progress
 from ccbot_py.pipeline import task_folder
 from ccbot_py.pipeline.fetch_task import FetchTask, TaskResult, run_task
@@ -46,10 +45,6 @@ class Executor:
             running.append(Running(task, control, threads.submit(run_task, task, control)))
         threads.shutdown(wait=False)
         return running
-
-    def trouble(self) -> str | None:
-        """Why the tasks may never end, if so."""
-        return None
 
     @contextmanager
     def fetch(self, tasks: list[FetchTask]) -> Iterator["Fetching"]:
@@ -120,10 +115,10 @@ class Fetching:
         if is_due and (lost or any(part.wants_round for part in parts)):
             for each in self._running:
                 each.control.finish.set()
-        if at_work and (trouble := self._executor.trouble()):
-            raise RunError(f"{trouble}; the same command resumes")
-        if at_work or all(task_folder.has_ended(each.task.folder) for each in self._running):
-            return bool(at_work)
+        if at_work:
+            return True
+        if all(task_folder.has_ended(each.task.folder) for each in self._running):
+            return False
         # Dask gives up on a worker that is frozen, yet its task would go on if it thawed.
         time.sleep(POLL_SECONDS)
         return True

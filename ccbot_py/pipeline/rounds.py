@@ -56,7 +56,7 @@ class Rounds:
         self._all_done = False  # the last round's tasks did all that they could
         self._outcomes_before = -1
         self._was_cut_off = True  # for all that we know of the run's earlier commands
-        self._lost_rounds = 0
+        self._lost_rounds = self._done_before = 0
         self._target = 0  # how far the budget has been given out
         self._key_files: list[Path] = []
 
@@ -113,7 +113,11 @@ class Rounds:
         list_is_done = all(result and result.all_done for result in results)
         self._list_is_open = not self._expand and not list_is_done
         self._all_done = list_is_done and not self._handover.jobs
-        self._lost_rounds = self._lost_rounds + 1 if not any(results) else 0
+        if any(results) or self._plan.progress.done > self._done_before:
+            self._lost_rounds = 0
+        else:
+            self._lost_rounds += 1
+        self._done_before = self._plan.progress.done
         if self._lost_rounds >= MAX_LOST_ROUNDS:
             raise RunError("the cluster's workers keep dying; the same command resumes")
 

@@ -265,8 +265,15 @@ class Stages:
         if spider := self.plan.spider:
             earlier = so_far.outcome_rows(self.store, run)
             spider.begin(self.store.directory.root, self.settings, self.setup.scope, earlier)
+        # Each task may send one request to an address, and they cannot see each other's.
+        per_address = self.settings.max_per_address
+        if (self.settings.groups or 1) > per_address and self.setup.identity.leaves_loopback:
+            raise UsageError(
+                f"with groups = {self.settings.groups}, one address could get as many requests at"
+                " once; raise max_per_address to that, or lower groups"
+            )
         executor = self._executor()
-        groups = self.settings.groups or executor.groups
+        groups = self.settings.groups or min(executor.groups, per_address)
         rounds = Rounds(self.plan, self.setup, self.generator, run, groups, by_hand)
         crawl_loop(rounds, executor, self._merger)
         return rounds.cuts

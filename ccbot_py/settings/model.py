@@ -137,7 +137,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     ] = None
     groups: Annotated[
         Annotated[int, Meta(ge=1, le=256)] | None,
-        about("Fetch tasks in a round, each with its own domains; unset, 1, or 8 on a cluster"),
+        about("Fetch tasks in a round, each with its own domains; unset, 1, or 4 on a cluster"),
     ] = None
     scrapy: Annotated[
         dict[str, Any], about("Scrapy settings, such as `DOWNLOADER_MIDDLEWARES`")

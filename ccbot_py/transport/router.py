@@ -79,7 +79,11 @@ class Router:
                 raise FetchError("unmapped", "no source is mapped to this URL")
         else:
             route = self._loopback if parts.is_loopback(parts.host(url)) else self._remote
-        if self._robots_file and _is_robots_txt(url) and self._file_speaks_for(parts.host(url)):
+        if (
+            self._robots_file
+            and _is_robots_txt(url)
+            and parts.site(parts.host(url)) in self._options.robots_sites
+        ):
             return route._replace(transport=self._robots_file)
         return route
 
@@ -105,12 +109,6 @@ class Router:
                 if self._mounted(held.url) is route:  # a longer prefix may hide it
                     contents.append(held)
         return contents
-
-    def _file_speaks_for(self, host: str) -> bool:
-        """A given robots.txt is for the user's own sites, never for those that they link to."""
-        if self._options.robots_sites is not None:
-            return parts.site(host) in self._options.robots_sites
-        return bool(self.routes) or host in self._options.trusted_hosts
 
     def _mounted(self, url: str) -> Route | None:
         prefixes = self._prefixes.get(parts.origin(url), ())

@@ -10,6 +10,7 @@ from ccbot_py.archive.capture import Processed
 from ccbot_py.exchange import Exchange, FetchError
 from ccbot_py.frontier.assignment import Assignment
 from ccbot_py.frontier.jobs import Archived, Fetched, Judged, PageJob, RobotsJob
+from ccbot_py.frontier.politeness import Politeness, Wait
 from ccbot_py.frontier.scheduler import Rules, Scheduler
 from ccbot_py.outcomes import FetchItem, Outcome
 from ccbot_py.policies.budget import Quotas
@@ -144,3 +145,10 @@ def test_no_order_of_events_hurries_a_host_or_loses_a_url(script, budget):
     named |= {url for row in outcomes for url in row.links or ()}
     full = {name for name, count in Counter(map(site, urls)).items() if count >= PER_HOST}
     assert len(urls) == budget or {site(url) for url in named - set(urls)} <= full
+
+
+def test_a_wait_that_is_only_handed_over_is_not_noted_afresh():
+    owed = Wait("a.test", since=0.0, seconds=14, pace=3, errors=1, abandoned=False)
+    politeness = Politeness(Settings(), lambda url: 1.0, earlier={"a.test": owed})
+    politeness.set_crawl_delay(host := politeness.host("https://a.test/"), "https://a.test", 3)
+    assert (politeness.changed_waits(), host.ready_at) == ([], 14)

@@ -40,7 +40,7 @@ def tables(root):
 
 def test_the_tables_are_the_same_with_no_cluster_and_any_number_of_workers(tmp_path, two_workers):
     options = {"map": linked_sites.MAP, "now": "2027-01-01", "only_warc": False}
-    crawl(dir=tmp_path / "none", groups=8, **options)
+    crawl(dir=tmp_path / "none", groups=4, **options)
     assert len(tables(tmp_path / "none")[0]) > 70
     for name, address in ("one", "local:1"), ("two", two_workers.address):
         crawl(dir=tmp_path / name, cluster=address, **options)
@@ -104,7 +104,7 @@ def test_an_unreachable_scheduler_is_named_before_any_request(tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ("import ccbot_py.version as v; v.__version__ = '0.0.1'", "has ccbot-py 0.0.1, not"),
+        ("import ccbot_py.version as v; v.__version__ = '0.0.1'", "has ccbot-py 0.0.1; install"),
         ("import pathlib; pathlib.Path.exists = lambda self: False", "cannot see"),
     ],
 )

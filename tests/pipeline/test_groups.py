@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from ccbot_py import UsageError
 from ccbot_py.pipeline.plan import make_plan
 from ccbot_py.pipeline.stages import open_stages
 from tests.support import linked_sites
@@ -77,3 +78,13 @@ def test_a_round_that_only_reads_another_tasks_sitemap_does_not_end_the_run(tmp_
         web.pages[f"https://cdn.test/map{n}"] = plain(f"https://a{n}.test/mapped")
         result = web.crawl(tmp_path / str(n), f"https://a{n}.test", groups=2 + n)
         assert (result.fetch_total, result.limits) == (2, {})
+
+
+def test_more_tasks_than_requests_to_one_address_are_refused_beyond_loopback(tmp_path):
+    def no_lookup(name):
+        raise AssertionError("nothing may be looked up")
+
+    plan = make_plan(["a.example"], dir=tmp_path, values={"groups": 5})
+    plan.transport["resolver"] = no_lookup
+    with open_stages(plan) as stages, pytest.raises(UsageError, match="max_per_address"):
+        stages.crawl()

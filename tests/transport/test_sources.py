@@ -85,6 +85,7 @@ def test_there_is_no_way_out_of_a_folder(site):
 def test_robots_txt_above_a_sub_path(site, tmp_path):
     write(tmp_path, {"site/robots.txt": "folder", "given.txt": "given"})
     url, given = "https://org.github.io/robots.txt", tmp_path / "given.txt"
+    given = {"robots_file": given, "robots_sites": {"org.github.io", SITE.split("/")[2]}}
     router = Router([Mount(PROJECT, site)])
     assert [router.covers(each) for each in (url, PROJECT, PROJECT[:-1] + "s/")] == [
         True,
@@ -92,19 +93,9 @@ def test_robots_txt_above_a_sub_path(site, tmp_path):
         False,
     ]
     assert fetch_all(router, url)[0].status == 404
-    assert (
-        fetch_all(local_router([Mount(PROJECT, site)], robots_file=given), url)[0].body == b"given"
-    )
+    assert fetch_all(local_router([Mount(PROJECT, site)], **given), url)[0].body == b"given"
     assert fetch_from(site, "robots.txt").body == b"folder"
-    assert fetch_from(site, "robots.txt", robots_file=given).body == b"given"
-
-
-def test_a_given_robots_txt_speaks_only_for_the_users_own_hosts(tmp_path):
-    write(tmp_path, {"given.txt": "given"})
-    router = local_router(robots_file=tmp_path / "given.txt", trusted_hosts={"own.localhost"})
-    with serve(then(reply(b"theirs"))) as server:
-        urls = [f"http://{name}.localhost:{server.port}/robots.txt" for name in ("own", "linked")]
-        assert [each.body for each in fetch_all(router, *urls)] == [b"given", b"theirs"]
+    assert fetch_from(site, "robots.txt", **given).body == b"given"
 
 
 def test_the_longest_prefix_wins_and_the_empty_one_covers_the_rest(site):
