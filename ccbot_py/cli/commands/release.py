@@ -81,7 +81,7 @@ def serve(
     ] = "127.0.0.1",
     root: Dir = DEFAULT_DIR,
 ) -> None:
-    """Serve the release: the CDX API, collinfo.json and the data files."""
+    """Serve the release: pages for a browser, the CDX API and the data files."""
     from ccbot_py.release.api import open_release
     from ccbot_py.release.index.zipnum import indexed_crawls
     from ccbot_py.release.serve.server import serve as run
@@ -92,7 +92,7 @@ def serve(
         raise UsageError(f"{root} has WARC files but no index yet; run ccbot release")
 
     def ready(address: str) -> None:
-        print(f"Serving at {address}/ until Ctrl-C", file=sys.stderr)
+        print(f"Serving at {address}/ until Ctrl-C; open it in a browser", file=sys.stderr)
         print(f"CDX API of the newest crawl: {address}/{newest}-index?url=", file=sys.stderr)
 
     run(root, host, port, ready)

@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC
 from email.utils import format_datetime
 from itertools import islice
+from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
+from ccbot_py.release.catalog import COLLINFO, Collection
 from ccbot_py.release.index.zipnum import Block, Index, Row, parse_line
 from ccbot_py.release.optout import Ledger
 from ccbot_py.release.serve.query import OUTPUTS, Query, moment, parse_query
@@ -28,6 +31,14 @@ class Reply(Struct):
 
 def message(status: int, text: str) -> Reply:
     return Reply(status, JSON_TYPE, json.dumps({"message": text}).encode())
+
+
+def collections(root: Path) -> list[Collection] | None:
+    """None if the list of crawls is missing or damaged."""
+    try:
+        return msgspec.json.decode((root / COLLINFO).read_bytes(), type=list[Collection])
+    except (OSError, msgspec.DecodeError):
+        return None
 
 
 def answer(index: Index, ledger: Ledger, arguments: dict[str, list[str]]) -> Reply:

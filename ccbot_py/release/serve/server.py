@@ -4,10 +4,10 @@ import re
 import signal
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from twisted.internet.defer import Deferred
 from twisted.internet.error import CannotListenError
 from twisted.internet.threads import deferToThread
@@ -15,10 +15,12 @@ from twisted.web.resource import Resource
 from twisted.web.server import NOT_DONE_YET, Site
 
 from ccbot_py.errors import CcbotError, RunError
-from ccbot_py.release.catalog import COLLINFO, Collection, encode_collinfo
+from ccbot_py.release import api
+from ccbot_py.release.catalog import COLLINFO, encode_collinfo
 from ccbot_py.release.index.zipnum import Index, indexed_crawls
 from ccbot_py.release.optout import Ledger
-from ccbot_py.release.serve.cdxapi import JSON_TYPE, Reply, answer, message
+from ccbot_py.release.serve.browse import PAGES, browse
+from ccbot_py.release.serve.cdxapi import JSON_TYPE, Reply, answer, collections, message
 from ccbot_py.release.serve.ranges import StoredFile
 
 QUERIES_A_SECOND = 500
@@ -28,6 +30,7 @@ IDLE_SECONDS = 60
 PUBLIC_FOLDERS = ("crawl-data", "cc-index", "projects")
 
 Request = Any  # twisted.web.server.Request, whose methods have no types
+Arguments = dict[str, list[str]]
 
 _PLAIN_NAME = re.compile(r"\w[\w.=-]*", re.ASCII)
 _HOST_HEADER = re.compile(r"[\w.:\[\]-]{1,260}", re.ASCII)
@@ -62,10 +65,17 @@ class Release(Resource):
     def render_GET(self, request: Request) -> Any:
         request.setHeader("X-Content-Type-Options", "nosniff")
         names = [name.decode("latin-1") for name in request.postpath or []]
-        if names in ([""], [COLLINFO]):
+        if names == [""]:
+            request.setHeader("Vary", "Accept")
+        is_browser = "text/html" in (request.getHeader("accept") or "")
+        if names == [COLLINFO] or (names == [""] and not is_browser):
             return _body(request, self._collinfo(request))
+        if len(names) == 1 and names[0] in PAGES:
+            request.setHeader("Content-Security-Policy", "frame-ancestors 'none'")
+            request.setHeader("Cache-Control", "no-store")  # a URL may be opted out at any time
+            return self._start_query(request, partial(self._browse, names[0]))
         if len(names) == 1 and names[0].startswith("CC-MAIN-") and names[0].endswith("-index"):
-            return self._start_query(request, names[0].removesuffix("-index"))
+            return self._start_query(request, partial(self._query, names[0].removesuffix("-index")))
         if path := self._public_file(names):
             return StoredFile(path).render_GET(request)  # type: ignore[no-untyped-call]
         return _body(request, message(404, "Not found"))
@@ -73,13 +83,9 @@ class Release(Resource):
     def _collinfo(self, request: Request) -> Reply:
         host = request.getHeader("host") or ""
         server = f"http://{host}" if _HOST_HEADER.fullmatch(host) else self.address
-        try:
-            collections = msgspec.json.decode(
-                (self.root / COLLINFO).read_bytes(), type=list[Collection]
-            )
-        except (OSError, msgspec.DecodeError):
+        if (crawls := collections(self.root)) is None:
             return message(404, f"{COLLINFO} is missing or damaged; run ccbot release")
-        return Reply(200, JSON_TYPE, encode_collinfo([c.served_at(server) for c in collections]))
+        return Reply(200, JSON_TYPE, encode_collinfo([c.served_at(server) for c in crawls]))
 
     def _public_file(self, names: list[str]) -> Path | None:
         if not all(map(_PLAIN_NAME.fullmatch, names)):
@@ -91,7 +97,7 @@ class Release(Resource):
         public = any(path.is_relative_to(self.root / folder) for folder in PUBLIC_FOLDERS)
         return path if public and path.is_file() else None
 
-    def _start_query(self, request: Request, crawl_id: str) -> Any:
+    def _start_query(self, request: Request, query: Callable[[Arguments], Reply]) -> Any:
         if self._waiting >= MAX_WAITING_QUERIES or not self._rate.admits(time.monotonic()):
             request.setHeader("Retry-After", "1")
             return _body(request, message(503, "Please reduce your request rate"))
@@ -111,11 +117,15 @@ class Release(Resource):
 
         self._waiting += 1
         # In a thread, so that a long query holds up no other request.
-        done: Deferred[Reply] = deferToThread(self._query, crawl_id, arguments)
+        done: Deferred[Reply] = deferToThread(query, arguments)
         done.addBoth(finish)
         return NOT_DONE_YET
 
-    def _query(self, crawl_id: str, arguments: dict[str, list[str]]) -> Reply:
+    def _browse(self, name: str, arguments: Arguments) -> Reply:
+        given = {key: values[-1] for key, values in arguments.items() if values[-1]}
+        return browse(api.Release(self.root), name, given)
+
+    def _query(self, crawl_id: str, arguments: Arguments) -> Reply:
         if crawl_id not in indexed_crawls(self.root):
             return message(404, f"No index found for collection {crawl_id}")
         try:

@@ -10,7 +10,7 @@ from ccbot_py.release.api import ArchivedPage, Release
 from ccbot_py.release.optout import Ledger
 from ccbot_py.urls.patterns import absolute_url
 
-_is_text = re.compile(r"text/.*|.*[/+](?:json|xml|javascript)").fullmatch
+is_text = re.compile(r"text/.*|.*[/+](?:json|xml|javascript)").fullmatch
 
 View = dict[str, str | list[str]]
 
@@ -73,6 +73,6 @@ def for_terminal(view: View) -> str:
 def _body(page: ArchivedPage) -> str:
     from ccbot_py.page.charset import decode_body  # slow to import, and only `show` needs it
 
-    if page.body and not _is_text(page.media_type):
+    if page.body and not is_text(page.media_type):
         return f"[{len(page.body):,} bytes of {page.media_type}; --raw writes them to a file]"
     return decode_body(page.response)[1]

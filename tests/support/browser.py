@@ -1,0 +1,61 @@
+"""A real browser for the tests of pages, and axe-core to judge them.
+
+It is Chromium, or with TEST_BROWSER=firefox an installed Firefox, driven through WebDriver BiDi.
+"""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support import needs
+
+IS_FIREFOX = os.environ.get("TEST_BROWSER") == "firefox"
+chromium_only = pytest.mark.skipif(IS_FIREFOX, reason="Playwright can do this only in Chromium")
+PHONE = {"width": 390, "height": 844}
+_SERIOUS = """async () => (await axe.run({iframes: false})).violations
+    .filter((each) => ["serious", "critical"].includes(each.impact))
+    .map((each) => [each.id, each.nodes[0].html, each.nodes[0].failureSummary])"""
+
+
+@contextmanager
+def launched():
+    with sync_playwright() as playwright:
+        if IS_FIREFOX:
+            program = needs.program("firefox")
+            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+        else:
+            program, flags = needs.program("chromium"), ["--disable-background-networking"]
+            browser = playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def open_tab(browser, **options):
+    """A tab that notes every request and error."""
+    tab = browser.new_page(**options)
+    tab.requests, tab.errors = [], []
+    tab.on("request", lambda request: tab.requests.append(request.url))
+    tab.on("pageerror", lambda error: tab.errors.append(error))
+    tab.on("console", lambda message: tab.errors.append(message.text))
+    yield tab
+    tab.close()
+
+
+def fits(tab):
+    """Whether the page needs no scrolling sideways."""
+    return tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def serious_violations(tab):
+    """In light and in dark. AXE_CORE names axe.min.js, of the npm package axe-core."""
+    script = os.environ.get("AXE_CORE") or pytest.skip("needs AXE_CORE")
+    tab.evaluate(Path(script).read_text(encoding="utf-8"))
+    found = []
+    for scheme in "light", "dark":
+        tab.emulate_media(color_scheme=scheme)
+        found += tab.evaluate(_SERIOUS)
+    return found
