@@ -13,8 +13,6 @@ from ccbot_py.funnel.published import COMMON_CRAWL
 from ccbot_py.funnel.tables import csv_files
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
-
     from ccbot_py.funnel.plots import Picture
 
 
@@ -79,18 +77,15 @@ def write_page(
     links: Mapping[str, str] | None = None,
 ) -> Path:
     """Write the pictures, and a page that holds its own copies so that it can be sent alone."""
+    from ccbot_py.web.pages import render  # a crawl's summary needs only the tables
+
     images = [(picture, base64.b64encode(picture.png).decode()) for picture in pictures]
-    template = templates("ccbot_py.funnel").get_template("stats.html")
-    page = template.render(title=title, tables=tables, images=images, links=links or {})
+    page = render(
+        "ccbot_py.funnel", "stats.html", title=title, tables=tables, images=images, links=links
+    )
     write_files(folder, {f"{picture.name}.png": picture.png for picture in pictures})
     write_files(folder, {name: page})
     return folder / name
-
-
-def templates(package: str) -> "Environment":
-    from jinja2 import Environment, PackageLoader
-
-    return Environment(loader=PackageLoader(package), autoescape=True)
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:

@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from ccbot_py import simulate
 from ccbot_py.simulation import months
 from ccbot_py.simulation.servers import Servers
-from tests.support import needs
+from tests.support.browser import PHONE, fits, launched, open_tab, serious_violations
 
 # Press Step to the end, noting what the page shows each time.
 STEP_THROUGH = """() => {
@@ -43,10 +43,8 @@ def crawl(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=needs.program("chromium"), args=["--disable-background-networking"]
-        )
+    with launched() as running:
+        yield running
 
 
 @pytest.fixture
@@ -126,6 +124,13 @@ def test_play_step_back_and_following_one_host(page):
 
     page.select_option("#speed", "30")
     page.click("#play")
-    page.wait_for_function("document.querySelector('#time').value > 20")
+    page.wait_for_function("() => document.querySelector('#time').value > 20")
     page.click("text=Pause")
     assert int(page.inner_text("#count-success")) > 0
+
+
+def test_both_pages_fit_a_phone_and_axe_finds_nothing_serious(browser, crawl):
+    with open_tab(browser, viewport=PHONE) as tab:
+        for name in "index.html", "replay.html":
+            tab.goto(Path(crawl[0].page).with_name(name).as_uri())
+            assert fits(tab) and serious_violations(tab) == [], name

@@ -9,12 +9,13 @@ from msgspec import Struct
 
 from ccbot_py.crawldb.store.views import read_store
 from ccbot_py.funnel.glossary import STATUSES
-from ccbot_py.funnel.stats import templates, write_files
+from ccbot_py.funnel.stats import write_files
 from ccbot_py.simulation.months import Month
 from ccbot_py.simulation.ranking import Ranking
 from ccbot_py.simulation.replay.steps import Narrator, Row, Step
 from ccbot_py.simulation.sites import Sites
 from ccbot_py.urls.domains import registered_domain
+from ccbot_py.web.pages import render
 
 MAX_URLS = 20_000  # of a month; a browser would labour under more
 GRAPH_DOMAINS = 32
@@ -67,8 +68,8 @@ def scene_of(
 
 
 def write_replay(folder: Path, title: str, scenes: Sequence[Scene]) -> None:
-    template = templates("ccbot_py.simulation").get_template("replay.html")
-    page = template.render(title=title, scenes=msgspec.to_builtins(scenes), statuses=STATUSES)
+    values = {"title": title, "scenes": msgspec.to_builtins(scenes), "statuses": STATUSES}
+    page = render("ccbot_py.simulation", "replay.html", ["replay.js"], **values)
     write_files(folder, {"replay.html": page})
 
 
