@@ -10,7 +10,8 @@ def count(number: int, noun: str) -> str:
 def duration(seconds: float) -> str:
     for unit, size in _UNITS:
         if seconds >= 1.5 * size:
-            return f"{round(seconds / size, 1):g} {unit}"
+            amount = seconds / size
+            return f"{round(amount, 1 if amount < 10 else 0):g} {unit}"
     return count(round(seconds), "second")
 
 

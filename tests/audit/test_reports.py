@@ -2,95 +2,28 @@ import csv
 import io
 import json
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from ccbot_py.audit.evidence.ledger import FATES
 from ccbot_py.audit.findings.codes import CODES, finding
-from ccbot_py.audit.reports.files import write_report
+from ccbot_py.audit.reports import links, terms
 from ccbot_py.audit.reports.markdown import MARKER, markdown_report
 from ccbot_py.audit.reports.model import PageRow, Report
-from ccbot_py.audit.reports.tables import csv_report
+from ccbot_py.audit.reports.tables import csv_report, junit_report
+from ccbot_py.audit.reports.terminal import summary
 from ccbot_py.errors import UsageError
-from tests.support import needs
+from ccbot_py.web.pages import readable
+from ccbot_py.wording import duration
 from tests.support.cli import ccbot
-from tests.support.sites import SHELL, SITE, check, document, folder, html, robots
-from tests.support.webs import Reply
-
-MARKUP = "</script><script>document.title='ran'</script><img src=x onerror=alert(1)>"
-ESCAPED = MARKUP.replace("<", "&lt;")
+from tests.support.sites import SHELL, SITE, check, document, folder, html
 
 
 def report_of(findings, **fields):
     about = {"command": "check", "subject": SITE, "verdict": "fail", "headline": "Bad."}
     return Report(findings=findings, table=CODES, **about, **fields)
-
-
-@pytest.fixture
-def page():
-    """A browser tab that notes every request and error."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=needs.program("chromium"), args=["--disable-background-networking"]
-        )
-        tab = browser.new_page()
-        tab.requests, tab.errors = [], []
-        tab.on("request", lambda request: tab.requests.append(request.url))
-        tab.on("pageerror", lambda error: tab.errors.append(error))
-        tab.on("console", lambda message: tab.errors.append(message.text))
-        yield tab
-        browser.close()
-
-
-def test_the_report_loads_nothing_and_shows_crawled_markup_as_text(tmp_path, page):
-    pages = {
-        "/robots.txt": robots("User-agent: *", f"Crawl-delay: {MARKUP}"),
-        "/": html("/a", "/paid", "/%3Cscript%3E"),
-        "/a": html(title=ESCAPED, body=f"<p>Text {ESCAPED} &lt;!-- {{{{ 7*7 }}}}</p>"),
-        "/paid": Reply(402, "", {"crawler-price": MARKUP}),
-    }
-    check(pages, tmp_path, expect=f"/{MARKUP}")
-    page.goto(address := (tmp_path / "report.html").as_uri())
-    expect(page.locator("#verdict")).to_have_text("fail")
-    expect(page.locator("#funnel b")).to_have_text(["4", "2", "2"])
-    for code in "blocked", "robots-warning", "expected-missing":
-        expect(page.locator("details", has_text=code)).to_contain_text(MARKUP)
-
-    page.fill("#search", "ONERROR success")
-    expect(page.locator("#rows tr")).to_have_count(1)
-    expect(page.locator("#rows")).to_contain_text(MARKUP)
-    page.click("#rows button")
-    expect(page.locator("#page-text")).to_contain_text(f"Text {MARKUP} <!-- {{{{ 7*7 }}}}")
-
-    colours = []
-    for scheme in "light", "dark":
-        page.emulate_media(color_scheme=scheme)
-        colours.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-    assert colours[0] != colours[1]
-    assert page.title().startswith("ccbot check") and page.locator("img").count() == 0
-    assert (page.requests, page.errors) == ([address], [])
-
-
-def test_twenty_thousand_pages_are_one_problem_and_one_batch_of_rows(tmp_path, page):
-    urls = [f"{SITE}/tea/{number}" for number in range(20_000)]
-    report = report_of(
-        [finding("js-shell", url, "Empty.") for url in urls[:5000]],
-        pages=[PageRow(url, "success", "ok", 200, "Tea", 2, 1) for url in urls],
-        texts={url: f"About {url}" for url in urls},
-    )
-    write_report(report, "html", tmp_path / "report.html")
-    page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator("details")).to_have_count(1)
-    expect(page.locator("#rows tr")).to_have_count(100)
-    page.click("text=List all 5,000")
-    expect(page.locator("#shown")).to_have_text("5,000 of 20,000")
-    page.click("#more")
-    expect(page.locator("#rows tr")).to_have_count(200)
-    page.click("#clear")
-    page.fill("#search", "tea/19999")
-    page.click("#rows button")
-    expect(page.locator("#page-text")).to_have_text(f"About {SITE}/tea/19999")
 
 
 @pytest.mark.parametrize("cell", ["=1+1", "+1", "-1", "@SUM(1)", " =1", "\t=1", "a;=1", 'a;"=1'])
@@ -140,3 +73,44 @@ def test_the_ci_recipe(tmp_path):
     (tmp_path / "baseline.json").write_text(baseline, encoding="utf-8")
     assert "PASS" in ccbot(*command, "--baseline", "baseline.json", cwd=tmp_path).stdout
     assert not list(ElementTree.parse(tmp_path / "out/junit.xml").iter("failure"))
+
+
+def test_like_problems_are_one_in_every_report_and_keep_their_causes():
+    lines = [finding("robots-disallow", f"{SITE}/{n}", f"Line {n}.") for n in range(210)]
+    report = report_of([finding("blocked", SITE, "Refused."), *lines])
+    assert report.tally() == "2 errors"
+    for text in summary(report), markdown_report(report), junit_report(report):
+        assert text.index("210 URLs") < text.index("Refused.") and "Line 2." in text
+
+
+def test_too_many_links_cut_the_longest_lists_and_no_count(monkeypatch):
+    monkeypatch.setattr(links, "MAX_LINKS", 150)
+    urls = [f"{SITE}/{n}" for n in range(100)]
+    inlinks = links.Inlinks([PageRow(url, "success") for url in urls])
+    for url, following in pairwise(urls):
+        inlinks.add(url, [urls[0], url, following, following, "https://other.example/"])
+    assert inlinks.counts == [98] + [1] * 99
+    assert inlinks.sources[1:] == [[n] for n in range(99)]
+    assert 10 < len(inlinks.sources[0]) <= 51
+
+
+@pytest.mark.parametrize(
+    ("encoded", "shown"),
+    [
+        ("/caf%C3%A9?q=%d1%87", "/café?q=ч"),
+        ("https://xn--mnchen-3ya.example/", "https://münchen.example/"),
+        ("/a%2Fb%20c%3F", "/a%2Fb%20c%3F"),
+        ("/caf%E9", "/caf%E9"),
+        ("/%E2%80%AEfdp.exe", "/%E2%80%AEfdp.exe"),
+    ],
+)
+def test_urls_are_decoded_unless_that_would_mislead(encoded, shown):
+    assert readable(encoded) == shown
+
+
+def test_a_long_duration_has_no_decimals():
+    assert (duration(44.2 * 60), duration(3.3 * 3600)) == ("44 minutes", "3.3 hours")
+
+
+def test_the_html_report_has_words_for_every_fate():
+    assert terms.FATES.keys() == {*FATES, "file"}

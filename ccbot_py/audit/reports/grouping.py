@@ -18,7 +18,7 @@ class Group(Problem):
     def message(self) -> str:
         if self.messages == 1:
             return self.first.message
-        return f"There are {self.messages:,} like causes, each named beside its URL."
+        return f"{self.messages:,} like causes, such as: {self.first.message}"
 
     def detail(self, found: Finding) -> str:
         """What `message` does not say of this finding."""

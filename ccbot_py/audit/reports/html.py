@@ -1,62 +1,29 @@
-"""One self-contained page. Its security policy lets it load nothing and run only its own script."""
+"""The HTML report. The template writes its summary; its script builds the lists and each page."""
 
-import base64
-import hashlib
-from importlib.resources import files
+from collections import Counter
+from datetime import UTC, datetime
 
-import jinja2
-import msgspec
-
-from ccbot_py.audit.evidence.ledger import FATES
+from ccbot_py.audit.reports import terms
+from ccbot_py.audit.reports.embedded import Embedded
 from ccbot_py.audit.reports.model import Report
-from ccbot_py.version import __version__
-from ccbot_py.wording import count, shorten
+from ccbot_py.web.pages import render
 
-SHOWN_PROBLEMS = 200
-SHOWN_URLS = 5  # of a problem; the page table has the rest
+SHOWN_URLS = 5  # in the summary, of each list; the whole list has its own address
+_SCRIPTS = ("data.js", "elements.js", "list.js", "page.js", "report.js")
 
 
 def html_report(report: Report) -> str:
-    script = _asset("report.js")
     problems = report.problems()
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(_asset("report.html"))
-    return template.render(
+    data = Embedded(report, problems)
+    return render(
+        "ccbot_py.audit.reports",
+        "report.html",
+        _SCRIPTS,
         report=report,
-        problems=problems[:SHOWN_PROBLEMS],
-        more_problems=len(problems[SHOWN_PROBLEMS:]),
+        problems=problems,
+        data=data,
+        fates=Counter(data.fates),
+        terms=terms,
+        made=datetime.now(UTC),
         shown_urls=SHOWN_URLS,
-        fates=FATES,
-        count=count,
-        shorten=shorten,
-        version=__version__,
-        style=_asset("report.css"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        pages=_embedded(report.pages),
-        texts=_embedded(report.texts),
-        findings=_embedded(
-            [
-                {
-                    "code": problem.first.code,
-                    "severity": problem.first.severity,
-                    "message": problem.first.message,
-                    "fix": problem.first.fix,
-                    "known": problem.first.known,
-                    "urls": [
-                        (each.url, each.evidence, each.linked_from) for each in problem.findings
-                    ],
-                }
-                for problem in problems
-            ]
-        ),
     )
-
-
-def _asset(name: str) -> str:
-    return (files(__package__) / name).read_text(encoding="utf-8")
-
-
-def _embedded(value: object) -> str:
-    """JSON that cannot end the script element that holds it."""
-    return msgspec.json.encode(value).replace(b"<", b"\\u003c").decode()

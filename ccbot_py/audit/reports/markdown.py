@@ -2,7 +2,7 @@
 
 import re
 
-from ccbot_py.audit.findings.findings import Problem
+from ccbot_py.audit.reports.grouping import Group
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.files import printable
 from ccbot_py.wording import count, shorten
@@ -31,12 +31,13 @@ def markdown_report(report: Report) -> str:
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _problem(problem: Problem) -> list[str]:
+def _problem(problem: Group) -> list[str]:
     first, urls = problem.first, count(len(problem.findings), "URL")
     lines = [f"### {first.severity.capitalize()} `{first.code}`: {problem.title} ({urls})", ""]
-    lines += [_text(first.message), ""]
+    lines += [_text(problem.message), ""]
     for found in problem.findings[:SHOWN_URLS]:
-        evidence = f" {_code(found.evidence)}" if found.evidence else ""
+        detail = problem.detail(found)
+        evidence = f" {_code(detail)}" if detail else ""
         lines.append(f"- {_code(found.url)}{evidence}")
     if more := len(problem.findings[SHOWN_URLS:]):
         lines.append(f"- and {more:,} more")

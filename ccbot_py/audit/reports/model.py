@@ -5,7 +5,8 @@ from collections import Counter
 from msgspec import Struct
 
 from ccbot_py.audit.evidence.ledger import PageRow
-from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, Problem, problems
+from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, problems
+from ccbot_py.audit.reports.grouping import Group, grouped
 from ccbot_py.audit.reports.links import Inlinks
 from ccbot_py.audit.rules.crawlers import Access
 from ccbot_py.funnel.counts import Funnel
@@ -97,15 +98,15 @@ class Report(Struct, kw_only=True):
     baseline: dict[str, int | None] | None = None  # the pages that it has, with their words
     recheck: bool = False  # if so, it has the texts and links of only a few pages
 
-    def problems(self) -> list[Problem]:
-        return problems(self.findings, self.table)
+    def problems(self) -> list[Group]:
+        return grouped(problems(self.findings, self.table))
 
     def known_fates(self) -> dict[str, int]:
         return {fate: number for fate, number in self.fates.items() if number}
 
     def tally(self) -> str:
         """Such as "1 error, 2 warnings", counting problems rather than URLs."""
-        kinds = Counter("known" if p.first.known else p.first.severity for p in self.problems())
+        kinds = Counter(problem.label for problem in self.problems())
         nouns = {"error": "error", "warning": "warning", "info": "note", "known": "known problem"}
         return ", ".join(count(kinds[kind], noun) for kind, noun in nouns.items() if kinds[kind])
 

@@ -38,14 +38,14 @@ def junit_report(report: Report) -> str:
         SubElement(verdict, tag, message=_xml(report.headline))
     for problem in report.problems():
         first = problem.first
-        name = _xml(f"{first.severity}: {first.message}")
+        name = _xml(f"{first.severity}: {problem.message}")
         case = SubElement(suite, "testcase", classname=f"ccbot.{first.code}", name=name)
         if fails(first, report.fail_on):
             message = _xml(f"{problem.title} ({count(len(problem.findings), 'URL')})")
             body = SubElement(case, "failure", type=first.code, message=message)
         else:
             body = SubElement(case, "system-out")
-        lines = [f"Fix: {first.fix}", *(f"{f.url} {f.evidence}" for f in problem.findings)]
+        lines = [f"Fix: {first.fix}", *(f"{f.url} {problem.detail(f)}" for f in problem.findings)]
         body.text = "\n".join(map(_xml, lines))
     suite.set("tests", str(len(suite)))
     suite.set("failures", str(len(suite.findall("*/failure"))))

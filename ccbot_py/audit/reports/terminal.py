@@ -2,7 +2,8 @@
 
 import textwrap
 
-from ccbot_py.audit.findings.findings import Finding, Problem
+from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.reports.grouping import Group
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.files import printable
 from ccbot_py.wording import count, shorten
@@ -54,23 +55,24 @@ def one_line(found: Finding) -> str:
     return printable(f"{found.severity:8}{found.code}  {found.url}  {found.message}")
 
 
-def _in_full(problem: Problem, colour: bool) -> list[str]:
+def _in_full(problem: Group, colour: bool) -> list[str]:
     first, urls = problem.first, count(len(problem.findings), "URL")
     lines = [f"{_label(first.severity, colour)} {first.code}: {problem.title} ({urls})"]
-    lines += _wrap(first.message, " " * 8)
+    lines += _wrap(problem.message, " " * 8)
     for found in problem.findings[:SHOWN_URLS]:
-        evidence = f"  ({shorten(found.evidence)})" if found.evidence else ""
+        detail = problem.detail(found)
+        evidence = f"  ({shorten(detail)})" if detail else ""
         lines.append(printable(f"{'':10}{shorten(found.url)}{evidence}"))
     if more := len(problem.findings[SHOWN_URLS:]):
         lines.append(f"{'':10}... and {more:,} more")
     return lines + _wrap(f"Fix: {first.fix}", " " * 8)
 
 
-def _in_brief(problem: Problem, colour: bool) -> list[str]:
+def _in_brief(problem: Group, colour: bool) -> list[str]:
     first, more = problem.first, len(problem.findings) - 1
     where = shorten(first.url) + (f" and {more:,} more" if more else "")
-    label = _label("known" if first.known else first.severity, colour)
-    return [f"{label} {first.code}: {printable(where)}", *_wrap(first.message, " " * 8)]
+    label = _label(problem.label, colour)
+    return [f"{label} {first.code}: {printable(where)}", *_wrap(problem.message, " " * 8)]
 
 
 def _wrap(text: str, indent: str) -> list[str]:

@@ -1,0 +1,95 @@
+// The table of pages, and the list of one problem's URLs.
+const NUMBER_COLUMNS = { HTTP: "http", Words: "words", Depth: "depth", "Links in": "links" };
+const ORDERS = {
+  url: (a, b) => (a.url < b.url ? -1 : 1),
+  words: (a, b) => (a.words ?? Number.MAX_VALUE) - (b.words ?? Number.MAX_VALUE),
+  depth: (a, b) => (b.depth ?? -1) - (a.depth ?? -1),
+  links: (a, b) => (b.links ?? -1) - (a.links ?? -1),
+};
+
+function showList({ show = "all", q = "", sort = "" }) {
+  // An address may come from another check's report, which had other filters.
+  if (![...$("show").options].some((option) => option.value === show)) {
+    $("show").append(new Option(`${show} (0)`, show));
+  }
+  if (!Object.hasOwn(ORDERS, sort)) sort = "";
+  [$("show").value, $("sort").value] = [show, sort];
+  if ($("search").value !== q) $("search").value = q;
+
+  let matches = search(pagesOf(show), q);
+  if (sort) matches = [...matches].sort(ORDERS[sort]);
+  const label = $("show").selectedOptions[0].text.replace(/ \([\d,]+\)$/, "");
+  const having = q.trim() && ` with “${q.trim()}”`;
+  $("matches").textContent = `${label}${having}: ${number(matches.length)}`;
+  $("results").replaceChildren(
+    matches.length ? pageTable(matches, "rows") : element("p.card", "No URL matches."),
+  );
+  return label;
+}
+
+function pageTable(listed, key) {
+  const header = element("tr", [
+    element("th", "URL"),
+    element("th", "Fate"),
+    Object.keys(NUMBER_COLUMNS).map((name) => element("th.number", name)),
+  ]);
+  const body = element("tbody");
+  const more = inBatches(body, listed, pageRow, key);
+  const table = element("table", [element("thead", header), body]);
+  return element("div", [element("div.card.scroll.pages", table), more]);
+}
+
+function pageRow(page) {
+  const problems = new Set(page.found.map((found) => found.problem));
+  const codes = [...problems].map(({ name, code, label }) =>
+    element(`a.${label}`, code, { href: address({ problem: name }) }),
+  );
+  const broken = page.broken.length && `Holds ${count(page.broken.length, "broken link")}`;
+  const isPlain = page.reason === "ok";
+  return element("tr", [
+    element("td", [pageLink(page), page.title && element("bdi.muted", page.title)]),
+    element("td", [
+      page.fate && fateLabel(page),
+      codes.length && element("span.codes", codes.map((code) => [" ", code])),
+      page.fate && !isPlain && element("div.muted", reasonOf(page)),
+      broken && element("div", broken),
+    ]),
+    Object.entries(NUMBER_COLUMNS).map(([name, field]) =>
+      element("td.number", number(page[field]), { "data-label": name }),
+    ),
+  ]);
+}
+
+function reasonOf(page) {
+  const target = targetOf(page);
+  if (target) return ["It leads to ", pageLink(target)];
+  return index.reasons[page.reason] ?? `${index.fates[page.fate][1]} (${page.reason}).`;
+}
+
+// A problem's words are in its card in the summary.
+const fromCard = (problem, selector) => $(problem.name).querySelector(selector).cloneNode(true);
+
+function problemView(name) {
+  const problem = index.problems.find((each) => each.name === name);
+  if (!problem) return [heading("This report has no such problem"), element("p", name)];
+  const list = element("ul.card.rows");
+  const more = inBatches(list, problem.findings, findingRow, "rows");
+  return [
+    heading([".badge", ".title", ".size"].map((part) => [fromCard(problem, part), " "])),
+    fromCard(problem, ".message"),
+    fromCard(problem, ".fix"),
+    list,
+    more,
+  ];
+}
+
+function findingRow({ page, detail, sources }) {
+  const row = element("li", [pageLink(page), " ", element("bdi.muted", detail)]);
+  if (sources.length) {
+    const list = element("ul.sources");
+    const item = (place) => element("li", pageLink(pages[place]));
+    const more = inBatches(list, sources, item, `from${page.place}`, 20);
+    row.append(element("div", `Linked from ${count(sources.length, "page")}:`), list, more);
+  }
+  return row;
+}

@@ -1,0 +1,117 @@
+// One page's view: its fate, its problems, its links and its text.
+function pageView(url) {
+  const page = pages.find((each) => each.url === url || fullName(each) === url);
+  if (!page) return [heading("This report has no such URL"), element("p.url", url)];
+  const details = detailsOf(page);
+  const broken = page.broken.length && pageTable(page.broken, "broken");
+  return [
+    heading(element("span.url", fullName(page))),
+    page.title && element("p", element("bdi", page.title)),
+    page.fate && fateCard(page, details),
+    problemsOf(page, details),
+    broken && section("Broken links on this page", number(page.broken.length), broken),
+    page.fate && waysIn(page, details),
+    details.rendering && renderingOf(details.rendering, details.text),
+    page.fate && !details.rendering?.passages.length && textOf(page, details),
+    Object.entries(details.training ?? {}).map(([name, each]) => siftingOf(name, each, details.text)),
+  ];
+}
+
+function fateCard(page, details) {
+  const change = Object.keys(index.changes).find((name) => index.sets[name]?.includes(page.place));
+  const facts = {
+    HTTP: number(page.http),
+    Type: details.mediaType,
+    Words: number(page.words),
+    "Words in the baseline": number(details.wordsBefore),
+    "Since the baseline": change && index.changes[change][0],
+    Depth: number(page.depth),
+  };
+  const known = Object.entries(facts).filter(([, value]) => value);
+  const pairs = known.map(([name, value]) => element("div", [element("dt", name), element("dd", value)]));
+  return element("div.card", [
+    element("p", [fateLabel(page), " · ", reasonOf(page)], { id: "page-fate" }),
+    pairs.length && element("dl.facts", pairs),
+  ]);
+}
+
+function problemsOf(page, { consequences = [] }) {
+  const cards = page.found.map(({ problem, detail }) => {
+    const title = element("a", fromCard(problem, ".title"), { href: address({ problem: problem.name }) });
+    return element("div.card", [
+      element("p", [fromCard(problem, ".badge"), " ", title]),
+      !problem.mixed && fromCard(problem, ".message"),
+      detail && element("p", element("bdi", detail)),
+      fromCard(problem, ".fix"),
+    ]);
+  });
+  const others = consequences.map(([code, said]) => element("p.card", [element("code", code), " ", said]));
+  return cards.length + others.length > 0 && section("Problems", "", cards, others);
+}
+
+function textOf(page, { text, mediaType }) {
+  let instead = "None: the page is not archived.";
+  if (page.fate === "file") {
+    instead = `The file is saved whole, as ${mediaType ?? "it is"}. Text is taken only from HTML pages.`;
+  } else if (index.savedFates.includes(page.fate)) {
+    instead = index.recheck ? "A recheck holds only the texts that it fetched." : "None: it has no text.";
+  }
+  const shown = text ? textCard(text) : element("p.card.muted", instead);
+  shown.id = "page-text";
+  return section("The text that CCBot keeps", "", shown);
+}
+
+const textCard = (children) => element("div.card.text", children, { dir: "auto" });
+const markedLines = (lines) => lines.map(([line, marked]) => [marked ? element("mark", line) : line, "\n"]);
+const titled = (title, child) => element("div", [element("h3", title), child]);
+const plainList = (items) => element("ul", items.map((item) => element("li", item)));
+
+function renderingOf({ failure, words, lost_words: lost, passages, links, withheld }, text) {
+  const share = `${Math.round((100 * lost) / words)}% of the text: ${number(lost)} of ${count(words, "word")}`;
+  let said = lost ? `CCBot misses ${share}.` : "CCBot misses no text.";
+  if (failure) said = `The browser could not show the page: ${failure}`;
+  return section("What only visitors get", "", [
+    element("p", said),
+    passages.length && element("div.beside", [
+      titled("The text that CCBot keeps", textCard(text || "None.")),
+      titled("A visitor's text, with what CCBot misses marked", textCard(markedLines(passages))),
+    ]),
+    links.length && titled("Links that only a script makes", plainList(links)),
+    withheld.length && titled("Requests that the check withheld", plainList(withheld)),
+  ]);
+}
+
+function siftingOf(name, { breaches, kept, lost_lines: lostLines }, text = "") {
+  const title = index.pipelines[name];
+  if (breaches.length) {
+    const rules = breaches.map(({ rule, said, line }) =>
+      element("li", [said, " ", element("code.muted", rule), line && element("div.text.muted", line)]),
+    );
+    return section(title, "dropped", element("ul.card.rows", rules));
+  }
+  const lost = new Set(lostLines);
+  const lines = text.split("\n").map((line, place) => [line, lost.has(place)]);
+  return section(title, "passes the public rules", element("div.beside.dropped", [
+    titled("The saved text, with removals struck out", textCard(markedLines(lines))),
+    titled(`What ${title} keeps`, textCard(kept)),
+  ]));
+}
+
+function waysIn(page, { sources = [], sitemap }) {
+  // Its findings name every page with the link, even where the report has had to cut other lists.
+  const named = page.found.flatMap((found) => found.sources);
+  const linking = pagesAt([...new Set([...sources, ...named])]);
+  const total = Math.max(page.links ?? 0, linking.length);
+  const redirecting = ledger.filter((each) => targetOf(each) === page);
+  const cut = `To stay small, this report names only ${number(linking.length)} of them.`;
+  return [
+    section("Pages that link here", number(total), [
+      sitemap && element("p", ["It is in the sitemap ", element("span.url", sitemap), "."]),
+      index.recheck && element("p.muted", "A recheck knows only the links of the pages that it fetched."),
+      linking.length < total && element("p", cut),
+      linking.length && linkList(linking, "links"),
+    ]),
+    redirecting.length &&
+      section("URLs that redirect here", number(redirecting.length), linkList(redirecting, "redirects")),
+  ];
+}

@@ -1,0 +1,427 @@
+"""The HTML report in a real browser, used as an owner would use it."""
+
+import csv
+import io
+import re
+
+import pypdf
+import pytest
+from playwright.sync_api import expect
+
+from ccbot_py.audit.findings.codes import CODES, finding
+from ccbot_py.audit.reports import links, model
+from ccbot_py.audit.reports.files import write_report
+from ccbot_py.release.build import build_release
+from tests.support.browser import (
+    PHONE,
+    chromium_only,
+    fits,
+    launched,
+    open_tab,
+    serious_violations,
+)
+from tests.support.captures import capture, write_segment
+from tests.support.cli import ccbot
+from tests.support.record import ranges_file
+from tests.support.releases import serving
+from tests.support.sites import SHELL, SITE, build, check, document, essay, html, pdf, robots
+from tests.support.webs import Reply
+
+MARKUP = "</script><script>document.title='ran'</script><img src=x onerror=alert(1)>"
+ESCAPED = MARKUP.replace("<", "&lt;")
+ARABIC = "الشاي الأخضر يزرع في هذه التلال منذ مئات السنين."
+
+
+def article(name, *links):
+    return document(*links, title=f"On {name}", body=f"<p>{essay(name)}</p>")
+
+
+def files_of_the_site():
+    posts = {f"post{n}.html": article(f"post{n}", *["/gone"] * (n < 13)) for n in range(20)}
+    shells = {f"app{n}.html": document(body=SHELL) for n in range(60)}
+    others = {
+        "café.html": article("coffee"),
+        "чай.html": article("samovars"),
+        "arabic.html": document(title="الشاي", body=f"<p>{ARABIC}</p>"),
+        "markup.html": document(title=ESCAPED, body=f"<p>Text {ESCAPED} &lt;!-- {{{{ 7*7 }}}}</p>"),
+        "links.html": article("links", *(f"/dead{n}" for n in range(40))),
+        "wall.html": '<script id="anubis_challenge"></script>',
+        "menu.pdf": pdf("Green tea"),
+    }
+    private = [f"/private{n}/" for n in range(210)]
+    rules = ["User-agent: *", "Disallow: /shop/", *(f"Disallow: {path}" for path in private)]
+    linked = posts | shells | others
+    return {
+        **linked,
+        **{f"shop/{n}.html": article(f"shop{n}") for n in range(21)},
+        "index.html": article("home", *linked, *private, "/shop/0.html", "/old", "/logo.png"),
+        "orphan.html": article("orphans"),
+        "robots.txt": "\n".join(rules),
+        "_redirects": "/old /post1.html 301\n",
+    }
+
+
+@pytest.fixture(scope="module")
+def checked(tmp_path_factory):
+    """A site with every kind of trouble, against a baseline of a smaller and better one."""
+    home = tmp_path_factory.mktemp("report")
+    before = {name: article(name) for name in ("app0.html", "post0.html", "old.html")}
+    before["index.html"] = article("home", "app0.html", "post0.html", "/old", "/gone")
+    build(home, before, static_host="netlify", save_baseline=home / "baseline.json")
+    options = {
+        "static_host": "netlify",
+        "baseline": home / "baseline.json",
+        "csv": home / "found.csv",
+    }
+    return home, build(home, files_of_the_site(), **options)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as running:
+        yield running
+
+
+@pytest.fixture
+def tab(browser):
+    with open_tab(browser) as tab:
+        yield tab
+        assert tab.errors == []
+
+
+@pytest.fixture
+def visit(tab, checked):
+    return lambda fragment="": tab.goto((checked[0] / "data/report.html").as_uri() + fragment)
+
+
+def rows(tab):
+    return tab.locator("#results tbody tr")
+
+
+def card(tab, code):
+    return tab.locator("#problems details", has=tab.locator(f"summary code:text-is('{code}')"))
+
+
+def part(tab, title):
+    return tab.locator("#detail section", has=tab.locator("h2", has_text=title))
+
+
+def test_the_picture_has_the_headlines_numbers_and_each_bar_is_a_filter(tab, visit, checked):
+    visit()
+    expect(tab.locator("h1:visible")).to_contain_text(
+        "26 pages can be archived with content, and 1 other file"
+    )
+    bars = {
+        bar.locator(".label").inner_text(): int(bar.locator("b").inner_text())
+        for bar in tab.locator("#fates li").all()
+    }
+    expected = {"Archived page": 26, "Archived file": 1, "Archived empty": 60, "Blocked": 1}
+    assert expected.items() <= bars.items()
+    assert sum(bars.values()) == len(checked[1].pages)
+    for label, urls in bars.items():
+        tab.click(f"#fates a:has-text('{label}')")
+        expect(tab.locator("#matches")).to_have_text(f"{label}: {urls}")
+        assert set(tab.locator("#results .fate").all_inner_texts()) == {label}
+        tab.go_back()
+    tab.click("text=List what is not archived")
+    expect(tab.locator("#matches")).to_have_text(f"Not archived: {sum(bars.values()) - 87}")
+    tab.select_option("#show", "attention")
+    failing = re.search(r"(\d+) URLs need attention", checked[1].headline)[1]
+    expect(tab.locator("#matches")).to_have_text(f"Needs attention: {failing}")
+
+
+def test_lists_are_whole_and_a_cut_one_says_so(tab, visit, checked):
+    visit(f"#page={SITE}/gone")
+    expect(part(tab, "Pages that link here").locator("li")).to_have_count(13)
+    with open(checked[0] / "found.csv", encoding="utf-8-sig", newline="") as file:
+        [row] = [row for row in csv.DictReader(file) if row["url"] == f"{SITE}/gone"]
+    assert len(row["linked_from"].split()) == 13
+    explained = ccbot("explain", "/gone", "-d", checked[0] / "data").stdout
+    assert len(set(re.findall(r"/post\d+\.html", explained))) == 13
+
+    tab.click("nav >> text=Summary")
+    expect(tab.locator("#holders tbody tr").first).to_have_text("/links.html40")
+    broken = card(tab, "broken-link").first
+    expect(broken).to_contain_text("These are 5 of 40.")
+    broken.get_by_text("List all 40").click()
+    expect(tab.locator("#detail .sources li")).to_have_text(["/links.html"] * 40)
+    tab.locator("#detail .sources a").first.click()
+    expect(part(tab, "Broken links on this page").locator("tbody tr")).to_have_count(40)
+    expect(part(tab, "Pages that link here").locator("li")).to_have_text([f"{SITE}/"])
+
+
+def test_problems_come_largest_first_with_one_card_a_cause(tab, visit):
+    visit()
+    expect(tab.locator("#problems summary").first).to_contain_text("60 URLs")
+    expect(card(tab, "robots-disallow").locator(".size")).to_have_text(["231 URLs"])
+    visit("#problem=" + card(tab, "robots-disallow").get_attribute("id"))
+    expect(tab.locator("#detail li", has_text="line 2: Disallow: /shop/")).to_have_count(21)
+    expect(tab.locator("#detail .more")).to_contain_text("the first 100 of 231")
+    visit(f"#page={SITE}/gone")
+    expect(tab.locator("#detail .badge")).to_have_text(["known"])
+
+
+@pytest.mark.parametrize(
+    ("path", "fate", "text"),
+    [
+        ("/old", "Redirected · It leads to /post1.html", "not archived"),
+        ("/orphan.html", "Unreached · No link or announced sitemap leads to it.", "not archived"),
+        ("/wall.html", "Blocked · A firewall's challenge", ""),
+        ("/app1.html", "Archived empty · It is empty without JavaScript", ""),
+        ("/menu.pdf", "Archived file", "saved whole, as application/pdf"),
+        ("/post1.html", "Archived page", "Note 11 on post1"),
+    ],
+)
+def test_a_page_has_its_fate_reason_and_text(tab, visit, path, fate, text):
+    visit(f"#page={SITE}{path}")
+    expect(tab.locator("#page-fate")).to_contain_text(fate)
+    expect(tab.locator("#page-text")).to_contain_text(text)
+
+
+def test_what_was_lost_and_gained_since_the_baseline(tab, visit):
+    visit()
+    expect(tab.locator("#changes b")).to_have_text(["1", "1", "24"])
+    tab.click("#changes a:has-text('Lost')")
+    expect(rows(tab)).to_have_text([re.compile("/app0.html.*Archived empty")])
+    tab.select_option("#show", "moved")
+    expect(rows(tab)).to_have_text([re.compile("/old.*/post1.html")])
+
+
+def test_back_forward_and_reload_keep_the_controls_and_the_table_together(tab, visit):
+    def shows(show, search, count):
+        expect(rows(tab)).to_have_count(count)
+        assert (tab.input_value("#show"), tab.input_value("#search")) == (show, search)
+
+    visit("#show=all")
+    tab.select_option("#show", "empty")
+    tab.locator("#search").press_sequentially("app1")
+    assert tab.evaluate("location.hash") == "#show=empty&q=app1"
+    tab.reload()
+    shows("empty", "app1", 11)
+    tab.click("#results a:text-is('/app12.html')")
+    expect(tab.locator("h1:visible")).to_have_text(f"{SITE}/app12.html")
+    for state in ("empty", "app1", 11), ("empty", "", 60), ("all", "", 100):
+        tab.evaluate("history.back()")
+        shows(*state)
+    tab.evaluate("history.forward()")
+    shows("empty", "", 60)
+
+
+@pytest.mark.parametrize(
+    ("fragment", "said"),
+    [
+        ("#page=https://other.example/", "no such URL"),
+        ("#problem=__proto__", "no such problem"),
+        ("#show=constructor&sort=constructor&rows=-1", "No URL matches"),
+        ("#section=%E0%A4", "can be archived"),
+    ],
+)
+def test_an_address_from_another_report_says_what_is_missing(tab, visit, fragment, said):
+    visit(fragment)
+    expect(tab.locator(".view:visible")).to_contain_text(said)
+
+
+def test_other_scripts_are_shown_and_found_decoded(tab, visit):
+    visit("#show=all")
+    searches = {"CAFÉ": "/café.html", "cafe\u0301": "/café.html", "чай": "/чай.html"}
+    for typed, path in (searches | {"%D1%87": "/чай.html", "الشاي": "/arabic.html"}).items():
+        tab.fill("#search", typed)
+        expect(rows(tab).locator("a.url")).to_have_text([path])
+    rows(tab).locator("a.url").click()
+    expect(tab.locator("#page-text")).to_have_css("direction", "rtl")
+
+
+def test_the_keyboard_follows_what_is_shown(tab, visit):
+    focused = tab.locator(":focus")
+    visit()
+    tab.get_by_text("List all 60").press("Enter")
+    expect(focused).to_contain_text("The page is empty without JavaScript")
+    visit("#show=all")
+    tab.locator("#results button").press("Enter")
+    name = rows(tab).nth(100).locator("a").first.inner_text()
+    expect(focused).to_have_text(name)
+    scrolled = tab.evaluate("scrollY")
+    tab.keyboard.press("Enter")
+    tab.keyboard.press("Space")
+    expect(focused).to_have_text(SITE + name)
+    expect(tab.locator("#list")).to_be_hidden()
+    tab.click("#back")
+    expect(focused).to_have_text(name)
+    expect(rows(tab)).to_have_count(200)
+    tab.wait_for_function("(y) => Math.abs(scrollY - y) < 2", arg=scrolled)
+
+
+def test_a_phone_shows_the_fate_and_the_way_back(tab, visit):
+    tab.set_viewport_size(PHONE)
+    visit()
+    assert fits(tab)
+    visit("#show=failed")
+    for cell in ".fate", "[data-label=HTTP]":
+        expect(rows(tab).first.locator(cell)).to_be_in_viewport(ratio=1)
+    visit(f"#page={SITE}/links.html")
+    tab.locator("footer").scroll_into_view_if_needed()
+    expect(tab.locator("#back")).to_be_in_viewport(ratio=1)
+    assert fits(tab)
+
+
+def test_print_opens_the_cards_and_has_every_row_and_the_bars(tab, visit, checked):
+    visit()
+    closed = tab.locator("details:not([open])").count()
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert closed and tab.locator("details:not([open])").count() == 0
+    expect(tab.locator("#results tbody tr:visible")).to_have_count(len(checked[1].pages))
+    tab.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert tab.locator("details:not([open])").count() == closed
+    expect(tab.locator("#list")).to_be_hidden()
+
+
+@chromium_only
+def test_the_printed_file(tab, visit):
+    visit()
+    sheets = pypdf.PdfReader(io.BytesIO(tab.pdf())).pages
+    assert "/logo.png" in "".join(sheet.extract_text() for sheet in sheets[-3:])
+    green = pytest.approx([0x2F / 255, 0x9E / 255, 0x6B / 255], abs=0.01)
+    fills = [colour for colour, name in sheets[0].get_contents().operations if name == b"rg"]
+    assert green in [list(map(float, colour)) for colour in fills]
+
+
+def test_it_is_dated_and_explains_its_terms(tab, visit):
+    visit()
+    expect(tab.locator("time")).to_have_text(re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC"))
+    expect(tab.get_by_text("Common Crawl is a free archive of the web")).to_be_in_viewport()
+    tab.click("nav >> text=Terms")
+    for term in "CCBot", "Fate", "HTTP", "Words", "Depth", "Links in":
+        expect(tab.locator(f"#terms dt:text-is('{term}')")).to_be_in_viewport()
+
+
+def test_it_loads_nothing_and_shows_crawled_markup_as_text(tmp_path, tab):
+    pages = {
+        "/robots.txt": robots("User-agent: *", f"Crawl-delay: {MARKUP}"),
+        "/": html("/a", "/paid", "/%3Cscript%3E"),
+        "/a": html(title=ESCAPED, body=f"<p>Text {ESCAPED} &lt;!-- {{{{ 7*7 }}}}</p>"),
+        "/paid": Reply(402, "", {"crawler-price": MARKUP}),
+    }
+    check(pages, tmp_path, expect=f"/{MARKUP}")
+    tab.goto(address := (tmp_path / "report.html").as_uri())
+    for code in "blocked", "robots-warning", "expected-missing":
+        expect(card(tab, code)).to_contain_text(MARKUP)
+    tab.click("text=Search all")
+    tab.fill("#search", "ONERROR archived")
+    expect(rows(tab)).to_contain_text([MARKUP])
+    rows(tab).locator("a").first.click()
+    expect(tab.locator("#page-text")).to_contain_text(f"Text {MARKUP} <!-- {{{{ 7*7 }}}}")
+    assert "ran" not in tab.title() and tab.locator("img").count() == 0
+    assert set(tab.requests) <= {address}
+
+
+def report_of(urls, findings=(), **fields):
+    pages = [
+        model.PageRow(url, "success", "ok", 200, "Tea", 2, 1, "archived", "text/html")
+        for url in urls
+    ]
+    about = {"command": "check", "subject": SITE, "verdict": "pass", "headline": "Good."}
+    return model.Report(findings=list(findings), table=CODES, pages=pages, **about, **fields)
+
+
+def test_a_large_report_says_what_it_leaves_out(tmp_path, tab, monkeypatch):
+    monkeypatch.setattr(links, "MAX_LINKS", 1000)
+    urls = [f"{SITE}/tea/{number}" for number in range(6000)]
+    shells = [finding("js-shell", url, "Empty.") for url in urls[:5000]]
+    report = report_of(urls, shells, texts={url: f"About {url}" for url in urls})
+    report.inlinks = links.Inlinks(report.pages)
+    for url in urls:
+        report.inlinks.add(url, urls[-1:])
+    write_report(report, "html", tmp_path / "report.html")
+    tab.goto((tmp_path / "report.html").as_uri() + "#show=all")
+    expect(tab.locator("#results .more")).to_contain_text("These are the first 100 of 6,000.")
+    tab.fill("#search", "tea/5999")
+    rows(tab).locator("a").click()
+    expect(tab.locator("#page-text")).to_have_text(f"About {SITE}/tea/5999")
+    expect(part(tab, "Pages that link here")).to_contain_text(re.compile(r"5,999.*names only 750"))
+
+
+@pytest.fixture(scope="module")
+def with_extras(tmp_path_factory):
+    """A report with what `--render` and `--training` add."""
+    half, thin = urls = [f"{SITE}/half", f"{SITE}/thin"]
+    passages = [model.Passage("Saved.", False), model.Passage(MARKUP, True)]
+    rendered = [
+        model.Rendering(url=half, why="suspect", words=40, lost_words=30, passages=passages),
+        model.Rendering(url=thin, why="template", failure="it took too long"),
+    ]
+    breach = model.Breach("gopher_short_doc", "It has fewer than 50 words.", MARKUP)
+    rules = [model.RuleCount(breach.rule, breach.said, 1, 1)]
+    about = {"name": "c4", "title": "C4", "pages": 2, "passed": 1, "text_share": 0.5}
+    training = model.Training(
+        datatrove="0.6",
+        pipelines=[model.PipelineSummary(**about, rules=rules, not_checked=["Deduplication"])],
+        pages={
+            half: {"c4": model.Sifting(breaches=[], kept="Saved.", lost_lines=[0])},
+            thin: {"c4": model.Sifting(breaches=[breach])},
+        },
+    )
+    report = report_of(urls, texts={half: "Menu\nSaved."}, rendered=rendered, training=training)
+    write_report(report, "html", path := tmp_path_factory.mktemp("extras") / "report.html")
+    return path.as_uri()
+
+
+def test_what_only_visitors_get_and_what_a_training_set_keeps(tab, with_extras):
+    tab.goto(with_extras)
+    expect(tab.locator("#rendered tbody tr")).to_contain_text(["75% of the text", "took too long"])
+    expect(tab.locator("#training")).to_contain_text("1 of 2 pages pass the public rules")
+    tab.click("#rendered a:text-is('/half')")
+    expect(part(tab, "What only visitors get").locator("mark")).to_have_text([MARKUP])
+    expect(part(tab, "passes the public rules").locator("mark")).to_have_text(["Menu"])
+    tab.click("#back")
+    tab.click("#training a:has-text('fewer than 50 words')")
+    rows(tab).locator("a:text-is('/thin')").click()
+    expect(part(tab, "dropped")).to_contain_text(f"50 words. gopher_short_doc{MARKUP}")
+
+
+@pytest.fixture(scope="module")
+def records(tmp_path_factory):
+    """The reports of `history` and `logs`."""
+    home = tmp_path_factory.mktemp("records")
+    write_segment(home, [capture(document(body=f"<p>{ESCAPED} {essay('tea')}"), f"{SITE}/")])
+    refusal = capture("", f"{SITE}/", 403, [("cf-mitigated", "challenge")], ended=1791500000)
+    write_segment(home, [refusal], crawl_id="CC-MAIN-2026-41", start=1791499999)
+    build_release(home)
+    with serving(home) as server:
+        options = ["--index", server.address, "-d", home, "--report", home / "history.html"]
+        ccbot("history", f"{SITE}/", *options)
+    line = '192.0.2.9 - - [08/Sep/2026:14:00:00 +0200] "GET {} HTTP/1.1" {} 5 "-" "CCBot/2.0"\n'
+    log = line.format("/", 304) + "".join(line.format(f"/<b>{n}", 403) for n in range(7))
+    options = ["--ranges", ranges_file(home), "--no-dns", "--report", home / "logs.html"]
+    ccbot("logs", "-", *options, input=log)
+    return {name: (home / f"{name}.html").as_uri() for name in ("history", "logs")}
+
+
+def test_the_report_of_history(tab, records):
+    tab.set_viewport_size(PHONE)
+    tab.goto(records["history"])
+    expect(tab.locator("h1:visible")).to_contain_text("was saved in 1 of 2 crawls")
+    expect(tab.locator("#notes li")).to_contain_text(["2026-41 blocked", "2026-37 saved", MARKUP])
+    expect(tab.locator("#terms")).to_contain_text("week 37")
+    assert fits(tab) and tab.locator("nav >> text=Pages").count() == 0
+    card(tab, "blocked").locator("li a").click()
+    expect(part(tab, "Problems")).to_contain_text("Cloudflare")
+
+
+def test_the_report_of_logs(tab, records):
+    tab.goto(records["logs"])
+    expect(tab.locator("h1:visible")).to_contain_text("8 genuine")
+    expect(tab.locator("#terms")).to_contain_text("notmodified")
+    tab.get_by_text("List all 7").click()
+    expect(tab.locator("#detail li")).to_contain_text([f"/<b>{n}" for n in range(7)])
+
+
+@chromium_only
+def test_axe_finds_nothing_serious(tab, checked, with_extras, records):
+    report = (checked[0] / "data/report.html").as_uri()
+    tab.goto(report)
+    problem = card(tab, "broken-link").last.get_attribute("id")
+    views = ["", "#show=all&q=1.html", f"#page={SITE}/post1.html", f"#problem={problem}"]
+    extras = [with_extras + view for view in ("", f"#page={SITE}/half", f"#page={SITE}/thin")]
+    for address in [report + view for view in views] + extras + [*records.values()]:
+        tab.goto(address)
+        assert serious_violations(tab) == [], address
