@@ -15,13 +15,13 @@ from datatrove.pipeline.filters import (
     LanguageFilter,
 )
 from datatrove.utils.text import split_into_sentences
-from datatrove.utils.word_tokenizers import SpaCyTokenizer, strip_strings
+from datatrove.utils.word_tokenizers import SpaCyTokenizer
 
 from ccbot_py.audit.reports.model import Breach
 from ccbot_py.audit.training.rules import MIN_SENTENCES, breach, too_few_sentences
 from ccbot_py.wording import shorten
 
-_MAX_VOCABULARY = 200_000
+_MAX_PIECES = 100_000
 
 # For each rule, the attribute of its filter and the value that switches it off.
 _SWITCHES: dict[str, tuple[str, object]] = {
@@ -151,7 +151,10 @@ class _Cleaner(C4QualityFilter):  # type: ignore[misc]
 
 
 class _Words(SpaCyTokenizer):  # type: ignore[misc]
-    """The same tokens as datatrove's, but a text is split once for all the filters."""
+    """The same tokens as datatrove's, but each text and each distinct word is split only once.
+
+    spaCy cuts a text at white space first, and then each piece by itself.
+    """
 
     def __init__(self, language: str) -> None:
         super().__init__(language)
@@ -161,13 +164,17 @@ class _Words(SpaCyTokenizer):  # type: ignore[misc]
 
     def word_tokenize(self, text: str) -> list[str]:
         if text != self._text:
-            if len(self._splitter.vocab) > _MAX_VOCABULARY:
+            if len(self._pieces) > _MAX_PIECES:
                 self._renew()
+            self._text, self._tokens = text, []
             # The tokenizer fails on this one word, which datatrove leaves out too.
-            tokens = self._splitter(text.replace("IS_ALPHA", ""))
-            self._text, self._tokens = text, strip_strings([token.text for token in tokens])
+            for piece in text.replace("IS_ALPHA", "").split():
+                if piece not in self._pieces:
+                    self._pieces[piece] = [token.text for token in self._splitter(piece)]
+                self._tokens += self._pieces[piece]
         return self._tokens
 
     def _renew(self) -> None:
+        self._pieces: dict[str, list[str]] = {}
         self._splitter = spacy.blank(self.language).tokenizer
         self._splitter.vocab.lex_attr_getters = {}  # only a token's text is used
