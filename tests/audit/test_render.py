@@ -3,9 +3,13 @@
 import asyncio
 import gzip
 import json
+import os
 import select
+import signal
 import socket
+from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from types import SimpleNamespace
 
 import msgspec
@@ -22,8 +26,10 @@ from ccbot_py.page.signals.content import Content
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.settings.model import Settings
 from tests.support import needs
+from tests.support.crashes import children
 from tests.support.nginx import free_port, nginx
 from tests.support.sites import SITE, check, document, essay, folder, found, html, only, site
+from tests.support.webs import Reply
 
 
 def page(name, script="", *links, sentences=1):
@@ -115,7 +121,7 @@ def test_only_a_browser_calls_its_findings_fixed(tmp_path):
 
 def test_a_page_that_hangs_or_leaves_costs_only_itself(tmp_path, monkeypatch):
     browser = needs.browser()
-    monkeypatch.setattr("ccbot_py.audit.render.tab.HANG_SECONDS", 8)
+    monkeypatch.setattr("ccbot_py.audit.render.visit.HANG_SECONDS", 8)
     pages = {
         "hang.html": page("hang", "while (true);"),
         "leave.html": page("leave", "alert(1); open('/'); location.replace('/');"),
@@ -128,6 +134,35 @@ def test_a_page_that_hangs_or_leaves_costs_only_itself(tmp_path, monkeypatch):
         ("js-content", "error", "/half.html"),
     }
     assert not rendering(result, "/leave.html").failure
+
+
+def test_a_page_leaves_nothing_behind_for_the_next_not_even_a_dead_browser(tmp_path, monkeypatch):
+    monkeypatch.setattr("ccbot_py.audit.render.run.TABS", 1)
+    once = f"""if (!(localStorage.seen || sessionStorage.seen || document.cookie)) {adds("new")}
+        localStorage.seen = sessionStorage.seen = document.cookie = 'seen=1';"""
+
+    killed = []
+
+    def kill_the_browser(path):
+        if path == "/fatal":
+            for pid in [pid for driver in children(os.getpid()) for pid in children(driver)]:
+                with suppress(OSError):
+                    if b"--remote-debugging-pipe" in Path(f"/proc/{pid}/cmdline").read_bytes():
+                        os.kill(pid, signal.SIGKILL)
+                        killed.append(pid)
+
+    scripts = {"/a": once, "/b": once, "/c": "fetch('/fatal');", "/d": once}
+    pages = {path: page(path[1], script) for path, script in scripts.items()}
+    pages["/"] = page("home", "", *scripts)
+    replies = {
+        path: Reply(200, text, {"Content-Type": "text/html"}) for path, text in pages.items()
+    }
+    result = check(
+        replies | {"*": kill_the_browser}, tmp_path, render=True, browser=needs.browser()
+    )
+    assert found(result) == {("js-content", "error", path) for path in ("/a", "/b", "/d")}
+    assert killed
+    assert not rendering(result, "/c").failure  # it was tried again, and /fatal is fetched once
 
 
 EVERY_ROUTE = """

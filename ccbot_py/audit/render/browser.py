@@ -1,9 +1,9 @@
-"""A browser that has no network of its own. Playwright is imported only here and in `tab`."""
+"""A browser that has no network of its own."""
 
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
@@ -12,8 +12,6 @@ from ccbot_py.audit.render.tab import Tab
 from ccbot_py.audit.render.view import View
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange
-
-CLOSE_SECONDS = 5
 
 # A tab intercepts requests, but not sockets, WebRTC, or what the browser loads for itself. These
 # flags send all of that to a proxy, and let no name or address resolve, not even the proxy's.
@@ -28,6 +26,7 @@ _NO_NETWORK = [
     "--disable-component-update",
     "--disable-sync",
 ]
+_THRIFT = ["--disable-gpu", "--renderer-process-limit=1"]  # or it starts spare processes
 
 
 class Chromium:
@@ -35,35 +34,33 @@ class Chromium:
         self._playwright, self._program = playwright, program
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()
+        self._idle: list[Tab] = []
 
     async def view(self, page: Exchange, gateway: Gateway) -> View:
-        """Each page has a profile of its own, so that one cannot change another."""
-        tab = Tab(page, gateway)
+        tab = None
         try:
             browser = await self.running()
-            context = await browser.new_context(
-                service_workers="block",
-                accept_downloads=False,
-                viewport={"width": 1280, "height": 1024},
-            )
-            try:
-                return await tab.view(context)
-            finally:
-                with suppress(Error, TimeoutError):
-                    await asyncio.wait_for(context.close(), CLOSE_SECONDS)
+            tab = self._idle.pop() if self._idle else await Tab.open(browser)
+            view = await tab.view(page, gateway)
         except TimeoutError:
-            return View(failure="it hangs")
+            view = View(failure="it hangs")
         except Error as error:
-            return View(failure=f"it crashed the browser ({_first_line(error)})", crashed=True)
+            view = View(failure=f"it crashed the browser ({_first_line(error)})", crashed=True)
+        if tab and not view.failure and await tab.wipe():
+            self._idle.append(tab)
+        elif tab:
+            await tab.close()
+        return view
 
     async def running(self) -> Browser:
         """The browser, started anew if a page has brought it down."""
         async with self._starting:
             if not (self._browser and self._browser.is_connected()):
+                self._idle.clear()
                 is_root = hasattr(os, "geteuid") and os.geteuid() == 0
                 self._browser = await self._playwright.chromium.launch(
                     executable_path=self._program,
-                    args=[*_NO_NETWORK, "--disable-gpu"],
+                    args=[*_NO_NETWORK, *_THRIFT],
                     chromium_sandbox=not is_root,  # it refuses to start so as root
                     handle_sigint=False,
                 )

@@ -10,6 +10,7 @@ from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.scope import Scope
 from ccbot_py.transport.request import ACCEPT
+from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
 
 MAX_TRIED = 25  # on a server; a link is only a loss if there is a page at its end
@@ -47,10 +48,15 @@ class ScriptLinks:
                 continue
             signals = read_signals(exchange)
             is_page = signals.is_html and signals.role != "error" and not signals.stop
-            is_copy = page_name(signals.canonical or url) in self._named and not signals.js_shell
-            if is_page and not is_copy and self._is_new(exchange.url):
+            if is_page and not self._is_copy(signals.canonical) and self._is_new(exchange.url):
                 found[url] = sorted(sources)
         return found
+
+    def _is_copy(self, canonical: str | None) -> bool:
+        """Some themes name the home page as every page's canonical, which proves nothing."""
+        if not canonical or parts.path_and_query(canonical) == "/":
+            return False
+        return page_name(canonical) in self._named
 
     def _is_new(self, url: str) -> bool:
         evidence = self._evidence

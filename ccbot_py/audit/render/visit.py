@@ -1,0 +1,134 @@
+"""One page in the browser: answer its requests, wait until it has settled, and read it."""
+
+import asyncio
+import time
+from contextlib import suppress
+from importlib.resources import files
+
+import msgspec
+from playwright.async_api import Error, Page, Request, Route
+
+from ccbot_py.audit.render.gateway import Allowance, Gateway, Withheld
+from ccbot_py.audit.render.view import View
+from ccbot_py.exchange import Exchange
+from ccbot_py.urls.normalize import normalize
+from ccbot_py.wording import shorten
+
+HANG_SECONDS = 15.0  # for the page to answer one question
+MAX_SECONDS = 20.0  # for a page that never settles, not counting its waits for a server
+QUIET_SECONDS = 0.1  # with no request and no change to the text, a page has settled
+RESTLESS_LOOKS = 15  # at a page whose text keeps changing, as a ticker's does
+SKIPPED_MILLISECONDS = 5_000  # timers that are due within this are fired at once
+MAX_HTML = 10_000_000
+MAX_WITHHELD = 10
+WIDTH, HEIGHT = 1280, 1024
+
+# Pictures, films and fonts change no text, so a server is spared them.
+_FETCHED = ("script", "stylesheet", "xhr", "fetch")
+_MAY_HOLD_CONTENT = ("script", "xhr", "fetch", "eventsource")
+_PREFETCH_HEADERS = ("purpose", "sec-purpose", "next-router-prefetch", "x-middleware-prefetch")
+_PASSED_HEADERS = ("content-type", "content-security-policy")
+
+_SNAPSHOT = (files(__package__) / "snapshot.js").read_text(encoding="utf-8")
+_STATE = "() => `${document.readyState} ${document.documentElement?.textContent.length}`"
+# Content that loads when it comes into view, wherever on the page it stands.
+_HEIGHT = "() => document.documentElement?.scrollHeight ?? 0"
+_MAX_HEIGHT = 8_000
+
+
+class Visit:
+    def __init__(self, saved: Exchange, gateway: Gateway) -> None:
+        self._saved, self._gateway = saved, gateway
+        self._allowance = Allowance()
+        self._withheld: dict[str, None] = {}
+        self._has_opened = False
+        self._asked = self._waiting = 0  # requests
+        self._seconds = 0.0
+
+    async def view(self, page: Page) -> View:
+        """Raises TimeoutError if the page hangs, and Playwright's Error if it crashes."""
+        async with asyncio.timeout(HANG_SECONDS):
+            await page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
+            await page.goto(self._saved.url, wait_until="commit", timeout=0)
+        await self._settle(page)
+        async with asyncio.timeout(HANG_SECONDS):
+            height = await page.evaluate(_HEIGHT)
+            if isinstance(height, int) and height > HEIGHT:
+                await page.set_viewport_size({"width": WIDTH, "height": min(height, _MAX_HEIGHT)})
+            await page.evaluate("() => scrollTo({top: 1e9, behavior: 'instant'})")
+            with suppress(Error):  # it passes on what the page's timers throw
+                await page.clock.fast_forward(SKIPPED_MILLISECONDS)
+        await self._settle(page)
+        async with asyncio.timeout(HANG_SECONDS):
+            snapshot = await page.evaluate(_SNAPSHOT, MAX_HTML)
+        try:
+            seen = msgspec.convert(snapshot, View)
+        except msgspec.ValidationError:
+            return View(failure="its scripts keep it from being read")
+        return View(seen.html, seen.links, list(self._withheld))
+
+    async def _settle(self, page: Page) -> None:
+        before, asked, restless = None, -1, 0
+        while self._seconds < MAX_SECONDS and restless < RESTLESS_LOOKS:
+            began = time.monotonic()
+            async with asyncio.timeout(HANG_SECONDS):
+                state = str(await page.evaluate(_STATE))
+            if self._waiting or self._asked != asked or not state.startswith("complete"):
+                restless = 0
+            elif state == before:
+                return
+            else:
+                restless += 1
+            before, asked = state, self._asked
+            await asyncio.sleep(QUIET_SECONDS)
+            if not self._waiting:
+                self._seconds += time.monotonic() - began
+
+    async def answer(self, route: Route, request: Request) -> None:
+        if not request.is_navigation_request():
+            await self._answer_script(route, request)
+        elif self._has_opened:
+            await route.fulfill(status=204)  # the page stays, and frames stay empty
+        else:
+            self._has_opened = True
+            await _fulfill(route, self._saved)
+
+    async def _answer_script(self, route: Route, request: Request) -> None:
+        if any(name in request.headers for name in _PREFETCH_HEADERS):
+            return await route.abort()
+        try:
+            exchange = await self._fetch(request)
+        except Withheld as why:
+            if request.resource_type in _MAY_HOLD_CONTENT:
+                self.withhold(request.url, str(why))
+            return await route.abort()
+        is_missing = exchange.status >= 400 or exchange.truncated
+        if is_missing and request.resource_type in _MAY_HOLD_CONTENT:
+            why_not = "cut short" if exchange.truncated else f"HTTP {exchange.status}"
+            self.withhold(request.url, why_not)
+        await _fulfill(route, exchange)
+
+    async def _fetch(self, request: Request) -> Exchange:
+        if request.method != "GET":
+            raise Withheld(f"a {request.method} request")
+        if request.resource_type not in _FETCHED:
+            raise Withheld("a stream")
+        if not (url := normalize(request.url)):
+            raise Withheld("no usable URL")
+        accept = request.headers.get("accept", "*/*")
+        self._waiting += 1
+        try:
+            exchange = await self._gateway.get(url, self._saved.url, accept, self._allowance)
+            self._asked += 1
+            return exchange
+        finally:
+            self._waiting -= 1
+
+    def withhold(self, url: str, why: str) -> None:
+        if len(self._withheld) < MAX_WITHHELD:
+            self._withheld[f"{shorten(url.partition('?')[0])} ({why})"] = None
+
+
+async def _fulfill(route: Route, exchange: Exchange) -> None:
+    headers = {name: value for name in _PASSED_HEADERS if (value := exchange.header(name))}
+    await route.fulfill(status=exchange.status, headers=headers, body=exchange.body)
