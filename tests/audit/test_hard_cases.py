@@ -137,3 +137,41 @@ def test_a_mistyped_fate_does_not_drop_a_page_from_the_baseline(tmp_path):
     file.write_text(json.dumps({"findings": [], "pages": pages}), encoding="utf-8")
     with pytest.raises(UsageError, match="'Archived'"):
         Baseline(file)
+
+
+def baseline_of(tmp_path, *paths):
+    pages = [{"url": SITE + path, "fate": "archived"} for path in paths]
+    file = tmp_path / "baseline.json"
+    file.write_text(json.dumps({"findings": [], "pages": pages}), encoding="utf-8")
+    return file
+
+
+def test_looking_for_lost_pages_obeys_robots_txt_and_stops_at_failures(tmp_path):
+    asked = []
+
+    def failing(path):
+        if path.startswith("/old"):
+            asked.append(path)
+            return Reply(503)
+
+    pages = {"/": html(), "/robots.txt": robots("User-agent: *", "Disallow: /old0"), "*": failing}
+    check(pages, tmp_path, baseline=baseline_of(tmp_path, *(f"/old{n}" for n in range(9))))
+    assert asked == ["/old1", "/old2", "/old3"]
+
+
+def test_a_page_that_now_leads_to_an_archived_sign_in_page_is_lost(tmp_path):
+    pages = {"/": html("/a"), "/a": redirect("/login"), "/login": html()}
+    result = check(pages, tmp_path, baseline=baseline_of(tmp_path, "/a"))
+    assert ("page-lost", "error", "/a") in found(result)
+
+
+def test_a_finding_that_has_grown_worse_is_not_known(tmp_path):
+    file = tmp_path / "baseline.json"
+    check({"/": html("/gone")}, tmp_path, save_baseline=file)
+    result = check({"/": html("/gone")}, tmp_path, baseline=file, expect="/gone")
+    assert not only(result, "broken-link").known
+
+
+def test_a_link_is_not_fixed_because_its_page_now_fails(tmp_path):
+    check({"/": html("/a"), "/a": html("/gone")}, tmp_path)
+    assert not check({"/": html("/a"), "/a": Reply(403)}, tmp_path, recheck=True).fixed
