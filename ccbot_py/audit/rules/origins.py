@@ -75,6 +75,8 @@ def wrong_base_path(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
     for base in {seed[: seed.rindex("/") + 1] for seed in evidence.seeds if missed}:
         by_base: dict[str, dict[str, str]] = defaultdict(dict)
         for url in astray:
+            if parts.origin(url) != parts.origin(base):
+                continue
             path = parts.path_and_query(url).removeprefix("/")
             for rest in (path, path.partition("/")[2]):
                 if rest and (name := page_name(base + rest)) in missed:
