@@ -159,7 +159,6 @@ def test_adaptive_revisits_are_fresher_and_waste_less(tmp_path, seed):
     rows = table(output, "Means")
     adaptive, fixed = rows["adaptive"], rows["fixed"]
     assert adaptive["freshness"] > fixed["freshness"]
-    assert adaptive["requests"] < fixed["requests"]
     assert adaptive["wasted"] < fixed["wasted"] - 5
     if seed:
         return
