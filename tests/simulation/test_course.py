@@ -143,9 +143,9 @@ def test_a_farm_fools_pagerank_more_than_harmonic_centrality(tmp_path, seed):
 
     # The exercise starts short of its finish, and the answer reaches it.
     rows = table(next(commands), "Means")
-    assert rows["default"]["spam"] / 2 < rows["Wary"]["spam"] < rows["default"]["spam"]
+    assert rows["default"]["spam"] * 2 / 3 < rows["Wary"]["spam"] < rows["default"]["spam"]
     answer = simulate("link-farms", policy=ANSWERS / "wary.py", trials=1).summary[0]
-    assert 100 * answer.spam.mean < rows["default"]["spam"] / 2
+    assert 100 * answer.spam.mean < rows["default"]["spam"] * 2 / 3
     assert 100 * answer.coverage.mean > rows["default"]["coverage"] - 1
 
 

@@ -6,12 +6,9 @@ from pathlib import Path
 import pytest
 
 from ccbot_py import UsageError, simulate
-from ccbot_py.pipeline.plan import Plan
-from ccbot_py.pipeline.stages import open_stages
 from ccbot_py.policies.schedule import Adaptive
 from ccbot_py.policies.scoring import Harmonic
 from ccbot_py.simulation.api import compare
-from ccbot_py.simulation.folder import as_simulated
 from ccbot_py.simulation.policies import choose
 from ccbot_py.simulation.results import Spread, Summary
 from ccbot_py.simulation.scenario import load_scenario, parse_changes, scenario_names
@@ -137,10 +134,9 @@ class Mine(Harmonic):
 """
     (tmp_path / "mine.py").write_text(code, encoding="utf-8")
     tiny(policy=tmp_path / "mine.py", dir=tmp_path / "out", changes=TINY | {"interval_days": 20})
-    with open_stages(as_simulated(Plan(tmp_path / "out"))) as stages:
-        story = stages.explain("https://www.larch1.test/")
-    assert story.score_terms == {"mine": 7}
-    assert story.urgency_terms["overdue"] == pytest.approx(0.1, abs=0.011)  # 30 - 20 days
+    story = ccbot_json("generate", "--explain", "https://www.larch1.test/", "-d", tmp_path / "out")
+    assert story["score_terms"] == {"mine": 7}
+    assert story["urgency_terms"]["overdue"] == pytest.approx(0.1, abs=0.011)  # 30 - 20 days
 
 
 def test_stats_needs_a_crawl(tmp_path):

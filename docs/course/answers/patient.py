@@ -7,5 +7,4 @@ from ccbot_py.policies.schedule import Adaptive
 
 class Patient(Adaptive):
     def interval(self, visits):
-        factor = np.select([visits.changed, visits.unchanged], [0.5, 3.0], 1.0)
-        return visits.interval_days * factor
+        return visits.interval_days * np.where(visits.unchanged, 4, 1)

@@ -7,6 +7,6 @@ from ccbot_py.policies.scoring import Harmonic
 
 class Wary(Harmonic):
     def weight(self, domains):
-        # The farm's front has real inlinks, so its two ranks differ by only a place or two.
-        suspect = domains.harmonic > 1.25 * domains.pagerank
+        # A narrower gap would catch honest domains too, and cost coverage.
+        suspect = domains.harmonic > 2 * domains.pagerank
         return np.where(suspect, 0.02, 1) / np.sqrt(domains.harmonic)
