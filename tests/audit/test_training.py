@@ -140,7 +140,8 @@ def test_a_listed_domain_is_found_and_a_dead_worker_costs_one_job():
         domain = next(name for name in names if name.count(".") == 1 and name.endswith(".com"))
     listed, workers = f"https://www.{domain}/", pool.Pool("")
     try:
-        dead, answer = workers.answers([PageJob("missing", 0, 1), UrlsJob([listed, SITE + "/"])])
+        large = PageJob("missing", 0, 1, page_bytes=2_000_000)
+        dead, answer = workers.answers([large, UrlsJob([listed, SITE + "/"])])
     finally:
         workers.close()
     assert dead == b""

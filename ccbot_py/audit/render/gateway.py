@@ -1,6 +1,7 @@
 """The only way out of the browser: which of its requests are sent, by the check's transport."""
 
 import asyncio
+import time
 from dataclasses import dataclass
 
 from msgspec import structs
@@ -126,6 +127,8 @@ class Gateway:
 
     def _spend(self, url: str, allowance: Allowance) -> None:
         if self._is_live(url):
+            if time.monotonic() >= self._evidence.deadline:
+                raise Withheld("past --time-limit")
             if allowance.requests <= 0 or self._requests >= MAX_REQUESTS:
                 raise Withheld("too many requests")
             allowance.requests -= 1

@@ -3,8 +3,9 @@
 from typing import Any
 
 from datatrove.pipeline.extractors import Trafilatura
-from lxml.etree import Element, XPath
-from trafilatura import xpaths
+from lxml.etree import Element, ElementDefaultClassLookup, XPath
+from lxml.html import HtmlElement
+from trafilatura import core, external, htmlprocessing, utils, xpaths
 from trafilatura.deduplication import LRU_TEST
 
 _MAX_REMEMBERED = 50_000
@@ -15,6 +16,9 @@ class Extractor:
 
     def __init__(self) -> None:
         self._trafilatura = Trafilatura(favour_precision=True)
+        # Three shortcuts, which change no text and save half of the time.
+        core.convert_tags = external.convert_tags = convert_tags
+        utils.HTML_PARSER.set_element_class_lookup(ElementDefaultClassLookup(HtmlElement))
         unwanted = xpaths.OVERALL_DISCARD_XPATH, xpaths.PAYWALL_DISCARD_XPATH
         for expressions in unwanted:
             expressions[:] = [RememberingXPath(each.path) for each in expressions]
@@ -26,6 +30,15 @@ class Extractor:
             return self._trafilatura.extract(html) or ""
         except Exception:  # datatrove drops such a page too
             return ""
+
+
+def convert_tags(tree: Any, options: Any, url: str | None = None) -> Any:
+    """Rename the links in blocks first; trafilatura's XPath for them takes quadratic time."""
+    if tree.getparent() is None:
+        for link in list(tree.iterdescendants("a")):
+            if next(link.iterancestors("div", "ul", "table"), tree) is not tree:
+                link.tag = "ref"
+    return htmlprocessing.convert_tags(tree, options, url)
 
 
 class RememberingXPath:

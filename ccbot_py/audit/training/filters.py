@@ -21,7 +21,7 @@ from ccbot_py.audit.reports.model import Breach
 from ccbot_py.audit.training.rules import MIN_SENTENCES, breach, too_few_sentences
 from ccbot_py.wording import shorten
 
-_MAX_PIECES = 100_000
+_MAX_PIECES = 50_000
 
 # For each rule, the attribute of its filter and the value that switches it off.
 _SWITCHES: dict[str, tuple[str, object]] = {

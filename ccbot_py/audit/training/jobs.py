@@ -24,6 +24,7 @@ class PageJob(Struct, tag=True):
     path: str
     offset: int
     length: int
+    page_bytes: int = 0
 
 
 class SiftedPage(Struct):

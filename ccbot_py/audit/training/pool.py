@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -17,9 +18,14 @@ from ccbot_py.archive.workers import usable_cores
 from ccbot_py.audit.training.jobs import Hello, PageJob, UrlsJob
 from ccbot_py.errors import RunError, UsageError
 
-MAX_WORKERS = 3  # each takes about 200 MB
+MAX_WORKERS = 2  # each takes up to 300 MB
+LARGE_PAGE_BYTES = 1_000_000  # such a page may take 200 MB more
 JOBS_FOR_A_WORKER = 50  # fewer are done sooner than another worker starts
 _MODULES = ("ahocorasick", "datatrove", "fasteners", "regex", "spacy", "trafilatura")
+
+
+def is_large(job: UrlsJob | PageJob) -> bool:
+    return isinstance(job, PageJob) and job.page_bytes > LARGE_PAGE_BYTES
 
 
 class Pool:
@@ -45,14 +51,20 @@ class Pool:
         self.datatrove = first.datatrove
 
     def answers(self, jobs: list[UrlsJob | PageJob]) -> Iterator[bytes]:
-        """In the jobs' order. An answer is empty if its worker died."""
-        # A worker holds the language model too.
-        most = MAX_WORKERS - 1 if self._language_model else MAX_WORKERS
-        threads = ThreadPoolExecutor(min(usable_cores(), most, len(jobs) // JOBS_FOR_A_WORKER + 1))
+        """In the jobs' order. An answer is empty if its worker died.
+
+        From the first large page on, one worker goes on alone, so such pages should come last.
+        """
+        shared = list(takewhile(lambda job: not is_large(job), jobs))
+        count = min(usable_cores(), MAX_WORKERS, len(shared) // JOBS_FOR_A_WORKER + 1)
+        threads = ThreadPoolExecutor(count)
         try:
-            yield from threads.map(self._ask, jobs)
+            yield from threads.map(self._ask, shared)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
+        while self._idle.qsize() > 1:
+            self._idle.get().close()
+        yield from map(self._ask, jobs[len(shared) :])
 
     def close(self) -> None:
         for worker in self._workers:

@@ -24,8 +24,7 @@ from ccbot_py.wording import shorten
 
 
 def sift(page: Exchange, extractor: Extractor, filters: Filters) -> SiftedPage:
-    root = build_tree(page).root
-    wet = extract_text(root, find_elements(root, for_text=True))
+    wet = _wet_text(page)
     results = {
         "fineweb": filters.fineweb(extractor.extract(decode_body(page)[1])),
         "c4": filters.c4(wet),
@@ -38,6 +37,11 @@ def sift(page: Exchange, extractor: Extractor, filters: Filters) -> SiftedPage:
             sifting.kept = shorten(text, MAX_STORED_TEXT)
             sifting.lost_lines = lost_lines(wet[:MAX_STORED_TEXT].rstrip("\n").split("\n"), text)
     return sifted
+
+
+def _wet_text(page: Exchange) -> str:
+    root = build_tree(page).root
+    return extract_text(root, find_elements(root, for_text=True))
 
 
 def main(language_model: str) -> None:
