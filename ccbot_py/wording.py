@@ -11,7 +11,8 @@ def duration(seconds: float) -> str:
     for unit, size in _UNITS:
         if seconds >= 1.5 * size:
             amount = seconds / size
-            return f"{round(amount, 1 if amount < 10 else 0):g} {unit}"
+            decimals = 1 if amount < 10 and unit != "minutes" else 0
+            return f"{round(amount, decimals):g} {unit}"
     return count(round(seconds), "second")
 
 

@@ -55,6 +55,7 @@ def files_of_the_site():
         **linked,
         **{f"shop/{n}.html": article(f"shop{n}") for n in range(21)},
         "index.html": article("home", *linked, *private, "/shop/0.html", "/old", "/logo.png"),
+        "404.html": document(title="Not found"),
         "orphan.html": article("orphans"),
         "robots.txt": "\n".join(rules),
         "_redirects": "/old /post1.html 301\n",
@@ -91,7 +92,14 @@ def tab(browser):
 
 @pytest.fixture
 def visit(tab, checked):
-    return lambda fragment="": tab.goto((checked[0] / "data/report.html").as_uri() + fragment)
+    def visit(fragment=""):
+        # With Firefox, Playwright would wait for a load even if only the fragment changes.
+        if tab.url.startswith("file:"):
+            tab.evaluate("(fragment) => { location.hash = fragment }", fragment)
+        else:
+            tab.goto((checked[0] / "data/report.html").as_uri() + fragment)
+
+    return visit
 
 
 def rows(tab):
@@ -117,12 +125,13 @@ def test_the_picture_has_the_headlines_numbers_and_each_bar_is_a_filter(tab, vis
     }
     expected = {"Archived page": 26, "Archived file": 1, "Archived empty": 60, "Blocked": 1}
     assert expected.items() <= bars.items()
+    expect(tab.locator("#fates li", has_text="Unreached")).to_contain_text("are 1 of these")
     assert sum(bars.values()) == len(checked[1].pages)
     for label, urls in bars.items():
         tab.click(f"#fates a:has-text('{label}')")
         expect(tab.locator("#matches")).to_have_text(f"{label}: {urls}")
         assert set(tab.locator("#results .fate").all_inner_texts()) == {label}
-        tab.go_back()
+        tab.evaluate("history.back()")
     tab.click("text=List what is not archived")
     expect(tab.locator("#matches")).to_have_text(f"Not archived: {sum(bars.values()) - 87}")
     tab.select_option("#show", "attention")

@@ -35,6 +35,7 @@ BUSY_PAGE = """<!doctype html><head><base href="@/base/">
 <form action="@/form"><button formaction="@/button">Send</button></form>
 <img src="@/img" srcset="@/srcset 2x" alt="Leaves"><video src="@/video" poster="@/poster"></video>
 <iframe src="@/frame"></iframe><iframe srcdoc="<link rel=preconnect href=@>"></iframe>
+<map><area href="@/area"></map><link-card class="own">Card</link-card>
 <object data="@/object"></object><embed src="@/embed">
 <noscript><img src="@/noscript"><link rel="preconnect" href="@"></noscript>
 <div><template shadowrootmode="open"><link rel="preconnect" href="@"></template></div>
@@ -139,6 +140,9 @@ def test_a_long_list_goes_on_and_a_crawl_narrows_it(tab):
     tab.click("nav >> text=ccbot serve")
     tab.click("a:text-is('CC-MAIN-2026-41')")
     expect(tab.locator("tbody a")).to_have_text([HOME])
+    tab.fill("[name=url]", HOME)
+    tab.press("[name=url]", "Enter")
+    expect(tab.locator("tbody td:last-child")).to_have_text(["Changed"])
 
 
 def test_a_saved_copy_runs_nothing_and_connects_to_no_other_server(tab, other_server):
@@ -148,10 +152,11 @@ def test_a_saved_copy_runs_nothing_and_connects_to_no_other_server(tab, other_se
     for text in "Away", "Send", "Drawn":
         copy.get_by_text(text, exact=True).click()
     tab.wait_for_timeout(500)
-    assert "It ran" not in copy.locator("body").inner_text() and tab.url == address
-    expect(copy.locator("h1")).to_have_text("Busy")
     with pytest.raises(BlockingIOError):
         other_server.accept()
+    shown = copy.locator("body").inner_text()
+    assert "It ran" not in shown and "<" not in shown and tab.url == address
+    expect(copy.locator("h1")).to_have_text("Busy")
 
 
 def test_other_files_are_text_or_a_download(tab, site):

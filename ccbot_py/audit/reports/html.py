@@ -9,6 +9,7 @@ from ccbot_py.audit.reports.model import Report
 from ccbot_py.web.pages import render
 
 SHOWN_URLS = 5  # in the summary, of each list; the whole list has its own address
+_NO_LOSS = ("copy", "not-a-page")  # reasons of unreached files that nobody would miss
 _SCRIPTS = ("data.js", "elements.js", "list.js", "page.js", "report.js")
 
 
@@ -23,6 +24,7 @@ def html_report(report: Report) -> str:
         problems=problems,
         data=data,
         fates=Counter(data.fates),
+        harmless=Counter(page.fate for page in report.pages if page.reason in _NO_LOSS),
         terms=terms,
         made=datetime.now(UTC),
         shown_urls=SHOWN_URLS,

@@ -78,14 +78,17 @@ def _captures(release: Release, arguments: Arguments) -> Reply:
     url = arguments.get("url", "").strip()
     history = []
     digests: dict[str, str] = {}
-    for page in _history(release, url, arguments.get("crawl")):
+    for page in _history(release, url):
         change = ""
         if page.status == 304 or (page.status == 200 and digests.get(page.url) == page.digest):
             change = "Unchanged"
         elif page.status == 200:
             change = "Changed" if page.url in digests else "First copy"
             digests[page.url] = page.digest
-        history.append((page, change))
+        if arguments.get("crawl") in (None, page.crawl):
+            history.append((page, change))
+    if not history:
+        raise NotFound(f"Only other crawls have captures of {url}.")
     skip = _skip(arguments)
     if skip >= len(history):
         raise NotFound(f"There are only {count(len(history), 'capture')} of {url}.")
@@ -115,7 +118,9 @@ def _capture(release: Release, arguments: Arguments) -> Reply:
     earlier = history[: history.index(page)]
     copies = [each for each in earlier if each.status == 200 and each.url == page.url]
     is_html = page.media_type in HTML_TYPES
-    body = decode_body(page.response)[1] if view == "copy" and is_text(page.media_type) else ""
+    body = ""
+    if view == "copy" and page.body and is_text(page.media_type):
+        body = inert_html(page.response) if is_html else decode_body(page.response)[1]
     return _page(
         "capture.html",
         release,
@@ -124,7 +129,7 @@ def _capture(release: Release, arguments: Arguments) -> Reply:
         view=view,
         views=_VIEWS,
         is_html=is_html,
-        body=inert_html(body) if body and is_html else body,
+        body=body,
         confirmed=copies[-1] if copies and page.status == 304 else None,
     )
 
@@ -137,11 +142,11 @@ PAGES: dict[str, Callable[[Release, Arguments], Reply]] = {
 }
 
 
-def _history(release: Release, url: str, crawl: str | None = None) -> list[ArchivedPage]:
+def _history(release: Release, url: str) -> list[ArchivedPage]:
     """Oldest first."""
     if not url:
         raise UsageError("Give a URL to look up.")
-    captures = release.lookup(url, match="exact", crawl=crawl)
+    captures = release.lookup(url, match="exact")
     if history := sorted(captures, key=lambda page: (page.fetched, int(page.row["offset"]))):
         return history
     raise NotFound(f"There are no captures of {url}. End it with * to match what starts so.")

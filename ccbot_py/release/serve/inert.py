@@ -6,24 +6,25 @@ browser from connecting ahead to the host of a link or a frame, so every address
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.tree import build_tree
 
-_DROPPED = "script, template, link, meta, base, iframe, frame, object, embed, animate, set"
+_DROPPED = "script, template, link, meta, base, iframe, frame, object, embed, area, animate, set"
 _ADDRESSES = frozenset(
     ("href", "xlink:href", "src", "srcset", "action", "formaction", "poster", "background", "ping")
 )
 # Misnested SVG or MathML can hold a tag as text, which a browser then reads as a tag.
-_HIDDEN_TAG = re.compile(r"<(?=link|meta|base|i?frame|object|embed|template|area|a[\s/])", re.I)
+_HIDDEN_TAG = re.compile(r"<(?=(?:link|meta|base|i?frame|object|embed|area|a)[\s/])", re.I)
+_LINK_STYLE = "<style>a { color: #1558b8; text-decoration: underline }</style>"
 
 
-def inert_html(html: str) -> str:
-    tree = LexborHTMLParser(html)
-    for node in reversed(tree.css(_DROPPED)):  # children before their parents
+def inert_html(response: Exchange) -> str:
+    root = build_tree(response).root
+    for node in reversed(root.css(_DROPPED)):  # children before their parents
         node.decompose()
-    for node in tree.css("*"):
+    for node in root.css("*"):
         for name, value in node.attributes.items():
             is_inline_image = name == "src" and (value or "").startswith("data:image/")
             if node.tag == "a" or (name in _ADDRESSES and not is_inline_image):
                 del node.attrs[name]
-    marking = "<style>a { color: #1558b8; text-decoration: underline }</style>"
-    return _HIDDEN_TAG.sub("&lt;", tree.html or "") + marking
+    return _LINK_STYLE + _HIDDEN_TAG.sub("&lt;", root.html or "")
