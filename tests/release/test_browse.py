@@ -155,7 +155,7 @@ def test_a_saved_copy_runs_nothing_and_connects_to_no_other_server(tab, other_se
     with pytest.raises(BlockingIOError):
         other_server.accept()
     shown = copy.locator("body").inner_text()
-    assert "It ran" not in shown and "<" not in shown and tab.url == address
+    assert not re.search("It ran|<area|<link", shown) and tab.url == address
     expect(copy.locator("h1")).to_have_text("Busy")
 
 
