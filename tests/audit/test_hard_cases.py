@@ -2,6 +2,8 @@
 
 import base64
 import json
+import quopri
+from urllib.parse import quote
 
 import pytest
 
@@ -175,3 +177,52 @@ def test_a_finding_that_has_grown_worse_is_not_known(tmp_path):
 def test_a_link_is_not_fixed_because_its_page_now_fails(tmp_path):
     check({"/": html("/a"), "/a": html("/gone")}, tmp_path)
     assert not check({"/": html("/a"), "/a": Reply(403)}, tmp_path, recheck=True).fixed
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        quopri.encodestring(f"{'x ' * 30}{PHRASE}".encode()).decode(),
+        quote(PHRASE, encoding="latin-1"),
+    ],
+    ids=["quoted-printable", "Latin-1 escapes"],
+)
+def test_a_phrase_is_found_in_older_encodings(source):
+    assert searched(source).leaks
+
+
+@pytest.mark.parametrize(
+    ("file", "rules", "alias"),
+    [
+        ("_redirects", "/promo /paid/a.html 200", "/promo"),
+        ("_redirects", "/open/* /paid/:splat 200", "/open/a.html"),
+        (
+            "vercel.json",
+            '{"rewrites": [{"source": "/p/:id", "destination": "/paid/:id.html"}]}',
+            "/p/a",
+        ),
+    ],
+)
+def test_a_hosts_rewrite_opens_a_forbidden_page_under_another_name(tmp_path, file, rules, alias):
+    files = PAID | {"robots.txt": "User-agent: *\nDisallow: /paid/", file: rules}
+    findings = found(build(tmp_path, files, forbid="/paid/*"))
+    assert ("forbidden-archived", "error", alias) in findings
+    assert {code for code, _, _ in findings} == {"forbidden-archived"}
+    files["robots.txt"] += f"\nDisallow: {alias.removesuffix('.html')}"
+    assert build(tmp_path, files, forbid="/paid/*").passed
+
+
+def test_links_to_a_sister_site_with_some_of_our_paths_are_no_wrong_origin(tmp_path):
+    files = {f"{n}.html": document(body=essay(f"tea{n}")) for n in range(12)}
+    sister = [f"https://coffee.example/{n}.html" for n in (10, 11)]
+    files["index.html"] = document(*(f"/{n}.html" for n in range(10)), *sister)
+    assert {code for code, _, _ in found(build(tmp_path, files))} == {"not-reached"}
+
+
+def test_a_maintenance_page_is_a_loss_though_all_pages_were_equally_long(tmp_path):
+    links = [f"/{n}.html" for n in range(6)]
+    files = {f"{n}.html": document(body=essay(f"tea{n}", 2)) for n in range(6)}
+    files["index.html"] = document(*links, body=essay("home", 2))
+    build(tmp_path, files, save_baseline=tmp_path / "baseline.json")
+    files |= {f"{n}.html": document(body=essay("repairs", 1)) for n in range(6)}
+    assert not build(tmp_path, files, baseline=tmp_path / "baseline.json").passed

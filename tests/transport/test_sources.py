@@ -66,7 +66,8 @@ def test_there_is_no_way_out_of_a_folder(site):
         assert fetch_from(site, f"{way}site-private/index.html").status == 404
     assert {fetch_from(site, path).status for path in ("out/", "out.html", "loop")} == {404}
     assert told(fetch_from(site, "again/latest/")) == (200, "docs/index.html")
-    pages = Folder(site, SITE).pages()
+    contents = Folder(site, SITE).contents()
+    pages = {held.url: held.urls for held in contents if "html" in held.media_type}
     assert {url.removeprefix(SITE) for url in pages} == {
         "",
         "404.html",

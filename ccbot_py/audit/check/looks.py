@@ -40,6 +40,8 @@ def gather_known(evidence: Evidence, site: Site, others: Iterable[str], unlinked
     named.update(url for url, why in known.items() if why != "suffix")
     for held in site.router.contents():
         evidence.held |= dict.fromkeys(held.urls, held)
+        if any(map(evidence.expectations.forbidding, held.urls)):
+            evidence.held |= dict.fromkeys(held.aliases, held)
         if named.isdisjoint(held.urls) or ("?" in held.url and held.url not in named):
             add(held.url, unlinked)
     named = set(map(page_name, (*evidence.outcomes, *known)))

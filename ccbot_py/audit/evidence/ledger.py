@@ -155,7 +155,7 @@ def _unfetched_page(evidence: Evidence, url: str, why: str, digests: set[str | N
         page.fate, page.reason, page.target = "redirected", why, target
     elif not evidence.robots(url).allows(url):
         page.fate, page.reason = "disallowed", "robots-disallow"
-    elif look and _is_copy(evidence, url, look, digests):
+    elif (held and url in held.aliases) or (look and _is_copy(evidence, url, look, digests)):
         page.reason = "copy"
     elif why == "not-linked" and url not in evidence.baseline and not _is_missed(page, look):
         page.reason = "not-a-page"

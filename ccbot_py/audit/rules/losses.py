@@ -47,8 +47,7 @@ def _replaced_by_one(evidence: Evidence, ledger: Ledger) -> set[str]:
         if end and end.fate == "archived" and (end is not page or end.words != words):
             by_digest[evidence.outcomes[end.url].digest][url] = words
     for pages in by_digest.values():
-        were_copies = len(set(pages.values())) == 1 and all(map(evidence.archived, pages))
-        if len(pages) >= MANY_PAGES and len(pages) > len(evidence.baseline) / 2 and not were_copies:
+        if len(pages) >= MANY_PAGES and len(pages) > len(evidence.baseline) / 2:
             return set(pages)
     return set()
 

@@ -49,6 +49,7 @@ def wrong_origins(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
     for page in ledger:
         if page.reason == "not-linked" and page.fate == "unreached":
             missed.setdefault(page_name(page.url), True)
+    archived = sum(page.fate == "archived" and page.is_html for page in ledger)
     for origin, mentions in _mentions(evidence).items():
         named = {page_name(each.twin) for each in mentions if each.kind in (LINK, ENTRY)}
         lost = {name for name in named if missed.get(name)}
@@ -57,6 +58,8 @@ def wrong_origins(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
         many_lost = len(lost) >= 2 and 2 * len(lost) >= len(named)
         shared = any(name.count("/") > 2 for name in named & missed.keys())
         is_declared = _is_declared(evidence, mentions, missed, bool(suspicion))
+        if not (suspicion or is_declared):  # a sister site may have a few pages that we hide
+            many_lost = many_lost and 2 * len(lost) >= archived
         if not (many_lost or is_declared or suspicion == "sure" or (suspicion and shared)):
             continue
         is_error = many_lost or (lost and (suspicion == "sure" or is_declared))

@@ -48,6 +48,8 @@ def urls_to_try(evidence: Evidence) -> Iterator[str]:
     for url, held in evidence.held.items():
         if evidence.expectations.forbidding(url) and evidence.robots(url).allows(held.url):
             yield held.url
+        elif url in held.aliases and evidence.robots(url).allows(url):
+            yield url
 
 
 def judge_proofs(
@@ -72,7 +74,7 @@ def judge_proofs(
 
 def _forbidding(evidence: Evidence, url: str) -> Glob | None:
     held = evidence.held.get(url)
-    spellings = held.urls if held and held.url == url else [url]
+    spellings = held.urls if held and url in (held.url, *held.aliases) else [url]
     return next(filter(None, map(evidence.expectations.forbidding, spellings)), None)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import html
+import quopri
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _PLAIN_QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\xad": None})
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{40,}+")
 _BASE64_LINE_END = re.compile(r"\s(?<=[A-Za-z0-9+/]{64}\s)\s*+")
+_QUOTED_PRINTABLE = re.compile(r"=\r?\n|=[C-F][0-9A-F]=[89AB][0-9A-F]")
 # Footnote marks and the readings of ruby stand inside a sentence, and nobody quotes them.
 _ANNOTATION = re.compile(r"<(sup|rt|rp)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL)
 _MARKUP = re.compile(
@@ -63,6 +65,11 @@ def readings(source: str) -> Iterator[str]:
         yield _MARKUP.sub("", _ANNOTATION.sub("", plain))
     if leaves := _LEAF.findall(plain):
         yield "".join(leaves)
+    if "\ufffd" in plain and "%" in source:  # as JavaScript's escape() writes them
+        yield _MARKUP.sub("", _unescaped(unquote(source, "latin-1")))
+    if _QUOTED_PRINTABLE.search(source):  # a saved mail or web page
+        decoded = quopri.decodestring(source.encode(errors="replace"))
+        yield _MARKUP.sub("", _unescaped(decoded.decode(errors="replace")))
     for run in _BASE64.findall(_BASE64_LINE_END.sub("", plain)):
         decoded = base64.urlsafe_b64decode(run[:-1] if len(run) % 4 == 1 else run + "==")
         if b"\0" not in decoded and "\ufffd" not in (inner := decoded.decode(errors="replace")):

@@ -1,9 +1,11 @@
 """The engine for redirects, rewrites and headers. Every host's syntax is translated into this."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from heapq import merge
+from itertools import count
 from typing import NamedTuple
 from urllib.parse import parse_qsl, quote
 
@@ -14,6 +16,7 @@ from ccbot_py.urls import parts
 UNREADABLE = "not a rule that we can read"
 
 _REFERENCE = re.compile(r":([A-Za-z_]\w*)|\$(\d)")
+_PLACEHOLDER = re.compile(r":(\w+)(?:\([^()]*\))?[*+?]?|\([^()]*\)|\*")
 _is_literal = re.compile(r"[\w.~%-]+").fullmatch
 
 
@@ -27,7 +30,7 @@ class Pattern:
     """The requests that a rule is for. Named groups are its placeholders."""
 
     def __init__(self, regex: str, path: str = "", conditions: Sequence[Condition] = ()) -> None:
-        self._regex, self._conditions = regex, conditions
+        self._regex, self._conditions, self.path = regex, conditions, path
         self.start: tuple[str, ...] = ()  # the segments of `path` before its first wildcard
         for segment in _segments(path):
             if not _is_literal(segment):
@@ -78,11 +81,14 @@ class Rules:
         self.headers: list[HeaderRule] = []
         self.unchecked: list[str] = []  # rules that we do not apply, and where they stand
         self._count = 0
+        self._rewrites: list[Redirect] = []
         # By `Pattern.start`, so that a long file does not slow every request.
         self._redirects: dict[tuple[str, ...], list[tuple[int, Redirect]]] = {}
 
     def add(self, redirect: Redirect) -> None:
         self._count += 1
+        if redirect.status == 200 and not redirect.is_proxy:
+            self._rewrites.append(redirect)
         self._redirects.setdefault(redirect.pattern.start, []).append((self._count, redirect))
 
     def redirect(self, path: str, request: Request, has_file: bool) -> tuple[int, str] | None:
@@ -102,6 +108,15 @@ class Rules:
                 target += f"?{query}"
             return redirect.status, target + mark + fragment
         return None
+
+    def aliases(self, path: str) -> Iterator[str]:
+        """Paths that may be rewritten to this one: each rule, read backwards. Check them."""
+        for rewrite in self._rewrites:
+            names, regex = _target_pattern(rewrite.target.partition("?")[0])
+            if found := regex.fullmatch(path):
+                values = dict(zip(names, found.groups(), strict=True))
+                with suppress(KeyError):  # the rule serves this for any path, as a fallback does
+                    yield _unfilled(rewrite.pattern.path, values)
 
     def headers_for(self, path: str, request: Request) -> dict[str, str]:
         headers: dict[str, str] = {}
@@ -124,6 +139,24 @@ class Rules:
         starts = (tuple(segments[:length]) for length in range(len(segments) + 1))
         lists = [self._redirects[start] for start in starts if start in self._redirects]
         return (redirect for _, redirect in merge(*lists))
+
+
+@lru_cache(4096)
+def _target_pattern(target: str) -> tuple[list[str], re.Pattern[str]]:
+    """The placeholders in a rule's target, and a pattern for the paths that it can become."""
+    pieces = re.split(r"[:$](\w+)[*+?]?", target)
+    return pieces[1::2], re.compile("(.*)".join(map(re.escape, pieces[::2])))
+
+
+def _unfilled(source: str, values: dict[str, str]) -> str:
+    """The path that a rule's source stands for, given its placeholders."""
+    numbers = map(str, count(1))
+
+    def value(found: re.Match[str]) -> str:
+        number = next(numbers)
+        return values[number] if number in values else values[found[1] or "splat"]
+
+    return _PLACEHOLDER.sub(value, source)
 
 
 def _facts(request: Request) -> dict[str, str]:

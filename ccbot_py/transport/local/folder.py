@@ -63,10 +63,6 @@ class Folder:
         found = map(self._held, sorted(self._files.walk()))
         return [held for held in found if held]
 
-    def pages(self) -> dict[str, list[str]]:
-        """The URL of each HTML file, with every URL that leads to it (`/a/`, `/a/index.html`)."""
-        return {held.url: held.urls for held in self.contents() if "html" in held.media_type}
-
     def _held(self, names: tuple[str, ...]) -> Held | None:
         served = _Answer(200, self._files.file(names))
         answers = {}
@@ -79,7 +75,16 @@ class Folder:
         for url, answer in answers.items():
             if answer.location and resolve(url, answer.location) in urls:
                 urls.append(url)
-        return Held(urls[0], urls, media_type(names[-1]))
+        return Held(urls[0], urls, media_type(names[-1]), self._aliases(urls, served))
+
+    def _aliases(self, urls: list[str], served: _Answer) -> tuple[str, ...]:
+        paths = (alias for url in urls for alias in self._host.rules.aliases(self._path(url)))
+        found = []
+        for url in dict.fromkeys(normalize(self._prefix[:-1] + path) for path in paths):
+            with suppress(FetchError):
+                if url and url not in urls and self._answer(Request(url, "")) == served:
+                    found.append(url)
+        return tuple(found)
 
     def _spellings(self, names: tuple[str, ...]) -> list[str]:
         """The URLs under which some host would serve this file, the most usual first."""
