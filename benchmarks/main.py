@@ -4,14 +4,14 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import checks, commands, crawls, export, large_rows, scale
+from benchmarks import checks, commands, crawls, export, large_rows, report, scale, training
 
 GROUPS = {
     group.__name__: group
     for group in (
         *(crawls.wget, crawls.scrapy, crawls.ours, crawls.variants, crawls.polite),
         *(crawls.tls, crawls.spider, crawls.cluster, checks.lychee, checks.large_check),
-        *(large_rows.menus, large_rows.sitemaps),
+        *(large_rows.menus, large_rows.sitemaps, report.report, training.training),
         *(commands.commands, commands.single, scale.crawldb, scale.million, export.export),
     )
 }
