@@ -14,8 +14,10 @@ from ccbot_py.pipeline.result import CrawlResult
 from ccbot_py.pipeline.stages import open_stages
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import FOREVER
+from ccbot_py.transport.network.devserver import basic_auth
 from ccbot_py.transport.router import Router
 from ccbot_py.transport.sources import is_archive
+from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
 
 # Of the setting `scrapy`, these are the spider's. The downloader has the rest, as without one.
@@ -54,13 +56,16 @@ def crawl_with_spider(plan: Plan, choice: SpiderChoice) -> CrawlResult:
     given = dict(plan.settings.get("scrapy", {}))
     spiders = {key: given.pop(key) for key in list(given) if key.startswith(SPIDERS_SETTINGS)}
     custom: Any = (spider_class.custom_settings or {}) | spiders
-    spiders["FEEDS"] = feeds(custom, choice.output, choice.overwrite_output)
+    all_feeds = feeds(custom, choice.output, choice.overwrite_output)
+    if choice.output or choice.overwrite_output:  # or it would hide those that are set in code
+        spiders["FEEDS"] = all_feeds
     runner = SpiderRunner(spider_class, choice.arguments, spiders)
 
-    reason = "shutdown"
     with ExitStack() as stack:
-        stack.callback(lambda: runner.close(reason))
-        start_urls = list(dict.fromkeys(filter(None, map(normalize, runner.open()))))
+        stack.callback(runner.close, "error")
+        written = runner.open()
+        start_urls = list(dict.fromkeys(filter(None, map(normalize, written))))
+        secrets = _passwords(written) | plan.transport.get("secret_headers", {})
         asked = checked(runner.crawl_settings)
         settings = (
             asked | plan.settings | {"scrapy": asked.get("scrapy", {}) | given, "groups": None}
@@ -75,6 +80,7 @@ def crawl_with_spider(plan: Plan, choice: SpiderChoice) -> CrawlResult:
             settings=settings,
             urls=plan.urls + start_urls,
             typed=plan.typed + start_urls,
+            transport=plan.transport | {"secret_headers": secrets},
         )
         is_replay = bool(plan.mounts) and all(is_archive(source) for _, source in plan.mounts)
         if is_replay:
@@ -82,12 +88,20 @@ def crawl_with_spider(plan: Plan, choice: SpiderChoice) -> CrawlResult:
             plan = _over_archive(plan, scratch, runner.chooses_pages)
         with open_stages(plan) as stages:
             result = stages.crawl()
-        reason = "shutdown" if result.interrupted else "finished"
-        runner.close(reason)
+        runner.close("shutdown" if result.interrupted else "finished")
     result.spider = runner.summary
     if is_replay:
         result.directory = ""
     return result
+
+
+def _passwords(urls: list[str]) -> dict[str, list[tuple[str, str]]]:
+    """As in a target, a password in a start URL goes to that origin alone."""
+    return {
+        parts.origin(plain): [*auth]
+        for url in urls
+        if (auth := basic_auth(url)) and (plain := normalize(url))
+    }
 
 
 def _over_archive(plan: Plan, scratch: Path, chooses_pages: bool) -> Plan:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError as ScrapyUsageError
+from scrapy.extensions.feedexport import FeedExporter
 from scrapy.settings import Settings
 from scrapy.utils.conf import feed_process_params_from_cli
 
@@ -31,6 +33,19 @@ def feeds(custom_settings: dict[str, Any], append_to: Files, overwrite: Files) -
             if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
                 raise UsageError(f"cannot write the items to {uri}")
     return chosen
+
+
+def appended_files(chosen: dict[Any, Any]) -> list[str]:
+    """The feeds' files that already hold something, and will be added to."""
+    names = [str(uri) for uri, options in chosen.items() if not options.get("overwrite")]
+    return [name for name in names if os.path.isfile(name) and os.path.getsize(name)]
+
+
+def keep_old_files(crawler: Crawler) -> None:
+    """Scrapy would replace the last run's items with an empty feed."""
+    if exporter := crawler.get_extension(FeedExporter):
+        for slot in exporter.slots:
+            slot.store_empty = False
 
 
 def _names(files: Files) -> list[str]:

@@ -10,6 +10,7 @@ import logging
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,21 +27,25 @@ from scrapy.settings import BaseSettings
 from scrapy.settings import Settings as ScrapySettings
 from scrapy.spidermiddlewares.depth import DepthMiddleware
 from scrapy.spidermiddlewares.httperror import HttpErrorMiddleware
+from twisted.python.failure import Failure
 
-from ccbot_py.errors import CcbotError, RunError, UsageError, masked
+from ccbot_py.errors import CcbotError, RunError, UsageError
 from ccbot_py.exchange import Exchange
 from ccbot_py.fetch.downloader import reactor_settings
 from ccbot_py.fetch.loop import run_on_new_loop
+from ccbot_py.fetch.spider import POLL_SECONDS
 from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.policies.load import explain_error
 from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
+from ccbot_py.spiders.feeds import appended_files, keep_old_files
 from ccbot_py.spiders.requests import Requests, Surroundings
 from ccbot_py.spiders.rules import crawl_settings
-from ccbot_py.spiders.summary import SpiderSummary
+from ccbot_py.spiders.summary import ErrorCounter, SpiderSummary
 
 MAX_BACKLOG = 64  # pages that wait for the spider; beyond that, nothing more is sent
 MAX_START_REQUESTS = 1_000_000
+IDLE_SECONDS = 0.25  # until a spider that wants to stay open is asked again
 
 
 class SpiderRunner:
@@ -72,11 +77,13 @@ class SpiderRunner:
         return [request.url for request in self._requests.early]
 
     def close(self, reason: str) -> None:
-        """Let the pipelines and feeds finish their files."""
-        if self._opened.done() and not self._ended.done():
-            self._loop.call_soon_threadsafe(self._must_close.set_result, reason)
-            while not wait([self._ended], 0.2).done:
-                pass
+        """Let the pipelines and feeds finish their files. The reason "error" empties no file."""
+        if not self._opened.done():
+            return
+        self._send(self._must_close.set_result, reason)
+        while not wait([self._ended], 0.2).done:
+            pass
+        if reason != "error":  # which is on its way to the user already
             self._ended.result()
 
     @property
@@ -85,6 +92,8 @@ class SpiderRunner:
 
     @property
     def is_busy(self) -> bool:
+        if self._ended.done():
+            self._ended.result()
         if self._failure:
             raise self._failure
         return not self.has_closed and (self._handed_over != self._taken or bool(self._tasks))
@@ -94,6 +103,12 @@ class SpiderRunner:
         return self._handed_over - self._taken + len(self._tasks) > MAX_BACKLOG
 
     def begin(self, root: Path, settings: Settings, scope: Scope, earlier: list[Outcome]) -> None:
+        if earlier and self._appended:
+            raise UsageError(
+                "this resumes an interrupted run, which gives all of its items again, so"
+                f" {self._appended[0]} could hold some twice; replace it with -O (in FEEDS,"
+                " overwrite), or name a new file"
+            )
         self._call(self._requests.begin, Surroundings(root, settings, scope), earlier)
 
     def see(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
@@ -119,12 +134,16 @@ class SpiderRunner:
             self._taken += 1
 
         self._handed_over += 1
-        self._loop.call_soon_threadsafe(call)
+        self._send(call)
+
+    def _send(self, function: Callable[..., None], *arguments: Any) -> None:
+        with suppress(RuntimeError):  # its loop has ended, and `_ended` says why
+            self._loop.call_soon_threadsafe(function, *arguments)
 
     # The rest runs in the spider's thread.
 
     def _run(self) -> None:
-        errors = _ErrorCounter(self.summary)
+        self._errors = errors = ErrorCounter(self.summary)
         logging.getLogger("scrapy").addHandler(errors)
         try:
             run_on_new_loop(self._live())
@@ -132,8 +151,11 @@ class SpiderRunner:
         except CcbotError as error:
             self._ended.set_exception(error)
         except BaseException as error:
-            name = self._class.__name__
-            self._ended.set_exception(UsageError(f"{name} did not start: {explain_error(error)}"))
+            name, cause = self._class.__name__, explain_error(error)
+            if self._opened.done():
+                self._ended.set_exception(RunError(f"{name} stopped: {cause}"))
+            else:
+                self._ended.set_exception(UsageError(f"{name} did not start: {cause}"))
         finally:
             logging.getLogger("scrapy").removeHandler(errors)
 
@@ -150,19 +172,31 @@ class SpiderRunner:
             raise UsageError(f"{self._class.__name__} closed before it began")
         engine: Any = crawler.engine
         engine.pause()  # or it would poll its scheduler after every request
-        if self.summary.first_error:
-            await engine.close_spider_async(reason="error")
-            raise UsageError(f"{self._class.__name__} did not start: {self.summary.first_error}")
+        start_error = self.summary.first_error
+        # Scrapy never finishes closing if an item of `start()` is still in a pipeline.
+        while engine.scraper.slot.itemproc_size:
+            await asyncio.sleep(POLL_SECONDS)
+        if start_error:
+            await self._close_engine("error")
+            raise UsageError(f"{self._class.__name__} did not start: {start_error}")
         self._opened.set_result(None)
         reason = await self._must_close
         if not self.has_closed:
-            await engine.close_spider_async(reason=reason)
+            await self._close_engine(reason)
         await running
         stats: Any = crawler.stats
         self.summary.items = stats.get_value("item_scraped_count", 0)
         self.summary.dropped = stats.get_value("item_dropped_count", 0)
         if any(key.startswith("feedexport/failed_count") for key in stats.get_stats()):
             raise RunError(f"the items could not be stored: {self.summary.first_error}")
+        if self._errors.in_closing:
+            raise RunError(f"a pipeline could not finish: {self._errors.in_closing}")
+
+    async def _close_engine(self, reason: str) -> None:
+        if reason == "error":
+            keep_old_files(self._crawler)
+        assert self._crawler.engine
+        await self._crawler.engine.close_spider_async(reason=reason)
 
     def _new_crawler(self) -> Crawler:
         runner = self
@@ -236,6 +270,7 @@ class SpiderRunner:
             (logger := logging.getLogger(crawler.spider.name)).setLevel(level)
             if not logger.hasHandlers():
                 logger.addHandler(logging.StreamHandler())
+        self._appended = appended_files(crawler.settings.getdict("FEEDS"))
         self._requests = Requests(crawler.spider, self.summary, self._start_work)
 
     def _closed(self, reason: str) -> None:
@@ -258,9 +293,13 @@ class SpiderRunner:
         is_idle = len(self._tasks) == but_for and not self._requests.pending
         if is_idle and self._requests.chooses_pages and not self.has_closed:
             spider = self._crawler.spider
-            self._crawler.signals.send_catch_log(
+            answers = self._crawler.signals.send_catch_log(
                 signals.spider_idle, spider=spider, dont_log=(DontCloseSpider, CloseSpider)
             )
+            raised = [answer.value for _, answer in answers if isinstance(answer, Failure)]
+            stays_open = any(isinstance(each, DontCloseSpider) for each in raised)
+            if stays_open and not self._requests.pending:
+                self._start_work(asyncio.sleep(IDLE_SECONDS))
 
 
 def _chosen(settings: ScrapySettings) -> dict[str, Any]:
@@ -279,21 +318,3 @@ class _NoDownloads(BaseDownloadHandler):
 
     async def download_request(self, request: scrapy.Request) -> Any:
         raise NotSupported("engine.download_async() would not wait its turn; yield the request")
-
-
-class _ErrorCounter(logging.Handler):
-    """Scrapy only logs what goes wrong in a callback, a pipeline or a feed."""
-
-    def __init__(self, summary: SpiderSummary) -> None:
-        super().__init__(logging.ERROR)
-        self._summary, self._thread = summary, threading.get_ident()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread:
-            error = record.exc_info[1] if record.exc_info else None
-            said = record.getMessage().partition("\n")[0][:200]
-            self._summary.errors += 1
-            if not self._summary.first_error:
-                self._summary.first_error = masked(
-                    f"{said}: {explain_error(error)}" if error else said
-                )

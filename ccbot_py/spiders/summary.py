@@ -1,9 +1,13 @@
 """What a spider made of a run."""
 
+import logging
+import threading
 from collections.abc import Iterator
 
 from msgspec import Struct
 
+from ccbot_py.errors import masked
+from ccbot_py.policies.load import explain_error
 from ccbot_py.wording import count
 
 
@@ -18,7 +22,7 @@ class SpiderSummary(Struct):
 
     def note_refusal(self, reason: str, url: str) -> None:
         self.refused[reason] = self.refused.get(reason, 0) + 1
-        self.examples.setdefault(reason, url)
+        self.examples.setdefault(reason, masked(url))
 
     def lines(self) -> Iterator[str]:
         dropped = f"; its pipelines dropped {self.dropped:,}" if self.dropped else ""
@@ -30,3 +34,22 @@ class SpiderSummary(Struct):
             yield f"  {self.first_error}"
         for reason, number in self.refused.items():
             yield f"Refused {count(number, 'request')} ({reason}), such as {self.examples[reason]}"
+
+
+class ErrorCounter(logging.Handler):
+    """Scrapy only logs what goes wrong in a callback, a pipeline or a feed."""
+
+    def __init__(self, summary: SpiderSummary) -> None:
+        super().__init__(logging.ERROR)
+        self._summary, self._thread = summary, threading.get_ident()
+        self.in_closing: str | None = None  # may have cost all that a pipeline had gathered
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread:
+            error = record.exc_info[1] if record.exc_info else None
+            said = record.getMessage().partition("\n")[0][:200]
+            text = masked(f"{said}: {explain_error(error)}" if error else said)
+            self._summary.errors += 1
+            self._summary.first_error = self._summary.first_error or text
+            if said == "Scraper close failure":
+                self.in_closing = text
