@@ -1,5 +1,6 @@
 """The policies that `--policy` and `--compare` know by name, and how a student's is plugged in."""
 
+import difflib
 import runpy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -138,6 +139,8 @@ def _from_file(path: Path, names: dict[str, Any]) -> Choice:
     if not choices:
         raise UsageError(f"{path} defines no policy; {_HOW}")
     combined = _combine(choices)
+    if (stray := _stray_settings(names)) and not any(hasattr(cls, "settings") for cls in classes):
+        raise UsageError(f"{path}: {stray} is never read; write settings = ... inside the class")
     combined.name = path.stem
     return combined
 
@@ -154,12 +157,26 @@ def _from_class(policy: Any, source: str) -> Choice:
 
 def _pace(policy: object, name: str) -> dict[str, Any]:
     wanted = getattr(policy, "settings", None)
+    if isinstance(wanted, set | list | tuple | str):
+        raise UsageError(f'{name}.settings must be a dict, such as {{"delay": 5}}')
     if not isinstance(wanted, dict):
+        cls = policy if isinstance(policy, type) else type(policy)
+        if stray := _stray_settings(dict(vars(cls))):
+            raise UsageError(f"{name}.{stray} is never read; did you mean settings?")
         return {}
     for key in wanted:
         if key not in PACE_SETTINGS:
             raise UsageError(f"{name}.settings may hold {', '.join(PACE_SETTINGS)}; not {key!r}")
     return checked(wanted, f"{name}: ")
+
+
+def _stray_settings(names: dict[str, Any]) -> str | None:
+    """The name of a dict that looks as if it was meant to set the pace."""
+    for name, value in names.items():
+        holds_pace = isinstance(value, dict) and any(key in PACE_SETTINGS for key in value)
+        if holds_pace and difflib.get_close_matches(name.lower(), ["settings"]):
+            return name
+    return None
 
 
 def _dotted(cls: type) -> str:
