@@ -12,6 +12,7 @@ POLL_SECONDS = 0.005
 
 
 class Spider(Protocol):
+    name: str  # of its class
     has_closed: bool  # it has ended the run
 
     @property

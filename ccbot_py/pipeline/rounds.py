@@ -86,7 +86,8 @@ class Rounds:
         jobs: list[Job] = [*targets, *([] if is_late else pages.values())]
         del jobs[int(min(left, len(jobs))) :]
         if not self._uses_crawldb:
-            self.cuts = {"time_limit" if is_late else "max_pages": len(pages)} if pages else {}
+            cut = len(pages.keys() - {job.url for job in jobs})
+            self.cuts = {"time_limit" if is_late else "max_pages": cut} if cut else {}
         quotas = Quotas(left, left, taken=so_far.outcomes_by_host(store, run))
         if not (self._list_is_open and store.manifest.fetch_list and left and not is_late):
             store.manifest.fetch_list = None
@@ -130,10 +131,12 @@ class Rounds:
         return [job for job in jobs if self._setup.scope.includes(job.origin)]
 
     def _spiders_requests(self) -> list[tuple[str, int]] | None:
-        """Those that have no outcome yet. None if the spider has ended the run."""
+        """Those that have no outcome yet. None if the spider has ended the run, or Ctrl-C has."""
         if not (spider := self._plan.spider):
             return []
         while spider.is_busy:
+            if self._plan.stop.is_set():
+                return None
             time.sleep(POLL_SECONDS)
         return None if spider.has_closed else spider.open_requests()
 

@@ -11,6 +11,8 @@ from ccbot_py.policies.columns import DAY
 
 
 def continues(run: Run, plan: Plan, new_sites: bool) -> bool:
+    if run.spider != _spider_name(plan):
+        return False  # its settings, and its choice of pages, were another's
     if plan.refetch and not run.refetch:
         return False
     if new_sites and not run.staged:
@@ -46,10 +48,15 @@ def begin(manifest: Manifest, plan: Plan, states: dict[str, int], staged: bool) 
         now=plan.now,
         refetch=plan.refetch,
         staged=staged,
+        spider=_spider_name(plan),
         crawldb=states,
     )
     manifest.runs.append(run)
     return run
+
+
+def _spider_name(plan: Plan) -> str | None:
+    return plan.spider.name if plan.spider else None
 
 
 def end(manifest: Manifest) -> None:

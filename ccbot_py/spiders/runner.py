@@ -54,6 +54,7 @@ class SpiderRunner:
     def __init__(
         self, spider: type[scrapy.Spider], arguments: Mapping[str, Any], settings: Mapping[str, Any]
     ) -> None:
+        self.name = spider.__name__
         self.summary = SpiderSummary()
         self.crawl_settings: dict[str, Any] = {}
         self.has_closed = False

@@ -126,3 +126,21 @@ def test_feeds_that_the_spider_sets_in_code_are_written(tmp_path):
 
     crawl(site(), as_=A, dir=tmp_path / "d", spider=Filing)
     assert len((tmp_path / "own.csv").read_bytes().splitlines()) == 7
+
+
+def test_a_plain_crawl_does_not_resume_a_spiders_run(tmp_path):
+    interrupt(tmp_path, type("Slow", (Chain,), {"custom_settings": {"DOWNLOAD_DELAY": 9}}))
+    result = crawl(web := site(), as_=A, dir=tmp_path / "d")
+    assert f"{A}/mapped" in web.urls()
+    assert (result.resumed, round(max(web.gaps()))) == (False, 1)
+
+
+def test_a_spider_does_not_resume_a_plain_crawls_run(tmp_path):
+    interrupt(tmp_path, None, max_pages=8)
+    result, items = scrape(tmp_path, Chain)
+    assert (result.resumed, len(items)) == (False, 6)
+
+
+def test_a_spider_that_ends_the_run_blames_no_budget(tmp_path):
+    spider = type("Brief", (Chain,), {"custom_settings": {"CLOSESPIDER_ITEMCOUNT": 2}})
+    assert scrape(tmp_path, spider)[0].limits == {}

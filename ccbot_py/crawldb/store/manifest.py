@@ -27,6 +27,7 @@ class Run(Struct, kw_only=True):
     now: float | None = None  # as given by --now
     refetch: bool = False
     staged: bool = False  # begun by `ccbot generate`
+    spider: str | None = None  # the class that `--spider` named; only that one resumes the run
     settings: dict[str, Any] = {}  # what the user chose, for resuming
     crawldb: dict[str, int] = {}  # states before fetching
     rounds: int = 0  # fetch lists made
