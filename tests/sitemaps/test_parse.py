@@ -90,7 +90,9 @@ def test_forms_of_the_same_sitemap(form):
 
 
 @pytest.mark.parametrize(
-    "whole", [urlset().encode(), FORMS["cdata"].encode(), FORMS["gzip in two members"]]
+    "whole",
+    [urlset().encode(), FORMS["cdata"].encode(), FORMS["gzip in two members"]],
+    ids=["plain", "cdata", "gzip"],  # gzip holds the time, and test workers must agree on names
 )
 def test_a_cut_file_gives_whole_urls_only(whole):
     results = {tuple(urls(whole[:length])) for length in range(len(whole))}
