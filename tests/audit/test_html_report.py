@@ -434,3 +434,30 @@ def test_axe_finds_nothing_serious(tab, checked, with_extras, records):
     for address in [report + view for view in views] + extras + [*records.values()]:
         tab.goto(address)
         assert serious_violations(tab) == [], address
+
+
+def test_a_check_under_another_name_says_so(tab, tmp_path):
+    files = {"index.html": article("home", "/paid.html"), "paid.html": article("paid")}
+    options = {"agent": "TeaBot", "contact": f"{SITE}/bot", "forbid": ["/paid.html"]}
+    result = build(tmp_path, files, **options)
+    assert "This check ran as TeaBot" in result.summary()
+    tab.goto((tmp_path / "data/report.html").as_uri())
+    expect(tab.locator("#summary")).not_to_contain_text("fetched the site as CCBot")
+    expect(card(tab, "forbidden-archived")).to_contain_text("Disallow the path for TeaBot")
+    card(tab, "forbidden-archived").locator("a.url").click()
+    expect(tab.locator("#detail")).to_contain_text("The text that TeaBot keeps")
+
+
+def test_a_rendered_page_claims_no_more_than_was_seen_and_links_to_hidden_pages(tab, tmp_path):
+    home, hidden = f"{SITE}/", f"{SITE}/%D1%87%D0%B0%D0%B9.html"
+    result = build(tmp_path, {"index.html": article("home"), "чай.html": article("samovars")})
+    report = result.as_report()
+    report.pages = [page.as_row() for page in result.pages]
+    report.rendered = [model.Rendering(url=home, why="start page", links=[hidden], withheld=["x"])]
+    write_report(report, "html", tmp_path / "rendered.html")
+    tab.goto((tmp_path / "rendered.html").as_uri())
+    expect(tab.locator("#rendered")).to_contain_text("1 link. 1 request withheld")
+    tab.locator("#rendered a").click()
+    expect(tab.locator("#detail")).to_contain_text("CCBot misses little or no text.")
+    tab.locator("#detail").get_by_role("link", name="/чай.html").click()
+    expect(tab.locator("#page-fate")).to_contain_text("Unreached")

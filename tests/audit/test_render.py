@@ -21,6 +21,7 @@ from ccbot_py.audit.check.run import run_check
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.render import program
 from ccbot_py.audit.render.choice import choose_pages
+from ccbot_py.audit.render.gateway import Allowance
 from ccbot_py.errors import UsageError
 from ccbot_py.page.signals.content import Content
 from ccbot_py.page.signals.model import Signals
@@ -62,6 +63,7 @@ PAGES = {
     "shadow.html": page("shadow", SHADOW),
     "clock.html": page("clock", BANNER + "setInterval(() => more.textContent = Date(), 50)"),
     "unseen.html": page("unseen", "more.hidden = true;" + adds("secret")),
+    "veiled.html": page("veiled", "more.style.visibility = 'hidden';" + adds("dialog")),
     "outside.html": page("outside", loads("https://api.example/notes?key=1")),
 }
 
@@ -117,6 +119,33 @@ def test_only_a_browser_calls_its_findings_fixed(tmp_path):
     after = check(dist, data, recheck=True, render=True)
     assert after.passed
     assert {"js-content", "js-links", "expected-missing"} <= {each.code for each in after.fixed}
+
+
+def test_a_page_that_names_no_charset_loses_no_text(tmp_path):
+    files = {"index.html": "<title>Tea</title><p>" + "Чай растёт на склонах гор. " * 20}
+    dist = folder(tmp_path / "dist", files)
+    result = check(dist, tmp_path / "data", render=True, browser=needs.browser())
+    assert (rendering(result, "/").words, found(result)) == (100, set())
+
+
+def test_an_expected_page_beyond_render_pages_is_unproven_until_it_is_shown(tmp_path):
+    pages = {name: page(name) for name in ("a.html", "b.html", "c.html")}
+    dist = folder(tmp_path / "dist", pages | {"index.html": page("home", "", *pages)})
+    options = {"browser": needs.browser(), "expect": ["/a.html", "/b.html"], "render_pages": 2}
+    result = check(dist, tmp_path / "data", render=True, **options)
+    assert (result.verdict, found(result)) == ("incomplete", {("unproven", "warning", "/b.html")})
+    assert "render_pages=3" in only(result, "unproven").fix
+    assert check(dist, tmp_path / "data", recheck=True).verdict == "incomplete"
+    assert check(dist, tmp_path / "data", recheck=True, render=True).passed
+
+
+def test_an_expected_page_whose_requests_ran_out_is_unproven(tmp_path, monkeypatch):
+    monkeypatch.setattr("ccbot_py.audit.render.visit.Allowance", lambda: Allowance(reads=0))
+    files = {"index.html": page("home", loads("/notes.txt")), "notes.txt": essay("oolong")}
+    dist, data = folder(tmp_path / "dist", files), tmp_path / "data"
+    result = check(dist, data, render=True, browser=needs.browser(), expect=["/"])
+    assert (result.verdict, found(result)) == ("incomplete", {("unproven", "warning", "/")})
+    assert check(dist, data, recheck=True).verdict == "incomplete"
 
 
 def test_a_page_that_hangs_or_leaves_costs_only_itself(tmp_path, monkeypatch):

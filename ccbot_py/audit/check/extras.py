@@ -72,9 +72,9 @@ class Extras:
         standing = [each for each in standing if each not in linked] + unknown
         return standing, [each for each in fixed if each not in unknown] + linked
 
-    def notes(self, evidence: Evidence) -> Iterator[str]:
+    def notes(self) -> Iterator[str]:
         if self._rendered:
-            yield from render_notes(evidence, self._rendered)
+            yield from render_notes(self._rendered)
         if self._training:
             yield from training_notes(self._training)
 

@@ -20,7 +20,7 @@ from ccbot_py.audit.evidence import stored
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.findings import notes
 from ccbot_py.audit.findings.baseline import Baseline, Ignores, baseline_text, claim_baseline
-from ccbot_py.audit.findings.codes import CODES, finding
+from ccbot_py.audit.findings.codes import CODES, finding, for_agent
 from ccbot_py.audit.findings.findings import Finding, with_causes, worst_first
 from ccbot_py.audit.findings.verdict import CheckResult, decide
 from ccbot_py.audit.reports.files import claim, replace_file, write_report
@@ -157,7 +157,8 @@ class _Check:
 
     def _sifted(self, findings: list[Finding]) -> list[Finding]:
         kept = (found for found in findings if not self._ignores.cover(found))
-        return worst_first(map(self._baseline.mark, kept))
+        named = (for_agent(found, self._evidence.agent) for found in kept)
+        return worst_first(map(self._baseline.mark, named))
 
     def _conclude(self, stages: Stages, crawl: CrawlResult | None) -> CheckResult:
         evidence, recheck, folder = self._evidence, self._recheck, stages.plan.directory
@@ -197,7 +198,7 @@ class _Check:
 
         findings = with_causes(self._sifted(found))
         verdict, headline = decide(evidence, ledger, findings, cut_short, bool(recheck))
-        said = [cut_short, *(crawl.warnings if crawl else ()), *self.extras.notes(evidence)]
+        said = [cut_short, *(crawl.warnings if crawl else ()), *self.extras.notes()]
         if ignored := len(found) - len(findings):
             said.append(f"Ignored findings: {ignored:,}.")
         if self._baseline.lacks_pages:
@@ -251,6 +252,7 @@ class _Check:
     def _write(self, result: CheckResult, found: list[Finding]) -> None:
         report, record = result.as_report(), self._saved
         report.pages = [page.as_row() for page in result.pages]
+        report.agent = self._evidence.agent
         report.texts = self._evidence.texts.by_url
         report.inlinks = read_inlinks(Path(result.directory), report.pages)
         report.sitemaps, report.recheck = self._evidence.in_sitemap, record.recheck

@@ -3,7 +3,9 @@
 An error loses pages that the owner evidently wants crawled. docs/findings.md explains each case.
 """
 
-from ccbot_py.audit.findings.findings import Code, FindingTable
+from msgspec import structs
+
+from ccbot_py.audit.findings.findings import Code, Finding, FindingTable
 
 CODES = FindingTable(
     {
@@ -252,3 +254,10 @@ CODES = FindingTable(
 )
 
 finding = CODES.finding
+
+
+def for_agent(found: Finding, agent: str) -> Finding:
+    """Under --agent, a Disallow line for CCBot would not mend the finding."""
+    if agent == "CCBot" or found.code not in ("forbidden-archived", "paywall-leak"):
+        return found
+    return structs.replace(found, fix=found.fix.replace("for CCBot", f"for {agent}"))

@@ -44,6 +44,11 @@ def ccbot_seconds(evidence: Evidence) -> float:
 
 
 def closing_notes(evidence: Evidence, router: Router, recheck: bool) -> Iterator[str]:
+    if evidence.agent != "CCBot":
+        yield (
+            f"This check ran as {evidence.agent}. It crawled by CCBot's rules, but robots.txt and "
+            "the server may treat CCBot differently."
+        )
     yield from router.host_notes()
     if evidence.settings.min_words > 1 and not evidence.expectations.expect:
         yield "--min-words applies to the pages that --expect names, and it names none."

@@ -20,6 +20,7 @@ MANY_WORDS = 100
 
 def compare_text(saved: Exchange, view: View, why: str) -> Rendering:
     rendering = Rendering(url=saved.url, why=why, failure=view.failure, withheld=view.withheld)
+    rendering.cut_short = view.cut_short
     if view.failure:
         return rendering
     headers = [("Content-Type", "text/html; charset=utf-8")]

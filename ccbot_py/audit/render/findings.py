@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.render.run import Rendered
@@ -13,6 +14,8 @@ from ccbot_py.wording import count, shorten
 
 MOST = 0.5  # of a page's words
 _NOT_SHOWN = "The browser could not show the page, so what it needs JavaScript for is unknown."
+_LEFT_OUT = "--expect names it, but it was not rendered, so its text may need JavaScript."
+_CUT_SHORT = "--expect names it, but a budget ran out before the browser had its scripts and data."
 
 
 def with_rendered(found: list[Finding], evidence: Evidence, rendered: Rendered) -> list[Finding]:
@@ -26,6 +29,10 @@ def with_rendered(found: list[Finding], evidence: Evidence, rendered: Rendered) 
     codes = {(each.code, each.url) for each in found}
     for page in rendered.pages:
         found += _of_page(evidence, page, codes, rendered)
+    # Expected pages are rendered first, so this many would take in all of them.
+    expected = [url for url in rendered.left_out if _expecting(evidence, url)]
+    fix = f"Add --set render_pages={len(rendered.pages) + len(expected)}, or narrow --expect."
+    found += [finding("unproven", url, _LEFT_OUT, fix=fix) for url in expected]
     for url, sources in rendered.hidden.items():
         message = "Only links that a script makes lead to it, so CCBot never learns of it."
         said = f"linked from {sources[0]}"
@@ -33,16 +40,24 @@ def with_rendered(found: list[Finding], evidence: Evidence, rendered: Rendered) 
     return found
 
 
+def _expecting(evidence: Evidence, url: str) -> Glob | None:
+    """The pattern that names this page, or a URL that redirects to it."""
+    return next(filter(None, map(evidence.expectations.expecting, evidence.way_back(url))), None)
+
+
 def _of_page(
     evidence: Evidence, page: Rendering, codes: set[tuple[str, str]], rendered: Rendered
 ) -> Iterator[Finding]:
     url = page.url
-    glob = next(filter(None, map(evidence.expectations.expecting, evidence.way_back(url))), None)
+    glob = _expecting(evidence, url)
     if page.failure:
         is_needed = glob or all(each.failure for each in rendered.pages)
         code = "unproven" if is_needed else "unchecked"
         yield finding(code, url, _NOT_SHOWN, page.failure, fix="Open it in your own browser.")
-    if page.withheld:
+    if glob and page.cut_short:
+        fix = "Raise --time-limit if it has passed, or check fewer pages at a time."
+        yield finding("unproven", url, _CUT_SHORT, "; ".join(page.withheld), fix=fix)
+    elif page.withheld:
         message = "The browser was refused requests that may have held content."
         fix = "To let it reach another origin, add --set render_origins=ORIGIN."
         yield finding("unchecked", url, message, "; ".join(page.withheld), fix=fix)
@@ -65,20 +80,19 @@ def _of_page(
 
 def was_not_retried(found: Finding, rendered: Rendered | None) -> bool:
     """Whether a recheck would need a browser to call this finding fixed, and has had none."""
-    needs_browser = found.code == "js-content" or found.message == _NOT_SHOWN
+    is_unseen = found.message in (_NOT_SHOWN, _LEFT_OUT, _CUT_SHORT)
+    needs_browser = found.code == "js-content" or is_unseen
     if found.code == "expected-missing":
         needs_browser = found.message.endswith("most of its text is not archived.")
     shown = [page.url for page in rendered.pages if not page.failure] if rendered else []
     return needs_browser and found.url not in shown
 
 
-def render_notes(evidence: Evidence, rendered: Rendered) -> list[str]:
+def render_notes(rendered: Rendered) -> list[str]:
     shown = sum(not page.failure for page in rendered.pages)
     total = len(rendered.pages) + len(rendered.left_out)
     note = f"A browser showed {shown:,} of {count(total, 'page')}."
     if rendered.left_out:
-        if expected := sum(bool(evidence.expectations.expecting(u)) for u in rendered.left_out):
-            note += f" Of those left out, --expect names {expected:,}."
         note += " For more, add --set render_pages=N."
     if not rendered.has_all_links:
         note += " Script-made links were not judged, since the crawl did not finish."

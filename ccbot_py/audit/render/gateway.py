@@ -29,6 +29,10 @@ class Withheld(Exception):
     """A request that got no answer. The message says why."""
 
 
+class OverBudget(Withheld):
+    """A request that would have been sent, had the check not run out of time or requests."""
+
+
 @dataclass
 class Allowance:
     """Of one page, whose scripts may ask for new URLs without end."""
@@ -128,14 +132,14 @@ class Gateway:
     def _spend(self, url: str, allowance: Allowance) -> None:
         if self._is_live(url):
             if time.monotonic() >= self._evidence.deadline:
-                raise Withheld("past --time-limit")
+                raise OverBudget("past --time-limit")
             if allowance.requests <= 0 or self._requests >= MAX_REQUESTS:
-                raise Withheld("too many requests")
+                raise OverBudget("too many requests")
             allowance.requests -= 1
             self._requests += 1
         else:
             if allowance.reads <= 0:
-                raise Withheld("too many requests")
+                raise OverBudget("too many requests")
             allowance.reads -= 1
 
     async def _once(self, url: str, accept: str) -> Exchange:
@@ -146,7 +150,7 @@ class Gateway:
 
     async def _send(self, url: str, accept: str) -> Exchange:
         if self._bytes > MAX_KEPT_BYTES:
-            raise Withheld("too much has been fetched")
+            raise OverBudget("too much has been fetched")
         is_covered = self._is_covered(url)
         router = self._setup.router if is_covered else self._outside
         agent = self._setup.identity.user_agent(kind := router.route(url).kind)

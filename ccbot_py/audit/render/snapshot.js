@@ -17,21 +17,23 @@
     return slotted.length ? slotted : (element.shadowRoot ?? element).childNodes;
   };
 
-  const visit = (node, shown) => {
-    if (node.nodeType === Node.TEXT_NODE && shown) html.push(escaped(node.data));
+  // Unlike `display: none`, `visibility: hidden` can be undone by a child.
+  const visit = (node, shown, veiled = false) => {
+    if (node.nodeType === Node.TEXT_NODE && shown && !veiled) html.push(escaped(node.data));
     if (node.nodeType !== Node.ELEMENT_NODE || NOT_TEXT.has(node.localName)) return;
     const tag = node.localName;
     if ((tag === "a" || tag === "area") && node.hasAttribute("href")) links.add(node.href);
     if (shown) {
       const style = getComputedStyle(node);
       shown = style.display !== "none" && !isConsentBanner(node, style);
+      veiled = style.visibility !== "visible";
     }
     if (shown) {
       const names = ["id", "class", "role", "href"].filter((name) => node.hasAttribute(name));
       const pairs = names.map((name) => ` ${name}="${escaped(node.getAttribute(name))}"`);
       html.push(`<${tag}${pairs.join("")}>`);
     }
-    for (const child of childrenOf(node)) visit(child, shown);
+    for (const child of childrenOf(node)) visit(child, shown, veiled);
     if (shown && tag !== "br") html.push(`</${tag}>`);
   };
 

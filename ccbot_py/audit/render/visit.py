@@ -8,9 +8,10 @@ from importlib.resources import files
 import msgspec
 from playwright.async_api import Error, Page, Request, Route
 
-from ccbot_py.audit.render.gateway import Allowance, Gateway, Withheld
+from ccbot_py.audit.render.gateway import Allowance, Gateway, OverBudget, Withheld
 from ccbot_py.audit.render.view import View
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.charset import charset_name, decode_body
 from ccbot_py.urls.normalize import normalize
 from ccbot_py.wording import shorten
 
@@ -41,7 +42,7 @@ class Visit:
         self._saved, self._gateway = saved, gateway
         self._allowance = Allowance()
         self._withheld: dict[str, None] = {}
-        self._has_opened = False
+        self._has_opened = self._is_cut_short = False
         self._asked = self._waiting = 0  # requests
         self._seconds = 0.0
 
@@ -65,7 +66,7 @@ class Visit:
             seen = msgspec.convert(snapshot, View)
         except msgspec.ValidationError:
             return View(failure="its scripts keep it from being read")
-        return View(seen.html, seen.links, list(self._withheld))
+        return View(seen.html, seen.links, list(self._withheld), self._is_cut_short)
 
     async def _settle(self, page: Page) -> None:
         before, asked, restless = None, -1, 0
@@ -91,7 +92,7 @@ class Visit:
             await route.fulfill(status=204)  # the page stays, and frames stay empty
         else:
             self._has_opened = True
-            await _fulfill(route, self._saved)
+            await _fulfill(route, _with_charset(self._saved))
 
     async def _answer_script(self, route: Route, request: Request) -> None:
         if any(name in request.headers for name in _PREFETCH_HEADERS):
@@ -101,6 +102,7 @@ class Visit:
         except Withheld as why:
             if request.resource_type in _MAY_HOLD_CONTENT:
                 self.withhold(request.url, str(why))
+                self._is_cut_short |= isinstance(why, OverBudget)
             return await route.abort()
         is_missing = exchange.status >= 400 or exchange.truncated
         if is_missing and request.resource_type in _MAY_HOLD_CONTENT:
@@ -127,6 +129,16 @@ class Visit:
     def withhold(self, url: str, why: str) -> None:
         if len(self._withheld) < MAX_WITHHELD:
             self._withheld[f"{shorten(url.partition('?')[0])} ({why})"] = None
+
+
+def _with_charset(saved: Exchange) -> Exchange:
+    """Left to guess, the browser may read other text from the same bytes than the crawl did."""
+    content_type = saved.header("content-type") or "text/html"
+    if "charset=" in content_type.lower():
+        return saved
+    declared = f"{content_type}; charset={charset_name(decode_body(saved)[0])}"
+    others = [(name, value) for name, value in saved.headers if name.lower() != "content-type"]
+    return msgspec.structs.replace(saved, headers=[("Content-Type", declared), *others])
 
 
 async def _fulfill(route: Route, exchange: Exchange) -> None:

@@ -69,6 +69,7 @@ class Embedded:
                     each.name: each.title
                     for each in (report.training.pipelines if report.training else ())
                 },
+                "agent": report.agent,
                 "recheck": report.recheck,
                 "chunkPages": CHUNK_PAGES,
             }

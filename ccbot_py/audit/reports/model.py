@@ -33,6 +33,7 @@ class Rendering(Struct, kw_only=True):
     passages: list[Passage] = []  # the visitor's text, without menus; empty if nothing is lost
     links: list[str] = []  # pages of the site that only a script-made link leads to
     withheld: list[str] = []  # refused requests that may have held content, each with why
+    cut_short: bool = False  # one of them was refused only because a budget had run out
 
 
 class Breach(Struct, gc=False):
@@ -83,6 +84,7 @@ class Report(Struct, kw_only=True):
     headline: str
     findings: list[Finding]
     table: FindingTable
+    agent: str = "CCBot"  # the name that a check crawled under
     fail_on: str = "error"
     fixed: list[Finding] = []
     notes: list[str] = []  # what the verdict does not say, and what to run next

@@ -43,7 +43,7 @@ _COMMON_CRAWL = (
     "built. CCBot is its crawler."
 )
 INTRODUCTIONS = {
-    "check": f"{_COMMON_CRAWL} This check fetched the site as CCBot would.",
+    "check": f"{_COMMON_CRAWL} This check fetched the site by CCBot's rules.",
     "history": f"{_COMMON_CRAWL} This is what the archive holds of the site, crawl by crawl.",
     "logs": f"{_COMMON_CRAWL} This is what the server's log shows of its visits.",
 }

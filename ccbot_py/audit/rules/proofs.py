@@ -172,23 +172,27 @@ def _judge_rules(
                 yield finding("unproven", url, message)
         elif line and _is_exception(evidence, glob, origin):
             message = (
-                f"robots.txt lets CCBot into part of --forbid {glob.pattern}, in line "
+                f"robots.txt lets {evidence.agent} into part of --forbid {glob.pattern}, in line "
                 f"{line.number}: {shorten(line.text)}. Any link to a page there gets it archived."
             )
             yield finding("forbidden-archived", url, message, fix="Remove that Allow line.")
         elif any(_is_guarded(evidence, ledger, page.url) for page in matching):
-            message = f"robots.txt allows --forbid {glob.pattern}; only the server keeps CCBot out."
-            yield finding("unchecked", url, message, fix=_disallow(glob, origin))
+            message = (
+                f"robots.txt allows --forbid {glob.pattern}; "
+                f"only the server keeps {evidence.agent} out."
+            )
+            yield finding("unchecked", url, message, fix=_disallow(evidence, glob, origin))
         elif is_listed(url):
             message = f"Nothing here is open under --forbid {glob.pattern}, but robots.txt is."
-            fix = f"Check the pattern. For pages that come later: {_disallow(glob, origin)}"
+            later = _disallow(evidence, glob, origin)
+            fix = f"Check the pattern. For pages that come later: {later}"
             yield finding("unchecked", url, message, fix=fix)
         else:
             message = (
                 f"robots.txt allows URLs that --forbid {glob.pattern} matches, and a server cannot "
                 "be asked which of them exist."
             )
-            yield finding("unproven", url, message, fix=_disallow(glob, origin))
+            yield finding("unproven", url, message, fix=_disallow(evidence, glob, origin))
 
 
 def _judge_near_misses(
@@ -227,7 +231,7 @@ def _is_guarded(evidence: Evidence, ledger: Ledger, url: str) -> bool:
     return (status in REFUSAL_CODES and status != 429) or bool(target and is_sign_in(target))
 
 
-def _disallow(glob: Glob, origin: str) -> str:
+def _disallow(evidence: Evidence, glob: Glob, origin: str) -> str:
     path = parts.path_and_query(glob.on(origin))
     rule = path.rstrip("*") if path.endswith("*") else path + "$"
-    return f"Add `Disallow: {rule}` to CCBot's group in robots.txt."
+    return f"Add `Disallow: {rule}` to {evidence.agent}'s group in robots.txt."

@@ -127,4 +127,5 @@ def _crawl_delay(evidence: Evidence, url: str) -> Iterator[Finding]:
         yield finding("crawl-delay", url, message, case="risky")
     else:
         fix = "Nothing, if the server needs it. A shorter delay lets more pages into one crawl."
-        yield finding("crawl-delay", url, f"{said}, which CCBot obeys.", case="accepted", fix=fix)
+        message = f"{said}, which {evidence.agent} obeys."
+        yield finding("crawl-delay", url, message, case="accepted", fix=fix)

@@ -58,7 +58,7 @@ function textOf(page, { text, mediaType }) {
   }
   const shown = text ? textCard(text) : element("p.card.muted", instead);
   shown.id = "page-text";
-  return section("The text that CCBot keeps", "", shown);
+  return section(`The text that ${index.agent} keeps`, "", shown);
 }
 
 const textCard = (children) => element("div.card.text", children, { dir: "auto" });
@@ -68,15 +68,16 @@ const plainList = (items) => element("ul", items.map((item) => element("li", ite
 
 function renderingOf({ failure, words, lost_words: lost, passages, links, withheld }, text) {
   const share = `${Math.round((100 * lost) / words)}% of the text: ${number(lost)} of ${count(words, "word")}`;
-  let said = lost ? `CCBot misses ${share}.` : "CCBot misses no text.";
+  let said = lost ? `${index.agent} misses ${share}.` : `${index.agent} misses little or no text.`;
   if (failure) said = `The browser could not show the page: ${failure}`;
+  const scripted = pages.filter((page) => links.includes(page.url));
   return section("What only visitors get", "", [
     element("p", said),
     passages.length && element("div.beside", [
-      titled("The text that CCBot keeps", textCard(text || "None.")),
-      titled("A visitor's text, with what CCBot misses marked", textCard(markedLines(passages))),
+      titled(`The text that ${index.agent} keeps`, textCard(text || "None.")),
+      titled(`A visitor's text, with what ${index.agent} misses marked`, textCard(markedLines(passages))),
     ]),
-    links.length && titled("Links that only a script makes", plainList(links)),
+    links.length && titled("Links that only a script makes", linkList(scripted, "scripted")),
     withheld.length && titled("Requests that the check withheld", plainList(withheld)),
   ]);
 }
