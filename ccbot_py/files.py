@@ -16,6 +16,8 @@ from ccbot_py.errors import UsageError
 REPLACE_SECONDS = 10.0
 # C0 and C1 controls can drive a terminal; the others reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Spreadsheets in many countries split on ";", so a cell may start after one too.
+_FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 @contextmanager
@@ -62,3 +64,8 @@ def move_into_place(draft: Path, path: Path) -> None:
 def printable(text: str) -> str:
     """One line of `text` that is safe on a terminal: control characters become escapes."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def csv_cell(value: object) -> str:
+    """Text that no spreadsheet takes for a formula."""
+    return _FORMULA.sub(r"\1'", printable("" if value is None else str(value)))

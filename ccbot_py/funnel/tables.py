@@ -2,17 +2,13 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Sequence
 
-from ccbot_py.files import printable
 from ccbot_py.funnel import series
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.rank.publish import crawl_monday
 
 Row = Sequence[object]
-
-_FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def csv_files(funnels: Sequence[Funnel]) -> dict[str, str]:
@@ -47,11 +43,6 @@ def csv_text(rows: Iterable[Row]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
-
-
-def csv_cell(value: object) -> str:
-    """Text that no spreadsheet takes for a formula."""
-    return _FORMULA.sub(r"\1'", printable("" if value is None else str(value)))
 
 
 def _wide(

@@ -6,12 +6,10 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ccbot_py.audit.reports.model import Report, fails
-from ccbot_py.files import printable
+from ccbot_py.files import csv_cell, printable
 from ccbot_py.wording import count
 
 CSV_COLUMNS = ("severity", "code", "url", "message", "evidence", "fix", "vendor", "known")
-# Spreadsheets in many countries split on ";", so a cell may start after one too.
-_FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def csv_report(report: Report) -> str:
@@ -23,11 +21,6 @@ def csv_report(report: Report) -> str:
         cells = [*(getattr(found, column) for column in CSV_COLUMNS), " ".join(found.linked_from)]
         writer.writerow(map(csv_cell, cells))
     return "\ufeff" + out.getvalue()
-
-
-def csv_cell(value: object) -> str:
-    """Text that no spreadsheet takes for a formula."""
-    return _FORMULA.sub(r"\1'", printable("" if value is None else str(value)))
 
 
 def junit_report(report: Report) -> str:
