@@ -28,16 +28,6 @@ TOOLS = {
     "ccbot crawl --only-warc": [*OURS, "--only-warc"],
     "ccbot crawl": OURS,
     "wget --warc-file": ["wget", *WGET, "--warc-file", "out", "--no-warc-keep-log"],
-    "wget --warc-file, gzip": [
-        "wget",
-        *WGET,
-        "--warc-file",
-        "out",
-        "--no-warc-keep-log",
-        "--compression",
-        "gzip",
-        "--no-check-certificate",
-    ],
     "wget2, no WARC": ["wget2", *WGET],
     "Scrapy spider": [sys.executable, Path(__file__).with_name("spider.py")],
 }
@@ -108,11 +98,13 @@ def _certificate(home):
     certificate = authority.issue_cert(*(f"127.0.0.{n + 1}" for n in range(16)))
     certificate.private_key_and_cert_chain_pem.write_to_path(home / "key.pem")
     os.environ["SSL_CERT_FILE"] = str(home / "ca.pem")
+    (home / "wgetrc").write_text(f"ca_certificate = {home}/ca.pem\n", encoding="utf-8")
+    os.environ["WGETRC"] = str(home / "wgetrc")
     return f"ssl_certificate {home}/key.pem; ssl_certificate_key {home}/key.pem;"
 
 
 def tls(home, runs):
-    """TLS, HTTP/2 and gzip, as most of the web is. wget has no HTTP/2."""
+    """TLS, HTTP/2 and gzip, as most of the web is. wget asks for neither of the last two."""
 
     def server(root, hosts):
         folder = home / f"{root.parent.name}-gzip"
@@ -122,7 +114,7 @@ def tls(home, runs):
         return folder, hosts, "ssl http2", keys + " gzip_static on;"
 
     keys = _certificate(home)
-    compare(home, runs, ["ccbot crawl --only-warc", "wget --warc-file, gzip"], server)
+    compare(home, runs, ["ccbot crawl --only-warc", "wget --warc-file"], server)
 
 
 def spider(home, runs):

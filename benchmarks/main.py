@@ -3,6 +3,7 @@ import os
 import platform
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 from benchmarks import checks, commands, crawls, export, large_rows, report, scale, training
 
@@ -27,4 +28,5 @@ def main():
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}")
     for name in arguments.groups or ["wget"]:
         with tempfile.TemporaryDirectory(prefix="ccbot-bench-") as home:
-            GROUPS[name](Path(home), arguments.runs)
+            with mock.patch.dict(os.environ):  # a group may set variables for its children
+                GROUPS[name](Path(home), arguments.runs)

@@ -12,8 +12,9 @@ from typing import Any
 from msgspec import structs
 
 from ccbot_py.errors import CcbotError, UsageError
+from ccbot_py.files import csv_cell
 from ccbot_py.funnel.stats import Table, write_files
-from ccbot_py.funnel.tables import Row, csv_cell, csv_text
+from ccbot_py.funnel.tables import Row, csv_text
 from ccbot_py.simulation.api import plan_trials
 from ccbot_py.simulation.folder import cleared
 from ccbot_py.simulation.report import formatted

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+from ccbot_py.files import csv_cell
 from ccbot_py.funnel.stats import Table, reason_table, status_table, write_files, write_page
-from ccbot_py.funnel.tables import Row, csv_cell, csv_files, csv_text
+from ccbot_py.funnel.tables import Row, csv_files, csv_text
 from ccbot_py.simulation import glossary
 from ccbot_py.simulation.ranking import TOP
 from ccbot_py.simulation.replay.page import write_replay
