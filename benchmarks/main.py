@@ -27,6 +27,9 @@ def main():
         parser.error(f"no such group: {', '.join(unknown)}")
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}")
     for name in arguments.groups or ["wget"]:
-        with tempfile.TemporaryDirectory(prefix="ccbot-bench-") as home:
-            with mock.patch.dict(os.environ):  # a group may set variables for its children
-                GROUPS[name](Path(home), arguments.runs)
+        # A group may set variables for its children.
+        with (
+            tempfile.TemporaryDirectory(prefix="ccbot-bench-") as home,
+            mock.patch.dict(os.environ),
+        ):
+            GROUPS[name](Path(home), arguments.runs)

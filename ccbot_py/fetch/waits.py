@@ -27,7 +27,6 @@ class _Line(Wait, frozen=True, kw_only=True):
 class LogName(Struct):
     path: Path
     run: str
-    hosts: set[str]  # those that earlier logs name, whose lines must be overruled
     same_clock: bool = True  # False on a cluster, where machines may disagree about the time
 
 
@@ -44,15 +43,14 @@ class WaitLog:
     def note(self, waits: list[Wait]) -> None:
         name = self._name
         for wait in waits:
-            if wait.seconds or wait.errors or wait.host in self._lines or wait.host in name.hosts:
-                is_dated = name.same_clock and wait.since is not None
-                since = (wait.since or 0) + self._to_wall if is_dated else None
-                line = _Line(*structs.astuple(structs.replace(wait, since=since)), run=name.run)
-                self._lines[wait.host] = line
-                self._file.write(b"\n" + msgspec.json.encode(line))  # ends a line that a crash cut
-                self._written += 1
-                if not name.same_clock and wait.seconds > wait.pace:
-                    os.fsync(self._file.fileno())  # or it could be lost with this machine
+            is_dated = name.same_clock and wait.since is not None
+            since = (wait.since or 0) + self._to_wall if is_dated else None
+            line = _Line(*structs.astuple(structs.replace(wait, since=since)), run=name.run)
+            self._lines[wait.host] = line
+            self._file.write(b"\n" + msgspec.json.encode(line))  # also ends a line that a crash cut
+            self._written += 1
+            if not name.same_clock and wait.seconds > wait.pace:
+                os.fsync(self._file.fileno())  # or it could be lost with this machine
         if self._written > 10_000 + 4 * len(self._lines):
             self.close()  # Windows cannot replace a file that is open
             _write(name.path, self._lines)

@@ -36,6 +36,7 @@ class Host:
     errors: int = 0
     served: bool = False  # whether it has answered a page request well
     abandoned: bool = False
+    is_noted: bool = False  # whether a wait has been recorded for it, which a new one must replace
     busy: bool = False
     in_line: bool = False
 
@@ -94,11 +95,14 @@ class Politeness:
             if (wait := self._earlier.get(name)) and wait.since is not None:
                 host.last_end, host.at_least, host.slowed = wait.since, wait.seconds, wait.slowed
                 host.errors, host.abandoned, host.served = wait.errors, wait.abandoned, wait.served
+                host.is_noted = True
                 host.pace = max(delay, wait.pace)  # until robots.txt has been read again
         return self.hosts[name]
 
     def changed_waits(self) -> list[Wait]:
         """Of the hosts that something has happened to since the last call."""
+        if not self._changed:
+            return []
         hosts, self._changed = self._changed, {}
         return [
             Wait(
@@ -148,7 +152,7 @@ class Politeness:
 
     def start(self, host: Host) -> None:
         host.busy = True
-        self._changed[host.name] = host
+        self._note(host)
 
     def answered(
         self, host: Host, answer: Exchange | FetchError | None, is_page: bool, now: float
@@ -156,7 +160,7 @@ class Politeness:
         """`answer` is None if the request was never sent; the host is then owed what it was."""
         if answer is None:
             host.busy = False
-            self._changed[host.name] = host
+            self._note(host)
             return
         error, asked, refused = statuses.is_hosts_error(answer, is_page, self.settings), 0.0, False
         if isinstance(answer, Exchange) and answer.status >= 400:
@@ -179,7 +183,7 @@ class Politeness:
         if error or retry_after:
             too_long = host.wait > max(settings.max_wait, host.pace)
             host.abandoned = too_long or host.errors >= settings.max_errors
-        self._changed[host.name] = host
+        self._note(host)
 
     def _adapt_pace(self, host: Host, error: bool, refused: bool) -> None:
         """Slow down at once and speed up gradually, as TCP does, to stay under a rate limit."""
@@ -202,6 +206,12 @@ class Politeness:
         pace = max(host.delay, *host.crawl_delays.values())
         if pace != host.pace:
             host.pace = pace
+            self._note(host)
+
+    def _note(self, host: Host) -> None:
+        """A host that has never been owed a wait needs no record."""
+        host.is_noted = host.is_noted or bool(host.wait or host.errors)
+        if host.is_noted:
             self._changed[host.name] = host
 
     def _turn(self, host: Host) -> float:

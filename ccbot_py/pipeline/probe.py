@@ -80,7 +80,7 @@ class Prober:
         if not self._opened:
             settings, now = self._setup.settings, self._clock.now()
             waits = gather_waits(self._state, self._run_name, now, settings.max_wait)
-            log = WaitLog(LogName(task_log(self._state, 0), self._run_name, set(waits)), now)
+            log = WaitLog(LogName(task_log(self._state, 0), self._run_name), now)
             self._opened = Politeness(settings, self._setup.identity.delay, earlier=waits), log
         return self._opened
 

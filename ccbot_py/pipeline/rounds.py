@@ -224,7 +224,7 @@ class Rounds:
                 owns=groups.owner_test(group),
                 handover=handover,
             )
-            log = LogName(task_log(home, group), wait_log_name(run), set(handover.waits))
+            log = LogName(task_log(home, group), wait_log_name(run))
             tasks.append(
                 FetchTask(
                     self._setup,
