@@ -65,6 +65,7 @@ class Response:
     def exchange(self, request: Request, request_head: bytes, **fields: Any) -> Exchange:
         head = self._head
         body, truncated = self.body()
+        self._body.pieces.clear()  # an idle connection keeps its last response
         fields.setdefault("http_version", head.version)
         return Exchange(
             request.url,

@@ -4,11 +4,13 @@ import socket
 import subprocess
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
 from ccbot_py.errors import RunError, UsageError
+from ccbot_py.exchange import Request
 from ccbot_py.transport.network import connection
 from ccbot_py.transport.network.tls import client_context, iana_name
 from tests.support import needs
@@ -411,3 +413,19 @@ def test_a_failure_to_connect_is_told_in_the_systems_words(error, said):
 
     [got] = fetch_all(local_router(connector=connector), "http://localhost/")
     assert got.reason == "connect" and got.detail.startswith(said)
+
+
+def test_an_idle_connection_does_not_hold_on_to_its_last_body():
+    async def held_afterwards(url):
+        router = local_router()
+        tracemalloc.start()
+        try:
+            size = len((await router.fetch(Request(url, "CCBot"))).body)
+            return size, tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+            await router.close()
+
+    with serve(then(reply(b"x" * 4_000_000), OK)) as server:
+        size, held = asyncio.run(held_afterwards(f"http://127.0.0.1:{server.port}/"))
+    assert (size, held < 1_000_000) == (4_000_000, True)
