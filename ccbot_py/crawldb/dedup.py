@@ -21,17 +21,18 @@ def dedup(store: Store, now: float) -> dict[str, int]:
     renewed = renew_links(store, now)
     duplicate, orphan = int(State.db_duplicate), int(State.db_orphan)
     crawldb, partitions = store.crawldb(), store.manifest.partitions
+    shares = min(store.width, partitions)
 
     def find(share: int) -> Path:
         """Copies can be in any partition, so the work is shared by what they have in common."""
-        ours = f"hash({{}}) % {store.width} = {share}"
+        ours = f"hash({{}}) % {shares} = {share}"
         path, _ = store.write_scratch(f"""
             SELECT url, shard, {duplicate} AS state FROM ({_copies(crawldb, ours)})
             UNION ALL SELECT url, shard, {duplicate} FROM ({_needless_redirects(crawldb, ours)})
             UNION ALL SELECT url, shard, {orphan} FROM ({_orphans(crawldb, ours, now)})""")
         return path
 
-    found = parquet(store.map(find, list(range(store.width))))
+    found = parquet(store.map(find, list(range(shares))))
     marked = (
         f"(SELECT url, shard % {partitions} AS part, max(state) AS state FROM {found} GROUP BY ALL)"
     )

@@ -100,9 +100,9 @@ class ClusterExecutor(Executor):
         except TimeoutError:
             raise RunError(f"the Dask scheduler at {self.plan.cluster} has no workers") from None
         (token := self.directory.scratch_path()).touch()
-        for worker in self.workers():
-            check = partial(_check_worker, token, cloudpickle.dumps(setup))
-            self._result(self._submit(check, worker), worker)
+        check = partial(_check_worker, token, cloudpickle.dumps(setup))
+        for worker, future in [(each, self._submit(check, each)) for each in self.workers()]:
+            self._result(future, worker)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         if len(items := list(items)) < 2:
