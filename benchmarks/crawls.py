@@ -108,7 +108,10 @@ def tls(home, runs):
 
     def server(root, hosts):
         folder = home / f"{root.parent.name}-gzip"
-        shutil.copytree(root, folder, ignore_dangling_symlinks=True)
+        # A page that exists only gzipped would be served to us and not to wget.
+        shutil.copytree(
+            root, folder, ignore=shutil.ignore_patterns("*.html.gz"), ignore_dangling_symlinks=True
+        )
         for path in list(folder.rglob("*.html")):
             path.with_suffix(".html.gz").write_bytes(gzip.compress(path.read_bytes()))
         return folder, hosts, "ssl http2", keys + " gzip_static on;"
