@@ -27,7 +27,9 @@ def launched():
             program = needs.program("firefox")
             browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
         else:
-            program, flags = needs.program("chromium"), ["--disable-background-networking"]
+            program = needs.program("chromium")
+            # A key's animated scroll would still run when a test takes its next step.
+            flags = ["--disable-background-networking", "--disable-smooth-scrolling"]
             browser = playwright.chromium.launch(executable_path=program, args=flags)
         yield browser
         browser.close()
