@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from hypothesis import settings
 
 # The same examples on every machine, and no judging by the clock.
@@ -9,3 +10,11 @@ settings.load_profile("repeatable")
 # A developer's own settings must not reach the crawls under test.
 for name in [name for name in os.environ if name.startswith("CCBOT_")]:
     del os.environ[name]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tests.support.browser import launched  # only the tests of pages need Playwright
+
+    with launched() as running:
+        yield running

@@ -16,7 +16,6 @@ from tests.support.browser import (
     PHONE,
     chromium_only,
     fits,
-    launched,
     open_tab,
     serious_violations,
 )
@@ -75,12 +74,6 @@ def checked(tmp_path_factory):
         "csv": home / "found.csv",
     }
     return home, build(home, files_of_the_site(), **options)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as running:
-        yield running
 
 
 @pytest.fixture

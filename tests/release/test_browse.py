@@ -13,7 +13,6 @@ from tests.support.browser import (
     PHONE,
     chromium_only,
     fits,
-    launched,
     open_tab,
     serious_violations,
 )
@@ -79,12 +78,6 @@ def root(tmp_path_factory, other_server):
 @pytest.fixture(scope="module")
 def site(root):
     with serving(root) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as running:
         yield running
 
 

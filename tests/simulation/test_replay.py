@@ -10,7 +10,7 @@ import pytest
 from ccbot_py import simulate
 from ccbot_py.simulation import months
 from ccbot_py.simulation.servers import Servers
-from tests.support.browser import PHONE, fits, launched, open_tab, serious_violations
+from tests.support.browser import PHONE, fits, open_tab, serious_violations
 
 # Press Step to the end, noting what the page shows each time.
 STEP_THROUGH = """() => {
@@ -39,12 +39,6 @@ def crawl(tmp_path_factory):
         changes = {"web.retry_after": 0.5, "kinds.rate_limited": 0.3, "web.brief_refusals": 0.5}
         run = simulate("classroom", months=2, changes=changes, dir=tmp_path_factory.mktemp("run"))
     return run, servers
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as running:
-        yield running
 
 
 @pytest.fixture
