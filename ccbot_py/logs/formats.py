@@ -11,14 +11,18 @@ import msgspec
 Fields = tuple[str, ...]
 
 _QUOTED = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
-_COMBINED = (
+_CLIENT = (
     r"(?:([^ ,]++) (?!-))?((?:[^ ,]++, ?)*+[^ ]++) "  # [host] address, or a list of addresses
-    r"[^ ]++ [^\[]++\[([^\]]++)\] "  # ident user [time]
-    r'"({0})" (\d\d\d) [^ ]++ "{0}" "({0})"(.*)'  # request, status, size, referrer, agent, more
+    r"[^ ]++ [^\[]++"  # ident user
 )
+# [time] request, status, size, referrer, agent, more
+_REQUEST = r'\[([^\]]++)\] "({0})" (\d\d\d) [^ ]++ "{0}" "({0})"(.*)'
 # Most lines hold no backslash, and the pattern that expects none is twice as fast.
-_plain_combined = re.compile(_COMBINED.format('[^"]*+'), re.ASCII).match
-_escaped_combined = re.compile(_COMBINED.format(_QUOTED), re.ASCII).match
+_PLAIN_REQUEST = _REQUEST.format('[^"]*+')
+_plain_combined = re.compile(_CLIENT + _PLAIN_REQUEST, re.ASCII).match
+_escaped_combined = re.compile(_CLIENT + _REQUEST.format(_QUOTED), re.ASCII).match
+# No prefix, no host, one address and no user. Nearly all lines are so, and need no other look.
+_usual_combined = re.compile(r"()([\d.:a-f]++) - - " + _PLAIN_REQUEST, re.ASCII).match
 
 _ISO_TIME = r"\d{4}-\d\d-\d\dT\S++"
 # AWS: [type] time balancer client:port target, three durations, status, the target's status,
@@ -70,11 +74,12 @@ class LineSplitter:
 
     def split(self, line: str) -> Fields | None:
         """The fields of a line that has no space around it; None if it is in no known format."""
+        if "\\" not in line and (match := _usual_combined(line)):
+            return match.groups()
         if prefix := _file_prefix(line):
             line = line[prefix.end() :]
-        if line.startswith(" - - [", line.find(" ")):  # the usual case, so it is tried first
-            return _split_combined(line)
-        if self._columns and len(values := line.split()) == len(self._columns):
+        may_be_w3c = self._columns and '] "' not in line  # that ends the time of a combined line
+        if may_be_w3c and len(values := line.split()) == len(self._columns):
             return _by_name(dict(zip(self._columns, values, strict=True)))
         if match := _load_balancer(line):
             return (*match.group("host", "address", "time", "target", "status", "agent"), "")

@@ -63,7 +63,8 @@ class LogReader:
     def _read_file(self, name: str) -> None:
         batch: list[tuple[int, str, Fields]] = []
         splitter = LineSplitter()
-        number = blank = requests = with_agent = 0
+        number = blank = 0
+        has_requests = has_agents = False
         for number, line in enumerate(read_lines(name), 1):
             line = line.strip()
             if not line or line[0] == "#":
@@ -73,9 +74,8 @@ class LogReader:
                 self._cannot_read(name, number, line)
             else:
                 agent = fields[5].lower()
-                requests += 1
-                if agent not in ("", "-"):
-                    with_agent += 1
+                if not has_agents:
+                    has_requests, has_agents = True, agent not in ("", "-")
                 if number <= _SAMPLED_LINES:
                     self._agents.setdefault(fields[1], set()).add(agent[:200])
                 if "ccbot" not in agent:
@@ -89,9 +89,9 @@ class LogReader:
                     batch.clear()
         self._count(name, batch)
         self.lines += number - blank
-        if with_agent:
+        if has_agents:
             self.has_agents = True
-        elif requests:
+        elif has_requests:
             self.files_without_agents.append(name)
 
     def _count(self, name: str, batch: list[tuple[int, str, Fields]]) -> None:

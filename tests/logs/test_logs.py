@@ -305,3 +305,10 @@ def test_the_command_reads_what_nginx_wrote(tmp_path):
     text = ccbot("logs", "-", *options, "--report", report, input=piped).stdout
     assert "2 genuine, 1 impostor" in text and "\x1b" not in text
     assert "&lt;b&gt;" in report.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("before", ["", "shop.test "])
+def test_a_combined_line_after_a_w3c_log_is_not_taken_for_its_columns(read, before):
+    names = ["date", "time", "c-ip", "cs-uri-stem", "sc-status", "cs(User-Agent)"]
+    names += ["x"] * (len((before + PLAIN).split()) - len(names))
+    assert read(f"#Fields: {' '.join(names)}", before + PLAIN).requests["genuine"] == 1
