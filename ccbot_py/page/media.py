@@ -18,7 +18,8 @@ _BINARY_BYTES = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20
 _BINARY_SHARE = 0.05
 _PRINTABLE_SIGNATURES = (b"%PDF-", b"%!PS", b"{\\rtf", b"GIF8")
 _starts_as_html = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s++|<\?xml[^>]*+>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)[\s>]",
+    rb"(?:\xef\xbb\xbf)?(?:\s++|<\?xml[^>]*+>|<!--.*?-->)*+"
+    rb"<(?:!doctype\s+html|(?:\w++:)?html|head|body)[\s>]",
     re.IGNORECASE | re.DOTALL,
 ).match
 _starts_as_robots = re.compile(

@@ -18,10 +18,27 @@ _MARKUP = re.compile(
     )""",
     re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
+_XHTML_PREFIX = re.compile(rb"""xmlns:([\w.-]++)\s*+=\s*+["']http://www\.w3\.org/1999/xhtml["']""")
+_PREFIXED_TAG = re.compile(
+    rb"""(?P<opening></?) (?P<prefix>[\w.-]++) :
+       | <!\[CDATA\[ .*? (?:\]\]>|\Z)
+       | <!-- .*? (?:-->|\Z)""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def as_html(xhtml: bytes) -> bytes:
-    return _MARKUP.sub(_rewrite, xhtml)
+    return _MARKUP.sub(_rewrite, _without_prefixes(xhtml))
+
+
+def _without_prefixes(xhtml: bytes) -> bytes:
+    """`<h:a>` is `<a>`, if the page says that `h` stands for XHTML."""
+    prefixes = set(_XHTML_PREFIX.findall(xhtml))
+    if not prefixes:
+        return xhtml
+    return _PREFIXED_TAG.sub(
+        lambda tag: tag["opening"] if tag["prefix"] in prefixes else tag[0], xhtml
+    )
 
 
 def _rewrite(match: re.Match[bytes]) -> bytes:

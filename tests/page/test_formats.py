@@ -78,6 +78,19 @@ def test_xhtml_keeps_its_text_and_links(content_type, empty):
     assert "https://example.org/tea" in found.links
 
 
+@pytest.mark.parametrize("content_type", [XHTML, "application/xml"])
+def test_xhtml_may_give_its_namespace_a_prefix(content_type):
+    found = page(
+        "<h:html xmlns:h = 'http://www.w3.org/1999/xhtml' xmlns:o='urn:other'><h:head>"
+        '<h:title>Tea</h:title><h:script src="a.js"/><h:script>hidden()</h:script></h:head>'
+        '<h:body><h:p><h:a href="/tea">Green</h:a> <o:a href="/no">tea</o:a></h:p>'
+        "<!-- <![CDATA[ --><h:p><![CDATA[<h:a>]]></h:p></h:body></h:html>",
+        content_type,
+    )
+    assert (found.title, found.text) == ("Tea", "Tea\nGreen tea\n<h:a>\n")
+    assert [link for link in found.links if ".js" not in link] == ["https://example.org/tea"]
+
+
 def test_in_html_a_slash_closes_nothing():
     assert page('<p>Tea<script src="a.js"/>no text').text == "Tea\n"
 
