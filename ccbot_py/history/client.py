@@ -5,6 +5,8 @@ import urllib.request
 from collections.abc import Callable
 from http.client import HTTPException, HTTPResponse
 
+from ccbot_py.exchange import Exchange
+from ccbot_py.frontier.statuses import retry_after
 from ccbot_py.transport.network.tls import client_context
 from ccbot_py.urls import parts
 from ccbot_py.version import __version__
@@ -56,20 +58,22 @@ class Client:
         for retry in range(self._retries + 1):
             if wait > 0:
                 self._sleep(wait)
-            status, retry_after, body = self._send(url, byte_range)
+            answer = self._send(url, byte_range)
+            status = answer.status
             if status == 403:  # how the data server blocks an address
                 self.stopped = f"{host} answered 403, so no more was asked. {_BLOCK}"
                 raise LookupFailed(f"{host} answered 403")
             if status not in _BUSY:
-                return status, body
-            wait = max(max(pause, _SHORTEST_BACK_OFF) * 2 ** (retry + 1), retry_after)
+                return status, answer.body
+            back_off = max(pause, _SHORTEST_BACK_OFF) * 2 ** (retry + 1)
+            wait = max(back_off, retry_after(answer, time.time()))
             if retry == self._retries or wait > LONGEST_WAIT:
                 break
             self._notify(f"{host} answered {status}; waiting {wait:g} s")
         self.stopped = f"{host} keeps answering {status}, so no more was asked. {_BLOCK}"
         raise LookupFailed(f"{host} answered {status}")
 
-    def _send(self, url: str, byte_range: range | None) -> tuple[int, float, bytes]:
+    def _send(self, url: str, byte_range: range | None) -> Exchange:
         headers = {"User-Agent": _USER_AGENT}
         if byte_range:
             headers["Range"] = f"bytes={byte_range.start}-{byte_range.stop - 1}"
@@ -79,7 +83,6 @@ class Client:
             ) as reply:
                 # A server that ignores Range would send the whole gigabyte.
                 body = b"" if byte_range and reply.status != 206 else _read(reply)
-                retry_after = reply.headers.get("Retry-After", "")
         except (OSError, HTTPException) as error:
             failure = f"no answer from {parts.origin(url)}: {getattr(error, 'reason', error)}"
             self._silences += 1
@@ -89,7 +92,7 @@ class Client:
         finally:
             self._last_response = time.monotonic()
         self._silences = 0
-        return reply.status, float(retry_after) if retry_after.isdecimal() else 0.0, body
+        return Exchange(url, b"", reply.status, "", reply.getheaders(), body)
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:

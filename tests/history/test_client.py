@@ -1,3 +1,6 @@
+import time
+from email.utils import formatdate
+
 import pytest
 
 from ccbot_py.history import client as module
@@ -28,6 +31,13 @@ def test_back_off_doubles_and_obeys_retry_after():
     with replies(busy, busy, (429, {"Retry-After": "30"}, b""), (200, {}, b"ok")) as url:
         assert Client(sleep=waits.append).get(url) == (200, b"ok")
     assert waits == [0.2, 0.4, 30]
+
+
+def test_retry_after_may_be_a_date():
+    waits, later = [], formatdate(time.time() + 60, usegmt=True)
+    with replies((503, {"Retry-After": later}, b""), (200, {}, b"ok")) as url:
+        Client(sleep=waits.append).get(url)
+    assert waits == [pytest.approx(55, abs=5)]
 
 
 @pytest.mark.parametrize(("headers", "requests"), [({}, 5), ({"Retry-After": "86400"}, 1)])
