@@ -8,10 +8,11 @@ import pkgutil
 import signal
 import sys
 import threading
+from collections import Counter
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from ccbot_py.cli import commands
 from ccbot_py.cli.output import remark
@@ -27,6 +28,10 @@ HELP_ORDER = (
     *("lookup", "show", "export", "serve", "optout", "stats", "db", "settings"),
     *("inject", "generate", "fetch", "update", "rank", "dedup", "cleanup", "release"),
 )
+_INSTEAD_OF_REPEATING = {
+    "--as": "; for several sites, use --map",
+    "--seed": "; for several seeds, use --trials",
+}
 
 
 class Commands(TyperGroup):
@@ -41,6 +46,18 @@ class Commands(TyperGroup):
             if isinstance(message := getattr(error, "message", None), str):
                 error.__dict__["message"] = masked(message)
             raise
+
+
+class EachValueOnce(TyperCommand):
+    """Refuses `--dir a --dir b`, of which the parser would silently keep the second."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                hint = _INSTEAD_OF_REPEATING.get(option.opts[0], ", but takes one value")
+                raise UsageError(f"{option.opts[0]} is given {times} times{hint}")
+        return super().parse_args(ctx, args)
 
 
 app = typer.Typer(
@@ -63,8 +80,17 @@ def root(
         raise typer.Exit
 
 
+def _refuse_repeats(group: typer.Typer) -> None:
+    for command in group.registered_commands:
+        command.cls = EachValueOnce
+    for subgroup in group.registered_groups:
+        assert subgroup.typer_instance
+        _refuse_repeats(subgroup.typer_instance)
+
+
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+_refuse_repeats(app)
 
 
 def main() -> None:
