@@ -2,6 +2,7 @@ import socket
 
 import pytest
 
+import ccbot_py
 from ccbot_py.errors import UsageError
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.folder import Folder
@@ -68,19 +69,23 @@ def test_there_is_no_way_out_of_a_folder(site):
     assert told(fetch_from(site, "again/latest/")) == (200, "docs/index.html")
     contents = Folder(site, SITE).contents()
     pages = {held.url: held.urls for held in contents if "html" in held.media_type}
-    assert {url.removeprefix(SITE) for url in pages} == {
-        "",
-        "404.html",
-        "about.html",
-        "both.html",
-        "both/",
-        "docs/",
-        "old/",
-        "th%C3%A9%20vert.html",
+    paths = ("", "404.html", "about.html", "both.html", "both/", "docs/", "latest/", "old/")
+    assert set(pages) == {
+        SITE + way + path for way in ("", "again/") for path in (*paths, "th%C3%A9%20vert.html")
     }
     for urls in pages.values():
         answers = {told(fetch_from(site, url.removeprefix(SITE))) for url in urls}
         assert len(answers - {(301, urls[0])}) == 1
+
+
+@pytest.mark.parametrize("promise", [{"forbid": "/latest/*"}, {"forbid_text": "for members"}])
+def test_a_page_that_a_link_to_its_folder_lays_open_fails_a_proof(tmp_path, promise):
+    files = {"index.html": "Tea", "v2/a.html": "for members"}
+    write(site := tmp_path / "linked", files | {"robots.txt": "User-agent: *\nDisallow: /v2/"})
+    (site / "latest").symlink_to("v2")
+    result = ccbot_py.check(site, as_=SITE, dir=tmp_path / "d", **promise)
+    leaks = [found.url for found in result.findings if found.code == "forbidden-archived"]
+    assert leaks == [f"{SITE}latest/a.html"]
 
 
 def test_robots_txt_above_a_sub_path(site, tmp_path):

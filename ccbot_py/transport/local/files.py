@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+MAX_LINKS = 2  # on one listed path; folders that link to each other have no end of paths
+
 # Not `mimetypes`, whose answers differ from one machine and Python version to the next.
 _SUFFIXES = {
     "text/html": "html htm shtml",
@@ -70,15 +72,18 @@ class Files:
         return entry if entry and not entry.is_folder else None
 
     def walk(self) -> Iterator[tuple[str, ...]]:
-        """The path of every file. A folder that links also lead to is walked once."""
-        pending: list[tuple[tuple[str, ...], Entry]] = [((), self._root)]
+        """Every path to a file, also through links to folders, such as `latest` to `v2`."""
+        pending: list[tuple[tuple[str, ...], Entry, tuple[str, ...]]] = [((), self._root, ())]
         while pending:
-            names, folder = pending.pop()
+            names, folder, links = pending.pop()
             for name, entry in self._listing(folder).items():
+                place = os.path.join(folder.path, name)
                 if not entry.is_folder:
                     yield (*names, name)
-                elif entry.path == os.path.join(folder.path, name):
-                    pending.append(((*names, name), entry))
+                elif entry.path == place:
+                    pending.append(((*names, name), entry, links))
+                elif place not in links and len(links) < MAX_LINKS:
+                    pending.append(((*names, name), entry, (*links, place)))
 
     def _child(self, folder: Entry, name: str) -> Entry | None:
         listing = self._listing(folder)
