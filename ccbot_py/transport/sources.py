@@ -7,7 +7,7 @@ from typing import Literal
 
 from ccbot_py.errors import UsageError
 from ccbot_py.urls.normalize import normalize, parse_target
-from ccbot_py.urls.parts import host, is_loopback
+from ccbot_py.urls.parts import host, is_loopback, origin, path_and_query
 
 Kind = Literal["url", "folder", "app", "warc"]
 
@@ -93,6 +93,13 @@ def _bare_server(text: str) -> str | None:
     except UsageError:
         return None
     return normalize(f"http://{text}") if is_loopback(host(url)) else url  # dev servers lack TLS
+
+
+def rebased(url: str, old: str, new: str) -> str:
+    """The URL that is to the folder `new` what `url` is to the folder `old`."""
+    if url.startswith(old):
+        return new + url.removeprefix(old)
+    return origin(new) + path_and_query(url)  # such as robots.txt, above a sub-path
 
 
 def portable_source(source: object) -> str | None:

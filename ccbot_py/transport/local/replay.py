@@ -12,6 +12,7 @@ from ccbot_py.transport.local.captures import Capture, Place, find_captures
 from ccbot_py.transport.local.held import Held
 from ccbot_py.transport.local.stored import read_body, read_head
 from ccbot_py.transport.request import recorded_head, request_headers
+from ccbot_py.transport.sources import rebased
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve_location
 
@@ -35,11 +36,7 @@ class Replay:
                 self._base = f"{origins[0]}/"
 
     async def fetch(self, request: Request) -> Exchange:
-        url = request.url
-        if url.startswith(self._prefix):
-            url = self._base + url.removeprefix(self._prefix)
-        else:  # robots.txt, above a sub-path
-            url = parts.origin(self._base) + parts.path_and_query(url)
+        url = rebased(request.url, self._prefix, self._base)
         capture = self._captures.get(url)
         if capture:
             exchange = _replay(capture, request)
@@ -77,7 +74,7 @@ class Replay:
         return self._renamed(min(pages)[-1]) if pages else self._prefix
 
     def _renamed(self, url: str) -> str:
-        return self._prefix + url.removeprefix(self._base)
+        return rebased(url, self._base, self._prefix)
 
     def _renamed_header(self, url: str, name: str, value: str) -> tuple[str, str]:
         target = name.lower() == "location" and resolve_location(url, value)

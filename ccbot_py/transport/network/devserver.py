@@ -6,7 +6,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from ccbot_py.exchange import Exchange, Request
 from ccbot_py.transport.network.client import Network
 from ccbot_py.transport.request import Headers
-from ccbot_py.transport.sources import authority
+from ccbot_py.transport.sources import authority, rebased
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize, resolve_location
 
@@ -28,10 +28,7 @@ class DevServer:
         self._aliases = {normalize(f"{server.scheme}://{name}/") for name in names}
 
     async def fetch(self, request: Request) -> Exchange:
-        if request.url.startswith(self._prefix):
-            url = self._base + request.url.removeprefix(self._prefix)
-        else:  # robots.txt, above a sub-path
-            url = parts.origin(self._base) + parts.path_and_query(request.url)
+        url = rebased(request.url, self._prefix, self._base)
         exchange = await self._network.fetch_from(url, request, self._unrecorded)
         for index, (name, value) in enumerate(exchange.headers):
             if name.lower() == "location":
@@ -46,11 +43,8 @@ class DevServer:
         target = resolve_location(asked, value)
         if not target or f"{parts.origin(target)}/" not in self._aliases:
             return value
-        path, base_path = parts.path_and_query(target), parts.path_and_query(self._base)
-        if path.startswith(base_path):
-            target = self._prefix + path.removeprefix(base_path)
-        else:
-            target = parts.origin(self._prefix) + path
+        on_server = parts.origin(self._base) + parts.path_and_query(target)
+        target = rebased(on_server, self._base, self._prefix)
         return value if target == resolve_location(production_url, value) else target
 
 
