@@ -57,14 +57,9 @@ class AppCall:
             self._ended.set_result(None)
 
     async def exchange(self) -> Exchange:
-        ended = asyncio.wrap_future(self._ended)
         try:
-            while not ended.done():
-                wait = self._deadline.next_look()
-                if not wait:
-                    self.response.cut(FetchError("timeout", "the app did not answer in time"))
-                    break
-                await asyncio.wait([ended], timeout=wait)
+            if not await done_in_time(self._ended, self._deadline):
+                self.response.cut(FetchError("timeout", "the app did not answer in time"))
         finally:
             self.response.done = True  # which tells an app that is still writing to stop
         if self.error and not self.response.truncated:
@@ -72,6 +67,15 @@ class AppCall:
         if not self.response.status:
             raise FetchError("app-error", "the app returned without a response")
         return finish(self.request, self.response)
+
+
+async def done_in_time(future: Future[Any], deadline: Deadline) -> bool:
+    """Wait for another thread's work, and leave it running if it is late."""
+    if not future.done():
+        awaitable = asyncio.wrap_future(future)
+        while not future.done() and (wait := deadline.next_look()):
+            await asyncio.wait([awaitable], timeout=wait)
+    return future.done()
 
 
 def describe(error: BaseException) -> str:

@@ -13,7 +13,7 @@ from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.files import printable
 from ccbot_py.transport.deadline import Deadline
 from ccbot_py.transport.inprocess import begin
-from ccbot_py.transport.local.appcall import CLIENT_ADDRESS, AppCall, current_call
+from ccbot_py.transport.local.appcall import CLIENT_ADDRESS, AppCall, current_call, done_in_time
 from ccbot_py.transport.options import TransportOptions
 from ccbot_py.transport.request import Headers
 
@@ -31,7 +31,8 @@ class AsgiApp:
 
     async def fetch(self, request: Request) -> Exchange:
         host = self._host = self._host or _Host(self._app)
-        if not await _wait(host.started, self._options.response_timeout):
+        limit = self._options.response_timeout
+        if not await done_in_time(host.started, Deadline(limit, limit)):
             raise FetchError("timeout", "the app's lifespan startup did not finish")
         if problem := host.started.result():
             raise FetchError("app-error", f"lifespan startup failed: {problem}")
@@ -47,15 +48,7 @@ class AsgiApp:
         host, self._host = self._host, None
         if host:
             host.stop()
-            await _wait(host.stopped, SHUTDOWN_TIMEOUT)
-
-
-async def _wait(future: Future[Any], timeout: float) -> bool:
-    if not future.done():
-        awaitable, deadline = asyncio.wrap_future(future), Deadline(timeout, timeout)
-        while not future.done() and (wait := deadline.next_look()):
-            await asyncio.wait([awaitable], timeout=wait)
-    return future.done()
+            await done_in_time(host.stopped, Deadline(SHUTDOWN_TIMEOUT, SHUTDOWN_TIMEOUT))
 
 
 class _Host:
