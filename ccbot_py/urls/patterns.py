@@ -3,6 +3,8 @@
 An index is sorted by SURT key, so every pattern comes down to a few prefixes of its lines.
 """
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError, masked
@@ -18,7 +20,7 @@ class Pattern(Struct, frozen=True):
     match_type: str
 
     def covers(self, url: str) -> bool:
-        return f"{surt(url)} ".startswith(tuple(_with_folder_page(self.url, self.match_type)))
+        return f"{surt(url)} ".startswith(_with_folder_page(self.url, self.match_type))
 
     def __str__(self) -> str:
         if self.match_type == "domain":
@@ -82,19 +84,20 @@ def api_prefixes(url: str, match_type: str) -> list[str]:
 def wide_prefixes(url: str, match_type: str) -> list[str]:
     """What a person expects: a host also on its other ports, and a folder with its own page."""
     host_key, _, path = surt(absolute_url(url)).partition(")")
-    prefixes = _with_folder_page(url, match_type)
+    prefixes = list(_with_folder_page(url, match_type))
     if match_type in ("host", "domain") or (match_type == "prefix" and path == "/"):
         prefixes.append(f"{host_key}:")
     return without_overlaps(prefixes)
 
 
-def _with_folder_page(url: str, match_type: str) -> list[str]:
+@lru_cache(16)  # one pattern is held against every line of an index
+def _with_folder_page(url: str, match_type: str) -> tuple[str, ...]:
     """The key of /docs/ has no final slash, so the prefix /docs/ alone would miss that page."""
     prefixes = api_prefixes(url, match_type)
     if match_type == "prefix":
         key = surt(absolute_url(url))
         prefixes += [f"{key} ", f"{key}?"]
-    return prefixes
+    return tuple(prefixes)
 
 
 def without_overlaps(prefixes: list[str]) -> list[str]:
