@@ -29,8 +29,7 @@ _ISO_TIME = r"\d{4}-\d\d-\d\dT\S++"
 # two sizes, the request with a whole URL, and the agent.
 _load_balancer = re.compile(
     rf"(?:\w++ )?(?P<time>{_ISO_TIME}) \S++ (?P<address>\S+):\d++ (?:\S++ ){{4}}(?P<status>\S++) "
-    rf'(?:\S++ ){{3}}"\S++ \w++://(?P<host>[^/ ]*?)(?::80|:443)?(?P<target>[/ ]\S*+){_QUOTED}" '
-    rf'"(?P<agent>{_QUOTED})"',
+    rf'(?:\S++ ){{3}}"(?P<request>{_QUOTED})" "(?P<agent>{_QUOTED})"',
     re.ASCII,
 ).match
 # What a log collector puts before the server's own line.
@@ -82,7 +81,7 @@ class LineSplitter:
         if may_be_w3c and len(values := line.split()) == len(self._columns):
             return _by_name(dict(zip(self._columns, values, strict=True)))
         if match := _load_balancer(line):
-            return (*match.group("host", "address", "time", "target", "status", "agent"), "")
+            return ("", *match.group("address", "time", "request", "status", "agent"), "")
         if prefix := _collector_prefix(line):
             line = line[prefix.end() :]
         return _split_json(line) if line.startswith("{") else _split_combined(line)

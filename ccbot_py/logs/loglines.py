@@ -5,11 +5,14 @@ import io
 import re
 import sys
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
+
+import filetype
 
 from ccbot_py.errors import UsageError
 
@@ -26,8 +29,14 @@ def read_lines(name: str) -> Iterator[str]:
     try:
         with ExitStack() as stack:
             raw: Any = sys.stdin.buffer if name == "-" else stack.enter_context(open(name, "rb"))
-            if raw.peek(2).startswith(b"\x1f\x8b"):
+            start = raw.peek(16)[:16]
+            packing = filetype.guess_extension(start)
+            if packing == "gz":
                 raw = gzip.open(raw)  # noqa: SIM115
+            elif packing in ("bz2", "xz", "zst", "zip"):
+                raise UsageError(f"{name} is packed as {packing}; unpack it, or gzip it")
+            elif start.startswith((BOM_UTF16_BE, BOM_UTF16_LE)):
+                raise UsageError(f"{name} is UTF-16 text; save it as UTF-8")
             # Logs quote whatever bytes clients send, so a bad byte is no reason to stop.
             text = io.TextIOWrapper(raw, "utf-8-sig", "replace")
             unfinished = ""

@@ -1,5 +1,6 @@
 """Running totals of the real CCBot's requests. They take the same memory for any length of log."""
 
+import re
 from collections import Counter, defaultdict
 from itertools import accumulate
 
@@ -12,6 +13,7 @@ from ccbot_py.settings.model import Settings
 MAX_URLS = 10_000  # listed as refused, and as many again as failed
 VISIT_GAP = 3600.0  # a longer silence starts a new visit
 _MAX_HOSTS = 10_000
+_whole_url = re.compile(r"\w++://([^/?]*?)(?::80|:443)?([/?].*|)").fullmatch
 
 
 class Gaps(Struct):
@@ -37,6 +39,9 @@ class Visits:
         self._previous: dict[str, float] = {}  # by host
 
     def add(self, host: str, time: float, request: str, status: int) -> None:
+        path = _target(request)
+        if url := _whole_url(path):  # as load balancers and CDNs log it
+            host, path = url[1], url[2] or "/"
         if time < self.first:
             self.first = time
         if time > self.last:
@@ -50,7 +55,7 @@ class Visits:
             if len(self._previous) > _MAX_HOSTS:
                 self._previous.clear()
         self._previous[host] = time
-        if "/robots.txt" in request and _target(request) == "/robots.txt":
+        if path == "/robots.txt":
             self.robots[status] += 1
             return
         self.pages[status] += 1
@@ -58,7 +63,7 @@ class Visits:
             self.served_hosts.add(host)
         elif status >= 400:
             urls = self.refused if status in REFUSAL_CODES else self.failed
-            self._list(urls, host, request, status)
+            self._list(urls, host + path, status)
 
     def funnel(self) -> dict[str, int]:
         """A log cannot show what CCBot skipped, or what robots.txt denied it."""
@@ -76,8 +81,8 @@ class Visits:
         median = next(each for each, n in zip(tenths, running, strict=True) if 2 * n >= running[-1])
         return Gaps(running[-1], tenths[0] / 10, median / 10, tenths[-1] / 10)
 
-    def _list(self, urls: Counter[tuple[str, int]], host: str, request: str, status: int) -> None:
-        key = ((host + _target(request))[:500], status)
+    def _list(self, urls: Counter[tuple[str, int]], url: str, status: int) -> None:
+        key = (url[:500], status)
         if len(urls) < MAX_URLS or key in urls:
             urls[key] += 1
         else:
@@ -85,6 +90,6 @@ class Visits:
 
 
 def _target(request: str) -> str:
-    """The path in `GET /a HTTP/1.1`, or in a field that holds the path alone."""
+    """The path or URL in `GET /a HTTP/1.1`, or in a field that holds it alone."""
     words = request.split(" ", 2)
     return words[1] if len(words) > 1 and not request.startswith("/") else words[0]

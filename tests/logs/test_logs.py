@@ -1,6 +1,8 @@
+import bz2
 import gzip
 import http.client
 import json
+import lzma
 import tracemalloc
 
 import pytest
@@ -312,3 +314,29 @@ def test_a_combined_line_after_a_w3c_log_is_not_taken_for_its_columns(read, befo
     names = ["date", "time", "c-ip", "cs-uri-stem", "sc-status", "cs(User-Agent)"]
     names += ["x"] * (len((before + PLAIN).split()) - len(names))
     assert read(f"#Fields: {' '.join(names)}", before + PLAIN).requests["genuine"] == 1
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_a_whole_url_in_place_of_the_path_names_its_host(read, as_json):
+    def entry(path, status):
+        url = f"https://shop.test:443{path}"
+        record = {"ip": REAL, "time": NOON, "url": url, "status": status, "agent": CCBOT}
+        return json.dumps(record) if as_json else line(path=url, status=status)
+
+    summary = read(entry("/robots.txt", 200), entry("", 200), entry("/a?b=http://c/", 403))
+    assert summary.robots_txt == {200: 1}
+    assert summary.refused == [Refused("shop.test/a?b=http://c/", 403, 1)]
+    assert [found.severity for found in summary.findings] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lzma.compress(PLAIN.encode()), "packed as xz"),
+        (bz2.compress(PLAIN.encode()), "packed as bz2"),
+        (PLAIN.encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_a_log_that_is_packed_or_encoded_otherwise_is_refused_by_name(read, content, cause):
+    with pytest.raises(UsageError, match=cause):
+        read(content)
