@@ -44,7 +44,7 @@ def filters():
     needs.module("datatrove")
     from ccbot_py.audit.training.filters import Filters
 
-    return Filters("")
+    return Filters()
 
 
 def test_each_page_gets_every_rule_that_it_fails_and_the_verdict_stays(tmp_path, language_model):
@@ -156,6 +156,13 @@ def test_what_is_missing_is_said_before_any_request(tmp_path, monkeypatch):
     with pytest.raises(UsageError, match=r'pip install "\.\[training\]"'):
         check(site({"/": html()}), tmp_path / "data", training=True)
     assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("size", [0, 100_000, 910_000])
+def test_a_model_whose_download_broke_off_is_refused(tmp_path, language_model, size):
+    (cut := tmp_path / "lid.176.ftz").write_bytes(language_model.read_bytes()[:size])
+    with pytest.raises(UsageError, match=r"setting language_model: .*download it again"):
+        check(site({"/": html()}), tmp_path / "data", training=True, language_model=str(cut))
 
 
 def test_a_plain_check_imports_neither_extra():

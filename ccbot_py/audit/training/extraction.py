@@ -8,7 +8,7 @@ from lxml.html import HtmlElement
 from trafilatura import core, external, htmlprocessing, utils, xpaths
 from trafilatura.deduplication import LRU_TEST
 
-_MAX_REMEMBERED = 50_000
+_MAX_REMEMBERED = 5_000  # kinds of element; the common ones are few
 
 
 class Extractor:

@@ -12,7 +12,6 @@ from datatrove.pipeline.filters import (
     FineWebQualityFilter,
     GopherQualityFilter,
     GopherRepetitionFilter,
-    LanguageFilter,
 )
 from datatrove.utils.text import split_into_sentences
 from datatrove.utils.word_tokenizers import SpaCyTokenizer
@@ -52,9 +51,8 @@ _OF_REPEATED_LINES = ("dup_line_frac", "dup_line_char_frac", "char_dup_ratio")
 class Filters:
     """Each pipeline gives the rules that a text fails, and what its cleaning leaves of it."""
 
-    def __init__(self, language_model: str) -> None:
+    def __init__(self) -> None:
         self._words = words = _Words("en")
-        self._language = _language_filter(language_model) if language_model else None
         # Counting runs of tokens is slow, so each length has a filter that never runs twice.
         whole = GopherRepetitionFilter()
         self._repetition = GopherRepetitionFilter(top_n_grams=(), dup_n_grams=(), language=words)
@@ -73,10 +71,8 @@ class Filters:
     def fineweb(self, text: str) -> tuple[list[Breach], str]:
         if not self._words.word_tokenize(text):
             return [breach("empty")], ""
-        document, rules = Document(text, ""), []
-        if self._language and not self._language.filter(document):
-            rules.append("language")
-        rules += _failures(self._repetition, document)
+        document = Document(text, "")
+        rules = list(_failures(self._repetition, document))
         verdicts = (each.filter(document) for each in self._runs)
         rules += [verdict[1] for verdict in verdicts if verdict is not True]
         for rule in _failures(self._quality, document):
@@ -135,14 +131,6 @@ def _with_line(rule: str, text: str) -> Breach:
         return breach(rule)
     counts = Counter(text.split("\n"))
     return breach(rule, shorten(max(counts, key=lambda line: (counts[line] - 1) * len(line))))
-
-
-def _language_filter(path: str) -> Any:
-    from fasttext.FastText import _FastText
-
-    step = LanguageFilter(languages="en")
-    step.model._model = _FastText(path)  # or it would download one
-    return step
 
 
 class _Cleaner(C4QualityFilter):  # type: ignore[misc]

@@ -1,15 +1,11 @@
-"""What a check and its workers say to each other, as one line of JSON each way."""
+"""What a check and its workers say to each other, as one line of JSON each way.
+
+A worker's first line is its version of datatrove.
+"""
 
 from msgspec import Struct
 
 from ccbot_py.audit.reports.model import Sifting
-
-
-class Hello(Struct):
-    """A worker's first line."""
-
-    datatrove: str = ""  # its version
-    error: str = ""  # why it cannot work
 
 
 class UrlsJob(Struct, tag=True):
@@ -30,4 +26,5 @@ class PageJob(Struct, tag=True):
 class SiftedPage(Struct):
     characters: int  # of its WET text
     kept_characters: dict[str, int]  # by pipeline
-    siftings: dict[str, Sifting]
+    siftings: dict[str, Sifting]  # without FineWeb's URL and language steps
+    extracted: str = ""  # the text whose language counts

@@ -15,7 +15,8 @@ from queue import Empty, SimpleQueue
 import msgspec
 
 from ccbot_py.archive.workers import usable_cores
-from ccbot_py.audit.training.jobs import Hello, PageJob, UrlsJob
+from ccbot_py.audit.training.jobs import PageJob, UrlsJob
+from ccbot_py.audit.training.language import LanguageModel
 from ccbot_py.errors import RunError, UsageError
 
 MAX_WORKERS = 2  # each takes up to 300 MB
@@ -35,11 +36,7 @@ class Pool:
             raise UsageError(
                 '--training needs datatrove; in the clone, run: pip install ".[training]"'
             )
-        if language_model and not find_spec("fasttext"):
-            raise UsageError(
-                "setting language_model needs fastText, which has no wheel for this Python"
-            )
-        self._language_model = language_model
+        self.language = LanguageModel(Path(language_model)) if language_model else None
         self._workers: list[_Worker] = []
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
         try:
@@ -81,16 +78,16 @@ class Pool:
         return answer
 
     def _start(self) -> "_Worker":
-        self._workers.append(worker := _Worker(self._language_model))
+        self._workers.append(worker := _Worker())
         worker.wait_until_ready()
         return worker
 
 
 class _Worker:
-    def __init__(self, language_model: str) -> None:
+    def __init__(self) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "ccbot_py.audit.training.worker", language_model],
+            [sys.executable, "-P", "-m", "ccbot_py.audit.training.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
@@ -105,10 +102,7 @@ class _Worker:
             self._errors.seek(0)
             cause = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise RunError(f'--training cannot start ({cause}); run: pip install ".[training]"')
-        hello = msgspec.json.decode(line, type=Hello)
-        if hello.error:
-            raise UsageError(hello.error)
-        self.datatrove = hello.datatrove
+        self.datatrove = msgspec.json.decode(line, type=str)
 
     def ask(self, job: UrlsJob | PageJob) -> bytes:
         assert self._process.stdin

@@ -36,8 +36,12 @@ def sift_pages(pool: Pool, evidence: Evidence, folder: Path, progress: Progress)
         if not answer:
             continue
         page = pages[url] = msgspec.json.decode(answer, type=SiftedPage)
-        if url in url_rules:
-            breaches = [*map(breach, url_rules[url]), *page.siftings["fineweb"].breaches]
+        earlier_rules = url_rules.get(url, [])
+        if pool.language and page.extracted and not pool.language.is_english(page.extracted):
+            earlier_rules.append("language")
+        page.extracted = ""
+        if earlier_rules:
+            breaches = [*map(breach, earlier_rules), *page.siftings["fineweb"].breaches]
             page.siftings["fineweb"] = Sifting(breaches=breaches)
             page.kept_characters["fineweb"] = 0
         for name, sifting in page.siftings.items():
@@ -48,8 +52,9 @@ def sift_pages(pool: Pool, evidence: Evidence, folder: Path, progress: Progress)
             sifting.kept = kept.by_url.get(f"{name} {url}", "")
 
     summaries = [_summary(name, list(pages.values()), evidence) for name in TITLES]
+    crashed = [f"{url}, which crashed the filters." for url in jobs if url not in pages]
     for summary in summaries:
-        summary.not_checked += [f"{url}, which crashed the filters." for url in jobs.keys() - pages]
+        summary.not_checked += crashed
     by_url = {url: page.siftings for url, page in pages.items()}
     return Training(datatrove=pool.datatrove, pipelines=summaries, pages=by_url)
 

@@ -12,7 +12,7 @@ from ccbot_py.audit.passages import lost_lines
 from ccbot_py.audit.reports.model import Sifting
 from ccbot_py.audit.training.extraction import Extractor
 from ccbot_py.audit.training.filters import Filters
-from ccbot_py.audit.training.jobs import Hello, PageJob, SiftedPage, UrlsJob
+from ccbot_py.audit.training.jobs import PageJob, SiftedPage, UrlsJob
 from ccbot_py.audit.training.urls import failed_url_rules
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
@@ -24,12 +24,9 @@ from ccbot_py.wording import shorten
 
 
 def sift(page: Exchange, extractor: Extractor, filters: Filters) -> SiftedPage:
-    wet = _wet_text(page)
-    results = {
-        "fineweb": filters.fineweb(extractor.extract(decode_body(page)[1])),
-        "c4": filters.c4(wet),
-    }
-    sifted = SiftedPage(len(wet), {}, {})
+    wet, extracted = _wet_text(page), extractor.extract(decode_body(page)[1])
+    results = {"fineweb": filters.fineweb(extracted), "c4": filters.c4(wet)}
+    sifted = SiftedPage(len(wet), {}, {}, extracted.strip())
     for pipeline, (breaches, text) in results.items():
         sifting = sifted.siftings[pipeline] = Sifting(breaches=breaches)
         if not breaches:
@@ -44,7 +41,7 @@ def _wet_text(page: Exchange) -> str:
     return extract_text(root, find_elements(root, for_text=True))
 
 
-def main(language_model: str) -> None:
+def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing that a library prints is taken for an answer
 
@@ -52,11 +49,8 @@ def main(language_model: str) -> None:
         answers.write(msgspec.json.encode(value) + b"\n")
         answers.flush()
 
-    try:
-        extractor, filters = Extractor(), Filters(language_model)
-    except ValueError as error:
-        return answer(Hello(error=f"setting language_model: {error}"))
-    answer(Hello(version("datatrove")))
+    extractor, filters = Extractor(), Filters()
+    answer(version("datatrove"))
     for line in sys.stdin.buffer:
         job = msgspec.json.decode(line, type=UrlsJob | PageJob)
         if isinstance(job, UrlsJob):
@@ -67,4 +61,4 @@ def main(language_model: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()
