@@ -148,6 +148,53 @@ def test_an_expected_page_whose_requests_ran_out_is_unproven(tmp_path, monkeypat
     assert check(dist, data, recheck=True).verdict == "incomplete"
 
 
+ANALYTICS = """</script><script async src=https://stats.example/tag.js></script>
+<script defer src=/_host/insights.js></script>
+<style>@font-face { font-family: f; src: url(https://fonts.example/f) } p { font-family: f }</style>
+<script>navigator.sendBeacon('/hit'); new Image().src = 'https://stats.example/pixel';
+fetch('/event', {method: 'POST', body: '{}', keepalive: true}).catch(() => {});
+fetch('https://stats.example/hit?a=1', {mode: 'no-cors'}).catch(() => {});"""
+QUERY = "fetch('/graphql', {method: 'POST', body: '{}'}).then(r => r.json());"
+LIBRARY = "</script><script src=https://cdn.example/jquery.js></script><script>$.get('/notes')"
+
+
+def whole(name, script, sentences=12):
+    """A page with no empty slot."""
+    return page(name, script, sentences=sentences).replace("<div id=more></div>", "")
+
+
+def test_an_expected_page_is_unproven_if_its_text_may_be_in_what_was_withheld(tmp_path):
+    unproven = {
+        "excluded.html": whole("excluded", loads("/private/notes.txt")),
+        "post.html": whole("post", ANALYTICS + QUERY, sentences=1),
+        "api.html": page("api", loads("https://api.example/notes"), sentences=12),
+        "backend.html": page("backend", loads("/api/not-in-the-build")),
+        "socket.html": page("socket", "new WebSocket('wss://site.example/feed')"),
+        "library.html": page("library", LIBRARY, sentences=12),
+        "bundle.html": page("bundle", "import('https://cdn.example/app.js')"),
+    }
+    healthy = {
+        "short.html": whole("short", ANALYTICS, sentences=1),
+        "slot.html": page("slot", ANALYTICS, sentences=12),
+        "stars.html": whole("stars", QUERY + loads("https://forge.example/stars")),
+    }
+    pages = unproven | healthy
+    files = pages | {"index.html": page("home", "", *pages), "private/notes.txt": essay("oolong")}
+    options = {"browser": needs.browser(), "expect": ["/*.html"], "exclude": ["/private/"]}
+    result = check(folder(tmp_path / "dist", files), tmp_path / "data", render=True, **options)
+    assert result.verdict == "incomplete"
+    assert found(result) == {("unproven", "warning", f"/{name}") for name in unproven}
+    assert rendering(result, "/post.html").withheld[0] == f"{SITE}/graphql (a POST request)"
+
+
+def test_lost_text_is_not_fixed_by_moving_it_out_of_the_browsers_reach(tmp_path):
+    dist = folder(tmp_path / "dist", {"index.html": page("home", adds("oolong"))})
+    check(dist, tmp_path / "data", render=True, browser=needs.browser())
+    folder(dist, {"index.html": page("home", loads("https://api.example/notes"))})
+    after = check(dist, tmp_path / "data", recheck=True, render=True)
+    assert (after.fixed, found(after)) == ([], {("js-content", "error", "/")})
+
+
 def test_a_page_that_hangs_or_leaves_costs_only_itself(tmp_path, monkeypatch):
     browser = needs.browser()
     monkeypatch.setattr("ccbot_py.audit.render.visit.HANG_SECONDS", 8)

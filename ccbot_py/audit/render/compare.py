@@ -3,9 +3,11 @@
 from msgspec import structs
 
 from ccbot_py.audit.passages import lost_lines
-from ccbot_py.audit.render.view import View
+from ccbot_py.audit.render.choice import FEW_WORDS
+from ccbot_py.audit.render.view import Missing, View
 from ccbot_py.audit.reports.model import Passage, Rendering
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.signals.content import Content
 from ccbot_py.page.signals.model import MAX_STORED_TEXT
 from ccbot_py.page.signals.read import own_lines, read_signals
 from ccbot_py.page.signals.words import count_words
@@ -20,11 +22,11 @@ MANY_WORDS = 100
 
 def compare_text(saved: Exchange, view: View, why: str) -> Rendering:
     rendering = Rendering(url=saved.url, why=why, failure=view.failure, withheld=view.withheld)
-    rendering.cut_short = view.cut_short
     if view.failure:
         return rendering
     headers = [("Content-Type", "text/html; charset=utf-8")]
-    lines = own_lines(structs.replace(saved, headers=headers, body=view.html.encode()))
+    seen = structs.replace(saved, headers=headers, body=view.html.encode())
+    lines = own_lines(seen)
     if any(line.in_main for line in lines):
         lines = [line for line in lines if line.in_main or not line.is_label]
     missing = set(lost_lines([line.text for line in lines], read_signals(saved).text))
@@ -33,7 +35,19 @@ def compare_text(saved: Exchange, view: View, why: str) -> Rendering:
     lost = sum(count_words(each.text) for each in passages if each.lost)
     if lost >= MANY_WORDS or lost >= max(MIN_LOST_WORDS, MIN_LOST_SHARE * rendering.words):
         rendering.lost_words, rendering.passages = lost, _shown(passages)
+    rendering.unproven = _may_lack_text(seen, rendering.words, view.missing)
     return rendering
+
+
+def _may_lack_text(seen: Exchange, words: int, missing: Missing) -> bool:
+    """Healthy pages ask for much that holds no text, so the page must show room for more."""
+    if missing in (Missing.NOTHING, Missing.OWN):
+        return missing is Missing.OWN
+    content = read_signals(seen).content or Content()
+    is_short = words < FEW_WORDS
+    if missing is Missing.DATA:
+        return bool(content.waiting or content.slot or is_short)
+    return bool(content.waiting or (content.slot and is_short))
 
 
 def _shown(passages: list[Passage]) -> list[Passage]:

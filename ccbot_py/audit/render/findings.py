@@ -15,7 +15,9 @@ from ccbot_py.wording import count, shorten
 MOST = 0.5  # of a page's words
 _NOT_SHOWN = "The browser could not show the page, so what it needs JavaScript for is unknown."
 _LEFT_OUT = "--expect names it, but it was not rendered, so its text may need JavaScript."
-_CUT_SHORT = "--expect names it, but a budget ran out before the browser had its scripts and data."
+_WITHHELD = "--expect names it, but its text may be in scripts or data that were withheld."
+_MOSTLY_LOST = "matches it, but most of its text is not archived."
+_NAME_ORIGIN = "To let the browser reach another origin, add --set render_origins=ORIGIN."
 
 
 def with_rendered(found: list[Finding], evidence: Evidence, rendered: Rendered) -> list[Finding]:
@@ -54,13 +56,15 @@ def _of_page(
         is_needed = glob or all(each.failure for each in rendered.pages)
         code = "unproven" if is_needed else "unchecked"
         yield finding(code, url, _NOT_SHOWN, page.failure, fix="Open it in your own browser.")
-    if glob and page.cut_short:
-        fix = "Raise --time-limit if it has passed, or check fewer pages at a time."
-        yield finding("unproven", url, _CUT_SHORT, "; ".join(page.withheld), fix=fix)
+    if glob and page.unproven:
+        fix = (
+            f"{_NAME_ORIGIN} Raise --time-limit if it has passed. Or else see in your own browser "
+            "that the page is whole without JavaScript, and add --ignore unproven:PATH."
+        )
+        yield finding("unproven", url, _WITHHELD, "; ".join(page.withheld), fix=fix)
     elif page.withheld:
         message = "The browser was refused requests that may have held content."
-        fix = "To let it reach another origin, add --set render_origins=ORIGIN."
-        yield finding("unchecked", url, message, "; ".join(page.withheld), fix=fix)
+        yield finding("unchecked", url, message, "; ".join(page.withheld), fix=_NAME_ORIGIN)
     if not page.lost_words:
         return
     share = page.lost_words / page.words
@@ -74,17 +78,17 @@ def _of_page(
     message = "Scripts add most of its text, and CCBot runs none."
     yield finding("js-content", url, message, said, cause=cause)
     if glob and ("expected-missing", url) not in codes:
-        message = f"--expect {glob.pattern} matches it, but most of its text is not archived."
-        yield finding("expected-missing", url, message, said)
+        yield finding("expected-missing", url, f"--expect {glob.pattern} {_MOSTLY_LOST}", said)
 
 
 def was_not_retried(found: Finding, rendered: Rendered | None) -> bool:
     """Whether a recheck would need a browser to call this finding fixed, and has had none."""
-    is_unseen = found.message in (_NOT_SHOWN, _LEFT_OUT, _CUT_SHORT)
+    is_unseen = found.message in (_NOT_SHOWN, _LEFT_OUT, _WITHHELD)
     needs_browser = found.code == "js-content" or is_unseen
     if found.code == "expected-missing":
-        needs_browser = found.message.endswith("most of its text is not archived.")
-    shown = [page.url for page in rendered.pages if not page.failure] if rendered else []
+        needs_browser = found.message.endswith(_MOSTLY_LOST)
+    pages = rendered.pages if rendered else []
+    shown = (page.url for page in pages if not (page.failure or page.unproven))
     return needs_browser and found.url not in shown
 
 

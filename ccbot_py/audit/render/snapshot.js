@@ -42,5 +42,6 @@
   return {
     html: html.join("").slice(0, maxLength).toWellFormed(),
     links: [...links].slice(0, 5000),
+    beacons: window[Symbol.for("beacons")]?.slice(0, 5000) ?? [], // from beacons.js
   };
 }

@@ -2,17 +2,19 @@
 
 import asyncio
 from contextlib import suppress
+from importlib.resources import files
 
 from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route, WebSocket
 
 from ccbot_py.audit.render.gateway import Gateway
-from ccbot_py.audit.render.view import View
+from ccbot_py.audit.render.view import Missing, View
 from ccbot_py.audit.render.visit import Visit
 from ccbot_py.exchange import Exchange
 from ccbot_py.urls import parts
 
 LEAVE_SECONDS = 5
 _BLANK = "/ccbot-between-pages"  # answered here, never by the site
+_BEACONS = (files(__package__) / "beacons.js").read_text(encoding="utf-8")
 
 
 class Tab:
@@ -25,10 +27,12 @@ class Tab:
     async def open(cls, browser: Browser) -> "Tab":
         context = await browser.new_context(service_workers="block", accept_downloads=False)
         await context.clock.install()
+        await context.add_init_script(_BEACONS)
         page = await context.new_page()
         tab = cls(page, await context.new_cdp_session(page))
         await context.route("**/*", tab._answer)
         page.on("websocket", tab._note_socket)
+        page.on("pageerror", tab._note_error)
         return tab
 
     async def view(self, saved: Exchange, gateway: Gateway) -> View:
@@ -67,4 +71,8 @@ class Tab:
 
     def _note_socket(self, socket: WebSocket) -> None:
         if self._visit:
-            self._visit.withhold(socket.url, "a WebSocket")
+            self._visit.withhold(socket.url, "a WebSocket", Missing.DATA)
+
+    def _note_error(self, error: Error) -> None:
+        if self._visit and error.name == "ReferenceError":
+            self._visit.lacks_library = True

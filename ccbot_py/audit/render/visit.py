@@ -9,9 +9,10 @@ import msgspec
 from playwright.async_api import Error, Page, Request, Route
 
 from ccbot_py.audit.render.gateway import Allowance, Gateway, OverBudget, Withheld
-from ccbot_py.audit.render.view import View
+from ccbot_py.audit.render.view import Missing, View
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import charset_name, decode_body
+from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
 from ccbot_py.wording import shorten
 
@@ -21,12 +22,14 @@ QUIET_SECONDS = 0.1  # with no request and no change to the text, a page has set
 RESTLESS_LOOKS = 15  # at a page whose text keeps changing, as a ticker's does
 SKIPPED_MILLISECONDS = 5_000  # timers that are due within this are fired at once
 MAX_HTML = 10_000_000
-MAX_WITHHELD = 10
+MAX_WITHHELD = 1_000
+SHOWN_WITHHELD = 10
 WIDTH, HEIGHT = 1280, 1024
 
 # Pictures, films and fonts change no text, so a server is spared them.
 _FETCHED = ("script", "stylesheet", "xhr", "fetch")
 _MAY_HOLD_CONTENT = ("script", "xhr", "fetch", "eventsource")
+_SAME_FOR_VISITORS = (401, 404, 410)  # other errors may be a firewall's answer to a crawler
 _PREFETCH_HEADERS = ("purpose", "sec-purpose", "next-router-prefetch", "x-middleware-prefetch")
 _PASSED_HEADERS = ("content-type", "content-security-policy")
 
@@ -37,12 +40,19 @@ _HEIGHT = "() => document.documentElement?.scrollHeight ?? 0"
 _MAX_HEIGHT = 8_000
 
 
+class _Snapshot(msgspec.Struct):
+    html: str
+    links: list[str]
+    beacons: list[str]
+
+
 class Visit:
     def __init__(self, saved: Exchange, gateway: Gateway) -> None:
         self._saved, self._gateway = saved, gateway
         self._allowance = Allowance()
-        self._withheld: dict[str, None] = {}
-        self._has_opened = self._is_cut_short = False
+        self._withheld: dict[str, tuple[str, Missing]] = {}  # by URL, with why
+        self.lacks_library = False  # a script has failed on a name that none has defined
+        self._has_opened = False
         self._asked = self._waiting = 0  # requests
         self._seconds = 0.0
 
@@ -63,10 +73,19 @@ class Visit:
         async with asyncio.timeout(HANG_SECONDS):
             snapshot = await page.evaluate(_SNAPSHOT, MAX_HTML)
         try:
-            seen = msgspec.convert(snapshot, View)
+            seen = msgspec.convert(snapshot, _Snapshot)
         except msgspec.ValidationError:
             return View(failure="its scripts keep it from being read")
-        return View(seen.html, seen.links, list(self._withheld), self._is_cut_short)
+        return View(seen.html, seen.links, *self._gravest_withheld(seen.beacons))
+
+    def _gravest_withheld(self, beacons: list[str]) -> tuple[list[str], Missing]:
+        for url in beacons:
+            self._withheld.pop(url.partition("?")[0], None)
+        gravest = sorted(self._withheld.items(), key=lambda item: -item[1][1])[:SHOWN_WITHHELD]
+        missing = max((missing for _, missing in self._withheld.values()), default=Missing.NOTHING)
+        if missing is Missing.SCRIPT and self.lacks_library:
+            missing = Missing.DATA  # which that script was to fetch
+        return [f"{shorten(url)} ({why})" for url, (why, _) in gravest], missing
 
     async def _settle(self, page: Page) -> None:
         before, asked, restless = None, -1, 0
@@ -100,15 +119,23 @@ class Visit:
         try:
             exchange = await self._fetch(request)
         except Withheld as why:
-            if request.resource_type in _MAY_HOLD_CONTENT:
-                self.withhold(request.url, str(why))
-                self._is_cut_short |= isinstance(why, OverBudget)
+            self._note(request, str(why), isinstance(why, OverBudget) or self._is_own(request))
             return await route.abort()
-        is_missing = exchange.status >= 400 or exchange.truncated
-        if is_missing and request.resource_type in _MAY_HOLD_CONTENT:
-            why_not = "cut short" if exchange.truncated else f"HTTP {exchange.status}"
-            self.withhold(request.url, why_not)
+        if exchange.truncated:
+            self._note(request, "cut short", self._is_own(request))
+        elif exchange.status >= 400:
+            is_own = self._is_own(request) and exchange.status not in _SAME_FOR_VISITORS
+            self._note(request, f"HTTP {exchange.status}", is_own)
         await _fulfill(route, exchange)
+
+    def _is_own(self, request: Request) -> bool:
+        is_plain = request.method == "GET" and request.resource_type in _FETCHED
+        return is_plain and request.url.startswith(parts.origin(self._saved.url) + "/")
+
+    def _note(self, request: Request, why: str, is_own: bool) -> None:
+        if request.resource_type in _MAY_HOLD_CONTENT:
+            kind = Missing.SCRIPT if request.resource_type == "script" else Missing.DATA
+            self.withhold(request.url, why, Missing.OWN if is_own else kind)
 
     async def _fetch(self, request: Request) -> Exchange:
         if request.method != "GET":
@@ -126,9 +153,9 @@ class Visit:
         finally:
             self._waiting -= 1
 
-    def withhold(self, url: str, why: str) -> None:
+    def withhold(self, url: str, why: str, missing: Missing) -> None:
         if len(self._withheld) < MAX_WITHHELD:
-            self._withheld[f"{shorten(url.partition('?')[0])} ({why})"] = None
+            self._withheld[url.partition("?")[0]] = why, missing
 
 
 def _with_charset(saved: Exchange) -> Exchange:

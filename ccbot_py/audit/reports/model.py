@@ -33,7 +33,7 @@ class Rendering(Struct, kw_only=True):
     passages: list[Passage] = []  # the visitor's text, without menus; empty if nothing is lost
     links: list[str] = []  # pages of the site that only a script-made link leads to
     withheld: list[str] = []  # refused requests that may have held content, each with why
-    cut_short: bool = False  # one of them was refused only because a budget had run out
+    unproven: bool = False  # so likely did they hold text that the page cannot be called whole
 
 
 class Breach(Struct, gc=False):
