@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import scrapy
 from msgspec import structs
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Response
+from scrapy.http import Response, TextResponse
 from scrapy.utils.url import url_is_from_any_domain
 from twisted.python.failure import Failure
 
@@ -83,6 +83,11 @@ class Requests:
             self.new.append((url, request.meta.get("depth", 0)))
         return True
 
+    def is_repeat(self, request: scrapy.Request) -> bool:
+        """True only if `add` would say False. It is quick, as it knows URLs only in normal form."""
+        is_seen = request.url.partition("#")[0] in self._seen
+        return is_seen and not request.dont_filter and not request_refusal(request)
+
     def take(self, row: Outcome, exchange: Exchange | None) -> None:
         self._outcomes[row.url] = structs.replace(row, links=None, hosts=None, unfollowed=None)
         if row.status == "success" and not self.chooses_pages:
@@ -150,6 +155,10 @@ class Requests:
             spider=self._spider,
         )
         await self._scrape(response, request)
+        if isinstance(response, TextResponse):
+            # It and its selector hold each other, so the parsed page would wait for the garbage
+            # collector, which cannot see how large that is.
+            response._cached_selector = None
 
     async def _from_archive(self, row: Outcome) -> Exchange:
         """A run requests no URL twice. A second request for one is answered from its WARC."""

@@ -105,13 +105,16 @@ def request_refusal(request: scrapy.Request) -> str | None:
         return str(request.method)
     if request.body:
         return "body"
-    if request.cookies or b"Cookie" in request.headers:
+    # The public attributes would make an empty object each, for every link of every page.
+    if request._cookies:
         return "cookies"
-    if request.headers:
-        return "headers"
-    if request.meta.get("retry_times"):
+    if request._headers:
+        return "cookies" if b"Cookie" in request.headers else "headers"
+    if not (meta := request._meta):
+        return None
+    if meta.get("retry_times"):
         return "retry"
-    return next((key for key in _REFUSED_META if request.meta.get(key)), None)
+    return next(filter(meta.get, _REFUSED_META), None)
 
 
 def _enabled(settings: Mapping[str, Any], key: str) -> list[type]:

@@ -39,6 +39,7 @@ from ccbot_py.policies.load import explain_error
 from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
 from ccbot_py.spiders.feeds import appended_files, keep_old_files
+from ccbot_py.spiders.repeats import RepeatFilter
 from ccbot_py.spiders.requests import Requests, Surroundings
 from ccbot_py.spiders.rules import crawl_settings
 from ccbot_py.spiders.summary import ErrorCounter, SpiderSummary
@@ -214,6 +215,9 @@ class SpiderRunner:
             def enqueue_request(self, request: scrapy.Request) -> bool:
                 return runner._requests.add(request)
 
+            def is_repeat(self, request: scrapy.Request) -> bool:
+                return runner._requests.is_repeat(request)
+
             def next_request(self) -> None:
                 return None
 
@@ -242,6 +246,7 @@ class SpiderRunner:
                 StartWatcher: -1,
                 HttpErrorMiddleware: 50,
                 DepthMiddleware: 900,
+                RepeatFilter: 1000,
             },
             "EXTENSIONS_BASE": {
                 Adopter: -1,
