@@ -1,19 +1,42 @@
-"""`-o FILE` and `-O FILE`, as Scrapy's setting FEEDS."""
+"""`-o FILE` and `-O FILE`, as Scrapy's setting FEEDS, and a CSV feed that runs no formula."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError as ScrapyUsageError
+from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.settings import Settings
 from scrapy.utils.conf import feed_process_params_from_cli
 
 from ccbot_py.errors import UsageError
+from ccbot_py.files import csv_cell, printable
 
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
+
+_LINE = re.compile(r"[^\r\n]+")
+_SIGNED_NUMBER = re.compile(r"[+-][\d.,]*")
+
+
+class TextCsvExporter(CsvItemExporter):
+    """Scrapy's, except that a crawled page cannot put a formula into a spreadsheet."""
+
+    def _build_row(self, values: Iterable[Any]) -> Iterator[Any]:
+        for value in super()._build_row(values):
+            # A spreadsheet that splits on ";" misreads the quotes, so any line may start a cell.
+            yield _LINE.sub(_without_formula, value) if isinstance(value, str) else value
+
+
+def _without_formula(line: re.Match[str]) -> str:
+    """A line that is harmless stays exactly as it is."""
+    text = line[0]
+    spaced = " ".join(text.split())  # a tab before "=" does not disarm it
+    is_harmless = csv_cell(spaced) == printable(spaced) or _SIGNED_NUMBER.fullmatch(spaced)
+    return text if is_harmless else csv_cell(text)
 
 
 def feeds(custom_settings: dict[str, Any], append_to: Files, overwrite: Files) -> dict[str, Any]:

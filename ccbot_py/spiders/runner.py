@@ -25,6 +25,7 @@ from scrapy.extensions.corestats import CoreStats
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.settings import BaseSettings
 from scrapy.settings import Settings as ScrapySettings
+from scrapy.settings.default_settings import FEED_EXPORTERS_BASE
 from scrapy.spidermiddlewares.depth import DepthMiddleware
 from scrapy.spidermiddlewares.httperror import HttpErrorMiddleware
 from twisted.python.failure import Failure
@@ -38,7 +39,7 @@ from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.policies.load import explain_error
 from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
-from ccbot_py.spiders.feeds import appended_files, keep_old_files
+from ccbot_py.spiders.feeds import TextCsvExporter, appended_files, keep_old_files
 from ccbot_py.spiders.repeats import RepeatFilter
 from ccbot_py.spiders.requests import Requests, Surroundings
 from ccbot_py.spiders.rules import crawl_settings
@@ -254,6 +255,7 @@ class SpiderRunner:
                 CloseSpiderExtension: 0,
                 FeedExporter: 0,
             },
+            "FEED_EXPORTERS_BASE": FEED_EXPORTERS_BASE | {"csv": TextCsvExporter},
             "DOWNLOADER_MIDDLEWARES_BASE": {},
             "DOWNLOADER_MIDDLEWARES": {},
             "DOWNLOAD_HANDLERS_BASE": {},
