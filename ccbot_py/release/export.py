@@ -94,7 +94,13 @@ def _rows(
             counts.pages += 1
             page = ArchivedPage(root, row)
             yield ExportRow(
-                page.url, found.title, found.text, found.languages, page.fetched, page.digest
+                page.url,
+                found.title,
+                found.text,
+                found.languages,
+                page.fetched,
+                page.digest,
+                page.truncated is not None,
             )
     if not counts.pages:
         raise RunError(f"{root} has no page with text to export; ccbot lookup lists what it holds")

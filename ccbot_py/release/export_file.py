@@ -30,11 +30,13 @@ class ExportRow(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     languages: list[str]
     fetched: datetime
     digest: str
+    truncated: bool  # not the reason, or loaders would guess no type for a run of nulls
 
 
 _COLUMNS = dict.fromkeys(ExportRow.__struct_fields__, "VARCHAR") | {
     "languages": "VARCHAR[]",
     "fetched": "TIMESTAMPTZ",
+    "truncated": "BOOLEAN",
 }
 
 

@@ -26,7 +26,7 @@ from tests.support.cli import ccbot, ccbot_json
 MANUAL = (Path(__file__).parents[2] / "docs/export.md").read_text(encoding="utf-8")
 SITE = "https://example.org"
 NAMES = ["pages.jsonl", "pages.jsonl.gz", "pages.parquet"]
-COLUMNS = ["url", "title", "text", "languages", "fetched", "digest"]
+COLUMNS = ["url", "title", "text", "languages", "fetched", "digest", "truncated"]
 ODD = "<title>=1+1 'x'</title><pre>a\u2028b\x85c\t\"d\" \\ \x1b[2J 茶 🍵</pre>"
 COPIES = ["http://example.org/a", f"{SITE}/a/index.html", f"{SITE}/z", f"{SITE}/y"]
 CAPTURES = [
@@ -92,6 +92,14 @@ def test_of_duplicates_the_shortest_https_url_stays(root, tmp_path, monkeypatch)
     assert (counts.pages, counts.duplicates, counts.without_text) == (302, 3, 2)
     urls = [json.loads(line)["url"] for line in path.read_text("utf-8").splitlines()]
     assert urls == [*(f"{SITE}/docs/{n:03}" for n in range(300)), f"{SITE}/odd", f"{SITE}/y"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_page_that_was_cut_off_says_so(tmp_path, name):
+    cut = capture("<p>The first ha", f"{SITE}/cut", truncated="length")
+    write_segment(tmp_path, [cut, capture("<p>All of it", f"{SITE}/whole")])
+    export(open_release(tmp_path), tmp_path / name)
+    assert [row["truncated"] for row in load(tmp_path / name)] == [True, False]
 
 
 def test_the_command(root, tmp_path):
