@@ -15,6 +15,7 @@ import msgspec
 
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.files import atomic_write
+from ccbot_py.release.parquet import parquet_writer
 
 SUFFIXES = (".jsonl", ".jsonl.gz", ".parquet")
 MEMORY_LIMIT = "300MB"  # for DuckDB
@@ -79,38 +80,22 @@ def _write_parquet(file: BinaryIO, lines: Iterable[bytes], folder: Path) -> None
         rows, table = Path(scratch, "rows"), Path(scratch, "table")
         with rows.open("wb") as staged:
             longest = max(map(staged.write, lines), default=0)
-        try:
-            with _connect(scratch) as database:
-                database.execute(
-                    "COPY (FROM read_json($rows, columns = $columns, format = 'newline_delimited',"
-                    " hive_partitioning = false, maximum_object_size = $longest)) TO $table"
-                    " (FORMAT parquet, COMPRESSION zstd,"
-                    f" ROW_GROUP_SIZE_BYTES '{_ROW_GROUP_BYTES}')",
-                    {
-                        "rows": glob.escape(str(rows)),
-                        "columns": _COLUMNS,
-                        "longest": longest + 1,
-                        "table": str(table),
-                    },
-                ).fetchall()
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise RunError(f"cannot write Parquet: {str(error).splitlines()[0]}") from None
+        with parquet_writer("Parquet", Path(scratch), MEMORY_LIMIT) as database:
+            # Or row groups cannot be limited in bytes. One thread keeps the order all the same.
+            database.execute("SET preserve_insertion_order = false").fetchall()
+            database.execute(
+                "COPY (FROM read_json($rows, columns = $columns, format = 'newline_delimited',"
+                " hive_partitioning = false, maximum_object_size = $longest)) TO $table"
+                f" (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE_BYTES '{_ROW_GROUP_BYTES}')",
+                {
+                    "rows": glob.escape(str(rows)),
+                    "columns": _COLUMNS,
+                    "longest": longest + 1,
+                    "table": str(table),
+                },
+            ).fetchall()
         with table.open("rb") as written:
             shutil.copyfileobj(written, file)
-
-
-def _connect(scratch: str) -> duckdb.DuckDBPyConnection:
-    database = duckdb.connect(
-        config={
-            "memory_limit": MEMORY_LIMIT,
-            "temp_directory": scratch,
-            "threads": 1,  # one thread keeps the order of the rows without being asked to
-            "preserve_insertion_order": False,  # or row groups cannot be limited in bytes
-            "autoinstall_known_extensions": False,
-        }
-    )
-    database.execute("SET enable_progress_bar = false").fetchall()
-    return database
 
 
 def _require_replaceable(path: Path, suffix: str) -> None:
@@ -124,7 +109,7 @@ def _is_empty_or_export(path: Path, suffix: str) -> bool:
         return True
     try:
         if suffix == ".parquet":
-            with _connect("") as database:
+            with duckdb.connect() as database:
                 table = database.read_parquet(
                     glob.escape(str(path.absolute())), hive_partitioning=False
                 )

@@ -17,6 +17,7 @@ from ccbot_py.release.index import table, zipnum
 from ccbot_py.release.index.sort import sorted_lines
 from ccbot_py.release.inventory import Serial
 from ccbot_py.release.optout import Ledger
+from ccbot_py.release.parquet import parquet_writer
 
 _OUR_FILE = re.compile(r"cdx-\d{5}\.gz|part-\d{5}-[0-9a-f-]{36}\.c000\.zstd\.parquet")
 _STAMP = "%Y%m%d%H%M%S"
@@ -76,7 +77,8 @@ class _Writer:
 
     def write(self, lines: Iterator[bytes]) -> None:
         blocks = iter(lambda: list(islice(lines, zipnum.BLOCK_LINES)), [])
-        with table.connect(self._drafts) as database:
+        scratch = self._drafts.scratch / "duckdb"
+        with parquet_writer("the URL Index", scratch, table.MEMORY_LIMIT) as database:
             for number in count():
                 first = next(blocks, [])
                 if number and not first:  # an empty index still gets its first shard

@@ -2,15 +2,12 @@
 
 import glob
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 import duckdb
 from msgspec import Struct, json
 
 from ccbot_py.archive.layout import SUBSETS
-from ccbot_py.errors import RunError
 from ccbot_py.release.drafts import Drafts
 from ccbot_py.urls.domains import public_suffix, registered_domain, reverse_host
 from ccbot_py.urls.parts import host, is_ip, origin
@@ -109,22 +106,6 @@ class Part:
             rows.unlink()
             filenames.append(filename)
         return filenames
-
-
-@contextmanager
-def connect(drafts: Drafts) -> Iterator[duckdb.DuckDBPyConnection]:
-    config: dict[str, str | bool | int | float | list[str]] = {
-        "memory_limit": MEMORY_LIMIT,
-        "temp_directory": str(drafts.scratch / "duckdb"),
-        "threads": 1,  # more would hold rows back in memory to keep their order
-        "autoinstall_known_extensions": False,
-    }
-    try:
-        with duckdb.connect(config=config) as database:
-            database.execute("SET enable_progress_bar = false").fetchall()
-            yield database
-    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-        raise RunError(f"cannot write the URL Index: {str(error).splitlines()[0]}") from None
 
 
 @lru_cache(4096)
