@@ -1,5 +1,6 @@
 """The domain graph that a simulated crawl has found, and its two rankings."""
 
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +19,13 @@ class Ranking(NamedTuple):
 
     def top(self) -> list[Ranked]:
         """Those that lead either ranking."""
-        by_harmonic = sorted(self.domains, key=lambda domain: domain.harmonic)[:TOP]
-        by_pagerank = sorted(self.domains, key=lambda domain: domain.pagerank)[:TOP]
+        by_harmonic = leaders(self.domains, "harmonic")
+        by_pagerank = leaders(self.domains, "pagerank")
         return by_harmonic + [domain for domain in by_pagerank if domain not in by_harmonic]
+
+
+def leaders(domains: list[Ranked], ranking: str) -> list[Ranked]:
+    return sorted(domains, key=attrgetter(ranking))[:TOP]
 
 
 def rank_domains(root: Path, sites: Sites) -> Ranking:

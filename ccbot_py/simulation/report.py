@@ -8,9 +8,9 @@ from ccbot_py.files import csv_cell
 from ccbot_py.funnel.stats import Table, reason_table, status_table, write_files, write_page
 from ccbot_py.funnel.tables import Row, csv_files, csv_text
 from ccbot_py.simulation import glossary
-from ccbot_py.simulation.ranking import TOP
+from ccbot_py.simulation.ranking import TOP, leaders
 from ccbot_py.simulation.replay.page import write_replay
-from ccbot_py.simulation.results import Comparison, Ranked, Simulation, Summary, Trials, by_policy
+from ccbot_py.simulation.results import Comparison, Simulation, Summary, Trials, by_policy
 from ccbot_py.simulation.summary import verdicts
 from ccbot_py.simulation.trial import Played
 from ccbot_py.simulation.truth import USEFUL, WASTED, Truth
@@ -119,17 +119,15 @@ def _summary_table(summaries: Sequence[Summary]) -> Table:
 def _ranking_table(runs: Sequence[Simulation]) -> Table:
     """`runs` are one policy's trials."""
 
-    def leaders(run: Simulation, ranking: str) -> list[Ranked]:
-        return sorted(run.ranks, key=lambda domain: getattr(domain, ranking))[:TOP]
-
     def cells(ranking: str) -> list[str]:
         return [
             f"{getattr(each, ranking):>2} {each.domain}{' (farm)' if each.farm else ''}"
-            for each in leaders(runs[0], ranking)
+            for each in leaders(runs[0].ranks, ranking)
         ]
 
     def farms(ranking: str) -> str:
-        return f"{fmean(sum(each.farm for each in leaders(run, ranking)) for run in runs):.2g}"
+        counts = (sum(each.farm for each in leaders(run.ranks, ranking)) for run in runs)
+        return f"{fmean(counts):.2g}"
 
     return Table(
         f"The best domains after the last month, as {runs[0].policy} found seed {runs[0].seed}",

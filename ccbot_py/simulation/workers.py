@@ -11,6 +11,7 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ccbot_py.archive.workers import usable_cores
 from ccbot_py.errors import CcbotError, RunError
 from ccbot_py.funnel.stats import write_files
 from ccbot_py.policies.load import explain_error
@@ -28,7 +29,7 @@ def play_apart(
     failed: set[str] = set()
     try:
         while waiting or running:
-            while waiting and len(running) < _cores():
+            while waiting and len(running) < usable_cores():
                 trial = waiting.popleft()
                 if trial.name not in failed:
                     running.append(_Worker(trial, timeout, quiet))
@@ -81,12 +82,6 @@ class _Worker:
         self._process.kill()
         self._process.wait()
         self._scratch.cleanup()
-
-
-def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))  # a container may have fewer than its machine
-    return os.cpu_count() or 1
 
 
 def _work(folder: Path) -> None:
