@@ -48,7 +48,8 @@ def crawl_months(
 
 def crawlers_delay(settings: Mapping[str, Any]) -> float:
     chosen = Settings(**settings)
-    return min(chosen.named_delay, chosen.other_delay) if chosen.delay is None else chosen.delay
+    delay = min(chosen.named_delay, chosen.other_delay) if chosen.delay is None else chosen.delay
+    return max(delay, chosen.min_delay)
 
 
 def _crawl(plan: Plan, cleanup: bool) -> Funnel:

@@ -128,3 +128,10 @@ def test_both_pages_fit_a_phone_and_axe_finds_nothing_serious(browser, crawl):
         for name in "index.html", "replay.html":
             tab.goto(Path(crawl[0].page).with_name(name).as_uri())
             assert fits(tab) and serious_violations(tab) == [], name
+
+
+def test_a_least_delay_is_not_taken_for_back_off(tmp_path):
+    changes = {"min_delay": 7, "web.domains": 2, "seed_urls": 5}
+    simulate("classroom", months=1, changes=changes, dir=tmp_path)
+    replay = (tmp_path / "stats/replay.html").read_text("utf-8")
+    assert set(re.findall(r"Waits 7 s: (.*?)\.", replay)) == {"the usual delay"}
