@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import scrapy
 from msgspec import structs
+from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response, TextResponse
-from scrapy.utils.url import url_is_from_any_domain
 from twisted.python.failure import Failure
+from w3lib.url import canonicalize_url
 
 from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.exchange import Exchange
@@ -19,6 +20,7 @@ from ccbot_py.fetch.downloader import typed_response
 from ccbot_py.outcomes import Outcome
 from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
+from ccbot_py.spiders.redirects import handles_redirect, redirected, refresh_target
 from ccbot_py.spiders.rules import request_refusal
 from ccbot_py.spiders.summary import SpiderSummary
 from ccbot_py.urls.normalize import normalize
@@ -46,6 +48,7 @@ class Requests:
             bool(spider.start_urls) or type(spider).start is not scrapy.Spider.start
         )
         self._spider, self._summary, self._start_work = spider, summary, start_work
+        self._offsite = OffsiteMiddleware(spider.crawler.stats)
         self._outside: Surroundings | None = None
         self._outcomes: dict[str, Outcome] = {}
         self._seen: set[str] = set()
@@ -71,9 +74,12 @@ class Requests:
             return True
         assert url
         if not request.dont_filter:
-            if url in self._seen:
+            # To Scrapy, the order of a query's parameters makes no difference.
+            fingerprint = canonicalize_url(url) if "?" in url else url
+            is_repeat = fingerprint in self._seen
+            self._seen.update((url, fingerprint))
+            if is_repeat:
                 return False
-            self._seen.add(url)
         if refusal := self._refusal(request, url, self._outside):
             self._refuse(request, refusal)
         elif url in self._outcomes:
@@ -96,9 +102,8 @@ class Requests:
             self._start_work(self._answer(request, row, exchange))
 
     def _refusal(self, request: scrapy.Request, url: str, outside: Surroundings) -> str | None:
-        domains = getattr(self._spider, "allowed_domains", None)
         may_leave = request.dont_filter or request.meta.get("allow_offsite")
-        if domains and not may_leave and not url_is_from_any_domain(url, domains):
+        if not may_leave and not self._offsite.should_follow(request, self._spider):
             return "allowed_domains"
         if request.meta.get("depth", 0) > outside.settings.max_depth:
             return "max-depth"
@@ -114,22 +119,16 @@ class Requests:
     async def _answer(
         self, request: scrapy.Request, row: Outcome, exchange: Exchange | None
     ) -> None:
-        if row.target and not self._wants_redirect(request, row):
-            meta = request.meta | {
-                "redirect_times": request.meta.get("redirect_times", 0) + 1,
-                "redirect_urls": [*request.meta.get("redirect_urls", ()), request.url],
-            }
-            self.add(request.replace(url=row.target, meta=meta))
+        if row.target and not handles_redirect(self._spider, request, row.http_status):
+            self.add(redirected(request, row.target, row.http_status))
         elif row.http_status is None:
             await self._fail(request, row.reason)
         elif row.status != "success" or self.chooses_pages or not self._is_plain(request):
-            await self._respond(request, row, exchange)
-
-    def _wants_redirect(self, request: scrapy.Request, row: Outcome) -> bool:
-        meta, handled = request.meta, getattr(self._spider, "handle_httpstatus_list", ())
-        if meta.get("dont_redirect") or meta.get("handle_httpstatus_all"):
-            return True
-        return row.http_status in (*handled, *meta.get("handle_httpstatus_list", ()))
+            response = await self._response(request, row, exchange)
+            if target := refresh_target(response):
+                self.add(redirected(request, target, "meta refresh"))
+            else:
+                await self._respond(response, request)
 
     def _is_plain(self, request: scrapy.Request) -> bool:
         """Whether it asks only for what every page gets: a call of `parse`."""
@@ -142,12 +141,16 @@ class Requests:
 
     async def _parse(self, row: Outcome, exchange: Exchange | None) -> None:
         request = scrapy.Request(row.url, meta={"depth": row.depth})
-        await self._respond(request, row, exchange)
+        await self._respond(await self._response(request, row, exchange), request)
 
-    async def _respond(
+    async def _response(
         self, request: scrapy.Request, row: Outcome, exchange: Exchange | None
-    ) -> None:
-        response = typed_response(exchange or await self._from_archive(row), request)
+    ) -> Response:
+        exchange = exchange or await self._from_archive(row)
+        request.meta["download_latency"] = exchange.elapsed
+        return typed_response(exchange, request)
+
+    async def _respond(self, response: Response, request: scrapy.Request) -> None:
         self._spider.crawler.signals.send_catch_log(
             scrapy.signals.response_received,
             response=response,
