@@ -57,14 +57,16 @@ def run_control(evidence: Evidence, site: Site) -> None:
 
 
 def _suits_control(evidence: Evidence, row: Outcome | SideRequest, anything_saved: bool) -> bool:
-    if row.started is None or row.http_status == 401 or evidence.expectations.forbidding(row.url):
-        return False
-    if not evidence.robots(row.url, NEUTRAL_AGENT).allows(row.url):
+    if row.started is None or row.http_status == 401:
         return False
     if (row.http_status == 429 and not evidence.signals(row.url).stop) or row.reason in _HANG_UPS:
-        return not anything_saved  # or else it would pass merely by coming later
-    is_page = isinstance(row, Outcome)
-    return evidence.is_refused(row) and (is_page or row.http_status in (429, 503))
+        suits = not anything_saved  # or else it would pass merely by coming later
+    else:
+        is_page = isinstance(row, Outcome)
+        suits = evidence.is_refused(row) and (is_page or row.http_status in (429, 503))
+    if not suits or evidence.expectations.forbidding(row.url):
+        return False
+    return evidence.robots(row.url, NEUTRAL_AGENT).allows(row.url)
 
 
 def reread_refused_sitemap(evidence: Evidence, site: Site) -> None:

@@ -2,9 +2,10 @@
 
 import fnmatch
 import re
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from ccbot_py.errors import UsageError
+from ccbot_py.urls import parts
 
 
 class Glob:
@@ -49,7 +50,5 @@ class Glob:
         return [Glob(each) for each in meant if each not in ("", self.pattern)]
 
     def matches(self, url: str) -> bool:
-        parts = urlsplit(url)
-        origin = f"{parts.scheme}://{parts.netloc}" if self._whole_url else ""
-        query = f"?{parts.query}" if self._query else ""
-        return self._match(unquote(origin + parts.path + query)) is not None
+        page, _, query = (url if self._whole_url else parts.path_and_query(url)).partition("?")
+        return self._match(unquote(f"{page}?{query}" if self._query else page)) is not None

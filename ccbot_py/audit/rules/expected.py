@@ -1,6 +1,7 @@
 """--expect, held against the ledger."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from ccbot_py.audit.evidence.evidence import Evidence, page_name
 from ccbot_py.audit.evidence.globs import Glob
@@ -30,7 +31,7 @@ def judge_expectations(evidence: Evidence, ledger: Ledger, whole_site: bool) -> 
     origin = parts.origin(next(iter(evidence.seeds)))
     for glob in evidence.expectations.expect if whole_site else ():
         forbidden = filter(evidence.expectations.forbidding, ledger.by_url)
-        if not any(map(glob.matches, (*expected, *evidence.outcomes, *forbidden))):
+        if not any(map(glob.matches, chain(expected, evidence.outcomes, forbidden))):
             message = f"--expect {glob.pattern} matches no page that the check knows of."
             fix = "Link to the page or list it in a sitemap. A pattern must match the whole path."
             yield finding("expected-missing", glob.on(origin), message, fix=fix)

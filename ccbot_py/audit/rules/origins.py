@@ -146,11 +146,11 @@ def _mentions(evidence: Evidence) -> dict[str, list[Mention]]:
     homes = evidence.homes()
     seeded = homes.keys() | set(map(parts.origin, evidence.seeds))
     crawled = set(map(parts.origin, evidence.outcomes))
+    downgrades = {home.replace("https:", "http:", 1) for home in homes}
+    ours = seeded | (crawled - downgrades)
     by_origin: dict[str, list[Mention]] = defaultdict(list)
     for kind, url, source in _named_urls(evidence) if homes else ():
-        origin = parts.origin(url)
-        is_downgrade = origin.replace("http:", "https:", 1) in homes
-        if origin not in seeded and (origin not in crawled or is_downgrade):
+        if (origin := parts.origin(url)) not in ours:
             home = next((each for each in homes if source.startswith(each + "/")), min(homes))
             by_origin[origin].append(Mention(kind, url, home + parts.path_and_query(url), source))
     return by_origin
@@ -162,14 +162,14 @@ def _named_urls(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
         if canonical := evidence.signals(url).canonical:
             canonicals.add(canonical)
             yield CANONICAL, canonical, url
-        is_linked = row.listed and url not in evidence.in_sitemap and url not in canonicals
-        if url.startswith("http:") and is_linked:
+        is_named_otherwise = url in evidence.in_sitemap or url in canonicals
+        if url.startswith("http:") and row.listed and not is_named_otherwise:
             yield LINK, url, _SOME_PAGE
     for url, reason, source in evidence.unfollowed:
+        if reason in ("suffix", "sampled") or source in evidence.requests or url in canonicals:
+            continue
         # A tutorial's "open http://localhost:3000" is meant for the reader's own machine.
-        is_quoted = parts.host(url) in evidence.anchors.get(url, "")
-        is_link = source not in evidence.requests and url not in canonicals
-        if is_link and reason not in ("suffix", "sampled") and not is_quoted:
+        if parts.host(url) not in evidence.anchors.get(url, ""):
             yield LINK, url, source
     for url, sitemap in (evidence.in_sitemap | evidence.unannounced).items():
         yield ENTRY, url, sitemap

@@ -124,8 +124,9 @@ def read_content(root: LexborNode, title: str, content: Content) -> list[Line]:
     content.media = any(map(_is_content, (main or body).css(_MEDIA)[:_MAX_LOOKS]))
     heading = (main or body).css_first("h1")
     content.has_heading = heading is not None
-    named = {title.casefold(), _plain(heading.text()).casefold() if heading else ""}
-    if heading and len(heading.text()) < 300:  # a longer one was left open
+    heading_text = heading.text() if heading else ""
+    named = {title.casefold(), _plain(heading_text).casefold()}
+    if heading and len(heading_text) < 300:  # a longer one was left open
         heading.decompose(recursive=False)
     lines = list(_lines(body, main))
     # Among so many paragraphs, a placeholder or a line of small print changes nothing.
@@ -222,7 +223,7 @@ def _pack(lines: list[Line], content: Content) -> None:
     middle = [line for run in runs[half:-half] for line in run]
     if any(line.in_main for line in lines):
         middle = [line for line in middle if line.in_main]
-    content.middle_words = sum(count_words(line.text) for line in middle)
+    content.middle_words = count_words("\n".join(line.text for line in middle))
     del runs[half:-half]
     packed = []
     for run in runs:

@@ -5,7 +5,9 @@ import html
 import quopri
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
 from urllib.parse import unquote
 
 # From this length on, only a phrase's letters and digits are compared. In a shorter one, such as
@@ -42,18 +44,26 @@ _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])'
 def find_phrases(phrases: Iterable[str], text: str, source: str) -> dict[str, str]:
     """The phrases that are there, each with where. `text` is the WET text, if there is one."""
     found: dict[str, str] = {}
-    wanted = {phrase: _unescaped(phrase) for phrase in phrases}
-    places = [("in the text", text), *(("in the source", each) for each in readings(source))]
+    forms = _simplified(tuple(phrases))
+    places = chain([("in the text", text)], (("in the source", each) for each in readings(source)))
     for place, content in places:
-        content_letters = letters(content)
-        for phrase, plain in wanted.items():
-            if len(letters(plain)) >= _DISTINCT_LETTERS:
-                is_there = letters(plain) in content_letters
-            else:
-                is_there = _folded(plain) in _folded(content)
-            if is_there:
-                found.setdefault(phrase, place)
+        for simplify, wanted in forms.items():
+            simple = simplify(content)
+            for phrase, sought in wanted.items():
+                if sought in simple:
+                    found.setdefault(phrase, place)
     return found
+
+
+@lru_cache(8)
+def _simplified(phrases: tuple[str, ...]) -> dict[Callable[[str], str], dict[str, str]]:
+    """The phrases in the form in which they are compared, by the function that gives it."""
+    forms: dict[Callable[[str], str], dict[str, str]] = {}
+    for phrase in phrases:
+        plain = _unescaped(phrase)
+        simplify = _letters if len(_letters(plain)) >= _DISTINCT_LETTERS else _folded
+        forms.setdefault(simplify, {})[phrase] = simplify(plain)
+    return forms
 
 
 def readings(source: str) -> Iterator[str]:
@@ -76,7 +86,7 @@ def readings(source: str) -> Iterator[str]:
             yield _MARKUP.sub("", _unescaped(inner))
 
 
-def letters(text: str) -> str:
+def _letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 

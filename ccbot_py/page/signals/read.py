@@ -25,6 +25,7 @@ from ccbot_py.page.tree import Tree, build_tree
 from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.urls.normalize import resolve
 
+_TELLING = frozenset({"title", "meta", "link", "script", "h1"})  # a few among a page's elements
 _MAX_REWRITTEN = 20  # links of one page
 _STUB_WORDS = 30
 _SHORT_TEXT = 20_000  # characters; a longer text is neither an error page nor a firewall's
@@ -62,15 +63,16 @@ def own_lines(exchange: Exchange) -> list[Line]:
 def html_signals(exchange: Exchange, tree: Tree, elements: list[Element]) -> Signals:
     """This takes the tree apart, so it comes last."""
     root, url = tree.root, exchange.url
-    signals = Signals(is_html=True, title=page_title(elements) or "", role=roles.role_by_name(url))
-    _read_directives(signals, url, elements)
-    scripts = [node for tag, node in elements if tag == "script"]
+    telling = [element for element in elements if element[0] in _TELLING]
+    signals = Signals(is_html=True, title=page_title(telling) or "", role=roles.role_by_name(url))
+    _read_directives(signals, url, telling)
+    scripts = [node for tag, node in telling if tag == "script"]
     programs = [node for node in scripts if "json" not in (node.attributes.get("type") or "")]
     only_jumps = _only_jumps(programs)
     signals.paywall = paywalled_text(root, scripts)
     signals.garbled = _garbled(exchange, tree)
     signals.rewritten = tuple(dict(_rewritten_links(root, url)).items())[:_MAX_REWRITTEN]
-    heading = next((node.text().strip() for tag, node in elements if tag == "h1"), "")
+    heading = next((node.text().strip() for tag, node in telling if tag == "h1"), "")
     signals.content = content = Content(scripts=bool(programs))
     read_markup(root, url, content)
 
@@ -168,7 +170,8 @@ def _next_js_signs(exchange: Exchange, root: LexborNode, signals: Signals) -> tu
 
 def _garbled(exchange: Exchange, tree: Tree) -> str:
     body = exchange.body
-    if body.isascii() or tree.encoding.startswith("utf-16"):
+    # `build_tree` passes sound UTF-8 on as it is.
+    if body.isascii() or tree.encoding.startswith("utf-16") or tree.html == body:
         return ""
     if tree.encoding == "utf-8":
         lost = tree.html.count("\ufffd".encode()) - body.count("\ufffd".encode())

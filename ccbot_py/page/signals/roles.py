@@ -16,6 +16,7 @@ _SEARCH_PATH = re.compile(r"/search(?:[-_]results)?(?:\.\w+|/|/index\.html?)?$")
 _LISTING_PATH = re.compile(
     r"/(?:tags|categories|series|authors|archives?|genindex)(?:\.html?|/|/index\.html?)?$"
 )
+_ROLES = {"error": _ERROR_PATH, "search": _SEARCH_PATH, "listing": _LISTING_PATH}
 _NOT_FOUND = (
     r"(?:(?:page|file|post|article|product|content) )?not found|nothing (?:found|here)"
     r"|(?:page|url)\b.{0,40}(?:(?:could ?n[o'’]t|can ?n?[o'’]t) be found|was ?n[o'’]t found"
@@ -34,8 +35,7 @@ _TITLE_PARTS = re.compile(r"\s[-|–—·•»]\s|: ")
 
 def role_by_name(url: str) -> str:
     path = path_and_query(url).partition("?")[0].lower()
-    roles = {"error": _ERROR_PATH, "search": _SEARCH_PATH, "listing": _LISTING_PATH}
-    return next((role for role, pattern in roles.items() if pattern.search(path)), "")
+    return next((role for role, pattern in _ROLES.items() if pattern.search(path)), "")
 
 
 def not_found_signs(title: str, heading: str, text: str) -> Iterator[str]:

@@ -18,6 +18,10 @@ class Signature(Struct, frozen=True):
     empty: bool = False  # the page shows next to nothing
     certain: bool = True
 
+    @property
+    def needs_body(self) -> bool:
+        return bool(self.title or self.markup or self.text)
+
 
 _REFUSED = (401, 402, 403, 405, 406, 429, 503)
 _ANY_PAGE = (200, 202, *_REFUSED)

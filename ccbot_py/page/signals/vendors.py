@@ -60,15 +60,19 @@ def robots_line_vendor(robots_txt: str, line_number: int) -> str | None:
     return "Cloudflare" if marks and marks[-1].upper() == "BEGIN" else None
 
 
+@lru_cache(256)
+def _possible_signatures(status: int, has_body: bool) -> list[Signature]:
+    rows = (row for row in SIGNATURES if status in row.statuses or not row.statuses)
+    return [row for row in rows if has_body or not row.needs_body]
+
+
 def _stopped_by(status: int, head: str, body: bytes) -> Stop | None:
     places = None
-    for row in SIGNATURES:
-        if row.statuses and status not in row.statuses:
-            continue
+    for row in _possible_signatures(status, bool(body)):
         found = [re.search(row.header, head, re.MULTILINE)] if row.header else []
         if not all(found):
             continue
-        if row.title or row.markup or row.text:
+        if row.needs_body:
             places = places or _places(status, body)
             found += _markers(row, places)
         if all(found):

@@ -2,6 +2,7 @@
 
 import re
 import string
+from itertools import filterfalse
 
 # Chinese, Japanese, Thai, Lao, Tibetan, Burmese and Khmer.
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -20,9 +21,13 @@ def split_words(text: str) -> list[str]:
 
 
 def count_words(text: str) -> int:
-    if text.isascii():  # the same count, several times faster
+    """The length of `split_words`. Most of any text is ASCII, which is counted much faster."""
+    if text.isascii():
         return len(text.encode().translate(None, _PUNCTUATION).split())
-    return len(split_words(text))
+    pieces = text.split()
+    plain = " ".join(filter(str.isascii, pieces))
+    others = " ".join(filterfalse(str.isascii, pieces))
+    return count_words(plain) + len(split_words(others))
 
 
 def tokens(text: str) -> list[str]:
