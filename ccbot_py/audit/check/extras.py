@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, UnsetType, structs
 
 from ccbot_py.audit.check.saved import SavedCheck
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.ledger import Ledger, Page, PageRow
+from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.render.findings import render_notes, was_not_retried, with_rendered
 from ccbot_py.audit.render.run import Rendered, Renderer
@@ -30,9 +30,6 @@ class FollowedPage(Page):
 
     render: Rendering | UnsetType = UNSET
     training: dict[str, Kept] | UnsetType = UNSET  # by pipeline
-
-    def as_row(self) -> PageRow:
-        return PageRow(*structs.astuple(self)[: len(PageRow.__struct_fields__)])
 
 
 class Extras:

@@ -59,7 +59,7 @@ class Inspection:
         origins += wrong_base_path(evidence, ledger) if whole_site else ()
         # A cause that has its own finding would be buried under these.
         is_explained = any(each.severity == "error" for each in origins)
-        if whole_site and not is_explained and any(map(evidence.archived, evidence.outcomes)):
+        if whole_site and not is_explained and evidence.archived_anything():
             found += reach.not_reached(evidence, ledger)
         if self._has_looked:
             found += judge_proofs(evidence, ledger, site.scope, site.is_listed)

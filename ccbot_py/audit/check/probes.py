@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ccbot_py.archive.records import sha1
 from ccbot_py.audit.check.site import Site
-from ccbot_py.audit.evidence.evidence import Control, Evidence
+from ccbot_py.audit.evidence.evidence import GONE, Control, Evidence
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.crawlers import opt_out_file, opt_out_urls
@@ -34,7 +34,7 @@ def in_time(evidence: Evidence, site: Site, url: str) -> bool:
 def run_control(evidence: Evidence, site: Site) -> None:
     """Repeat one refused request under a neutral name, to see whether the name is the cause."""
     rows: list[Outcome | SideRequest] = [*evidence.outcomes.values(), *evidence.requests.values()]
-    anything = any(map(evidence.archived, evidence.outcomes))
+    anything = evidence.archived_anything()
     candidates = [row for row in rows if _suits_control(evidence, row, anything)]
     if not candidates:
         return
@@ -49,7 +49,7 @@ def run_control(evidence: Evidence, site: Site) -> None:
         passed, answer = False, "no response"
     else:
         stop = read_signals(exchange).stop
-        passed = not stop and (exchange.status < 400 or exchange.status in (404, 410))
+        passed = not stop and (exchange.status < 400 or exchange.status in GONE)
         answer = f"HTTP {exchange.status}"
     # With no network in between, "this machine is blocked" would mean nothing.
     if passed or site.router.route(row.url).kind != "in-process":

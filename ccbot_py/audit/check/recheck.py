@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from ccbot_py.audit.check.saved import SavedCheck
-from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import GONE, Evidence
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.origins import is_no_longer_named
@@ -108,7 +108,7 @@ def _was_retried(
         return url in evidence.depths
     if code.startswith(_OF_SITE_FILES) or (code == "opt-out-ignored" and url not in ledger.by_url):
         file = evidence.robots_file(url)
-        return file is not None and file.http_status in (200, 404, 410)
+        return file is not None and file.http_status in (200, *GONE)
     if code in _OF_PROOFS and not evidence.robots(url).allows(url):
         return code != "unproven" or url not in evidence.baseline
     if code in _OF_PROOFS and url in evidence.looks:
@@ -121,6 +121,6 @@ def _was_retried(
     if code == "js-shell" and end.fate == "empty":
         return False
     if end.fate == "failed" and code != "soft-404" and code not in _OF_PROOFS:
-        return code == "broken-link" and end.http_status in (404, 410)
+        return code == "broken-link" and end.http_status in GONE
     # A page that now fails in another way has not shown that the first fault is gone.
     return not any((each, end.url) in again for each in (*_ERRORS, "robots-disallow", "unproven"))

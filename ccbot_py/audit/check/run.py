@@ -198,12 +198,6 @@ class _Check:
 
         findings = with_causes(self._sifted(found))
         verdict, headline = decide(evidence, ledger, findings, cut_short, bool(recheck))
-        said = [cut_short, *(crawl.warnings if crawl else ()), *self.extras.notes()]
-        if ignored := len(found) - len(findings):
-            said.append(f"Ignored findings: {ignored:,}.")
-        if self._baseline.lacks_pages:
-            said.append("The baseline lists no pages, so no loss can show. Use --save-baseline.")
-        said += notes.closing_notes(evidence, setup.router, bool(recheck))
         result = CheckResult(
             verdict=verdict,
             headline=headline,
@@ -214,7 +208,7 @@ class _Check:
             fates=ledger.fates(),
             crawlers=crawlers,
             fixed=fixed,
-            notes=[note for note in said if note],
+            notes=list(self._notes(crawl, cut_short, ignored=len(found) - len(findings))),
             fail_on=self._settings.fail_on,
             interrupted=crawl is None,
             ccbot_seconds=notes.ccbot_seconds(evidence),
@@ -226,6 +220,19 @@ class _Check:
             self._save_baseline(result, self._outputs.save_baseline)
         self._write(result, found)
         return result
+
+    def _notes(self, crawl: CrawlResult | None, cut_short: str, ignored: int) -> Iterator[str]:
+        if cut_short:
+            yield cut_short
+        if crawl:
+            yield from crawl.warnings
+        yield from self.extras.notes()
+        if ignored:
+            yield f"Ignored findings: {ignored:,}."
+        if self._baseline.lacks_pages:
+            yield "The baseline lists no pages, so no loss can show. Use --save-baseline."
+        router = self._stages.setup.router
+        yield from notes.closing_notes(self._evidence, router, bool(self._recheck))
 
     def _why_cut_short(self, crawl: CrawlResult | None) -> str:
         evidence = self._evidence

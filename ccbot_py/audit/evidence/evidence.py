@@ -21,6 +21,7 @@ from ccbot_py.transport.local.held import Held
 from ccbot_py.urls import parts
 
 MAX_CHAIN = 30  # redirects that are traced
+GONE = (404, 410)
 _NOTHING = Signals()
 decode_signals = json.Decoder(Signals).decode
 
@@ -132,6 +133,9 @@ class Evidence:
         row = self.outcomes.get(url)
         return row is not None and row.status == "success" and not self.signals(url).stop
 
+    def archived_anything(self) -> bool:
+        return any(map(self.archived, self.outcomes))
+
     def refusal(self, row: Outcome | SideRequest) -> tuple[int | None, str | None]:
         """Responses with the same status and vendor are taken for the same block."""
         stop = self.signals(row.url).stop
@@ -157,11 +161,11 @@ class Evidence:
             homes = {page_name(self.chain(seed)[-1]) for seed in self.seeds}
             if page_name(row.url.partition("?")[0]) not in homes:
                 return [*signs, "a made-up URL gets the same bytes"]
-        return signs if len(signs) >= 2 and signals.role != "search" else []
+        return signs if signals.says_not_found and signals.role != "search" else []
 
     def is_gone(self, look: Look) -> bool:
-        is_error_page = look.digest in self.fallback_digests or len(look.signals.not_found) >= 2
-        return look.status in (404, 410) or (look.status == 200 and is_error_page)
+        is_error_page = look.digest in self.fallback_digests or look.signals.says_not_found
+        return look.status in GONE or (look.status == 200 and is_error_page)
 
     def homes(self) -> dict[str, str]:
         """By origin, a page that a seed comes to."""

@@ -32,7 +32,6 @@ _UNSCHEDULED = {
     **dict.fromkeys(("not-linked", "nofollow", "redirect-limit"), "unreached"),
     **dict.fromkeys(("not-yet", "sampled", "unmapped"), "unchecked"),
 }
-GONE = (404, 410)
 
 
 class PageRow(Struct, array_like=True, gc=False):
@@ -57,8 +56,14 @@ class Page(PageRow, array_like=False, gc=False):
     def is_html(self) -> bool:
         return self.media_type in HTML_TYPES
 
+    @property
+    def is_orphan(self) -> bool:
+        """Whether it is a page that someone would miss, and nothing names it."""
+        return self.fate == "unreached" and self.reason == "not-linked"
+
     def as_row(self) -> PageRow:
-        return PageRow(*structs.astuple(self))
+        """Without the fields that a subclass adds."""
+        return PageRow(*structs.astuple(self)[: len(PageRow.__struct_fields__)])
 
 
 class Ledger:
@@ -71,6 +76,10 @@ class Ledger:
     def fates(self) -> dict[str, int]:
         counts = Counter(page.fate for page in self)
         return {fate: counts[fate] for fate in FATES}
+
+    def archived_pages(self) -> int:
+        """Those of HTML, as against feeds, PDFs and other files."""
+        return sum(page.fate == "archived" and page.is_html for page in self)
 
     def destination(self, page: Page) -> Page:
         """Where its redirects end. That is itself a redirect if they loop, or leave the site."""

@@ -98,12 +98,11 @@ def _is_a_page(evidence: Evidence, page: Page) -> bool:
 
 
 def _archived(ledger: Ledger) -> str:
-    archived = [page for page in ledger if page.fate == "archived"]
-    pages = sum(page.is_html for page in archived)
+    fates, pages = ledger.fates(), ledger.archived_pages()
     said = f"{count(pages, 'page')} can be archived" if pages else "No page can be archived"
-    if any(page.fate == "empty" for page in ledger):
+    if fates["empty"]:
         said += " with content"
-    if files := len(archived) - pages:
+    if files := fates["archived"] - pages:
         said += f", {'and' if pages else 'only'} {count(files, 'other file')}"
     return said
 

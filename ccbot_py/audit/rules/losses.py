@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.ledger import GONE, Ledger, Page
+from ccbot_py.audit.evidence.evidence import GONE, Evidence
+from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.fates import describe
@@ -40,15 +40,15 @@ def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterat
 
 def _replaced_by_one(evidence: Evidence, ledger: Ledger) -> set[str]:
     """As when a rule sends every URL to the home page, or a maintenance notice is left on."""
-    by_digest: dict[str | None, dict[str, int | None]] = defaultdict(dict)
+    by_digest: dict[str | None, set[str]] = defaultdict(set)
     for url, words in evidence.baseline.items():
         page = ledger.by_url.get(url)
         end = page and ledger.destination(page)
         if end and end.fate == "archived" and (end is not page or end.words != words):
-            by_digest[evidence.outcomes[end.url].digest][url] = words
+            by_digest[evidence.outcomes[end.url].digest].add(url)
     for pages in by_digest.values():
         if len(pages) >= MANY_PAGES and len(pages) > len(evidence.baseline) / 2:
-            return set(pages)
+            return pages
     return set()
 
 

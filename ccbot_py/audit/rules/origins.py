@@ -47,9 +47,9 @@ def wrong_origins(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
     # For each page of ours, whether the crawl missed it.
     missed = {page_name(url): False for url in evidence.outcomes}
     for page in ledger:
-        if page.reason == "not-linked" and page.fate == "unreached":
+        if page.is_orphan:
             missed.setdefault(page_name(page.url), True)
-    archived = sum(page.fate == "archived" and page.is_html for page in ledger)
+    archived = ledger.archived_pages()
     for origin, mentions in _mentions(evidence).items():
         named = {page_name(each.twin) for each in mentions if each.kind in (LINK, ENTRY)}
         lost = {name for name in named if missed.get(name)}
@@ -69,13 +69,13 @@ def wrong_origins(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
 def wrong_base_path(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
     """A folder built for `/project/` and served at `/`, or the other way round."""
     missed = {
-        page_name(page.url)
-        for page in ledger
-        if (page.fate, page.reason) == ("unreached", "not-linked") and page.url in evidence.held
+        page_name(page.url) for page in ledger if page.is_orphan and page.url in evidence.held
     }
+    if not missed:
+        return
     astray = [page.url for page in ledger if page.http_status == 404 or page.reason == "unmapped"]
-    least = max(2, sum(page.fate == "archived" and page.is_html for page in ledger))
-    for base in {seed[: seed.rindex("/") + 1] for seed in evidence.seeds if missed}:
+    least = max(2, ledger.archived_pages())
+    for base in {seed[: seed.rindex("/") + 1] for seed in evidence.seeds}:
         by_base: dict[str, dict[str, str]] = defaultdict(dict)
         for url in astray:
             if parts.origin(url) != parts.origin(base):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import GONE, Evidence
 from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.blocks import blocked
@@ -39,7 +39,7 @@ def judge_outcome(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
         yield from judge_page(evidence, row)
     elif row.status == "redirect":
         yield from judge_redirect(evidence, row)
-    elif row.http_status in (404, 410):
+    elif row.http_status in GONE:
         yield _broken_link(evidence, row, f"The URL answers HTTP {row.http_status}.")
     elif row.reason == "tls-certificate":
         yield tls_invalid(row.url, row)

@@ -61,7 +61,7 @@ def not_reached(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
     urls = [
         page.url
         for page in ledger
-        if (page.fate, page.reason) == ("unreached", "not-linked") and page.url in evidence.held
+        if page.is_orphan and page.url in evidence.held
         if page.is_html and page_name(page.url) not in dropped
         if not evidence.expectations.forbidding(page.url)
     ]

@@ -31,12 +31,17 @@ class Signals(Struct, omit_defaults=True, gc=False):
     js_shell: str = ""
     role: str = ""  # "error", "search", "listing", "frame" or "redirect": not there to be read
     refresh: str | None = None  # where its meta refresh leads
-    not_found: tuple[str, ...] = ()  # signs of an error page; it takes two
+    not_found: tuple[str, ...] = ()  # signs of an error page
     nofollow: bool = False  # none of its links is followed
     canonical: str | None = None
     paywall: str = ""
     garbled: str = ""
     rewritten: tuple[tuple[str, str], ...] = ()  # a link as written, and what CCBot makes of it
+
+    @property
+    def says_not_found(self) -> bool:
+        """One sign is too few: an article may speak of pages that are not found."""
+        return len(self.not_found) >= 2
 
     def to_json(self) -> str:
         text = self.text[:MAX_STORED_TEXT] + CUT if self.text[MAX_STORED_TEXT:] else self.text

@@ -87,7 +87,7 @@ def html_signals(exchange: Exchange, tree: Tree, elements: list[Element]) -> Sig
         signals.not_found = tuple(roles.not_found_signs(signals.title, heading, signals.text))
     if words <= LOOSE_WORDS:
         signals.not_found += _next_js_signs(exchange, root, signals)
-    if len(signals.not_found) >= 2 and signals.role in ("", "listing"):
+    if signals.says_not_found and signals.role in ("", "listing"):
         signals.role = "error"
     signals.settle(words)
     return signals
