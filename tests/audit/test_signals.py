@@ -108,10 +108,47 @@ def test_a_short_page_is_not(body):
         *("लोड हो रहा है...", "Veuillez patienter.", "Please wait while we fetch the prices."),
         "Bitte aktivieren Sie JavaScript, um diese Seite zu nutzen.",
         "This page does not work without JavaScript.",
+        *("Loading product data", "Loading your basket", "Loading dock hours…", "One moment"),
+        *("JavaScript is required.", "Acme Planner requires JavaScript to run."),
+        "You need to enable JavaScript to run this app.",
+        "Sorry, tea-app doesn't work properly without JavaScript enabled. Please enable it.",
+        "Veuillez activer JavaScript.",
     ],
 )
 def test_a_placeholder_is_one_in_any_common_language(line):
     assert signals(f"<main><h1>Tea</h1><p>{line}</p></main>{SCRIPT}").js_shell
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("Loading dock hours", "Fetching water from wells", "Please wait here to be seated."),
+        "One moment changed her life.",
+        "The old checkout requires JavaScript, so we replaced it with a plain form.",
+        "Few readers ever turn on JavaScript in their mail programs.",
+        "Nur wenige Leser haben JavaScript deaktiviert.",
+    ],
+)
+def test_a_line_that_only_resembles_a_placeholder_is_one_where_a_script_is_to_replace_it(line):
+    real = signals(f'<div id="content"><h1>Tea</h1><p>{line}</p></div>{SCRIPT}')
+    assert not real.js_shell and real.words == len(line.split())
+    for holder in '<div id="list"><p>{}</p></div>', '<p role="status">{}</p>':
+        assert signals(f"<main><h1>Tea</h1>{holder.format(line)}</main>{SCRIPT}").js_shell
+    assert signals(f'<div id="root">{line}</div>{SCRIPT}').js_shell
+
+
+@pytest.mark.parametrize(
+    ("heading", "line"),
+    [("Loading and unloading", "Loading bays"), ("JavaScript help", "Turn on JavaScript first.")],
+)
+def test_a_page_may_be_about_loading_or_javascript(heading, line):
+    assert not signals(f"<main><h1>{heading}</h1><p>{line}</p></main>{SCRIPT}").js_shell
+
+
+@pytest.mark.parametrize("heading", ["Loading", "JavaScript is required", "JavaScript jobs"])
+def test_a_heading_does_not_excuse_a_plain_placeholder(heading):
+    lines = "<p>Loading…</p><p>You need to enable JavaScript to run this app.</p>"
+    assert signals(f"<main><h1>{heading}</h1>{lines}</main>{SCRIPT}", title=heading).js_shell
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from ccbot_py.page.signals import furniture
-from ccbot_py.page.signals.placeholders import is_placeholder
+from ccbot_py.page.signals.placeholders import is_placeholder, resembles_placeholder
 from ccbot_py.page.signals.stubs import MOUNTS, is_stub
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.urls.normalize import resolve
@@ -30,6 +30,7 @@ _FALLBACKS = (
     "[aria-busy=true], [role=progressbar]"
 )
 _SUSPENDED = "template[data-dgst], template[id^='B:']"  # React; the fallback follows it
+_HOLDERS = "[id], [role=status], [aria-live], [class*=load i]"  # what a script can get hold of
 _MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden]):not([type=search])"
 _DECORATION = re.compile(
     r"(?<![a-z])(?:logo|icon|spinner|loader|loading|splash|pixel|display: ?none)", re.IGNORECASE
@@ -40,6 +41,7 @@ _MAX_LOOKS = 50  # at elements of one kind, each as slow as the element is large
 _LINE_END = re.compile(r"\0[n\[\]]")
 _MAIN_START, _MAIN_END = "\0m", "\0M"
 _LABEL_START, _LABEL_END = "\0a", "\0A"
+_MARK = re.compile(r"\0.")
 _LETTER = re.compile(r"\w")
 
 
@@ -127,12 +129,13 @@ def read_content(root: LexborNode, title: str, content: Content) -> list[Line]:
     heading_text = heading.text() if heading else ""
     named = {title.casefold(), _plain(heading_text).casefold()}
     if heading and len(heading_text) < 300:  # a longer one was left open
-        heading.decompose(recursive=False)
+        for child in list(heading.iter(include_text=True)):
+            child.decompose(recursive=False)
     lines = list(_lines(body, main))
     # Among so many paragraphs, a placeholder or a line of small print changes nothing.
     prose = {line.text for line in lines if not line.is_label and (line.in_main or not main)}
     if len(prose) <= MAX_BLOCKS:
-        lines = list(_own_lines(lines, named, topic, content))
+        lines = list(_own_lines(lines, main or body, named, topic, content))
     _pack(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
@@ -156,7 +159,9 @@ def _find_mount(body: LexborNode, main: LexborNode | None, content: Content) -> 
     for node in (main or body).css(MOUNTS)[:_MAX_LOOKS]:
         lines = [line for line in map(_plain, _LINE_END.split(node.text())) if line]
         pictures = not lines and any(map(_is_content, node.css(_MEDIA)[:_MAX_LOOKS]))
-        if not pictures and all(map(is_placeholder, lines)):
+        if not pictures and all(
+            is_placeholder(each) or resembles_placeholder(each) for each in lines
+        ):
             content.waiting, content.empty_mount = f"{_tag(node)} is empty", True
             return
     for node in (main or body).css("div[id], section[id], ul[id], tbody[id]")[:_MAX_LOOKS]:
@@ -187,18 +192,31 @@ def _lines(body: LexborNode, main: LexborNode | None) -> Iterator[Line]:
             yield Line(text, in_main, is_label)
 
 
-def _own_lines(lines: list[Line], named: set[str], topic: str, content: Content) -> Iterator[Line]:
+def _own_lines(
+    lines: list[Line], area: LexborNode, named: set[str], topic: str, content: Content
+) -> Iterator[Line]:
     """`named` holds the page's title and heading."""
     for line in lines:
         text, in_main, is_label = line
         if text.casefold() in named or furniture.is_small_print(text, topic):
             continue
-        if not is_label and is_placeholder(text):
+        if not is_label and (
+            is_placeholder(text, topic) or _is_to_be_replaced(text, area, content)
+        ):
             if in_main or not content.has_main:
                 content.placeholder = True
                 content.waiting = content.waiting or f'it says only "{text}"'
         elif in_main or not furniture.is_cookie_notice(text, topic, bool(content.waiting)):
             yield line
+
+
+def _is_to_be_replaced(text: str, area: LexborNode, content: Content) -> bool:
+    """Whether the line resembles a placeholder, and a script seems about to replace it."""
+    if not resembles_placeholder(text):
+        return False
+    holders = (node for node in area.css(_HOLDERS)[:_MAX_LOOKS] if not node.css_first("h1"))
+    is_held = any(" ".join(_MARK.sub(" ", node.text()).split()) == text for node in holders)
+    return is_held or bool(content.waiting) or furniture.has_skeleton(area)
 
 
 def _outside_labels(marked: str, depth: int) -> tuple[str, int]:

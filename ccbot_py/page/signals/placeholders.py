@@ -1,4 +1,8 @@
-"""Lines that a page shows only until a script has run."""
+"""Lines that a page shows only until a script has run.
+
+Some can mean nothing else. Others may be what the page has to say: "Loading dock hours" is worded
+like "Loading train times". Those are placeholders only where a script is to replace them.
+"""
 
 import re
 
@@ -16,31 +20,70 @@ _PLEASE_WAIT = (
     r"please wait|one moment|just a (?:moment|sec\w*)|bitte warten|veuillez patienter"
     "|espere,? por favor|por favor,? (?:espere|aguarde)|подождите"
 )
-_STARTS = re.compile(
-    rf"\W*+(?:(?:{_LOADING})\b(?: \S+){{1,3}}(?<![.!?])"
-    rf"|(?:{_LOADING}|{_LOADING_ALONE})(?:\W*|\W.{{0,60}}(?:…|\.\.\.))"
-    rf"|(?:{_PLEASE_WAIT})\b.*)"
-)
 _ENDINGS = (
     *("is loading", "wird geladen", "werden geladen", "please wait", "just a moment"),
     *("bitte warten", "veuillez patienter", "読み込み中", "読み込み中です", "加载中", "載入中"),
     *("로딩 중", "로딩중", "불러오는 중", "请稍候", "お待ちください"),
 )
-_ASKS_FOR_JAVASCRIPT = re.compile(
-    r"(?:enable|turn on|activate|requires?|needs?|work(?: properly)? without) javascript"
-    r"|javascript (?:is required|is disabled|must be enabled|enabled)"
-    r"|aktivier|activer|activez|habilit[ae]|abilita|включите|有効に|启用"
+_WHAT_APPS_LOAD = (
+    "app|application|assets|catalog(?:ue)?|comments|content|dashboard|data|details|docs"
+    "|documentation|editor|feed|form|items|list|map|modules?|page|posts|products|profile"
+    "|resources|results|table|viewer|en cours|données|datos|dados|dati|данных"
+)
+_WAITS = re.compile(
+    rf"\W*+(?:(?:{_LOADING}|{_LOADING_ALONE})(?:\W*|\W.{{0,60}}(?:…|\.\.\.))"
+    rf"|(?:{_LOADING})(?: \S+){{0,2}} (?:{_WHAT_APPS_LOAD})"
+    rf"|(?:{_LOADING}) (?:the|your|more)(?: \w+){{1,2}}"
+    rf"|(?:{_PLEASE_WAIT})(?:|[^\w\s].*|.*(?:…|\.\.\.)"
+    r"| (?:while|as|please|a moment|sie|pendant|mientras|enquanto)\b.*))"
+)
+_LOADS_ONE_THING = re.compile(rf"\W*+({_LOADING}) \S+(?<![.!?])")
+_MAY_WAIT = re.compile(rf"\W*+(?:(?:{_LOADING})(?: \S+){{1,3}}(?<![.!?])|(?:{_PLEASE_WAIT})\b.*)")
+
+_TURN_ON = "(?:enable|turn on|activate) javascript"
+_NEEDS = r"(?:requires?|needs?|(?:work|run|function)(?: properly| correctly)? without) javascript"
+# A notice speaks of the very page that it is on, or begs the reader.
+_NOTICE = re.compile(
+    rf"(?:please|you (?:need to|must|have to)) {_TURN_ON}|please enable it|you need javascript"
+    rf"|\bthis (?:web ?)?(?:site|page|app|application|tool|service)\b.{{0,25}}{_NEEDS}"
+    r"|^\W*javascript (?:is required|is disabled|is not enabled|must be enabled)"
+)
+_ASKS = re.compile(
+    rf"(?:^|[.!:,] ){_TURN_ON}|^(?:\S+ ){{1,3}}{_NEEDS}(?: to \w+.{{0,15}}| enabled)?\W*$"
+    r"|\b(?:aktivieren?|aktiviert sein|activer|activez|habilit[ae]r?|abilita(?:re)?|включите)\b"
+    "|有効に|启用"
+)
+_MAY_ASK = re.compile(
+    rf"{_TURN_ON}|{_NEEDS}|javascript (?:is required|is disabled|enabled)|aktivier"
 )
 
 
-def is_placeholder(line: str) -> bool:
+def is_placeholder(line: str, topic: str = "") -> bool:
+    """Wherever it stands. `topic` is the title and heading, as a page may be about loading."""
     if len(line) > 2 * _MAX_LENGTH:
         return False
     line = line.lower()
-    if "javascript" in line and _ASKS_FOR_JAVASCRIPT.search(line):
+    if "javascript" in line and _asks_for_javascript(line, topic):
         return True
     if len(line) > _MAX_LENGTH:
         return False
     if line.rstrip(" .…!。").endswith(_ENDINGS) or line.startswith("正在加载"):
         return True
-    return _STARTS.fullmatch(line) is not None
+    if _WAITS.fullmatch(line):
+        return True
+    loads = _LOADS_ONE_THING.fullmatch(line)
+    return loads is not None and loads[1] not in topic
+
+
+def _asks_for_javascript(line: str, topic: str) -> bool:
+    return bool(_NOTICE.search(line) or ("javascript" not in topic and _ASKS.search(line)))
+
+
+def resembles_placeholder(line: str) -> bool:
+    """Whether it is one if it stands where a script is to put something."""
+    if len(line) > 2 * _MAX_LENGTH:
+        return False
+    line = line.lower()
+    if "javascript" in line and _MAY_ASK.search(line):
+        return True
+    return len(line) <= _MAX_LENGTH and _MAY_WAIT.fullmatch(line) is not None
