@@ -241,6 +241,18 @@ def test_a_refusal_names_the_agent_that_was_used(tmp_path):
     assert "by robots.txt alone" in only(result, "other-crawlers").message
 
 
+def test_under_another_agent_nothing_is_said_to_happen_to_ccbot(tmp_path):
+    rules = "User-agent: CCBot\nDisallow: /\n\nUser-agent: GPTBot\nAllow: /\nCrawl-delay: 5"
+    files = {"index.html": document("/paid.html"), "paid.html": document(), "lost.html": document()}
+    files |= {"robots.txt": rules, "ai.txt": "User-agent: *\nDisallow: /"}
+    result = build(tmp_path, files, agent="GPTBot", contact="me@tea.example", forbid="/paid.html")
+    assert "`User-agent: GPTBot`" in only(result, "opt-out-ignored").fix
+    assert "all the same" not in only(result, "opt-out-ignored").message
+    assert "CCBot would" not in result.summary() and "keep CCBot" not in result.summary()
+    [told] = explain("/paid.html", tmp_path / "data").findings
+    assert "for GPTBot" in told.fix
+
+
 def test_no_default_budget_cuts_a_folder_short(tmp_path):
     files = {f"{n}.html": document(f"{n + 1}.html") for n in range(1, 1100)}
     result = build(tmp_path, files | {"index.html": document("1.html"), "1100.html": document()})

@@ -97,7 +97,7 @@ def run_guesses(evidence: Evidence, site: Site) -> Iterator[Finding]:
             yield finding("soft-404", exchange.url, message, case="unlinked")
         for url in opt_out_urls(home):
             if exchange := _guess(evidence, site, url):
-                yield from opt_out_file(exchange)
+                yield from opt_out_file(evidence.agent, exchange)
         if not in_time(evidence, site, home):
             message = "--time-limit ran out during the requests that follow the crawl."
             yield finding("unchecked", home, message, fix="Raise --time-limit.")

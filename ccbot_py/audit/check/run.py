@@ -20,7 +20,7 @@ from ccbot_py.audit.evidence import stored
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.findings import notes
 from ccbot_py.audit.findings.baseline import Baseline, Ignores, baseline_text, claim_baseline
-from ccbot_py.audit.findings.codes import CODES, finding, for_agent
+from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.findings.findings import Finding, with_causes, worst_first
 from ccbot_py.audit.findings.verdict import CheckResult, decide
 from ccbot_py.audit.reports.files import claim, replace_file, write_report
@@ -157,8 +157,7 @@ class _Check:
 
     def _sifted(self, findings: list[Finding]) -> list[Finding]:
         kept = (found for found in findings if not self._ignores.cover(found))
-        named = (for_agent(found, self._evidence.agent) for found in kept)
-        return worst_first(map(self._baseline.mark, named))
+        return worst_first(map(self._baseline.mark, kept))
 
     def _conclude(self, stages: Stages, crawl: CrawlResult | None) -> CheckResult:
         evidence, recheck, folder = self._evidence, self._recheck, stages.plan.directory

@@ -3,9 +3,7 @@
 An error loses pages that the owner evidently wants crawled. docs/findings.md explains each case.
 """
 
-from msgspec import structs
-
-from ccbot_py.audit.findings.findings import Code, Finding, FindingTable
+from ccbot_py.audit.findings.findings import Code, FindingTable
 
 CODES = FindingTable(
     {
@@ -38,7 +36,7 @@ CODES = FindingTable(
             "Disallow the URL, or check it by other means and add --ignore unproven:PATH.",
         ),
         "opt-out-ignored": Code(
-            "This opt-out does not keep CCBot out",
+            "This opt-out does not keep the crawler out",
             "warning",
             "To stay out of Common Crawl, put `User-agent: CCBot` and `Disallow: /` in the "
             "/robots.txt of the host.",
@@ -63,7 +61,7 @@ CODES = FindingTable(
             "Correct the line, then try the file with `ccbot robots FILE URL`.",
         ),
         "crawl-delay": Code(
-            "Crawl-delay holds CCBot back",
+            "Crawl-delay holds the crawler back",
             "error",
             "Lower Crawl-delay to 30 seconds or less, or remove it.",
             {"risky": "warning", "accepted": "info"},
@@ -75,7 +73,7 @@ CODES = FindingTable(
             {"unexplained": "warning", "deliberate": "info"},
         ),
         "host-abandoned": Code(
-            "CCBot gives up on the host",
+            "The crawler gives up on the host",
             "error",
             "Fix the failing URLs, answer 404 or 410 for them, or disallow them in robots.txt.",
             {"strict-count": "warning"},
@@ -256,8 +254,6 @@ CODES = FindingTable(
 finding = CODES.finding
 
 
-def for_agent(found: Finding, agent: str) -> Finding:
-    """Under --agent, a Disallow line for CCBot would not mend the finding."""
-    if agent == "CCBot" or found.code not in ("forbidden-archived", "paywall-leak"):
-        return found
-    return structs.replace(found, fix=found.fix.replace("for CCBot", f"for {agent}"))
+def fix_for(code: str, agent: str) -> str:
+    """For a fix that names the crawler: under --agent, a rule for CCBot would mend nothing."""
+    return CODES[code].fix.replace("CCBot", agent)

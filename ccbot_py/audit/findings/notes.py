@@ -59,7 +59,7 @@ def closing_notes(evidence: Evidence, router: Router, recheck: bool) -> Iterator
             "Only the URLs of the earlier errors and warnings were fetched, and those that this "
             "could not settle are listed again. Run a whole check to be sure."
         )
-    elif evidence.archived_anything():
+    elif evidence.agent == "CCBot" and evidence.archived_anything():
         yield (
             f"CCBot would take about {duration(ccbot_seconds(evidence))} over these URLs. Common "
             "Crawl samples sites by rank, so a page that can be archived may still be left out."

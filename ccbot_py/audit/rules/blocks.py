@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.findings.codes import CODES, finding
+from ccbot_py.audit.findings.codes import finding, fix_for
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
@@ -16,7 +16,7 @@ _NOT_COUNTED = frozenset({200, 400, 401, 404, 410})  # nor are redirects
 _FIXES = {
     401: "If the page is public, drop the password. For a staging site, give --header or "
     "user:password@ in the URL.",
-    429: "Raise the rate limit for CCBot, or set a Crawl-delay that keeps it under the limit.",
+    429: "Raise the rate limit for {agent}, or set a Crawl-delay that keeps it under the limit.",
 }
 _NOT_BY_NAME = (
     "Look in the firewall's or server's log for the rule that refuses this address. "
@@ -44,7 +44,9 @@ def blocked(evidence: Evidence, row: Outcome | SideRequest) -> Finding:
         message = f"The request is refused by {who}: {answer}."
     if status == 200:
         message += " The vendor's page is archived in place of yours."
-    fix = stop.fix if stop else _FIXES.get(status or 0)
+    fix = _FIXES.get(status or 0, "").format(agent=evidence.agent)
+    if stop:  # a vendor's fix is by Common Crawl's addresses
+        fix = stop.fix if evidence.agent == "CCBot" else fix_for("blocked", evidence.agent)
     if control and control.passed:
         message += f" A neutral User-Agent gets through, so {evidence.agent} is blocked by name."
     elif control and status != 401:
@@ -55,8 +57,7 @@ def blocked(evidence: Evidence, row: Outcome | SideRequest) -> Finding:
     if control and control.url == row.url:
         details.append(f"the control request got {control.answer}")
     vendor = stop.vendor if stop else None
-    if fix != _NOT_BY_NAME and not (stop and evidence.agent == "CCBot"):
-        fix = (fix if fix and not stop else CODES["blocked"].fix).replace("CCBot", evidence.agent)
+    fix = fix or fix_for("blocked", evidence.agent)
     return finding(
         "blocked", row.url, message, "; ".join(details), case=case, fix=fix, vendor=vendor
     )

@@ -92,10 +92,11 @@ def ignored_opt_outs(evidence: Evidence) -> Iterator[Finding]:
     for origin in dict.fromkeys(map(parts.origin, archived)):
         file = evidence.robots_file(origin + "/")
         if file and (line := _OPT_OUT_LINE.search(file.text or "")):
-            yield _ignored(origin + "/robots.txt", f"`{shorten(line[0].strip())}` in robots.txt")
+            what = f"`{shorten(line[0].strip())}` in robots.txt"
+            yield _ignored(evidence.agent, origin + "/robots.txt", what)
     for url in archived:
         if reserved := evidence.signals(url).reserved:
-            yield _ignored(url, f"TDMRep, in {reserved}")
+            yield _ignored(evidence.agent, url, f"TDMRep, in {reserved}")
 
 
 def opt_out_urls(home: str) -> list[str]:
@@ -103,13 +104,17 @@ def opt_out_urls(home: str) -> list[str]:
     return urls if parts.path_and_query(home) == "/" else [*urls, home + "robots.txt"]
 
 
-def opt_out_file(exchange: Exchange) -> Iterator[Finding]:
+def opt_out_file(agent: str, exchange: Exchange) -> Iterator[Finding]:
     """`exchange` is the answer to a request for one of `opt_out_urls`."""
     what, asks = _OPT_OUT_FILES[exchange.url.rpartition("/")[2]]
     if exchange.status == 200 and asks.search(exchange.body):
-        yield _ignored(exchange.url, what)
+        yield _ignored(agent, exchange.url, what)
 
 
-def _ignored(url: str, what: str) -> Finding:
+def _ignored(agent: str, url: str, what: str) -> Finding:
+    if agent != "CCBot":
+        message = f"robots.txt lets {agent} in, and we do not know whether it reads {what}."
+        fix = f"To be sure, put `User-agent: {agent}` and `Disallow: /` in the host's /robots.txt."
+        return finding("opt-out-ignored", url, message, fix=fix)
     message = f"CCBot does not read {what}, so the pages are archived all the same."
     return finding("opt-out-ignored", url, message)

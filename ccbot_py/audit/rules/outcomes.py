@@ -22,7 +22,8 @@ _NAMED_SOURCES = 3  # in the evidence; the finding has them all
 
 def judge_outcome(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
     subset = "" if row.status == "success" else f" of its HTTP {row.http_status} response"
-    yield from leaks(row.url, evidence.signals(row.url), is_archived=True, where=subset)
+    signals = evidence.signals(row.url)
+    yield from leaks(evidence.agent, row.url, signals, is_archived=True, where=subset)
     if row.reason == "robots-disallow":
         yield disallowed(evidence, row.url)
     elif row.reason in NOT_THE_SERVERS_FAULT:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.evidence import Evidence, page_name
-from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.codes import finding, fix_for
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.redirects import is_sign_in
 from ccbot_py.outcomes import Outcome
@@ -17,11 +17,11 @@ _CUT_BY = {
 
 
 def judge_page(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
-    url, signals = row.url, evidence.signals(row.url)
+    url, signals, agent = row.url, evidence.signals(row.url), evidence.agent
     forbidding = evidence.expectations.forbidding(url)
     if forbidding:
         message = f"It is archived, although --forbid {forbidding.pattern} matches it."
-        yield finding("forbidden-archived", url, message)
+        yield finding("forbidden-archived", url, message, fix=fix_for("forbidden-archived", agent))
     if signs := evidence.soft_404_signs(row):
         message = "It answers 200, so it is archived as a page, but it is an error page."
         yield finding("soft-404", url, message, "; ".join(signs))
@@ -40,8 +40,9 @@ def judge_page(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
         fix = "Find out why the server is slow or hangs up." if row.truncated in _CUT_BY else None
         yield finding("truncated", url, message, f"{row.bytes:,} bytes kept", fix=fix)
     if signals.paywall:
-        message = "The page says that it is not free, yet CCBot archives the paid text."
-        yield finding("paywall-leak", url, message, signals.paywall)
+        message = "The page says that it is not free, yet the paid text is archived."
+        fix = fix_for("paywall-leak", agent)
+        yield finding("paywall-leak", url, message, signals.paywall, fix=fix)
     if signals.noindex:
         message = "CCBot archives pages whatever their meta tags and X-Robots-Tag headers say."
         is_document = signals.is_html or row.media_type == "application/pdf"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from ccbot_py.audit.evidence.evidence import Evidence, Look
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
-from ccbot_py.audit.findings.codes import finding
+from ccbot_py.audit.findings.codes import finding, fix_for
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.reach import is_for_doing
 from ccbot_py.audit.rules.redirects import is_sign_in
@@ -28,13 +28,16 @@ _EXISTING = ("archived", "empty", "disallowed", "blocked")  # fates
 _ONE_LINK = "One link from any site gets it archived."
 
 
-def leaks(url: str, signals: Signals, is_archived: bool, where: str = "") -> Iterator[Finding]:
+def leaks(
+    agent: str, url: str, signals: Signals, is_archived: bool, where: str = ""
+) -> Iterator[Finding]:
     for phrase, place in signals.leaks:
         if is_archived:
             message = f'The archived response holds "{shorten(phrase)}".'
         else:
             message = f'It holds "{shorten(phrase)}", and robots.txt allows it. {_ONE_LINK}'
-        yield finding("forbidden-archived", url, message, place + where)
+        fix = fix_for("forbidden-archived", agent)
+        yield finding("forbidden-archived", url, message, place + where, fix=fix)
     if signals.unsearched and not signals.leaks:
         message = "It could not be searched for --forbid-text."
         yield finding("unproven", url, message, signals.unsearched)
@@ -83,9 +86,10 @@ def _judge_allowed(evidence: Evidence, page: Page, glob: Glob | None) -> Iterato
     if look and not is_overload(look.status):
         if glob and _is_served(evidence, look):
             message = f"--forbid {glob.pattern} matches it, but robots.txt allows it. {_ONE_LINK}"
-            yield finding("forbidden-archived", page.url, message)
+            fix = fix_for("forbidden-archived", evidence.agent)
+            yield finding("forbidden-archived", page.url, message, fix=fix)
         elif look.signals.leaks or any(kind in look.media_type for kind in _DOCUMENTS):
-            yield from leaks(page.url, look.signals, is_archived=False)
+            yield from leaks(evidence.agent, page.url, look.signals, is_archived=False)
     elif why := _why_untested(page, look):
         if glob:
             message = f"--forbid {glob.pattern} matches it and robots.txt allows it, but {why}."

@@ -67,7 +67,7 @@ def not_reached(evidence: Evidence, ledger: Ledger) -> Iterator[Finding]:
     ]
     case = "stray" if len(urls) <= STRAY_SHARE * len(held) else None
     for url in urls:
-        message = "The page is there, but CCBot would not learn of it from this site."
+        message = f"The page is there, but {evidence.agent} would not learn of it from this site."
         yield finding("not-reached", url, message, case=case)
 
 
