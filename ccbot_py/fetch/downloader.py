@@ -1,4 +1,4 @@
-"""Scrapy, as far as we use it: its engine, downloader middlewares and signals.
+"""Scrapy's downloader, which takes each request through the user's middlewares and signals.
 
 Our scheduler releases a request only when its host is ready, and our transports keep the bytes
 that an archive needs, so Scrapy's own scheduler, slots and handlers have nothing to do. It runs
@@ -14,13 +14,10 @@ from typing import Any
 
 import scrapy
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
-from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.http import Headers, Response
-from scrapy.logformatter import LogFormatter
 from scrapy.responsetypes import responsetypes
-from scrapy.signalmanager import SignalManager
 from scrapy.utils.reactor import is_reactor_installed
 
 from ccbot_py.errors import CcbotError, UsageError
@@ -46,7 +43,8 @@ class Downloader:
     def __init__(self, crawler: Crawler) -> None:
         self._engine = crawler.engine
 
-    async def fetch(self, request: Request) -> Exchange | FetchError:
+    async def fetch(self, request: Request) -> Exchange:
+        """Raises FetchError."""
         # One slot for all: politeness has been seen to. The URL is already in normal form.
         trip = _Trip(request)
         meta = {TRIP: trip, "download_slot": "", "verbatim_url": True}
@@ -55,10 +53,13 @@ class Downloader:
         except CcbotError:
             raise  # our own trouble, such as no file descriptors, is not the host's outcome
         except Exception as error:
-            if error is trip.answer and isinstance(error, FetchError):
-                return error
-            return MiddlewareError(f"{type(error).__name__}: {error}", trip.answer)
-        return trip.answer or MiddlewareError("a middleware answered in the server's place", None)
+            if error is not trip.answer:
+                raise MiddlewareError(f"{type(error).__name__}: {error}", trip.answer) from None
+        if not isinstance(trip.answer, Exchange):
+            raise trip.answer or MiddlewareError(
+                "a middleware answered in the server's place", None
+            )
+        return trip.answer
 
 
 class TransportHandler(BaseDownloadHandler):
@@ -68,7 +69,6 @@ class TransportHandler(BaseDownloadHandler):
         super().__init__(crawler)
         assert isinstance(crawler.spider, IdleSpider)
         self._transport = crawler.spider.transport
-        self._has_readers = crawler.spider.has_readers
 
     async def download_request(self, request: scrapy.Request) -> Response:
         meta = request.meta
@@ -77,22 +77,14 @@ class TransportHandler(BaseDownloadHandler):
             raise ValueError("only the scheduler makes requests; this one would not wait its turn")
         if meta.get("proxy"):
             raise UsageError(f"setting scrapy: a middleware asks for a proxy, but {NO_PROXY}")
-        ours = trip.request
-        if self._has_readers:
-            added = request.headers.to_unicode_dict().items()
-            ours.extra_headers = tuple((str(name), value) for name, value in added)
+        added = request.headers.to_unicode_dict().items()
+        trip.request.extra_headers = tuple((str(name), value) for name, value in added)
         try:
-            meta[RESULT] = trip.answer = exchange = await self._transport.fetch(ours)
+            meta[RESULT] = trip.answer = await self._transport.fetch(trip.request)
         except FetchError as error:
             trip.answer = error
-            if self._has_readers:
-                raise  # for process_exception
-            # Scrapy sleeps a tenth of a second after an exception, even on the virtual clock.
-            error.with_traceback(None)
-            return Response(request.url, status=0)
-        if self._has_readers:
-            return typed_response(exchange, request)
-        return Response(request.url, exchange.status)
+            raise
+        return typed_response(trip.answer, request)
 
 
 def typed_response(exchange: Exchange, request: scrapy.Request) -> Response:
@@ -114,7 +106,6 @@ class IdleSpider(scrapy.Spider):
 
     name = "ccbot"
     transport: Transport
-    has_readers: bool  # whether any code of the user's will look at Scrapy's objects
     opened: asyncio.Future[None]
     finished: asyncio.Event
 
@@ -125,29 +116,6 @@ class IdleSpider(scrapy.Spider):
         yield
 
 
-class EmptyScheduler(BaseScheduler):
-    def has_pending_requests(self) -> bool:
-        return False
-
-    def enqueue_request(self, request: scrapy.Request) -> bool:
-        return False
-
-    def next_request(self) -> None:
-        return None
-
-
-class QuietLogFormatter(LogFormatter):
-    def crawled(self, *args: Any, **kwargs: Any) -> Any:
-        return None
-
-
-class UnheardSignals(SignalManager):
-    """With no component of the user's, nothing listens to the four signals of each request."""
-
-    def send_catch_log(self, signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
-        return []
-
-
 def scrapy_settings(settings: Settings) -> dict[str, Any]:
     # Cookies, retries, redirects, robots.txt, Referer and the two consoles that listen on a port
     # would each make us differ from CCBot, so no stock component is on.
@@ -156,8 +124,6 @@ def scrapy_settings(settings: Settings) -> dict[str, Any]:
         **settings.scrapy,
         **{f"{components}_BASE": {} for components in stock},
         "DOWNLOAD_HANDLERS": {"http": TransportHandler, "https": TransportHandler},
-        "SCHEDULER": EmptyScheduler,
-        "LOG_FORMATTER": QuietLogFormatter,
         "DOWNLOAD_DELAY": 0,
         "CONCURRENT_REQUESTS": 0,
         "CONCURRENT_REQUESTS_PER_DOMAIN": settings.concurrency,
@@ -177,12 +143,8 @@ async def open_downloader(transport: Transport, settings: Settings) -> AsyncIter
         if settings.scrapy.get(key):
             raise UsageError(f"setting scrapy: {key} would get nothing without --spider")
     crawler = Crawler(IdleSpider, scrapy_settings(settings))
-    if not settings.scrapy:
-        crawler.signals = UnheardSignals(crawler)
     running = asyncio.ensure_future(
-        crawler.crawl_async(
-            transport=transport, has_readers=bool(settings.scrapy), opened=opened, finished=finished
-        )
+        crawler.crawl_async(transport=transport, opened=opened, finished=finished)
     )
     await asyncio.wait([running, opened], return_when=asyncio.FIRST_COMPLETED)
     if running.done():
@@ -191,9 +153,7 @@ async def open_downloader(transport: Transport, settings: Settings) -> AsyncIter
         for middleware in crawler.engine.downloader.middleware.middlewares:
             if isinstance(middleware, HttpProxyMiddleware):
                 raise UsageError(f"setting scrapy: remove {type(middleware).__name__}; {NO_PROXY}")
-        crawler.engine.pause()  # or it would poll its empty scheduler after every response
         yield Downloader(crawler)
     finally:
-        crawler.engine.unpause()
         finished.set()
         await running

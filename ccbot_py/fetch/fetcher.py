@@ -146,6 +146,7 @@ class Fetcher:
             self._note_waits()
             if self._clock.virtual:
                 await self._fetch(job)
+                await asyncio.sleep(0)  # a folder never makes us wait, yet the workers need feeding
                 return True
             task = asyncio.ensure_future(self._fetch(job))
             self._in_flight[task] = limit = self._sender.content_limit(job)

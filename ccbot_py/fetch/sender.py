@@ -2,11 +2,12 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from ccbot_py.errors import CcbotError
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.clock import Clock
-from ccbot_py.fetch.downloader import Downloader
 from ccbot_py.fetch.identity import Identity
 from ccbot_py.frontier.jobs import Fetched, Job, PageJob, SitemapJob
 from ccbot_py.robots.access import Meaning, meaning_of
@@ -25,15 +26,15 @@ class Sender:
     settings: Settings
     identity: Identity
     router: Router
-    downloader: Downloader
+    download: Callable[[Request], Awaitable[Exchange]]  # the router's own, or through Scrapy
     clock: Clock
     conditional: bool  # whether to send If-Modified-Since
 
     async def send(self, job: Job) -> Fetched:
         started = self.clock.now()
         if not self.router.covers(job.url):
-            error = FetchError("unmapped", f"{job.url} is outside what is mapped")
-            return Fetched(job, error, started, started)
+            failure = FetchError("unmapped", f"{job.url} is outside what is mapped")
+            return Fetched(job, failure, started, started)
         route = self.router.route(job.url)
         # A simulated web lives on the crawl's clock; any other server on the wall's.
         server_time = started if "" in self.router.routes else time.time()
@@ -43,9 +44,15 @@ class Sender:
         if isinstance(job, PageJob) and self.conditional and job.server == route.server:
             request.if_modified_since = job.server_time
 
-        result = await self.downloader.fetch(request)
-        if isinstance(result, FetchError):
-            return Fetched(job, result, started, self.clock.now())
+        try:
+            result = await self.download(request)
+        except FetchError as error:
+            return Fetched(job, error.with_traceback(None), started, self.clock.now())
+        except CcbotError:
+            raise  # such as no file descriptors, which is not this URL's outcome
+        except Exception as error:  # or one odd response would stop every run at the same place
+            failure = FetchError("crawler-error", f"{type(error).__name__}: {error}")
+            return Fetched(job, failure, started, self.clock.now())
         ended = self.clock.after(result.elapsed)
         date = self.clock.date(ended)
         document = None

@@ -1,7 +1,7 @@
 """The fetch step for one group of domains: a list and quotas go in, journals and WARCs come out."""
 
 import copy
-from contextlib import ExitStack, closing
+from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,9 +11,11 @@ from ccbot_py.crawldb.fetchlist import read_fetch_list, read_keys
 from ccbot_py.crawldb.store.manifest import FetchList, Run
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.fetch.clock import Clock
+from ccbot_py.fetch.fetcher import Fetcher, Surroundings
 from ccbot_py.fetch.loop import run_on_new_loop
 from ccbot_py.fetch.progress import Control
 from ccbot_py.fetch.recorder import Recorder
+from ccbot_py.fetch.sender import Sender
 from ccbot_py.fetch.spider import Spider
 from ccbot_py.fetch.waits import LogName, WaitLog
 from ccbot_py.frontier.assignment import Assignment, Handover
@@ -65,11 +67,6 @@ def run_task(task: FetchTask, control: Control) -> TaskResult | None:
 
 
 async def _fetch(task: FetchTask, control: Control) -> TaskResult:
-    # Scrapy is slow to import, and a run with nothing due can do without it.
-    from ccbot_py.fetch.downloader import open_downloader
-    from ccbot_py.fetch.fetcher import Fetcher, Surroundings
-    from ccbot_py.fetch.sender import Sender
-
     setup, settings, root = task.setup, task.setup.settings, task.store.directory.root
     known, done, listed = map(read_keys, task.key_files)
     assignment = replace(task.assignment, known=known, done=done, listed=listed)
@@ -90,7 +87,8 @@ async def _fetch(task: FetchTask, control: Control) -> TaskResult:
         segment=task.segment,
     )
     conditional = not task.run.refetch and not task.spider  # a 304 would give a spider no page
-    with ExitStack() as stack:
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(router.close)
         store = stack.enter_context(closing(copy.copy(task.store)))
         log = task.wait_log and stack.enter_context(
             closing(WaitLog(task.wait_log, task.clock.now()))
@@ -105,14 +103,13 @@ async def _fetch(task: FetchTask, control: Control) -> TaskResult:
             watcher=task.watcher,
             spider=task.spider,
         )
-        try:
-            async with open_downloader(router, settings) as downloader:
-                sender = Sender(settings, identity, router, downloader, task.clock, conditional)
-                workers = Workers(
-                    task.page_workers if settings.workers is None else settings.workers
-                )
-                recorder: Recorder = Recorder(root, task.folder, segment, workers)
-                all_done = await Fetcher(scheduler, sender, recorder, outside).run()
-        finally:
-            await router.close()
+        download = router.fetch
+        if settings.scrapy:  # without components of the user's, Scrapy would only pass requests on
+            from ccbot_py.fetch.downloader import open_downloader
+
+            download = (await stack.enter_async_context(open_downloader(router, settings))).fetch
+        sender = Sender(settings, identity, router, download, task.clock, conditional)
+        workers = Workers(task.page_workers if settings.workers is None else settings.workers)
+        recorder: Recorder = Recorder(root, task.folder, segment, workers)
+        all_done = await Fetcher(scheduler, sender, recorder, outside).run()
     return TaskResult(all_done, scheduler.hand_over())

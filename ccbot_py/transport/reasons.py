@@ -12,10 +12,13 @@ REASONS = {
     "address-refused": "the host is at a private address, which links may not lead to",
     "bad-header": "a header added to the request cannot be sent",
     "unmapped": "the URL is outside every mapped source",
+    "crawler-error": "ccbot-py itself failed on this URL",
     "app-error": "the app raised an exception or gave no response",
     "not-archived": "the WARC holds no response for this URL",
     "not-emulated": "the static host would pass this URL to another server",
 }
 
 # These say nothing about the health of a server, so they are no cause to back off.
-NOT_THE_SERVERS_FAULT = frozenset({"bad-header", "unmapped", "not-archived", "not-emulated"})
+NOT_THE_SERVERS_FAULT = frozenset(
+    {"bad-header", "crawler-error", "unmapped", "not-archived", "not-emulated"}
+)

@@ -126,3 +126,16 @@ def test_the_callers_loop_policy_does_not_choose_our_loop(tmp_path, monkeypatch)
     monkeypatch.setattr(asyncio.get_event_loop_policy(), "new_event_loop", WithoutSubprocesses)
     web = Web({f"{SITE}/": page(text="large " * 100_000)})
     assert web.crawl(tmp_path, SITE).status["success"] == 1
+
+
+def test_an_error_of_our_own_costs_one_url_and_shortens_no_wait(tmp_path):
+    def answer(url):
+        if url.endswith("/odd"):
+            raise LookupError("nobody thought of this")
+        return page()
+
+    web = Web({"https://a.test/": page("/odd", "/next")}, answer)
+    result = web.crawl(tmp_path, "https://a.test")
+    assert (result.status["success"], result.reasons["failed"]) == (2, {"crawler-error": 1})
+    assert "LookupError: nobody thought of this" in result.examples["crawler-error"]
+    assert min(map(round, web.gaps())) == 1
