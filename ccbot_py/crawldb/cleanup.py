@@ -42,12 +42,8 @@ def cleanup(store: Store, now: float, days: float, gone: bool, dry_run: bool) ->
         store.run(
             f"CREATE OR REPLACE TEMP TABLE leads AS SELECT DISTINCT linked_from FROM {removed}"
         )
-        for number, part in list(store.manifest.crawldb.items()):
-            store.rewrite(
-                number,
-                f"""SELECT * REPLACE (if(url IN (FROM leads), NULL, server_time) AS server_time)
-                    FROM {store.crawldb(part)} WHERE NOT ({stale})""",
-            )
+        columns = "* REPLACE (if(url IN (FROM leads), NULL, server_time) AS server_time)"
+        store.rewrite_all(lambda table: f"SELECT {columns} FROM {table} WHERE NOT ({stale})")
         store.manifest.fetch_list = None
         store.directory.commit()
     return result

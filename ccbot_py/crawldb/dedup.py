@@ -1,5 +1,6 @@
 """Dedup and orphans: states that come from comparing entries, not from fetching them."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from ccbot_py.crawldb.datum import MAX_RETRIES
@@ -25,7 +26,10 @@ def dedup(store: Store, now: float) -> dict[str, int]:
 
     def find(share: int) -> Path:
         """Copies can be in any partition, so the work is shared by what they have in common."""
-        ours = f"hash({{}}) % {shares} = {share}"
+
+        def ours(column: str) -> str:
+            return f"hash({column}) % {shares} = {share}"
+
         path, _ = store.write_scratch(f"""
             SELECT url, shard, {duplicate} AS state FROM ({_copies(crawldb, ours)})
             UNION ALL SELECT url, shard, {duplicate} FROM ({_needless_redirects(crawldb, ours)})
@@ -54,32 +58,32 @@ def dedup(store: Store, now: float) -> dict[str, int]:
     }
 
 
-def _copies(crawldb: str, ours: str) -> str:
+def _copies(crawldb: str, ours: Callable[[str], str]) -> str:
     """Of the pages with one signature, all but the best."""
     return f"""
         SELECT url, shard FROM {crawldb}
         WHERE {_HAS_CONTENT} AND hash(signature) IN (
             SELECT hash(signature) FROM {crawldb} WHERE {_HAS_CONTENT} AND signature IS NOT NULL
-                AND {ours.format("signature")}
+                AND {ours("signature")}
             GROUP BY ALL HAVING count(*) > 1)
         QUALIFY row_number() OVER (PARTITION BY signature ORDER BY {_BEST_FIRST}) > 1"""
 
 
-def _needless_redirects(crawldb: str, ours: str) -> str:
+def _needless_redirects(crawldb: str, ours: Callable[[str], str]) -> str:
     """Redirects to a URL that has an entry of its own; of those to any other, all but the best."""
     return f"""
         SELECT url, shard FROM (
             SELECT url, shard, score, target FROM {crawldb}
-            WHERE {_REDIRECTS} AND target <> url AND {ours.format("target")}
+            WHERE {_REDIRECTS} AND target <> url AND {ours("target")}
         ) LEFT JOIN (SELECT key AS entry FROM {crawldb}) ON entry = md5_number_lower(target)
         QUALIFY entry IS NOT NULL
              OR row_number() OVER (PARTITION BY target ORDER BY {_BEST_FIRST}) > 1"""
 
 
-def _orphans(crawldb: str, ours: str, now: float) -> str:
+def _orphans(crawldb: str, ours: Callable[[str], str], now: float) -> str:
     dead = f"""state IN ({int(State.db_gone)}, {int(State.db_duplicate)})
                OR (state = {int(State.db_unfetched)} AND retries >= {MAX_RETRIES})"""
     return f"""
         SELECT url, shard FROM {crawldb}
-        WHERE seed_score IS NULL AND state <> {int(State.db_orphan)} AND {ours.format("key")}
+        WHERE seed_score IS NULL AND state <> {int(State.db_orphan)} AND {ours("key")}
           AND {now!r} - last_seen > {DAY} * if({dead}, {DEAD_ORPHAN_DAYS}, {ORPHAN_DAYS})"""

@@ -31,12 +31,10 @@ def shorten_depths(store: Store, run: int) -> bool:
     if not store.value("SELECT count(*) FROM shorter"):
         return False
     order = f"(found & {2**DEPTH_SHIFT - 1})"
-    for number, part in list(store.manifest.crawldb.items()):
-        store.rewrite(
-            number,
-            f"""SELECT c.* REPLACE (coalesce((s.depth << {DEPTH_SHIFT}) + {order}, found) AS found,
-                                    coalesce(s.parent, c.parent) AS parent)
-                FROM {store.crawldb(part)} AS c LEFT JOIN shorter AS s USING (url)""",
-        )
+    columns = f"""c.* REPLACE (coalesce((s.depth << {DEPTH_SHIFT}) + {order}, found) AS found,
+                               coalesce(s.parent, c.parent) AS parent)"""
+    store.rewrite_all(
+        lambda table: f"SELECT {columns} FROM {table} c LEFT JOIN shorter s USING (url)"
+    )
     store.directory.commit()
     return True

@@ -73,9 +73,7 @@ def read_fetch_list(
             SELECT * EXCLUDE (position) FROM {store.table(fetch_list.parts, {})}
             WHERE position >= {start} AND position < {start + PIECE_ROWS} AND {wanted}
             ORDER BY position"""
-        rows = store.rows(select, *parameters)
-        names = [column[0] for column in store.db.description]
-        yield [FetchItem(**dict(zip(names, row, strict=True))) for row in rows]
+        yield store.structs(FetchItem, select, *parameters)
 
 
 def write_keys(store: Store, table: str, condition: str = "true") -> Path:

@@ -31,11 +31,6 @@ def renew_links(store: Store, now: float) -> bool:
                 FROM {store.table([part], schema.OUTCOMES)} SEMI JOIN standing USING (seq))""")
     if not store.value("SELECT count(*) FROM linked"):
         return False
-    for number, part in list(manifest.crawldb.items()):
-        store.rewrite(
-            number,
-            f"""SELECT * REPLACE (if(key IN (FROM linked), greatest(last_seen, {now!r}), last_seen)
-                                  AS last_seen)
-                FROM {store.crawldb(part)}""",
-        )
+    seen = f"if(key IN (FROM linked), greatest(last_seen, {now!r}), last_seen)"
+    store.rewrite_all(lambda table: f"SELECT * REPLACE ({seen} AS last_seen) FROM {table}")
     return True

@@ -72,7 +72,5 @@ def listed_by_host(store: Store, run: Run) -> dict[str, int]:
 
 def outcome_rows(store: Store, run: Run) -> list[Outcome]:
     """In order, and without their links."""
-    rows = store.rows(f"""
-        SELECT * EXCLUDE (links, unfollowed, hosts) FROM {store.outcomes([run.id])} ORDER BY seq""")
-    names = [column[0] for column in store.db.description]
-    return [Outcome(**dict(zip(names, row, strict=True))) for row in rows]
+    select = f"SELECT * EXCLUDE (links, unfollowed, hosts) FROM {store.outcomes([run.id])}"
+    return store.structs(Outcome, f"{select} ORDER BY seq")

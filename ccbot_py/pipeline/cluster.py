@@ -67,8 +67,8 @@ def open_cluster(plan: Plan, store: Store, setup: Setup) -> Iterator["ClusterExe
         client = stack.enter_context(_connect(str(plan.cluster), stack))
         executor = ClusterExecutor(plan, store, client)
         executor.check_workers(setup)
-        store.map, store.width = executor.map, len(executor.workers())
-        stack.callback(setattr, store, "map", map_here)
+        store.spread(executor.map, len(executor.workers()))
+        stack.callback(store.spread, map_here, 1)
         yield executor
 
 

@@ -50,9 +50,8 @@ class Rounds:
         self._real_clock = RealClock(clock_start(run, self._virtual))
         self._deadline = self._clock().now() + (self._settings.time_limit or math.inf)
         self._handover = Handover()
-        self._list_is_open = (
-            self._uses_crawldb and not self._expand
-        )  # an interrupted list is taken up where it was
+        # An interrupted list is taken up where it was.
+        self._list_is_open = self._uses_crawldb and not self._expand
         self._all_done = False  # the last round's tasks did all that they could
         self._outcomes_before = -1
         self._was_cut_off = True  # for all that we know of the run's earlier commands

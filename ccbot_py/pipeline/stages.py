@@ -112,7 +112,7 @@ class Stages:
             cuts = self._fetch(run, by_hand=False)
         except KeyboardInterrupt:
             self.store.directory.load()  # it may have come in the middle of an update
-            self.store.map = map_here
+            self.store.spread(map_here, 1)
             update(self._merger)
             raise
         if not (interrupted := self.plan.stop.is_set()):

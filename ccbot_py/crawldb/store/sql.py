@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
+import msgspec
 
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.directory import Directory
@@ -19,6 +20,7 @@ MEMORY_LIMIT = "400MB"
 MAX_THREADS = 4  # each needs its share of that memory
 BATCH_BYTES = 32_000_000  # of URLs that are sorted or merged at once
 
+S = TypeVar("S", bound=msgspec.Struct)
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 
@@ -50,9 +52,11 @@ class Store:
     def __init__(self, directory: Directory, spill: Path) -> None:
         self.directory = directory
         self._spill = spill
-        # Calls a function on each item. A cluster puts in one that does so on its workers.
-        self.map: Map = map_here
-        self.width = 1  # how many calls `map` makes at once
+        self.spread(map_here, 1)
+
+    def spread(self, map: Map, width: int) -> None:
+        """`map` calls a function on each item, `width` at once: here, or on a cluster."""
+        self.map, self.width = map, width
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy, here or on another machine, has a connection of its own."""
@@ -84,6 +88,12 @@ class Store:
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         rows: list[Any] = self.db.execute(sql, parameters or None).fetchall()
         return rows
+
+    def structs(self, kind: type[S], sql: str, *parameters: Any) -> list[S]:
+        """The rows as values of `kind`, whose fields the columns are named for."""
+        rows = self.rows(sql, *parameters)
+        names = [column[0] for column in self.db.description]
+        return [msgspec.convert(dict(zip(names, row, strict=True)), kind) for row in rows]
 
     def run(self, sql: str) -> None:
         self.rows(sql)
@@ -134,17 +144,21 @@ class Store:
             f"COPY ({select}) TO {quoted(path)} ({parquet_options(group_rows)})"
         )
 
-    def rewrite(self, partition: int, select: str) -> None:
-        """Replace a partition of the CrawlDb at the next commit."""
-        self.rewrite_each([partition], lambda _: select)
+    def rewrite_all(self, select: Callable[[str], str]) -> None:
+        """Replace the CrawlDb at the next commit. `select` is given each partition as a table."""
+        for number, part in list(self.manifest.crawldb.items()):
+            self._put(number, self.write("crawldb", select(self.crawldb(part))))
 
     def rewrite_each(self, partitions: list[int], select: Callable[[int], str]) -> None:
-        """The same for several, through `map`. So `select` cannot rely on our temporary tables."""
+        """Replace some, through `map`. So `select` cannot rely on our temporary tables."""
         parts = self.map(lambda number: self.write("crawldb", select(number)), partitions)
         for number, part in zip(partitions, parts, strict=True):
-            self.manifest.crawldb[number] = part
-            if not part.rows:
-                del self.manifest.crawldb[number]
+            self._put(number, part)
+
+    def _put(self, partition: int, part: Part) -> None:
+        self.manifest.crawldb[partition] = part
+        if not part.rows:
+            del self.manifest.crawldb[partition]
 
     def close(self) -> None:
         if "db" in self.__dict__:
