@@ -13,5 +13,6 @@ def test_a_pace_that_refusals_slowed_stays_slow(tmp_path):
 
 def test_a_page_that_fails_on_a_host_that_has_served_uses_up_a_try(tmp_path):
     with Web({"http://a/": page("/broken"), "http://a/broken": Reply(500)}).serve() as at:
-        crawl(at("a"), dir=tmp_path, rounds=2)
-    assert sql(tmp_path, "SELECT retries FROM crawldb WHERE url LIKE '%/broken'") == [(1,)]
+        for now in "2027-01-01", "2027-03-01":
+            crawl(at("a"), dir=tmp_path, rounds=2, top_n=1, now=now)
+    assert sql(tmp_path, "SELECT retries FROM crawldb WHERE url LIKE '%/broken'") == [(2,)]
