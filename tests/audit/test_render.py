@@ -21,7 +21,9 @@ from ccbot_py.audit.check.run import run_check
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.render import program
 from ccbot_py.audit.render.choice import choose_pages
+from ccbot_py.audit.render.findings import with_rendered
 from ccbot_py.audit.render.gateway import Allowance
+from ccbot_py.audit.render.run import Rendered
 from ccbot_py.errors import UsageError
 from ccbot_py.page.signals.content import Content
 from ccbot_py.page.signals.model import Signals
@@ -107,6 +109,13 @@ def test_a_page_tells_its_lost_passages_and_what_was_withheld(mixed):
     assert withheld == ["https://api.example/notes (another origin)"]
     pages = json.loads(msgspec.json.encode(mixed))["pages"]
     assert sum("render" in each for each in pages) == len(PAGES) + 1
+
+
+def test_a_hidden_pages_finding_counts_the_links_that_it_does_not_name():
+    sources = [f"{SITE}/{name}" for name in "abc"]
+    evidence = Evidence(Settings(), [SITE + "/"])
+    [said] = with_rendered([], evidence, Rendered(hidden={f"{SITE}/hidden": sources}))
+    assert said.evidence == f"linked from {SITE}/a and 2 more"
 
 
 def test_only_a_browser_calls_its_findings_fixed(tmp_path):

@@ -37,7 +37,8 @@ def with_rendered(found: list[Finding], evidence: Evidence, rendered: Rendered) 
     found += [finding("unproven", url, _LEFT_OUT, fix=fix) for url in expected]
     for url, sources in rendered.hidden.items():
         message = "Only links that a script makes lead to it, so CCBot never learns of it."
-        said = f"linked from {sources[0]}"
+        more = f" and {len(sources) - 1:,} more" if sources[1:] else ""
+        said = f"linked from {sources[0]}{more}"
         found.append(finding("js-links", url, message, said, linked_from=tuple(sources)))
     return found
 
