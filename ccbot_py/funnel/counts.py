@@ -19,7 +19,7 @@ class Funnel(Struct):
     fetch_total: int = 0
     pages_released: int = 0
     status: dict[str, int] = field(default_factory=dict)  # all six
-    reasons: dict[str, dict[str, int]] = field(default_factory=dict)  # by status, then reason
+    reasons: dict[str, dict[str, int]] = field(default_factory=dict)  # by status; commonest first
     schemes: dict[str, int] = field(default_factory=dict)  # distinct released URLs: http, https
     http_versions: dict[str, int] = field(default_factory=dict)  # h2, http/1.0, http/1.1
     tls_versions: dict[str, int] = field(default_factory=dict)  # tls/1.2, tls/1.3

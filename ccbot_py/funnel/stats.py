@@ -50,7 +50,7 @@ def reason_table(funnel: Funnel) -> Table:
     rows = [
         [status, reason, f"{count:,}"]
         for status in series.statuses(funnel)
-        for reason, count in sorted(funnel.reasons.get(status, {}).items(), key=lambda r: -r[1])
+        for reason, count in funnel.reasons.get(status, {}).items()
     ]
     note = (
         f"{funnel.fetch_list:,} listed + {funnel.followed_redirects:,} redirect targets = "

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -19,11 +19,18 @@ _NOT_ASCII = re.compile(r"(?:%[89a-f][0-9a-f])+|\bxn--[a-z0-9-]+(?=\.|[/:]|$)", 
 
 def render(package: str, template: str, scripts: Sequence[str] = (), **values: object) -> str:
     """`template` extends base.html. It and the scripts are in the package's `templates` folder."""
+    return "".join(render_in_pieces(package, template, scripts, **values))
+
+
+def render_in_pieces(
+    package: str, template: str, scripts: Sequence[str] = (), **values: object
+) -> Iterator[str]:
+    """For a page that may be too large to hold whole."""
     folder = files(package) / "templates"
     script = "\n".join((folder / name).read_text(encoding="utf-8") for name in scripts)
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = _environment(package).get_template(template)
-    return page.render(values, script=Markup(script), script_hash=script_hash)
+    return page.generate(values, script=Markup(script), script_hash=script_hash)
 
 
 def readable(text: str) -> str:

@@ -10,6 +10,7 @@ import pytest
 from ccbot_py.audit.evidence.ledger import FATES
 from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.reports import links, terms
+from ccbot_py.audit.reports.grouping import tally
 from ccbot_py.audit.reports.markdown import MARKER, markdown_report
 from ccbot_py.audit.reports.model import PageRow, Report
 from ccbot_py.audit.reports.tables import csv_report, junit_report
@@ -78,7 +79,7 @@ def test_the_ci_recipe(tmp_path):
 def test_like_problems_are_one_in_every_report_and_keep_their_causes():
     lines = [finding("robots-disallow", f"{SITE}/{n}", f"Line {n}.") for n in range(210)]
     report = report_of([finding("blocked", SITE, "Refused."), *lines])
-    assert report.tally() == "2 errors"
+    assert tally(report.problems()) == "2 errors"
     for text in summary(report), markdown_report(report), junit_report(report):
         assert text.index("210 URLs") < text.index("Refused.") and "Line 2." in text
 

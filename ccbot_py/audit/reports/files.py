@@ -1,7 +1,9 @@
 """Write reports to files, never over a file that is somebody's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from ccbot_py.audit.reports.html import html_report
 from ccbot_py.audit.reports.markdown import MARKER, markdown_report
@@ -10,8 +12,8 @@ from ccbot_py.audit.reports.tables import CSV_COLUMNS, csv_report, junit_report
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.files import atomic_write
 
-# For each kind: how it is made, and what an earlier one has near its start.
-_KINDS: dict[str, tuple[Callable[[Report], str], str]] = {
+# For each kind: how it is made, whole or in pieces, and what an earlier one has near its start.
+_KINDS: dict[str, tuple[Callable[[Report], str | Iterable[str]], str]] = {
     "html": (html_report, '<meta name="generator" content="ccbot-py'),
     "junit": (junit_report, '<testsuite name="ccbot '),
     "csv": (csv_report, ",".join(CSV_COLUMNS)),
@@ -35,13 +37,22 @@ def claim(kind: str, path: Path) -> None:
 def write_report(report: Report, kind: str, path: Path) -> None:
     """`kind` is "html", "junit", "csv" or "markdown"."""
     claim(kind, path)
-    replace_file(path, _KINDS[kind][0](report).encode(errors="replace"))
+    made = _KINDS[kind][0](report)
+    with _replacing(path) as file:
+        for piece in [made] if isinstance(made, str) else made:
+            file.write(piece.encode(errors="replace"))
 
 
 def replace_file(path: Path, content: bytes) -> None:
+    with _replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:
-            file.write(content)
+            yield file
     except OSError as error:
         raise RunError(f"cannot write {path}: {error.strerror}") from None

@@ -1,10 +1,11 @@
 """Problems as people read them: the worst first, then the largest, and like ones together."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, Problem
+from ccbot_py.wording import count
 
 MAX_ALIKE = 3  # problems that differ only in their message; any more become one
 
@@ -51,6 +52,13 @@ def grouped(problems: Iterable[Problem]) -> list[Group]:
         else:
             groups += [Group(problem.title, problem.findings) for problem in same]
     return sorted(groups, key=_rank)
+
+
+def tally(problems: list[Group]) -> str:
+    """Such as "1 error, 2 warnings", counting problems rather than URLs."""
+    kinds = Counter(problem.label for problem in problems)
+    nouns = {"error": "error", "warning": "warning", "info": "note", "known": "known problem"}
+    return ", ".join(count(kinds[kind], noun) for kind, noun in nouns.items() if kinds[kind])
 
 
 def _rank(problem: Problem) -> tuple[bool, int, int]:

@@ -1,7 +1,5 @@
 """What every kind of report is made from."""
 
-from collections import Counter
-
 from msgspec import Struct
 
 from ccbot_py.audit.evidence.ledger import PageRow
@@ -10,7 +8,6 @@ from ccbot_py.audit.reports.grouping import Group, grouped
 from ccbot_py.audit.reports.links import Inlinks
 from ccbot_py.audit.rules.crawlers import Access
 from ccbot_py.funnel.counts import Funnel
-from ccbot_py.wording import count
 
 __all__ = ["PageRow", "Report", "fails"]
 
@@ -105,12 +102,6 @@ class Report(Struct, kw_only=True):
 
     def known_fates(self) -> dict[str, int]:
         return {fate: number for fate, number in self.fates.items() if number}
-
-    def tally(self) -> str:
-        """Such as "1 error, 2 warnings", counting problems rather than URLs."""
-        kinds = Counter(problem.label for problem in self.problems())
-        nouns = {"error": "error", "warning": "warning", "info": "note", "known": "known problem"}
-        return ", ".join(count(kinds[kind], noun) for kind, noun in nouns.items() if kinds[kind])
 
 
 def fails(found: Finding, fail_on: str) -> bool:

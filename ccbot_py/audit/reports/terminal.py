@@ -3,7 +3,7 @@
 import textwrap
 
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.reports.grouping import Group
+from ccbot_py.audit.reports.grouping import Group, tally
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.files import printable
 from ccbot_py.wording import count, shorten
@@ -40,8 +40,8 @@ def summary(report: Report, colour: bool = False) -> str:
     if lines and lines[-1]:
         lines.append("")
     verdict = _paint(report.verdict.upper(), report.verdict, colour) + "  " * bool(report.verdict)
-    tally = f" ({report.tally()})" if problems else ""
-    lines.append(f"{verdict}{printable(report.headline)}{tally}")
+    counted = f" ({tally(problems)})" if problems else ""
+    lines.append(f"{verdict}{printable(report.headline)}{counted}")
     if fates := report.known_fates():
         listed = ", ".join(f"{number:,} {fate}" for fate, number in fates.items())
         lines += _wrap(f"{count(sum(fates.values()), 'URL')} known: {listed}.", "  ")
