@@ -79,9 +79,9 @@ class Outcome(Row, frozen=True, kw_only=True):
 
 
 class SideRequest(Row, frozen=True, kw_only=True):
-    """A request for robots.txt or a sitemap. These stand outside the funnel."""
+    """A request that is no page's outcome, and so stands outside the funnel."""
 
-    kind: str  # "robots" or "sitemap"
+    kind: str  # "robots", "sitemap", or "retried" for a page that was asked for again
     origin: str  # whose robots.txt this is, or whose robots.txt announced it
     text: str | None = None  # of a robots.txt
     content_type: str | None = None

@@ -22,6 +22,7 @@ class PageJob(Struct, frozen=True, gc=False):
     server: str | None = None
     server_time: float | None = None
     content_time: float | None = None
+    retries: int = 0
 
 
 class RobotsJob(Struct, frozen=True):

@@ -9,6 +9,7 @@ from ccbot_py.frontier.discovery import Links
 from ccbot_py.frontier.jobs import Archived, Fetched, Job, PageJob, SitemapJob
 from ccbot_py.frontier.statuses import Judgement
 from ccbot_py.outcomes import Outcome, SideRequest
+from ccbot_py.urls import parts
 
 
 def new_row(job: Job, judgement: Judgement, ended: float, **more: Any) -> Outcome | SideRequest:
@@ -48,6 +49,21 @@ def fetched_row(fetched: Fetched, judgement: Judgement, **more: Any) -> Outcome 
             if judgement.status == "success":
                 more.update(server=fetched.server, server_time=fetched.server_time)
     return new_row(job, judgement, fetched.ended, **more)
+
+
+def retried_row(fetched: Fetched, judgement: Judgement, wait: float) -> SideRequest:
+    """Of a page that will be asked for again. Only the last answer is its outcome."""
+    url, result = fetched.job.url, fetched.result
+    return SideRequest(
+        url=url,
+        kind="retried",
+        origin=parts.origin(url),
+        reason=judgement.reason,
+        started=fetched.started,
+        ended=fetched.ended,
+        wait=wait,
+        http_status=result.status if isinstance(result, Exchange) else None,
+    )
 
 
 def final_row(archived: Archived, links: Links | None, run: int, seq: int) -> Outcome | SideRequest:

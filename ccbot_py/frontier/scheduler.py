@@ -13,16 +13,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ccbot_py.exchange import Exchange, MiddlewareError
+from msgspec import structs
+
+from ccbot_py.exchange import Exchange, FetchError, MiddlewareError
 from ccbot_py.frontier import queues
 from ccbot_py.frontier.assignment import Assignment, Handover
 from ccbot_py.frontier.discovery import Discovery, LinkFilter, Links
 from ccbot_py.frontier.jobs import Archived, Fetched, Job, Judged, PageJob, RobotsJob, SitemapJob
-from ccbot_py.frontier.politeness import Host, Politeness, Wait
+from ccbot_py.frontier.politeness import SLOWEST_PACE, Host, Politeness, Wait
 from ccbot_py.frontier.robots import CUT_SHORT, Access, RobotsCache, is_robots_txt, unreachable
-from ccbot_py.frontier.rows import fetched_row, final_row, new_row
+from ccbot_py.frontier.rows import fetched_row, final_row, new_row, retried_row
 from ccbot_py.frontier.sitemaps import SitemapReader
-from ccbot_py.frontier.statuses import Judgement, is_outage, judge_result, skipped
+from ccbot_py.frontier.statuses import Judgement, is_outage, is_rate_limit, judge_result, skipped
 from ccbot_py.outcomes import FetchItem, Outcome, SideRequest
 from ccbot_py.policies.scoring import Scoring
 from ccbot_py.robots.lines import decode
@@ -31,6 +33,8 @@ from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
 from ccbot_py.sitemaps.parse import Sitemap
 from ccbot_py.urls import parts
+
+START_PAGE_RETRIES = 2
 
 
 class Rules(NamedTuple):
@@ -120,7 +124,10 @@ class Scheduler:
         # Whatever a middleware made of the server's answer, that answer sets the wait.
         answer = result.answer if isinstance(result, MiddlewareError) else result
         self._politeness.answered(host, answer, isinstance(job, PageJob), fetched.ended)
-        if isinstance(job, PageJob):
+        if isinstance(job, PageJob) and self._came_too_soon(job, result, host):
+            self._enqueue([structs.replace(job, retries=job.retries + 1)])
+            judged = Judged(retried_row(fetched, judgement, host.wait))
+        elif isinstance(job, PageJob):
             if judgement.fetch_state != "retry":
                 host.served = True
             elif is_outage(answer, host.served):
@@ -247,6 +254,17 @@ class Scheduler:
         self._refused.append(Judged(new_row(job, judgement, now)))
 
     # What a result leads to
+
+    def _came_too_soon(self, job: PageJob, result: Exchange | FetchError, host: Host) -> bool:
+        """A rate limit may refuse a site's only known page, in every run, since robots.txt has
+        just used up the allowance. No other page is asked for twice in a run."""
+        if not isinstance(result, Exchange) or not is_rate_limit(result.status):
+            return False
+        if job.depth or host.served or self._frontier.has_waiting(host.name):
+            return False
+        if self._settings.slowdown <= 1 or job.retries >= START_PAGE_RETRIES:
+            return False
+        return host.wait <= SLOWEST_PACE and not self._politeness.closed(host, host.last_end)
 
     def _page_fetched(
         self, job: PageJob, fetched: Fetched, judgement: Judgement, target: str | None, host: Host

@@ -6,7 +6,7 @@ import pytest
 
 from ccbot_py.pipeline.plan import make_plan
 from tests.support.nginx import free_port, nginx
-from tests.support.webs import Reply, Web, crawl, page
+from tests.support.webs import Reply, Web, crawl, page, sql
 
 A = "https://a.test"
 
@@ -70,3 +70,40 @@ def test_nginx_refuses_few_and_the_pace_recovers_once_its_limit_is_lifted(tmp_pa
     assert 0 < statuses.count("503") < 50 / 4
     gaps = [float(later[0]) - float(earlier[0]) for earlier, later in pairwise(lines)]
     assert min(gaps[-20:]) < 0.03 < min(gaps[25:50])
+
+
+class WhollyLimitedWeb(LimitedWeb):
+    """The limit counts robots.txt and the home page too."""
+
+    def reply(self, url, headers):
+        if self.now - self.accepted_at < self.seconds:
+            self.refused += 1
+            return Reply(self.status), b""
+        self.accepted_at = self.now
+        return Web.reply(self, url, headers)
+
+
+@pytest.mark.parametrize(("status", "seconds"), [(429, 60 / 35), (503, 60 / 35), (429, 5)])
+def test_a_start_page_that_comes_too_soon_after_robots_txt_is_asked_again(
+    tmp_path, status, seconds
+):
+    web = WhollyLimitedWeb(seconds, status, pages=60)
+    result = web.crawl(tmp_path, A)
+    assert result.fetch_total == 61
+    assert web.refused < len(web.log) / 4
+    assert len(web.log) == len(
+        sql(tmp_path, "SELECT url FROM outcomes UNION ALL SELECT url FROM requests")
+    )
+
+
+def test_a_start_page_that_is_always_refused_fails_after_three_requests(tmp_path):
+    web = Web({f"{A}/": Reply(429)})
+    assert web.crawl(tmp_path, A).reasons["failed"] == {"too-many-requests": 1}
+    assert [round(gap) for gap in web.gaps()] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("headers", "profile"), [({"Retry-After": "300"}, None), ({}, "nutch")])
+def test_it_is_asked_once_under_nutch_or_if_the_wait_is_long(tmp_path, headers, profile):
+    web = Web({f"{A}/": Reply(429, headers=headers)})
+    web.crawl(tmp_path, A, **make_plan(dir=tmp_path, settings=profile).settings)
+    assert len(web.log) == 2

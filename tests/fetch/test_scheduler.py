@@ -135,7 +135,10 @@ def test_no_order_of_events_hurries_a_host_or_loses_a_url(script, budget):
     outcomes = [row for row in world.rows if isinstance(row, Outcome)]
     urls = [row.url for row in outcomes]
     assert len(urls) == len(set(urls)) <= budget
-    assert world.sent == Counter(row.url for row in outcomes if row.started is not None)
+    retried = [row for row in world.rows if row not in outcomes and row.kind == "retried"]
+    assert world.sent == Counter(row.url for row in outcomes + retried if row.started is not None)
+    assert {row.http_status for row in retried} <= {429, 503}
+    assert {row.url for row in retried} <= {row.url for row in outcomes if row.depth == 0}
     assert max(Counter(map(site, world.sent)).values(), default=0) <= PER_HOST
     assert not world.scheduler.has_loose_ends
     for row in outcomes:  # a redirect's row comes before its target's
