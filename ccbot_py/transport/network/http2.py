@@ -6,6 +6,7 @@ from h2.connection import H2Connection
 from h2.errors import ErrorCodes
 from h2.exceptions import H2Error
 from h2.settings import SettingCodes, Settings
+from hpack import NeverIndexedHeaderTuple
 
 from ccbot_py.exchange import FetchError
 from ccbot_py.transport.head import MAX_HEAD_BYTES, Head, safe_headers
@@ -44,10 +45,11 @@ class Http2:
         self._response, self.answered = response, False
         self._frames, self._empty_frames, self._head_room = 0, 0, MAX_HEAD_BYTES
         authority = next(value for name, value in headers if name.lower() == "host")
-        fields = [(":method", "GET"), (":path", target), (":authority", authority)]
-        fields.append((":scheme", "https"))
-        fields += [header for header in headers if header[0].lower() not in _NOT_SENT]
-        encoded = [(name.encode(), value.encode("latin-1")) for name, value in fields]
+        others = [(":authority", authority), (":scheme", "https")]
+        others += [header for header in headers if header[0].lower() not in _NOT_SENT]
+        # No path comes twice, and in HPACK's table they would push out the headers that do.
+        encoded = [(b":method", b"GET"), NeverIndexedHeaderTuple(b":path", target.encode())]
+        encoded += [(name.encode(), value.encode("latin-1")) for name, value in others]
         try:
             self._stream = self._h2.get_next_available_stream_id()
             self._h2.send_headers(self._stream, encoded, end_stream=True)
