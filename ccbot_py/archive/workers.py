@@ -138,15 +138,19 @@ class Workers:
             item.caution = max(item.caution, Caution.CHECK)
 
 
-async def _spawn() -> Process:
-    # Not multiprocessing, which would run the calling script again in each child. And not the
-    # current directory on the path, where a site's own `email.py` would shadow Python's.
+def worker_environment() -> dict[str, str]:
+    """Our path without the current directory, where a site's `email.py` would shadow Python's."""
     home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     path = [entry for entry in sys.path if os.path.abspath(entry) != os.getcwd()]
+    return os.environ | {"PYTHONPATH": os.pathsep.join([*path, home])}
+
+
+async def _spawn() -> Process:
+    # Not multiprocessing, which would run the calling script again in each child.
     return await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "ccbot_py.archive.worker"),
         stdin=PIPE,
         stdout=PIPE,
         limit=2**24,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join([*path, home])},
+        env=worker_environment(),
     )

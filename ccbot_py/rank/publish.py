@@ -10,7 +10,7 @@ from uuid import NAMESPACE_URL, uuid5
 import numpy as np
 from numpy.typing import NDArray
 
-from ccbot_py.files import move_into_place
+from ccbot_py.files import atomic_write
 from ccbot_py.rank.graph import Graph, HostGraph
 from ccbot_py.rank.harmonic import harmonic_centrality
 from ccbot_py.rank.pagerank import pagerank
@@ -107,8 +107,6 @@ def _table(columns: Sequence[NDArray[Any]]) -> Iterator[str]:
 
 def _write(path: Path, text: Iterable[str]) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(path.name + ".tmp")
-    with draft.open("wb") as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
+    with atomic_write(path) as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
         file.writelines(piece.encode() for piece in text)
-    move_into_place(draft, path)
     return path

@@ -1,10 +1,14 @@
 """Run `ccbot` as a user does: in a process of its own."""
 
 import json
+import os
 import subprocess
 import sys
 
-CCBOT = [sys.executable, "-m", "ccbot_py"]
+# TEST_CCBOT names an installed command to test or time, in place of the checkout.
+CCBOT = (
+    [os.environ["TEST_CCBOT"]] if "TEST_CCBOT" in os.environ else [sys.executable, "-m", "ccbot_py"]
+)
 
 
 def ccbot(*args, status=0, timeout=120, **options):
