@@ -72,6 +72,7 @@ def test_each_month_ends_with_the_funnels_counts_and_empty_queues(page, crawl):
         assert counts(page, funnel) == funnel.status
         assert set(page.locator(".queue").all_inner_texts()) == {"0"}
     assert page.evaluate("document.documentElement.scrollHeight") == 720
+    assert "link farm" not in page.inner_text("main")  # this web has none
 
 
 def test_its_waits_are_the_gaps_in_the_servers_log(page, crawl):

@@ -83,6 +83,7 @@ function drawGraph() {
   if (!scene.links.length) note = "No links are known yet, so all domains rank alike.";
   if (domains.length < scene.domains.length) note += ` Of ${scene.domains.length} domains, the ${domains.length} with most budget are drawn.`;
   element("graph-note").textContent = note;
+  element("farm-note").hidden = !domains.some((domain) => domain.farm);
 }
 
 function goToStep(count) {
