@@ -7,6 +7,8 @@ from scrapy.utils.response import get_meta_refresh
 
 from ccbot_py.urls.normalize import normalize
 
+_HEAD_CHARACTERS = 4096  # Scrapy looks no further for a refresh
+
 
 def handles_redirect(spider: scrapy.Spider, request: scrapy.Request, status: int | None) -> bool:
     """Whether the callback wants to see the redirect itself."""
@@ -20,6 +22,8 @@ def refresh_target(response: Response) -> str | None:
     """Where a `<meta http-equiv="refresh">` soon leads, if to another page."""
     if response.meta.get("dont_redirect") or not isinstance(response, HtmlResponse):
         return None
+    if "refresh" not in response.text[:_HEAD_CHARACTERS].lower():
+        return None  # as for nearly every page, and quicker than parsing
     seconds, url = get_meta_refresh(response, METAREFRESH_IGNORE_TAGS)
     if not url or (seconds or 0) >= METAREFRESH_MAXDELAY:
         return None

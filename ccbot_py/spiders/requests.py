@@ -10,7 +10,7 @@ import scrapy
 from msgspec import structs
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Response, TextResponse
+from scrapy.http import HtmlResponse, Response, TextResponse
 from twisted.python.failure import Failure
 from w3lib.url import canonicalize_url
 
@@ -148,7 +148,10 @@ class Requests:
     ) -> Response:
         exchange = exchange or await self._from_archive(row)
         request.meta["download_latency"] = exchange.elapsed
-        return typed_response(exchange, request)
+        response = typed_response(exchange, request)
+        if isinstance(response, HtmlResponse):
+            response._encoding = response.encoding  # or it is looked up again for every link
+        return response
 
     async def _respond(self, response: Response, request: scrapy.Request) -> None:
         self._spider.crawler.signals.send_catch_log(
