@@ -1,14 +1,12 @@
 """`ccbot simulate`: months of crawling on a generated web."""
 
 import sys
-from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
-from typer.core import TyperCommand
 
 from ccbot_py.cli.options import Dir, Json
 from ccbot_py.cli.output import remark, show
@@ -29,19 +27,7 @@ _GRADE = "Rank the policy files in FOLDER by the scenario's score. This runs the
 _TIMEOUT = "With --grade: the seconds that one trial may take.  [default: 60]"
 
 
-class EachOptionOnce(TyperCommand):
-    """Refuses `--seed 1 --seed 2`, of which the parser would silently keep the second."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
-        for option, times in Counter(given).items():
-            if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
-                hint = "; for several seeds, use --trials" if option.name == "seed" else ""
-                raise UsageError(f"{option.opts[0]} is given {times} times{hint}")
-        return super().parse_args(ctx, args)
-
-
-@app.command(cls=EachOptionOnce)
+@app.command()
 def simulate(
     rivals: Annotated[list[str] | None, Argument(metavar="[POLICY...]", help=_RIVALS)] = None,
     scenario: Annotated[str | None, Option(metavar="NAME", help=_SCENARIO)] = None,
