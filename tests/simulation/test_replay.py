@@ -136,3 +136,13 @@ def test_a_least_delay_is_not_taken_for_back_off(tmp_path):
     simulate("classroom", months=1, changes=changes, dir=tmp_path)
     replay = (tmp_path / "stats/replay.html").read_text("utf-8")
     assert set(re.findall(r"Waits 7 s: (.*?)\.", replay)) == {"the usual delay"}
+
+
+def test_a_start_page_that_is_asked_for_again_is_told_as_that(tmp_path):
+    changes = {"web.domains": 2, "web.giants": 0, "web.outages": 1, "seed_urls": 0}
+    simulate("revisits", months=1, changes=changes, dir=tmp_path)
+    replay = (tmp_path / "stats/replay.html").read_text("utf-8")
+    first, *_, last = re.findall(r"Asks for /, .*?ait", replay)
+    assert first.startswith("Asks for /, the last URL in its queue. 503")
+    assert "the URL stays in the queue" in first
+    assert "kept for a later crawl" in last

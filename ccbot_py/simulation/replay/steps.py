@@ -37,7 +37,7 @@ _UNSENT = {
 class Row(NamedTuple):
     """What the replay reads of an outcome, or of a request for robots.txt or a sitemap."""
 
-    kind: str  # "page", "robots" or "sitemap"
+    kind: str  # "page", "robots", "sitemap", or "retried" for a page that is asked for again
     url: str
     status: str | None  # in the funnel
     reason: str
@@ -62,7 +62,7 @@ class Step(Struct, omit_defaults=True):
     start: float  # seconds since the month's crawl began
     end: float
     text: str
-    status: str | None = None  # None for robots.txt and sitemaps, which are outside the funnel
+    status: str | None = None  # None for a request that is outside the funnel
     urls: int = 0  # that leave the host's queue for the funnel
     path: str | None = None  # that was requested
     wait: float | None = None  # until the host may be asked again
@@ -156,7 +156,7 @@ def _choice(row: Row, queue: int) -> str:
         return f"Asks for {row.url}, since an origin's rules come before its pages."
     if row.kind == "sitemap":
         return f"Asks for {path}, which robots.txt announced."
-    if not row.listed:
+    if row.listed is False:
         return f"Asks for {path}, since the target of a redirect skips the queue."
     if queue == 1:
         return f"Asks for {path}, the last URL in its queue."
@@ -173,4 +173,6 @@ def _answer(row: Row, step: Step) -> str:
         return f"{answer}: {'the rules are read' if row.http_status == 200 else 'so no rules'}."
     if row.kind == "sitemap":
         return f"{answer}: it lists {count(row.links or 0, 'URL')}."
+    if row.kind == "retried":
+        return f"{answer}: the URL stays in the queue, as the only way into the site."
     return f"{answer}: {_ANSWERS.get(row.http_status, row.reason)}."
