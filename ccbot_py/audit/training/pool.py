@@ -1,6 +1,5 @@
 """The worker processes of `--training`. A page that kills one costs only itself."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,7 @@ from queue import Empty, SimpleQueue
 
 import msgspec
 
-from ccbot_py.archive.workers import usable_cores
+from ccbot_py.archive.workers import usable_cores, worker_environment
 from ccbot_py.audit.training.jobs import PageJob, UrlsJob
 from ccbot_py.audit.training.language import LanguageModel
 from ccbot_py.errors import RunError, UsageError
@@ -91,7 +90,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            env=_environment(),
+            env=worker_environment(),
             start_new_session=True,  # Ctrl-C is for the check to handle
         )
         self.datatrove = ""
@@ -120,10 +119,3 @@ class _Worker:
         assert self._process.stdout
         line: bytes = self._process.stdout.readline()
         return line if line.endswith(b"\n") else b""
-
-
-def _environment() -> dict[str, str]:
-    """Our own path, but not the current directory, where a site's files could shadow modules."""
-    home = str(Path(__file__).parents[3])
-    path = [entry for entry in sys.path if os.path.abspath(entry) != os.getcwd()]
-    return os.environ | {"PYTHONPATH": os.pathsep.join([*path, home])}
