@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import RunError, UsageError
 
 # How long Windows may refuse to replace a file, because a reader or a virus scanner has it open.
 REPLACE_SECONDS = 10.0
@@ -46,6 +46,17 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         move_into_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def write_output(path: Path) -> Iterator[BinaryIO]:
+    """`atomic_write` for a file that the user asked for, in a folder that need not exist yet."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            yield file
+    except OSError as error:
+        raise RunError(f"cannot write to {path}: {error.strerror}") from None
 
 
 def move_into_place(draft: Path, path: Path) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ccbot_py.errors import RunError
-from ccbot_py.files import atomic_write
+from ccbot_py.files import write_output
 from ccbot_py.funnel import glossary, series
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.funnel.published import COMMON_CRAWL
@@ -89,10 +88,6 @@ def write_page(
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            with atomic_write(folder / name) as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-    except OSError as error:
-        raise RunError(f"cannot write to {folder}: {error.strerror}") from None
+    for name, content in files.items():
+        with write_output(folder / name) as file:
+            file.write(content.encode() if isinstance(content, str) else content)

@@ -1,16 +1,14 @@
 """Write reports to files, never over a file that is somebody's own."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import BinaryIO
 
 from ccbot_py.audit.reports.html import html_report
 from ccbot_py.audit.reports.markdown import MARKER, markdown_report
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.audit.reports.tables import CSV_COLUMNS, csv_report, junit_report
-from ccbot_py.errors import RunError, UsageError
-from ccbot_py.files import atomic_write
+from ccbot_py.errors import UsageError
+from ccbot_py.files import write_output
 
 # For each kind: how it is made, whole or in pieces, and what an earlier one has near its start.
 _KINDS: dict[str, tuple[Callable[[Report], str | Iterable[str]], str]] = {
@@ -38,21 +36,11 @@ def write_report(report: Report, kind: str, path: Path) -> None:
     """`kind` is "html", "junit", "csv" or "markdown"."""
     claim(kind, path)
     made = _KINDS[kind][0](report)
-    with _replacing(path) as file:
+    with write_output(path) as file:
         for piece in [made] if isinstance(made, str) else made:
             file.write(piece.encode(errors="replace"))
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    with _replacing(path) as file:
+    with write_output(path) as file:
         file.write(content)
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(path) as file:
-            yield file
-    except OSError as error:
-        raise RunError(f"cannot write {path}: {error.strerror}") from None
