@@ -14,7 +14,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from ccbot_py.page.signals import furniture
-from ccbot_py.page.signals.placeholders import is_placeholder, resembles_placeholder
+from ccbot_py.page.signals.placeholders import is_placeholder, is_template, resembles_placeholder
 from ccbot_py.page.signals.stubs import MOUNTS, is_stub
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.urls.normalize import resolve
@@ -27,7 +27,8 @@ _PACKED = struct.Struct("<IH??")
 # What these hold is shown only until a script has run.
 _FALLBACKS = (
     "astro-island[client=only], app-root:not([ng-version]), [v-cloak], [ng-cloak], "
-    "[aria-busy=true], [role=progressbar]"
+    "[aria-busy=true], [role=progressbar], [hx-trigger*=load], turbo-frame[src], "
+    "template[x-for], template[x-for] ~ [x-cloak]"
 )
 _SUSPENDED = "template[data-dgst], template[id^='B:']"  # React; the fallback follows it
 _HOLDERS = "[id], [role=status], [aria-live], [class*=load i]"  # what a script can get hold of
@@ -167,6 +168,8 @@ def _find_mount(body: LexborNode, main: LexborNode | None, content: Content) -> 
     for node in (main or body).css("div[id], section[id], ul[id], tbody[id]")[:_MAX_LOOKS]:
         if next(node.iter(), None) is None and not _plain(node.text()):
             content.slot = f"{_tag(node)} is empty"
+            if node.tag == "tbody":  # or else the table's head would pass for text
+                content.waiting = content.waiting or content.slot
             return
 
 
@@ -212,6 +215,8 @@ def _own_lines(
 
 def _is_to_be_replaced(text: str, area: LexborNode, content: Content) -> bool:
     """Whether the line resembles a placeholder, and a script seems about to replace it."""
+    if is_template(text):
+        return area.css_first("code, pre") is None  # a manual may quote one
     if not resembles_placeholder(text):
         return False
     holders = (node for node in area.css(_HOLDERS)[:_MAX_LOOKS] if not node.css_first("h1"))

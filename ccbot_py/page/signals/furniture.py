@@ -27,12 +27,16 @@ _BANNER = _names(
     "(?:nav)?footer|copyright|cookies?(?:banner|bar|consent|notice)?|consent|gdpr|onetrust"
     "|breadcrumbs?|announcement|newsletter|modal|(?:post|entry|article)-meta|byline"
 )
+_NOTICE = re.compile("banner|bar|consent|notice|popup|law|policy|message", re.IGNORECASE)
+_SITE_MAP = re.compile(r"\bsite ?map\b|table of contents")
 _HERO = _names("hero|masthead|jumbotron|intro")
 _SKELETON = _names("skeleton|spinner|loader|loading|shimmer|animate-pulse|animate-spin")
 
 _SMALL_PRINT = re.compile(
     r"\W*(?:skip to \w+.{0,20}|(?:©|copyright\W+(?:c\W+)?\d{4}).{0,150}"
-    r"|edit (?:this page|on git\w+)|last updated\b.{0,50})"
+    r"|edit (?:this page|on git\w+)|last updated\b.{0,50}"
+    r"|(?:you are using an? (?:outdated|old|unsupported)|please up(?:grade|date) your) browser.*"
+    r"|your browser is (?:out of date|outdated|not supported|no longer supported).*)"
 )
 _LEGAL = re.compile(r"copyright|legal|licen[cs]e|imprint|impressum|cookie|privacy")
 _COOKIE_NOTICE = re.compile(
@@ -82,8 +86,10 @@ def remove_furniture(body: LexborNode, topic: str) -> None:
         is_diagram = node.tag == "svg" and node.css_first("text") is not None
         if not is_diagram and _prose_words(node) <= _MAX_TAGLINE_WORDS:
             _remove(node)
+    has_main = find_main(body) is not None
     for node in body.css(_ALWAYS)[:_MAX_REMOVALS]:
-        if not find_main(node):  # an element that was left open swallows the rest of the page
+        # An element that was left open swallows the rest of the page.
+        if not (find_main(node) if has_main else _is_the_content(node, topic)):
             _remove(node)
     for node in body.css("header, [role=banner]")[:_MAX_REMOVALS]:
         is_content = _within_content(node) or find_main(node) or _HERO.search(_name(node))
@@ -98,6 +104,14 @@ def remove_furniture(body: LexborNode, topic: str) -> None:
             _remove(node)
 
 
+def _is_the_content(node: LexborNode, topic: str) -> bool:
+    """Of a page that has no <main> to say where its content is."""
+    if node.tag == "nav" and _SITE_MAP.search(topic):
+        return True
+    is_long = node.tag in ("nav", "aside") and words_in(node) > _MAX_BANNER_WORDS
+    return is_long and _prose_words(node) > _MAX_BANNER_WORDS
+
+
 def _is_menu(node: LexborNode) -> bool:
     """A restaurant's menu has few links."""
     prose = _prose_words(node)
@@ -107,6 +121,8 @@ def _is_menu(node: LexborNode) -> bool:
 
 def _is_banner(node: LexborNode, kind: str, topic: str) -> bool:
     is_the_page = kind.removesuffix("s") in topic or node.css_first("h1")
+    if kind in ("cookie", "cookies") and _within_content(node):  # a baker's, perhaps
+        is_the_page = is_the_page or not _NOTICE.search(_name(node))
     return not is_the_page and words_in(node) <= _MAX_BANNER_WORDS
 
 

@@ -6,6 +6,8 @@ like "Loading train times". Those are placeholders only where a script is to rep
 
 import re
 
+from ccbot_py.page.signals.words import count_words
+
 _MAX_LENGTH = 100  # characters; a request to turn JavaScript on may have twice as many
 
 # These may go on to say what is coming: "Loading prices".
@@ -56,6 +58,7 @@ _ASKS = re.compile(
 _MAY_ASK = re.compile(
     rf"{_TURN_ON}|{_NEEDS}|javascript (?:is required|is disabled|enabled)|aktivier"
 )
+_EXPRESSION = re.compile(r"\{\{[^{}]*+\}\}")
 
 
 def is_placeholder(line: str, topic: str = "") -> bool:
@@ -77,6 +80,14 @@ def is_placeholder(line: str, topic: str = "") -> bool:
 
 def _asks_for_javascript(line: str, topic: str) -> bool:
     return bool(_NOTICE.search(line) or ("javascript" not in topic and _ASKS.search(line)))
+
+
+def is_template(line: str) -> bool:
+    """As `Price: {{ tea.price }}` is, which Vue or Angular would fill in."""
+    if "{{" not in line:
+        return False
+    rest, expressions = _EXPRESSION.subn(" ", line)
+    return expressions > 0 and count_words(rest) <= expressions
 
 
 def resembles_placeholder(line: str) -> bool:
