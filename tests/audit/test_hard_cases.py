@@ -1,8 +1,11 @@
 """Inputs that come close to a false pass, as owners type them and sites write them."""
 
 import base64
+import gzip
+import io
 import json
 import quopri
+import zipfile
 from urllib.parse import quote
 
 import pytest
@@ -14,7 +17,19 @@ from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.page.wanted import SignalsWanted
-from tests.support.sites import SITE, build, check, document, essay, found, html, only, robots, site
+from tests.support.sites import (
+    SITE,
+    build,
+    check,
+    document,
+    essay,
+    found,
+    html,
+    only,
+    pdf,
+    robots,
+    site,
+)
 from tests.support.webs import Reply, redirect
 
 PHRASE = "Le café coûte très cher à Zürich"
@@ -45,11 +60,74 @@ def test_a_phrase_is_found(source, phrase):
     assert searched(source, phrase).leaks
 
 
+def zipped(*members):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, member in enumerate(members):
+            archive.writestr(str(number), member)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("pack", [zipped, gzip.compress, lambda data: zipped("a", zipped(data))])
+def test_what_is_packed_is_searched_as_if_it_were_not(pack):
+    def unpacked(data):
+        exchange = Exchange(SITE + "/a", b"", 200, "", [], pack(data))
+        return read_signals(exchange, SignalsWanted(("under the pot",)))
+
+    assert unpacked(pdf("It is under the pot")).leaks
+    assert unpacked(pdf("It is under the pot")[:200]).unsearched
+    assert not unpacked(pdf("It is elsewhere")).unsearched
+
+
+def test_headers_and_the_comments_in_robots_txt_are_archived_too(tmp_path):
+    phrase = "the merger closes on Friday"
+    pages = {"/": html(headers={"X-Summary": phrase, "Cache-Control": "private"})}
+    pages["/robots.txt"] = robots("User-agent: *", f"Disallow: /private/ # {phrase}")
+    result = check(pages, tmp_path, forbid_text=[phrase, "private"])
+    leaks = [each for each in result.findings if each.code == "forbidden-archived"]
+    assert sorted(each.url for each in leaks) == [f"{SITE}/", f"{SITE}/robots.txt"]
+    assert all(phrase in each.message for each in leaks)
+
+
+def test_an_expected_page_that_leads_to_a_sign_in_is_missing(tmp_path):
+    pages = {"/": html("/a", "/b"), "/a": redirect("/login", 302), "/login": html()}
+    pages |= {"/b": redirect("/docs/auth", 301), "/docs/auth": html(body=essay("tokens", 20))}
+    result = check(pages, tmp_path, expect=["/a", "/b"])
+    assert found(result) == {("expected-missing", "error", "/a")}
+
+
+def test_a_page_is_lost_if_other_bytes_take_its_place(tmp_path):
+    files = {"index.html": document("/a.pdf", "/b.html"), "a.pdf": pdf("Report")}
+    file = tmp_path / "baseline.json"
+    build(tmp_path, files | {"b.html": document(body=essay("b"))}, save_baseline=file)
+    files |= {"a.pdf": "oid sha256:4d7a\nsize 12345", "b.html": gzip.compress(b"<p>Tea")}
+    result = build(tmp_path, files, baseline=file)
+    assert found(result) == {("page-lost", "error", "/a.pdf"), ("page-lost", "error", "/b.html")}
+
+
+def test_pages_are_lost_to_one_text_under_their_own_titles_or_to_a_fallback(tmp_path):
+    def titled(text):
+        return {f"/{n}": html(title=f"Tea {n}", body=f"<p>{text(n)}</p>") for n in range(5)}
+
+    pages = titled(lambda n: essay(f"tea{n}", 4 + n))
+    home, file = {"/": html(*pages)}, tmp_path / "baseline.json"
+    lost = {("page-lost", "error", path) for path in pages}
+    check(home | pages, tmp_path, save_baseline=file)
+    notices = titled(lambda n: essay("sorry", 3))
+    assert found(check(home | notices, tmp_path, baseline=file), "error") == lost
+    fallback = {"*": lambda path: html(body=f"<p>{essay('other', 3)}</p>")}
+    assert found(check(home | fallback, tmp_path, baseline=file), "error") == lost
+
+    check(home | notices, tmp_path, save_baseline=file)  # as variants of a product share a text
+    assert check(home | titled(lambda n: essay("sorry", 4)), tmp_path, baseline=file).passed
+
+
 def test_rich_text_format_is_not_taken_to_be_clean():
     assert searched(r"{\rtf1 Le caf\'e9 co\'fbte tr\'e8s cher \'e0 Z\'fcrich}").unsearched
 
 
-@pytest.mark.parametrize("typed", ["/paid/", "tea.example/paid/*", "'/paid/*',/b/*", "/*.html$"])
+@pytest.mark.parametrize(
+    "typed", ["/paid/", "tea.example/paid/*", "'/paid/*',/b/*", "/*.html$", "/Paid/*"]
+)
 def test_a_forbid_that_just_misses_open_pages_proves_nothing(tmp_path, typed):
     result = build(tmp_path, PAID, forbid=typed)
     assert result.verdict == "incomplete"

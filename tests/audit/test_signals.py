@@ -37,7 +37,7 @@ def signals(body, path="/a", **parts):
         f'<main><template x-for="tea in teas"></template><p x-cloak>It failed.</p></main>{SCRIPT}',
         f'<h1>Teas</h1><table><tr><th>Name<th>Price<tbody id="rows"></table>{SCRIPT}',
         f'<p>You are using an outdated browser. Please upgrade.</p><div id="shop"></div>{SCRIPT}',
-        f'<main><div class="cookie-notice"><p>{PROSE}</p></div><div id="shop"></div></main>{SCRIPT}',
+        f'<main><div class="cookie-notice">{PROSE}</div><div id="shop"></div></main>{SCRIPT}',
         f"<main><h1>Pricing</h1><p>Loading…</p></main>{SCRIPT}",
         f'<main><h2>Plans</h2><p>Loading plans</p><a href="/">Home</a></main>{SCRIPT}',
         f"<main><h1>料金</h1><p>読み込み中…</p></main>{SCRIPT}",

@@ -14,7 +14,7 @@ class Glob:
     A pattern that holds a `?` also matches the query, and one that is a URL also the origin.
     """
 
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, flags: re.RegexFlag = re.NOFLAG) -> None:
         self.pattern = pattern = pattern.strip()
         if not pattern:
             raise UsageError("a pattern is empty; write a path such as /blog/*")
@@ -26,7 +26,7 @@ class Glob:
         elif not pattern.startswith(("/", "*")):
             pattern = "/" + pattern
         literal = re.sub(r"[?\[]", r"[\g<0>]", unquote(pattern))
-        self._match = re.compile(fnmatch.translate(literal)).match
+        self._match = re.compile(fnmatch.translate(literal), flags).match
 
     @property
     def is_exact(self) -> bool:
@@ -39,15 +39,15 @@ class Glob:
         return f"{origin}/{self.pattern.removeprefix('/')}"
 
     def near_misses(self, host: str) -> list["Glob"]:
-        """What someone may have meant who wrote as in robots.txt, or in the address bar."""
-        meant = []
+        """What someone may have meant who wrote as in robots.txt, or in another case."""
+        meant = [self.pattern]
         for piece in re.split(r"[\s,'\"]+", self.pattern):
             path = piece.removeprefix("www.").removeprefix(host.removeprefix("www."))
             if path.endswith(("$", "*")):
                 meant.append(path.removesuffix("$"))
             elif path.strip("/"):
                 meant += [path, path.removesuffix("/") + "/*"]
-        return [Glob(each) for each in meant if each not in ("", self.pattern)]
+        return [Glob(each, re.IGNORECASE) for each in dict.fromkeys(meant) if each]
 
     def matches(self, url: str) -> bool:
         page, _, query = (url if self._whole_url else parts.path_and_query(url)).partition("?")

@@ -142,6 +142,8 @@ def _fate_of_content(evidence: Evidence, row: Outcome) -> tuple[str, str]:
         return "redirected", "meta-refresh"
     if signals.js_shell:
         return "empty", "js-shell"
+    if signals.false_pdf:
+        return "empty", "not-a-pdf"
     if row.bytes and (signals.words or not signals.is_html):
         return "archived", row.reason
     return "empty", "embedded" if signals.content and signals.content.embedded else "no-text"

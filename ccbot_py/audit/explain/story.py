@@ -39,6 +39,7 @@ REASONS = {
     "soft-404": "It answers 200, but it is an error page.",
     "embedded": "Its content is in a frame or a shadow root, so the saved text lacks it.",
     "no-text": "It has no text of its own.",
+    "not-a-pdf": "It is sent as a PDF, but its bytes are not one.",
     "meta-refresh": "It is a stub that sends visitors on to another URL.",
     "challenge": "It answers 200.",
     # URLs without an outcome.

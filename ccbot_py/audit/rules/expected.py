@@ -8,7 +8,7 @@ from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.fates import describe, is_incidental
+from ccbot_py.audit.rules.fates import describe, is_gated, is_incidental
 from ccbot_py.urls import parts
 from ccbot_py.wording import count
 
@@ -17,14 +17,15 @@ def judge_expectations(evidence: Evidence, ledger: Ledger, whole_site: bool) -> 
     """Unless the crawl covered the `whole_site`, a page that is missing may have been next."""
     expected = {page.url: glob for page in ledger if (glob := _expecting(evidence, page))}
     for url, glob in expected.items():
-        end = ledger.destination(ledger.by_url[url])
+        page = ledger.by_url[url]
+        end = ledger.destination(page)
         if end.url != url and end.url in expected and end.fate != "redirected":
             continue  # it is judged there
         if end.fate == "unchecked" or (end.status == "unvisited" and not whole_site):
             if whole_site:
                 message = f"--expect {glob.pattern} matches it, but it could not be tried."
                 yield finding("unproven", url, message, describe(end))
-        elif lack := _lack(evidence, end, glob):
+        elif lack := _lack(evidence, page, end, glob):
             message = f"--expect {glob.pattern} matches it, but it is not archived with text."
             via = f"it leads to {end.url}: " if end.url != url else ""
             yield finding("expected-missing", url, message, via + lack, cause=_cause(evidence, end))
@@ -51,12 +52,14 @@ def _expecting(evidence: Evidence, page: Page) -> Glob | None:
     return glob if glob and (glob.is_exact or not is_incidental(evidence, page)) else None
 
 
-def _lack(evidence: Evidence, page: Page, glob: Glob) -> str:
+def _lack(evidence: Evidence, page: Page, end: Page, glob: Glob) -> str:
     least = evidence.settings.min_words
-    if page.fate == "redirected" and page.reason == "meta-refresh" and not glob.is_exact:
+    if end.fate == "redirected" and end.reason == "meta-refresh" and not glob.is_exact:
         return ""  # a stub for a page that has moved to another site
-    if page.fate != "archived":
-        return describe(page)
-    if page.words is not None and page.words < least:
-        return f"{count(page.words, 'word')} of its own, and --min-words asks for {least:,}"
+    if end.fate != "archived":
+        return describe(end)
+    if is_gated(page, end):
+        return "a sign-in or consent page"
+    if end.words is not None and end.words < least:
+        return f"{count(end.words, 'word')} of its own, and --min-words asks for {least:,}"
     return ""

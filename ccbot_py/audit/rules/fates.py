@@ -4,14 +4,17 @@ from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import FATES, Page
 from ccbot_py.audit.rules.outcomes import is_edge_path
 from ccbot_py.audit.rules.reach import is_dropped_page, is_for_doing
-from ccbot_py.audit.rules.redirects import is_sign_in
+from ccbot_py.audit.rules.redirects import is_gate, is_sign_in
 from ccbot_py.page.signals.roles import role_by_name
+
+ARTICLE_WORDS = 100  # a page that has as many may be about signing in, and no form for it
 
 _BY_REASON = {
     "js-shell": "an empty shell without JavaScript",
     "soft-404": "an error page that answers 200",
     "embedded": "its content is in a frame or a shadow root",
     "no-text": "no text of its own",
+    "not-a-pdf": "it is sent as a PDF, and is not one",
     "challenge": "a firewall's challenge is archived in its place",
     "nofollow": "only nofollow links lead to it",
     "suffix": "the suffix rule takes it for an image, a style, a script or the like",
@@ -31,6 +34,12 @@ def describe(page: Page) -> str:
     if page.fate in ("filtered", "unchecked"):
         return f"{page.fate}: {page.reason}"
     return f"{page.fate}: {FATES[page.fate]}"
+
+
+def is_gated(page: Page, end: Page) -> bool:
+    """Whether the page's redirects, which lead to `end`, put a sign-in or consent page first."""
+    has_moved = page.reason != "moved-temporarily" and (end.words or 0) >= ARTICLE_WORDS
+    return is_gate(end.url) and not (is_gate(page.url) or has_moved)
 
 
 def is_incidental(evidence: Evidence, page: Page) -> bool:

@@ -7,8 +7,7 @@ from ccbot_py.audit.evidence.evidence import GONE, Evidence
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.fates import describe
-from ccbot_py.audit.rules.redirects import is_gate
+from ccbot_py.audit.rules.fates import describe, is_gated
 from ccbot_py.wording import count
 
 KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
@@ -40,22 +39,30 @@ def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterat
 
 def _replaced_by_one(evidence: Evidence, ledger: Ledger) -> set[str]:
     """As when a rule sends every URL to the home page, or a maintenance notice is left on."""
-    by_digest: dict[str | None, set[str]] = defaultdict(set)
+    by_bytes: dict[str | None, set[str]] = defaultdict(set)
+    by_text: dict[bytes, set[str]] = defaultdict(set)  # titles and headings may still differ
     for url, words in evidence.baseline.items():
         page = ledger.by_url.get(url)
         end = page and ledger.destination(page)
-        if end and end.fate == "archived" and (end is not page or end.words != words):
-            by_digest[evidence.outcomes[end.url].digest].add(url)
-    for pages in by_digest.values():
-        if len(pages) >= MANY_PAGES and len(pages) > len(evidence.baseline) / 2:
-            return pages
-    return set()
+        if not end or not (end.fate == "archived" or end.reason == "soft-404"):
+            continue
+        if end is not page or end.words != words:
+            by_bytes[evidence.outcomes[end.url].digest].add(url)
+            content = evidence.signals(end.url).content
+            if content and not content.middle_words:
+                by_text[content.packed].add(url)
+    # The variants of a product may always have shared their text.
+    differed = (urls for urls in by_text.values() if len(set(map(evidence.baseline.get, urls))) > 1)
+    most = max((*by_bytes.values(), *differed), key=len, default=set())
+    return most if len(most) >= MANY_PAGES and len(most) > len(evidence.baseline) / 2 else set()
 
 
 def _judge(evidence: Evidence, page: Page, end: Page, words: int | None) -> Iterator[Finding]:
     """`end` is where the page's redirects lead."""
     url, now = page.url, end.words
-    if end is not page and is_gate(end.url) and not is_gate(url):
+    if end.fate == "archived" and not end.is_html and end.media_type != "application/pdf":
+        now = 0  # other data, such as an API's error, in place of the page
+    if is_gated(page, end):
         message = "It was archived in the baseline, and now redirects to a sign-in or consent page."
         yield finding("page-lost", url, message, end.url)
     elif end.fate == "archived" or end.reason == "copy":

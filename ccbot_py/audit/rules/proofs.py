@@ -5,6 +5,7 @@ keeps it out. That this crawl did not happen to reach it proves nothing.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 
 from ccbot_py.audit.evidence.evidence import Evidence, Look
 from ccbot_py.audit.evidence.globs import Glob
@@ -16,6 +17,7 @@ from ccbot_py.audit.rules.redirects import is_sign_in
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.outcomes import REFUSAL_CODES
 from ccbot_py.page.signals.model import Signals
+from ccbot_py.page.signals.phrases import find_phrases
 from ccbot_py.robots.lines import Line
 from ccbot_py.scope import Scope
 from ccbot_py.urls import parts
@@ -62,6 +64,7 @@ def judge_proofs(
     expectations = evidence.expectations
     if not (expectations.forbid or expectations.forbid_text):
         return
+    yield from _leaks_in_robots_txt(evidence)
     named: set[Glob] = set()
     for page in ledger:
         if page.fate not in ("filtered", "deleted") and evidence.robots(page.url).allows(page.url):
@@ -73,6 +76,16 @@ def judge_proofs(
     for glob, origin in _globs(evidence):
         if glob not in named:  # or else the gap has a finding, with real pages in it
             yield from _judge_rules(evidence, ledger, scope, glob, origin, is_listed)
+
+
+def _leaks_in_robots_txt(evidence: Evidence) -> Iterator[Finding]:
+    """It is archived too. Only its comments count, since a rule has to name what it keeps out."""
+    for row in evidence.requests.values():
+        if row.kind == "robots" and row.text and row.filename:
+            comments = "\n".join(line.partition("#")[2] for line in row.text.splitlines())
+            for phrase in find_phrases(evidence.expectations.forbid_text, comments, ""):
+                message = f'robots.txt is archived, and a comment in it holds "{shorten(phrase)}".'
+                yield finding("forbidden-archived", row.url, message, fix="Remove the comment.")
 
 
 def _forbidding(evidence: Evidence, url: str) -> Glob | None:
@@ -205,8 +218,9 @@ def _judge_near_misses(
     """A pattern that matches nothing holds, but that is no comfort if it is mistyped."""
     for meant in glob.near_misses(parts.host(origin + "/")):
         open_pages = (page.url for page in ledger if page.fate in ("archived", "unreached"))
-        if url := next(filter(meant.matches, open_pages), None):
-            message = f"--forbid {glob.pattern} matches no page, but {meant.pattern} matches one."
+        if url := next(filterfalse(glob.matches, filter(meant.matches, open_pages)), None):
+            near = "in another case it" if meant.pattern == glob.pattern else meant.pattern
+            message = f"--forbid {glob.pattern} matches no page, but {near} matches one."
             fix = (
                 "A pattern matches the whole path, and only * is special. Repeat --forbid for more."
             )

@@ -12,6 +12,7 @@ from ccbot_py.page.charset import decode_body
 
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
+_PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
 _WITHOUT_TEXT = ("image/", "audio/", "video/", "font/")
 
 
@@ -25,11 +26,11 @@ class Unreadable(Exception):
 
 def body_text(exchange: Exchange, media_type: str) -> str:
     """Markup stays in it. Raises Unreadable."""
-    body = exchange.body
+    body, deadline = exchange.body, time.process_time() + MAX_PDF_SECONDS
     if media_type == "application/pdf":
-        return _pdf_text(body)
-    if body.startswith((b"PK\x03\x04", b"\x1f\x8b")):
-        return _unpacked(body).decode(errors="replace")
+        return _pdf_text(body, deadline)
+    if body.startswith(_PACKED):
+        return _unpacked_text(body, deadline)
     text = decode_body(exchange)[1]
     if body.startswith(b"{\\rtf"):
         raise Unreadable("it is in Rich Text Format", text)
@@ -39,11 +40,10 @@ def body_text(exchange: Exchange, media_type: str) -> str:
     return text
 
 
-def _pdf_text(body: bytes) -> str:
+def _pdf_text(body: bytes, deadline: float) -> str:
     import pypdf  # slow to import, and seldom needed
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it remarks on every flaw
-    deadline = time.process_time() + MAX_PDF_SECONDS
     texts, fault = [], ""
     try:
         for page in pypdf.PdfReader(io.BytesIO(body)).pages:
@@ -61,15 +61,33 @@ def _pdf_text(body: bytes) -> str:
     return text
 
 
-def _unpacked(body: bytes) -> bytes:
-    """Office documents and e-books are zip files of XML."""
+def _unpacked_text(body: bytes, deadline: float) -> str:
+    """Office documents and e-books are zip files of XML, and a zip file may hold any of them."""
+    pending, texts, room = [body], [], MAX_UNPACKED
     try:
-        if body.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(body)) as archive:
-                if sum(each.file_size for each in archive.infolist()) <= MAX_UNPACKED:
-                    return b"\n".join(map(archive.read, archive.infolist()))
-        elif len(data := gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_UNPACKED)) < MAX_UNPACKED:
-            return data
+        while pending:
+            data = pending.pop()
+            if data.startswith(_PACKED):
+                members = _members(data, room)
+                room -= sum(map(len, members))
+                pending += reversed(members)
+            elif data.startswith(b"%PDF-"):
+                texts.append(_pdf_text(data, deadline))
+            else:
+                texts.append(data.decode(errors="replace"))
+    except Unreadable as error:
+        raise Unreadable(str(error), "\n".join([*texts, error.text])) from None
+    return "\n".join(texts)
+
+
+def _members(packed: bytes, room: int) -> list[bytes]:
+    try:
+        if packed.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+                if sum(each.file_size for each in archive.infolist()) <= room:
+                    return list(map(archive.read, archive.infolist()))
+        elif len(data := gzip.GzipFile(fileobj=io.BytesIO(packed)).read(room)) < room:
+            return [data]
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
         raise Unreadable("it is packed, and damaged or encrypted") from None
     raise Unreadable("it is too large to unpack")

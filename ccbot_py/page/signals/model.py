@@ -18,6 +18,7 @@ class Signals(Struct, omit_defaults=True, gc=False):
     cookie: str = ""  # the name of one that it sets
     noindex: str = ""
     reserved: str = ""  # a TDMRep reservation
+    false_pdf: bool = False  # sent as a PDF, which it is not: a Git LFS pointer, say
     leaks: tuple[tuple[str, str], ...] = ()  # each forbidden phrase that it holds, and where
     searched_for: int = 0  # SignalsWanted.key
     unsearched: str = ""  # why it could not be searched for them

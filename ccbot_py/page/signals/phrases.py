@@ -66,6 +66,13 @@ def _simplified(phrases: tuple[str, ...]) -> dict[Callable[[str], str], dict[str
     return forms
 
 
+def find_in_headers(phrases: Iterable[str], headers: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """A short phrase, such as "private", would be found in them by chance."""
+    distinct = _simplified(tuple(phrases)).get(_letters, {})
+    found = find_phrases(distinct, "", "\n".join(value for _, value in headers))
+    return dict.fromkeys(found, "in a header")
+
+
 def readings(source: str) -> Iterator[str]:
     """The ways in which someone could read text out of this source."""
     plain = _unescaped(source)

@@ -17,7 +17,7 @@ from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line, read_conte
 from ccbot_py.page.signals.documents import Unreadable, body_text
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.paywall import paywalled_text
-from ccbot_py.page.signals.phrases import find_phrases
+from ccbot_py.page.signals.phrases import find_in_headers, find_phrases
 from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.page.text import extract_text
@@ -106,14 +106,25 @@ def add_response_signals(
     signals.stop, signals.through = vendors.stopped_by, vendors.served_through
     for name, value in exchange.headers:
         _read_header(signals, name.lower(), value)
+    if media_type == "application/pdf":
+        signals.false_pdf = b"%PDF-" not in exchange.body[:1024]
     signals.searched_for = wanted.key
-    if wanted.forbid_text and exchange.body:
+    if wanted.forbid_text:
+        _search(signals, exchange, media_type, wanted.forbid_text)
+
+
+def _search(
+    signals: Signals, exchange: Exchange, media_type: str, phrases: tuple[str, ...]
+) -> None:
+    found = find_in_headers(phrases, exchange.headers)
+    if exchange.body:
         try:
             source = body_text(exchange, media_type)
         except Unreadable as error:
             signals.unsearched = str(error)
             source = error.text or exchange.body.replace(b"\0", b"").decode(errors="replace")
-        signals.leaks = tuple(find_phrases(wanted.forbid_text, signals.text, source).items())
+        found |= find_phrases(phrases, signals.text, source)
+    signals.leaks = tuple(found.items())
 
 
 def _has_few_words(signals: Signals, most: int) -> bool:
