@@ -290,6 +290,22 @@ def test_a_hosts_rewrite_opens_a_forbidden_page_under_another_name(tmp_path, fil
     assert build(tmp_path, files, forbid="/paid/*").passed
 
 
+@pytest.mark.parametrize("promise", [{"forbid": "/paid/*"}, {"forbid_text": "water cool"}])
+def test_a_rewrite_serves_a_disallowed_file_under_an_allowed_name(tmp_path, promise):
+    files = {"index.html": document(body="Welcome."), "files/a.html": document()}
+    files["robots.txt"] = "User-agent: *\nDisallow: /files/"
+    files["_redirects"] = "/paid/* /files/:splat 200"
+    result = build(tmp_path, files, **promise)
+    assert ("forbidden-archived", "error", "/paid/a.html") in found(result)
+
+
+def test_a_page_that_an_unread_sitemap_may_list_is_not_called_unreached(tmp_path):
+    files = {"index.html": document(), "a.html": document(), "map.txt": f"{SITE}/a.html"}
+    crawled = build(tmp_path, files | {"robots.txt": f"Sitemap: {SITE}/map.txt"}).directory
+    result = check(crawled, tmp_path / "replay")
+    assert not found(result) and result.fates["unchecked"] == 1
+
+
 def test_links_to_a_sister_site_with_some_of_our_paths_are_no_wrong_origin(tmp_path):
     files = {f"{n}.html": document(body=essay(f"tea{n}")) for n in range(12)}
     sister = [f"https://coffee.example/{n}.html" for n in (10, 11)]

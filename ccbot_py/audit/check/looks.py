@@ -13,6 +13,7 @@ from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.page.links import redirect_target
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.signals.read import read_signals
+from ccbot_py.transport.local.held import Held
 
 MAX_REQUESTS = 100  # to servers
 MAX_APP_REQUESTS = 2_000
@@ -40,7 +41,7 @@ def gather_known(evidence: Evidence, site: Site, others: Iterable[str], unlinked
     named.update(url for url, why in known.items() if why != "suffix")
     for held in site.router.contents():
         evidence.held |= dict.fromkeys(held.urls, held)
-        if any(map(evidence.expectations.forbidding, held.urls)):
+        if held.aliases and _is_to_be_kept_out(evidence, held):
             evidence.held |= dict.fromkeys(held.aliases, held)
         if named.isdisjoint(held.urls) or ("?" in held.url and held.url not in named):
             add(held.url, unlinked)
@@ -48,6 +49,14 @@ def gather_known(evidence: Evidence, site: Site, others: Iterable[str], unlinked
     for url in evidence.unannounced:
         if page_name(url) not in named:
             add(url, unlinked)
+
+
+def _is_to_be_kept_out(evidence: Evidence, held: Held) -> bool:
+    """Only then does it matter that a host's rewrite serves the file under other names too."""
+    expectations = evidence.expectations
+    if expectations.forbid_text and not evidence.robots(held.url).allows(held.url):
+        return True
+    return any(map(expectations.forbidding, (*held.urls, *held.aliases)))
 
 
 class Looker:

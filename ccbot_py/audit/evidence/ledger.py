@@ -94,6 +94,12 @@ def draw_up(evidence: Evidence) -> Ledger:
     fetched = [fetched_page(evidence, row) for row in evidence.outcomes.values()]
     digests = {evidence.outcomes[page.url].digest for page in fetched if page.fate == "archived"}
     others = [_unfetched_page(evidence, url, why, digests) for url, why in evidence.known.items()]
+    # A WARC seldom holds the sitemaps, and any of them may list a page that no link names.
+    sitemaps = (row for row in evidence.requests.values() if row.kind == "sitemap")
+    if any(row.reason in ("not-archived", "not-emulated") for row in sitemaps):
+        for page in others:
+            if page.is_orphan:
+                page.fate, page.reason = "unchecked", "sitemap-unread"
     return Ledger(fetched + sorted(others, key=lambda page: page.fate == "filtered"))
 
 

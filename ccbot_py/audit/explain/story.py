@@ -46,6 +46,7 @@ REASONS = {
     "not-yet": "It is known, but the run ended before its turn. Raise the budget, or run again.",
     "unknown": "No seed, link or sitemap led to it.",
     "not-reached": "The site has it, but no link or announced sitemap leads to it.",
+    "sitemap-unread": "No link leads to it, but a sitemap that could not be read may list it.",
     "copy": "Nothing leads to it, but the same page is archived under another URL.",
     "deleted": "The baseline has it, but the site no longer does.",
     "nofollow": "Only nofollow links lead to it.",

@@ -51,10 +51,11 @@ def urls_to_try(evidence: Evidence) -> Iterator[str]:
         yield from (url for url, _ in _gaps(evidence, glob, origin))
     # A folder serves `/a/` as `/a/index.html` too, and a rule may cover only one of them.
     for url, held in evidence.held.items():
-        if evidence.expectations.forbidding(url) and evidence.robots(url).allows(held.url):
+        if url in held.aliases:
+            if evidence.robots(url).allows(url):
+                yield url
+        elif evidence.expectations.forbidding(url) and evidence.robots(url).allows(held.url):
             yield held.url
-        elif url in held.aliases and evidence.robots(url).allows(url):
-            yield url
 
 
 def judge_proofs(
@@ -90,7 +91,7 @@ def _leaks_in_robots_txt(evidence: Evidence) -> Iterator[Finding]:
 
 def _forbidding(evidence: Evidence, url: str) -> Glob | None:
     held = evidence.held.get(url)
-    spellings = held.urls if held and url in (held.url, *held.aliases) else [url]
+    spellings = [url, *held.urls] if held and url in (held.url, *held.aliases) else [url]
     return next(filter(None, map(evidence.expectations.forbidding, spellings)), None)
 
 
