@@ -139,6 +139,11 @@ def test_a_near_miss_is_harmless_if_robots_txt_keeps_those_pages_out(tmp_path):
     assert build(tmp_path, files, forbid="/paid/").passed
 
 
+def test_a_pattern_that_starts_as_a_url_needs_a_host(tmp_path):
+    with pytest.raises(UsageError, match="names no host"):
+        build(tmp_path, PAID, forbid="http://")
+
+
 def test_the_case_of_a_patterns_host_does_not_matter(tmp_path):
     assert build(tmp_path, PAID, forbid="https://Tea.example/paid/*").verdict == "fail"
 

@@ -22,6 +22,8 @@ class Glob:
         self._query = "?" in pattern
         if self._whole_url:
             scheme, _, host, *path = pattern.split("/")
+            if not host:
+                raise UsageError(f"the pattern {pattern} names no host; add one, or give a path")
             self._written = pattern = f"{scheme}//{host.lower()}/{'/'.join(path)}"
         elif not pattern.startswith(("/", "*")):
             pattern = "/" + pattern
