@@ -124,7 +124,10 @@ def test_a_short_page_is_not(body):
         *("JavaScript is required.", "Acme Planner requires JavaScript to run."),
         "You need to enable JavaScript to run this app.",
         "Sorry, tea-app doesn't work properly without JavaScript enabled. Please enable it.",
-        "Veuillez activer JavaScript.",
+        *("Veuillez activer JavaScript.", "Your browser does not support JavaScript"),
+        *("Fetching latest prices", "Please wait for the page to load"),
+        "For full functionality of this site it is necessary to enable JavaScript.",
+        "You must have JavaScript enabled to use this form.",
     ],
 )
 def test_a_placeholder_is_one_in_any_common_language(line):
@@ -135,7 +138,7 @@ def test_a_placeholder_is_one_in_any_common_language(line):
     "line",
     [
         *("Loading dock hours", "Fetching water from wells", "Please wait here to be seated."),
-        "One moment changed her life.",
+        *("One moment changed her life.", "The widget requires JavaScript."),
         "The old checkout requires JavaScript, so we replaced it with a plain form.",
         "Few readers ever turn on JavaScript in their mail programs.",
         "Nur wenige Leser haben JavaScript deaktiviert.",

@@ -120,10 +120,11 @@ def _is_menu(node: LexborNode) -> bool:
 
 
 def _is_banner(node: LexborNode, kind: str, topic: str) -> bool:
-    is_the_page = kind.removesuffix("s") in topic or node.css_first("h1")
-    if kind in ("cookie", "cookies") and _within_content(node):  # a baker's, perhaps
-        is_the_page = is_the_page or not _NOTICE.search(_name(node))
-    return not is_the_page and words_in(node) <= _MAX_BANNER_WORDS
+    if kind.removesuffix("s") in topic or node.css_first("h1"):
+        return False  # it is what the page is about
+    if kind in ("cookie", "cookies") and _within_content(node) and not _NOTICE.search(_name(node)):
+        return False  # a baker's
+    return words_in(node) <= _MAX_BANNER_WORDS
 
 
 def _prose_words(node: LexborNode) -> int:

@@ -35,8 +35,8 @@ _WHAT_APPS_LOAD = (
 _WAITS = re.compile(
     rf"\W*+(?:(?:{_LOADING}|{_LOADING_ALONE})(?:\W*|\W.{{0,60}}(?:…|\.\.\.))"
     rf"|(?:{_LOADING})(?: \S+){{0,2}} (?:{_WHAT_APPS_LOAD})"
-    rf"|(?:{_LOADING}) (?:the|your|more)(?: \w+){{1,2}}"
-    rf"|(?:{_PLEASE_WAIT})(?:|[^\w\s].*|.*(?:…|\.\.\.)"
+    rf"|(?:{_LOADING}) (?:the|your|more|all|latest|recent)(?: \w+){{1,2}}"
+    rf"|(?:{_PLEASE_WAIT})(?:|[^\w\s].*|.*(?:…|\.\.\.)|.*\bload(?:s|ed|ing)?\W*"
     r"| (?:while|as|please|a moment|sie|pendant|mientras|enquanto)\b.*))"
 )
 _LOADS_ONE_THING = re.compile(rf"\W*+({_LOADING}) \S+(?<![.!?])")
@@ -46,12 +46,14 @@ _TURN_ON = "(?:enable|turn on|activate) javascript"
 _NEEDS = r"(?:requires?|needs?|(?:work|run|function)(?: properly| correctly)? without) javascript"
 # A notice speaks of the very page that it is on, or begs the reader.
 _NOTICE = re.compile(
-    rf"(?:please|you (?:need to|must|have to)) {_TURN_ON}|please enable it|you need javascript"
+    rf"(?:please|you (?:need to|must|have to)|is necessary to) {_TURN_ON}|please enable it"
+    r"|you (?:need|must have) javascript|best with javascript enabled"
+    r"|your browser (?:does ?n.t support|has disabled) javascript|disabled in your browser"
     rf"|\bthis (?:web ?)?(?:site|page|app|application|tool|service)\b.{{0,25}}{_NEEDS}"
     r"|^\W*javascript (?:is required|is disabled|is not enabled|must be enabled)"
 )
 _ASKS = re.compile(
-    rf"(?:^|[.!:,] ){_TURN_ON}|^(?:\S+ ){{1,3}}{_NEEDS}(?: to \w+.{{0,15}}| enabled)?\W*$"
+    rf"(?:^|[.!:,] ){_TURN_ON}|^(?:\S+ ){{1,3}}{_NEEDS}(?: to \w+.{{0,15}}| enabled)\W*$"
     r"|\b(?:aktivieren?|aktiviert sein|activer|activez|habilit[ae]r?|abilita(?:re)?|включите)\b"
     "|有効に|启用"
 )
