@@ -325,3 +325,11 @@ def test_a_maintenance_page_is_a_loss_though_all_pages_were_equally_long(tmp_pat
     build(tmp_path, files, save_baseline=tmp_path / "baseline.json")
     files |= {f"{n}.html": document(body=essay("repairs", 1)) for n in range(6)}
     assert not build(tmp_path, files, baseline=tmp_path / "baseline.json").passed
+
+
+def test_only_the_last_answer_counts_for_a_start_page_that_was_asked_for_again(tmp_path):
+    answers = [Reply(429)]
+    home = html("http://localhost:1313/a")
+    pages = {"/": lambda headers: answers.pop() if answers else home, "/a": html()}
+    result = check(pages, tmp_path)
+    assert not answers and found(result) == {("wrong-origin", "error", "/")}

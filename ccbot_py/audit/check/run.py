@@ -144,6 +144,8 @@ class _Check:
 
     def _watch(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
         if isinstance(row, SideRequest):
+            if row.kind == "retried":  # its outcome is still to come
+                return
             for url in row.links or ():
                 self._sampler.note_if_key(url)
         else:

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
-
 from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.audit.evidence.evidence import Evidence, Unfollowed, decode_signals
 from ccbot_py.crawldb.store.sql import Store
@@ -38,15 +36,14 @@ def outcome_rows(store: Store, where: str = "true", *parameters: object) -> list
 
 
 def request_rows(store: Store, columns: str, where: str, *parameters: object) -> list[SideRequest]:
-    select = f"SELECT {columns} FROM {store.requests()} WHERE {where}"
+    """Those for robots.txt and sitemaps. Of a page that was retried, only the outcome counts."""
+    select = f"SELECT {columns} FROM {store.requests()} WHERE kind != 'retried' AND ({where})"
     return _latest(store, SideRequest, select, parameters)
 
 
 def _latest(store: Store, kind: type[R], select: str, parameters: tuple[object, ...]) -> list[R]:
-    rows = store.rows(f"{select} ORDER BY seq", *parameters)
-    names = [column[0] for column in store.db.description]
-    structs = (msgspec.convert(dict(zip(names, row, strict=True)), kind) for row in rows)
-    return list({row.url: row for row in structs}.values())
+    rows = store.structs(kind, f"{select} ORDER BY seq", *parameters)
+    return list({row.url: row for row in rows}.values())
 
 
 def capture(root: Path, row: Row) -> Exchange | None:

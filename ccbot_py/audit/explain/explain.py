@@ -195,7 +195,7 @@ class _Teller:
             return "not-yet" if via in ("seed", "link", "sitemap", "redirect") else via
         if self._url in self._evidence.requests:
             return "robots-file"
-        if self._views.value("SELECT count(*) FROM requests WHERE url = ?", self._url):
+        if stored.request_rows(self._views, _REQUEST_COLUMNS, "url = ?", self._url):
             return "sitemap-file"
         if page:
             return "not-reached" if page.reason in ("not-linked", "not-a-page") else page.reason
