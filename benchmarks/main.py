@@ -5,7 +5,18 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from benchmarks import checks, commands, crawls, export, large_rows, report, scale, training
+from benchmarks import (
+    checks,
+    commands,
+    crawls,
+    export,
+    features,
+    hostile,
+    large_rows,
+    report,
+    scale,
+    training,
+)
 
 GROUPS = {
     group.__name__: group
@@ -14,6 +25,7 @@ GROUPS = {
         *(crawls.tls, crawls.spider, crawls.cluster, checks.lychee, checks.large_check),
         *(large_rows.menus, large_rows.sitemaps, report.report, training.training),
         *(commands.commands, commands.single, scale.crawldb, scale.million, export.export),
+        *(features.features, hostile.hostile),
     )
 }
 

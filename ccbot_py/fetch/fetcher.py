@@ -142,6 +142,7 @@ class Fetcher:
                 return False
             if isinstance(job, Judged):
                 self._judged.append(job)
+                await asyncio.sleep(0)  # a large robots.txt makes each of these slow
                 continue
             self._note_waits()
             if self._clock.virtual:
@@ -165,7 +166,10 @@ class Fetcher:
         )
 
     async def _fetch(self, job: Job) -> None:
-        judged = self._scheduler.fetched(await self._sender.send(job))
+        fetched = await self._sender.send(job)
+        for _ in self._scheduler.take_in(fetched):
+            await asyncio.sleep(0)
+        judged = self._scheduler.fetched(fetched)
         self._judged.append(judged)
         self._starved |= judged.urgent
         self._note_waits()

@@ -63,6 +63,10 @@ class RobotsCache:
         detail = f"line {line.number}: {line.text}" if line else None
         return Judgement("denied", "robots-disallow", "gone", detail)
 
+    def size(self, origin: str) -> int:
+        """Of the rules that `refusal` has had to go through for this origin."""
+        return self._rules.get(origin, ALLOW_ALL).size
+
     def request(self, origin: str) -> RobotsJob | None:
         """The request to make, unless one is under way."""
         if origin in self._pending:

@@ -3,13 +3,13 @@
 A host's turn goes to, in this order: a robots.txt request; a job that it is already committed
 to, such as the target of a redirect; a sitemap; its best waiting page.
 
-The fetcher asks `next_job`, and tells `fetched` and then `parsed`. When there is no job, it
-sleeps until `wake_at`.
+The fetcher asks `next_job`, and tells `take_in`, `fetched` and then `parsed`. When there is no
+job, it sleeps until `wake_at`.
 """
 
 import itertools
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,6 +35,9 @@ from ccbot_py.sitemaps.parse import Sitemap
 from ccbot_py.urls import parts
 
 START_PAGE_RETRIES = 2
+# Other hosts get a turn after so much work on URLs that need no request. Each counts for the
+# size of its robots.txt, and for ten at least.
+SCREENING_WORK = 10_000
 
 
 class Rules(NamedTuple):
@@ -77,6 +80,7 @@ class Scheduler:
         self._agendas: dict[str, Agenda] = defaultdict(Agenda)
         self._refused: deque[Judged] = deque()
         self._informed: list[Host] = []  # whose robots.txt has just become known
+        self._postponed: dict[Host, None] = {}  # whose screening goes on when no host is ready
         self._for_others: list[Job] = []
         self._seqs = itertools.count(assignment.first_seq)
         self._rows = 0
@@ -110,12 +114,21 @@ class Scheduler:
                 # What robots.txt has just forbidden need not wait for the host's turn.
                 self._screen(informed := self._informed.pop(), now)
                 self._line_up(informed)
-            elif not (host := self._politeness.next_ready(now)):
+            elif host := self._politeness.next_ready(now):
+                if job := self._job_for(host, now):
+                    self._politeness.start(host)
+                    return job
+            elif self._postponed:
+                self._informed.append(host := next(iter(self._postponed)))
+                del self._postponed[host]
+            else:
                 return None
-            elif job := self._job_for(host, now):
-                self._politeness.start(host)
-                return job
         return self._refused.popleft()
+
+    def take_in(self, fetched: Fetched) -> Iterator[None]:
+        """Before `fetched`: queue a sitemap's URLs, with pauses in which to serve other hosts."""
+        if isinstance(fetched.job, SitemapJob) and isinstance(fetched.document, Sitemap):
+            yield from self._sitemaps.read(fetched.job, fetched.document)
 
     def fetched(self, fetched: Fetched) -> Judged:
         job, result = fetched.job, fetched.result
@@ -153,7 +166,7 @@ class Scheduler:
     def wake_at(self) -> float | None:
         """When `next_job` will have something, as things stand."""
         self._sort()
-        if self._refused or self._informed:
+        if self._refused or self._informed or self._postponed:
             return 0.0
         while first := self._politeness.first_in_line():
             if self._priority(first[1]) is not None:
@@ -226,6 +239,7 @@ class Scheduler:
         """Settle the jobs that need no request. Returns whether one that does is next."""
         agenda = self._agendas[host.name]
         closed = self._politeness.closed(host, now)
+        work = 0
         while agenda.committed or self._commit_next(host, agenda, now):
             url = agenda.committed[0].url
             refusal = self._robots.refusal(url, now)
@@ -236,6 +250,10 @@ class Scheduler:
             if not refusal:
                 return True
             self._refuse(agenda.committed.pop(0), refusal, now)
+            work += max(self._robots.size(parts.origin(url)), 10)
+            if work >= SCREENING_WORK:
+                self._postponed[host] = None
+                break
         return False
 
     def _commit_next(self, host: Host, agenda: Agenda, now: float) -> bool:
@@ -304,7 +322,7 @@ class Scheduler:
         if target:
             self._enqueue(self._sitemaps.jobs([target], job.origin, job.level, job.hops + 1))
         elif isinstance(sitemap := fetched.document, Sitemap):
-            found = self._sitemaps.read(job, sitemap)
+            found = self._sitemaps.found.pop(job.url)
             self._enqueue(self._sitemaps.jobs(sitemap.children, job.origin, job.level + 1))
         row = fetched_row(fetched, judgement, wait=host.wait, target=target, **found)
         return Judged(row, fetched.result if isinstance(fetched.result, Exchange) else None)
@@ -388,7 +406,9 @@ class Scheduler:
             self._line_up(self._politeness.host(url))
 
     def _line_up(self, host: Host) -> None:
-        if not host.busy and not host.in_line and (priority := self._priority(host)) is not None:
+        if host.busy or host.in_line or host in self._postponed:
+            return
+        if (priority := self._priority(host)) is not None:
             self._politeness.line_up(host, priority)
 
     def _priority(self, host: Host) -> float | None:

@@ -1,6 +1,7 @@
 """The sitemaps that robots.txt announces: which to request, and what to take from them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from ccbot_py.frontier.assignment import Assignment
@@ -14,12 +15,14 @@ from ccbot_py.urls.domains import registered_domain
 
 MAX_LEVELS = 3  # of indexes within indexes
 DEFAULT_PRIORITY = 0.5
+SLICE_ENTRIES = 1_000
 
 
 class SitemapReader:
     def __init__(
         self, settings: Settings, discovery: Discovery, frontier: Frontier, assignment: Assignment
     ) -> None:
+        self.found: dict[str, dict[str, Any]] = {}  # by the URL of a sitemap that has been read
         self._settings = settings
         self._discovery = discovery
         self._frontier = frontier
@@ -60,23 +63,35 @@ class SitemapReader:
             return "enough-urls"
         return None
 
-    def read(self, job: SitemapJob, sitemap: Sitemap) -> dict[str, Any]:
-        """Take in its entries. Returns what its row says of them."""
+    def read(self, job: SitemapJob, sitemap: Sitemap) -> Iterator[None]:
+        """Take in its entries, yielding between slices. What its row says is then in `found`."""
         # A sitemap speaks only for its own domain and for the site that announced it.
         domains = {_domain(job.url), _domain(job.origin + "/")}
-        entries = {entry.url: entry for entry in sitemap.entries if _domain(entry.url) in domains}
-        priorities = {
-            url: DEFAULT_PRIORITY if entry.priority is None else entry.priority
-            for url, entry in entries.items()
-        }
-        links = self._discovery.sitemap_entries(priorities)
-        foreign = [(e.url, "cross-submit") for e in sitemap.entries if e.url not in entries]
-        self._urls[job.origin] += len(entries)
-        return {
-            "links": links.accepted,
-            "priorities": [priorities[url] for url in links.accepted or ()],
-            "intervals": [entries[url].interval for url in links.accepted or ()],
-            "unfollowed": [*(links.refused or ()), *foreign] or None,
+        links: list[str] = []
+        priorities: list[float] = []
+        intervals: list[float | None] = []
+        refused: list[tuple[str, str]] = []
+        for start in range(0, len(sitemap.entries), SLICE_ENTRIES):
+            if start:
+                yield
+            some = sitemap.entries[start : start + SLICE_ENTRIES]
+            entries = {entry.url: entry for entry in some if _domain(entry.url) in domains}
+            priority = {
+                url: DEFAULT_PRIORITY if entry.priority is None else entry.priority
+                for url, entry in entries.items()
+            }
+            accepted, others, _ = self._discovery.sitemap_entries(priority)
+            links += accepted or ()
+            priorities += [priority[url] for url in accepted or ()]
+            intervals += [entries[url].interval for url in accepted or ()]
+            refused += others or ()
+            refused += [(entry.url, "cross-submit") for entry in some if entry.url not in entries]
+            self._urls[job.origin] += len(entries)
+        self.found[job.url] = {
+            "links": links,
+            "priorities": priorities,
+            "intervals": intervals,
+            "unfollowed": refused or None,
             "sitemaps": sitemap.children or None,
             "problems": sitemap.problems or None,
         }

@@ -32,6 +32,18 @@ class Rule(Struct, gc=False):
     def literal_start(self) -> str:
         return self.pattern.partition("*")[0]
 
+    def matches(self, path: str) -> bool:
+        """Only for naming a line: Protego gives the verdict, but not the rule behind it."""
+        first, *others = self.pattern.split("*")
+        if not path.startswith(first):
+            return False
+        place = len(first)
+        for piece in others:
+            if (place := path.find(piece, place)) < 0:
+                return False
+            place += len(piece)
+        return True
+
 
 def make_rules(value: str, allow: bool, line: Line) -> list[Rule]:
     """The rules of one line. As in crawler-commons, `/d/index.html` also stands for `/d/`."""
@@ -51,6 +63,7 @@ class PathRules:
         self._rules = _widen(rules) if self.too_many else rules
         self._protego = _protego(self._rules)
         self._wildcards = sum(len(r.pattern) for r in self._rules if "*" in r.pattern.rstrip("*"))
+        self.size = len(self._rules) + self._wildcards  # the time of a verdict grows with it
 
     def allows(self, path_and_query: str) -> bool:
         path = _subject(path_and_query)
@@ -61,13 +74,8 @@ class PathRules:
         path = _subject(path_and_query)
         rules = self._affordable(path)
         allowed = _can_fetch(rules._protego, path)
-        suspects = [
-            r for r in rules._rules if r.allow == allowed and path.startswith(r.literal_start)
-        ]
-        for rule in sorted(suspects, key=lambda rule: -len(rule.pattern)):
-            if not _can_fetch(_protego([Rule(rule.pattern, False, rule.line)]), path):
-                return rule.line
-        return None
+        matching = [rule for rule in rules._rules if rule.allow == allowed and rule.matches(path)]
+        return max(matching, key=lambda rule: len(rule.pattern)).line if matching else None
 
     def allow_patterns(self) -> list[str]:
         return [rule.pattern for rule in self._rules if rule.allow]

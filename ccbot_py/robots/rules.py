@@ -55,6 +55,10 @@ class Robots(Struct, frozen=True):
     sitemaps: list[str] = []
     warnings: list[RobotsWarning] = []
 
+    @property
+    def size(self) -> int:
+        return self.rules.size if self.rules else 0
+
     def allows(self, url: str) -> bool:
         if self.rules is None:
             return True

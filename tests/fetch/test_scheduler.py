@@ -18,6 +18,7 @@ from ccbot_py.policies.scoring import Harmonic
 from ccbot_py.robots.rules import parse_robots
 from ccbot_py.scope import NamedHosts, Scope
 from ccbot_py.settings.model import Settings
+from ccbot_py.sitemaps.parse import parse_sitemap
 from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 from ccbot_py.urls.keys import url_key
@@ -155,3 +156,36 @@ def test_a_wait_that_is_only_handed_over_is_not_noted_afresh():
     politeness = Politeness(Settings(), lambda url: 1.0, earlier={"a.test": owed})
     politeness.set_crawl_delay(host := politeness.host("https://a.test/"), "https://a.test", 3)
     assert (politeness.changed_waits(), host.ready_at) == ([], 14)
+
+
+def answer_robots(scheduler, text, now=0.0):
+    job = scheduler.next_job(now)
+    rules = parse_robots(text.encode(), job.url)
+    exchange = Exchange(job.url, b"", 200, "", [], text.encode())
+    scheduler.fetched(Fetched(job, exchange, now, now, document=rules))
+
+
+def test_a_robots_txt_that_is_slow_to_apply_keeps_no_other_host_waiting():
+    world = World(1000)
+    for n in range(PER_HOST):
+        world.list(f"https://a.test/no{n}")
+    slow = "".join(f"Disallow: /*a*a*{n}*b\n" for n in range(5000))
+    answer_robots(world.scheduler, f"User-agent: *\n{slow}Disallow: /no")
+    world.list("https://b.test/")
+    jobs = list(iter(lambda: world.scheduler.next_job(0.0), None))
+    assert [type(job) for job in jobs] == [Judged, RobotsJob] + [Judged] * (PER_HOST - 1)
+    assert jobs[-1].row.detail == "line 5002: Disallow: /no"
+
+
+def test_other_hosts_are_served_while_a_long_sitemap_is_taken_in():
+    scheduler = (world := World(1000)).scheduler
+    world.list("https://a.test/")
+    answer_robots(scheduler, "Sitemap: https://a.test/map")
+    scheduler.fetched(Fetched(scheduler.next_job(10.0), FetchError("timeout"), 10.0, 10.0))
+    job, urls = scheduler.next_job(20.0), [f"https://a.test/{n}" for n in range(5000)]
+    exchange = Exchange(job.url, b"", 200, "", [], "\n".join(urls).encode())
+    fetched = Fetched(job, exchange, 20.0, 20.0, document=parse_sitemap(exchange.body, job.url))
+    world.list("https://b.test/")
+    meanwhile = [scheduler.next_job(30.0) for _ in scheduler.take_in(fetched)]
+    assert [job.url for job in meanwhile if job] == ["https://b.test/robots.txt"]
+    assert scheduler.fetched(fetched).row.links == urls
