@@ -222,3 +222,14 @@ def test_opt_outs_that_ccbot_does_not_read_are_named(tmp_path):
     result = check(pages, tmp_path, forbid="/*")
     assert result.passed and not found(result)
     assert {row.agent: row.allowed for row in result.crawlers}["ClaudeBot"] == 1
+
+
+def test_a_disallow_that_names_one_spelling_of_a_forbidden_file_leaves_the_other_open(tmp_path):
+    files = {
+        "index.html": f"<p>{essay('tea')}",
+        "secret.html": f"<p>{essay('plans')}",
+        "robots.txt": "User-agent: *\nDisallow: /secret.html",
+    }
+    result = build(tmp_path, files, forbid=["/secret*"])
+    assert found(result) == {("forbidden-archived", "error", "/secret")}
+    assert build(tmp_path, files, forbid=["/secret*"], static_host="plain").passed

@@ -5,7 +5,7 @@ keeps it out. That this crawl did not happen to reach it proves nothing.
 """
 
 from collections.abc import Callable, Iterator
-from itertools import filterfalse
+from itertools import filterfalse, islice
 
 from ccbot_py.audit.evidence.evidence import Evidence, Look
 from ccbot_py.audit.evidence.globs import Glob
@@ -54,8 +54,8 @@ def urls_to_try(evidence: Evidence) -> Iterator[str]:
         if url in held.aliases:
             if evidence.robots(url).allows(url):
                 yield url
-        elif evidence.expectations.forbidding(url) and evidence.robots(url).allows(held.url):
-            yield held.url
+        elif evidence.expectations.forbidding(url):
+            yield from islice(filter(evidence.robots(url).allows, (held.url, url)), 1)
 
 
 def judge_proofs(
