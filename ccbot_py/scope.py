@@ -70,8 +70,9 @@ class Scope:
         return self.filtered(url)
 
     def filtered(self, url: str) -> str | None:
-        if any(pattern.search(url) for pattern in self._excluded):
-            return "excluded"
+        for pattern in self._excluded:
+            if pattern.search(url):
+                return "excluded"
         return self._filter.refusal(url)
 
     def includes(self, origin: str) -> bool:

@@ -1,7 +1,7 @@
 """The WARC record: a version line, headers, an empty line, a block and two line ends."""
 
 import hashlib
-import os
+import random
 import time
 from base64 import b32encode
 from datetime import datetime
@@ -13,6 +13,8 @@ from msgspec import Struct
 # libdeflate's fastest level: several times faster than zlib's best, for files a tenth larger.
 COMPRESSION_LEVEL = 1
 END = b"\r\n\r\n"
+
+_dice = random.Random()  # our own, so that a caller's `random.seed` cannot repeat an ID
 
 
 class Record(Struct, gc=False):
@@ -63,7 +65,7 @@ def sha1(data: bytes) -> str:
 
 def record_id(when: float, noise: bytes | None = None) -> str:
     """A UUID of version 7: the time in milliseconds, then ten bytes of noise."""
-    noise = noise or os.urandom(10)
+    noise = noise or _dice.randbytes(10)
     ms, rest = int(when * 1000).to_bytes(6).hex("-", -4), noise.hex()
     return f"<urn:uuid:{ms}-7{rest[:3]}-{'89ab'[noise[1] & 3]}{rest[4:7]}-{rest[7:19]}>"
 

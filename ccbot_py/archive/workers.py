@@ -16,7 +16,8 @@ from ccbot_py.errors import RunError
 from ccbot_py.page.guard import Caution
 
 # Below these sizes, starting a process or going through its pipes costs more than it saves.
-SMALL_CRAWL_BYTES = 2_000_000
+SMALL_CRAWL_BYTES = 1_000_000
+WARM_UP_BYTES = 300_000  # from here on the first worker starts, to be ready when it is needed
 SMALL_BATCH_BYTES = 32_000
 SMALL_BATCH_CAPTURES = 4
 # A page large enough to stall the parser goes to a worker even in a small crawl.
@@ -73,6 +74,8 @@ class Workers:
         small_batch = sum(sizes) < SMALL_BATCH_BYTES and len(sizes) <= SMALL_BATCH_CAPTURES
         small_crawl = self._bytes < SMALL_CRAWL_BYTES and max(sizes) < LARGE_PAGE_BYTES
         if small_batch or small_crawl or not self.count:
+            if self._bytes > WARM_UP_BYTES and not self._workers:
+                await self._start_one_if_all_are_busy()
             result.set_result(task.run(items, job, lambda place: None))
         else:
             for item in items:
@@ -88,14 +91,18 @@ class Workers:
                 worker.child.kill()  # it holds nothing that is not also here
         await asyncio.gather(*self._readers)
 
-    async def _send(self, batch: Batch) -> None:
+    async def _start_one_if_all_are_busy(self) -> None:
         async with self._starting:
-            if self._closed:
-                return
-            if len(self._workers) < self.count and all(each.pending for each in self._workers):
+            has_room = len(self._workers) < self.count and not self._closed
+            if has_room and all(each.pending for each in self._workers):
                 self._workers.append(new := Worker(await _spawn()))
                 self._readers.append(asyncio.ensure_future(self._read(new)))
-            worker = min(self._workers, key=lambda each: len(each.pending))
+
+    async def _send(self, batch: Batch) -> None:
+        await self._start_one_if_all_are_busy()
+        if self._closed:
+            return
+        worker = min(self._workers, key=lambda each: len(each.pending))
         worker.pending.append(batch)
         assert worker.child.stdin
         if not worker.child.stdin.is_closing():

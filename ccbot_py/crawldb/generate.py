@@ -93,14 +93,15 @@ class Generator:
         wanted = [row[0] for row in origins if row[2] and self.scope.includes(row[0])]
         sites = _Sites(origins)
         weight, max_hosts = self.ranks.weigh(list(sites.domains))
-        row, site, value, too_deep = self._scored(part, run, {o: sites.of(o) for o in wanted})
+        is_full = sites.taken >= self.settings.max_pages_per_host
+        numbers = {origin: sites.of(origin) for origin in wanted}
+        row, site, value, too_deep = self._scored(part, run, numbers, is_full)
 
         domain = sites.domain[site]
         cut = np.where(too_deep, _DEPTH, CHOSEN).astype(np.int8)
         turn = _places(site, cut == CHOSEN)
-        cut[(cut == CHOSEN) & (turn + sites.taken[site] >= self.settings.max_pages_per_host)] = (
-            _PER_HOST
-        )
+        is_beyond_cap = turn + sites.taken[site] >= self.settings.max_pages_per_host
+        cut[(cut == CHOSEN) & is_beyond_cap] = _PER_HOST
         # A domain's hosts are admitted in the order of their best URLs.
         opens = (cut == CHOSEN) & (turn == 0) & (sites.taken[site] == 0)
         room = np.array(max_hosts) - np.bincount(sites.domain, sites.taken > 0)
@@ -111,7 +112,9 @@ class Generator:
         value = weighted(value, weight[domain]).astype(np.float32)
         return Candidates(part, row, value, domain, cut, turn, list(sites.domains), weight, taken)
 
-    def _scored(self, part: Part, run: Run, sites: dict[str, int]) -> tuple[Column, ...]:
+    def _scored(
+        self, part: Part, run: Run, sites: dict[str, int], is_full: Column
+    ) -> tuple[Column, ...]:
         """Row, site, sort value and whether it is too deep, for each due URL; best first."""
         store = self.store
         store.rows(
@@ -130,7 +133,9 @@ class Generator:
                 WHERE {is_due(run)}
                   AND file_row_number >= {start} AND file_row_number < {start + most}""")
             # Scope, mapping, filters and opt-outs may all have changed since a URL was added.
-            allowed = np.array([not self.scope.refusal(url) for url in columns["url"]], bool)
+            # That is slow to ask, and the URLs of a full site are only counted.
+            allowed = is_full[columns["site"]]
+            allowed[~allowed] = [not self.scope.refusal(url) for url in columns["url"][~allowed]]
             columns = {name: column[allowed] for name, column in columns.items()}
             pages = Pages.among(columns)
             value = sort_values(self.scoring, pages)

@@ -18,6 +18,7 @@ _MARKS = {
 _MARKED_BEFORE_ONLY = {"br", "col", "colgroup", "hr", "img", "input", "tbody", "td", "thead", "tr"}
 _PRE_MARK = re.compile(rb"(\0[\[\]])")
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes([*range(1, 32), 127]), b" " * 32)
+_SPACES = re.compile(b"  +")
 _NO_BREAK_SPACE = "\xa0".encode()
 
 
@@ -43,6 +44,6 @@ def extract_text(root: LexborNode, elements: list[Element]) -> str:
             lines += map(bytes.rstrip, part.split(_LINE_END))
         else:
             spaced = part.translate(_CONTROLS_TO_SPACES).replace(_NO_BREAK_SPACE, b" ")
-            lines += map(bytes.strip, b" ".join(spaced.split()).split(_LINE_END))
+            lines += map(bytes.strip, _SPACES.sub(b" ", spaced).split(_LINE_END))
     text = b"\n".join(filter(None, lines)).decode()
     return text and text + "\n"

@@ -34,6 +34,7 @@ class Plan:
     now: float | None = None
     refetch: bool = False
     cluster: str | None = None
+    any_order: bool = False  # every URL will be fetched, and nobody minds which comes first
     # More TransportOptions, such as secret_headers. They are never stored.
     transport: dict[str, Any] = field(default_factory=dict)
     home: Path | None = None  # whose waits and opt-outs apply, if not the directory's own

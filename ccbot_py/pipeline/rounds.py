@@ -238,7 +238,7 @@ class Rounds:
                     segment=next(segments),
                     clock=self._clock(),
                     wait_log=None if self._virtual else log,
-                    eager_pages=EAGER_PAGES - run.outcomes,
+                    eager_pages=0 if self._plan.any_order else EAGER_PAGES - run.outcomes,
                     size=groups.sizes[group],
                     siblings=len(groups.with_work),
                     watcher=self._plan.watcher,

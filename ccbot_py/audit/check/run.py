@@ -15,7 +15,7 @@ from ccbot_py.audit.check.inspection import Inspection
 from ccbot_py.audit.check.recheck import Recheck
 from ccbot_py.audit.check.sampling import Sampler
 from ccbot_py.audit.check.site import Site
-from ccbot_py.audit.check.start import Start, lifted_budgets
+from ccbot_py.audit.check.start import BUDGETS, Start, lifted_budgets
 from ccbot_py.audit.evidence import stored
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.findings import notes
@@ -99,12 +99,13 @@ class _Check:
     def run(self, folder: Path) -> CheckResult:
         given = self._start.plan
         forced = {"only_warc": True} | ({"rounds": 1} if self._recheck else {})
-        defaults = {"scoring": self._sampler} | lifted_budgets(self._start)
+        lifted = lifted_budgets(self._start)
         plan = replace(
             given,
             directory=folder,
             urls=self._recheck.urls() if self._recheck else self._start.seeds,
-            settings=defaults | given.settings | forced,
+            settings={"scoring": self._sampler} | lifted | given.settings | forced,
+            any_order=bool(lifted) and given.settings.keys().isdisjoint(BUDGETS),
             home=self._start.root,
             watcher=self._watch,
             signals=self._evidence.signals_wanted,
@@ -262,7 +263,7 @@ class _Check:
         report.pages = [page.as_row() for page in result.pages]
         report.agent = self._evidence.agent
         report.texts = self._evidence.texts.by_url
-        report.inlinks = read_inlinks(Path(result.directory), report.pages)
+        report.inlinks = read_inlinks(self._stages.store, report.pages)
         report.sitemaps, report.recheck = self._evidence.in_sitemap, record.recheck
         if self._outputs.baseline and not self._baseline.lacks_pages:
             report.baseline = self._baseline.pages

@@ -17,7 +17,7 @@ from ccbot_py.urls.seeds import read_seeds
 
 MAX_SEEDS = 10_000
 # Budgets belong to one run.
-_NOT_KEPT = ("max_pages", "max_pages_per_host", "max_depth", "time_limit", "rounds", "top_n")
+BUDGETS = ("max_pages", "max_pages_per_host", "max_depth", "time_limit", "rounds", "top_n")
 _HIGHEST = {"max_depth": 30_000, "max_links": 65_535}
 _URLS_FOR_A_FILE = 10  # its spellings, its query variants and its broken links
 
@@ -34,7 +34,7 @@ class Start:
         return {
             name: value
             for name, value in self.plan.settings.items()
-            if name not in _NOT_KEPT and isinstance(value, str | int | float | tuple)
+            if name not in BUDGETS and isinstance(value, str | int | float | tuple)
         }
 
 

@@ -58,7 +58,6 @@ class CheckResult(Struct, kw_only=True):
             fail_on=self.fail_on,
             fixed=self.fixed,
             notes=self.notes,
-            funnel=self.funnel,
             fates=self.fates,
             crawlers=self.crawlers,
         )

@@ -1,9 +1,12 @@
 """Which pages link to each URL, for the HTML report."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ccbot_py.audit.evidence.ledger import PageRow
+
+if TYPE_CHECKING:  # `history` and `logs` need no DuckDB
+    from ccbot_py.crawldb.store.sql import Store
 
 MAX_LINKS = 2_000_000  # in one report, shared between its pages
 _BATCH_ROWS = 100
@@ -37,18 +40,15 @@ class Inlinks:
             self._size = sum(map(len, self.sources))
 
 
-def read_inlinks(folder: Path, pages: Sequence[PageRow]) -> Inlinks:
-    """From a check's crawl directory. Links that were not followed count too."""
-    from ccbot_py.crawldb.store.views import open_views  # `history` and `logs` need no DuckDB
-
+def read_inlinks(store: "Store", pages: Sequence[PageRow]) -> Inlinks:
+    """From a check's crawl. Links that were not followed count too."""
     inlinks = Inlinks(pages)
     seen = set()  # a resumed check may have fetched a page twice
-    with open_views(folder) as views:
-        select = f"SELECT url, links, unfollowed FROM {views.outcomes()} WHERE status = 'success'"
-        result = views.db.execute(select)
-        while batch := result.fetchmany(_BATCH_ROWS):
-            for url, links, unfollowed in batch:
-                if url not in seen:
-                    seen.add(url)
-                    inlinks.add(url, [*(links or ()), *(link for link, _ in unfollowed or ())])
+    select = f"SELECT url, links, unfollowed FROM {store.outcomes()} WHERE status = 'success'"
+    result = store.db.execute(select)
+    while batch := result.fetchmany(_BATCH_ROWS):
+        for url, links, unfollowed in batch:
+            if url not in seen:
+                seen.add(url)
+                inlinks.add(url, [*(links or ()), *(link for link, _ in unfollowed or ())])
     return inlinks

@@ -7,7 +7,6 @@ from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, 
 from ccbot_py.audit.reports.grouping import Group, grouped
 from ccbot_py.audit.reports.links import Inlinks
 from ccbot_py.audit.rules.crawlers import Access
-from ccbot_py.funnel.counts import Funnel
 
 __all__ = ["PageRow", "Report", "fails"]
 
@@ -85,7 +84,6 @@ class Report(Struct, kw_only=True):
     fail_on: str = "error"
     fixed: list[Finding] = []
     notes: list[str] = []  # what the verdict does not say, and what to run next
-    funnel: Funnel | None = None
     fates: dict[str, int] = {}
     crawlers: list[Access] = []
     pages: list[PageRow] = []
