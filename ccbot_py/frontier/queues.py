@@ -23,7 +23,8 @@ from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 
 CAPACITY = 100_000
-# A full frontier still takes this many for a site, or slow sites would crowd out the rest.
+# A full frontier still gives a site its share, and at least this many, or large and slow sites
+# would crowd out the rest.
 SHORT_QUEUE = 8
 
 _features = attrgetter(*(feature.name for feature in fields(Pages)))
@@ -75,7 +76,8 @@ class Frontier:
             return
         if not self._has_quota(queue):
             return
-        capacity = CAPACITY if len(queue.tickets) >= SHORT_QUEUE else 2 * CAPACITY
+        share = max(CAPACITY // len(self._queues), SHORT_QUEUE)
+        capacity = CAPACITY if len(queue.tickets) >= share else 2 * CAPACITY
         if may_overflow and len(self.waiting) >= capacity:
             self.overflowed = True
             return
