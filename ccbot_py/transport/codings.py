@@ -1,9 +1,10 @@
 """Undo Content-Encoding, never producing much more than will be kept."""
 
 import sys
-import zlib
 from collections.abc import Callable, Sequence
 from typing import Protocol
+
+from zlib_ng import zlib_ng as zlib  # the same as the standard one, and faster
 
 from ccbot_py.exchange import FetchError
 

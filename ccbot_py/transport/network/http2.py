@@ -18,7 +18,15 @@ MAX_EMPTY_FRAMES = 1000  # of those, frames that bring no body bytes
 _WINDOW = 16 * 1024 * 1024
 _FRAME_HEAD, _MAX_FRAME, _GOAWAY = 9, 16_384, 7
 # RFC 9113, 8.2.2 and 8.3.1
-_NOT_SENT = {"host", "connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade"}
+_NOT_SENT = {
+    "host",
+    "te",
+    "connection",
+    "keep-alive",
+    "proxy-connection",
+    "transfer-encoding",
+    "upgrade",
+}
 
 
 class Http2:
@@ -28,7 +36,11 @@ class Http2:
         self.wants_http1 = False
         self._unread = b""
         self._h2 = H2Connection(
-            H2Configuration(validate_inbound_headers=False, normalize_inbound_headers=False)
+            H2Configuration(
+                validate_inbound_headers=False,
+                normalize_inbound_headers=False,
+                validate_outbound_headers=False,  # `request_headers` and `start` see to that
+            )
         )
         self._h2.local_settings = Settings(
             initial_values={
