@@ -15,13 +15,13 @@ from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.read import add_response_signals
 from ccbot_py.page.wanted import SignalsWanted
 
-__all__ = ["Capture", "Job", "Processed", "process_batch"]
+__all__ = ["BatchSpec", "Capture", "Processed", "process_batch"]
 
 # A robots.txt of any other type is some other page, and stays out of the archive.
 ROBOTS_TYPES = ("text/plain", "text/x-robots")
 
 
-class Job(Struct, frozen=True, gc=False, array_like=True):
+class BatchSpec(Struct, frozen=True, gc=False, array_like=True):
     """Which files a batch of captures is bound for, and how much to make of each."""
 
     segment: str
@@ -42,7 +42,7 @@ class Processed(Struct, gc=False, array_like=True):
     subset: str
     members: list[bytes] = []  # its WARC records, compressed; the second is the response
     derived: Derived | None = None
-    signals: str | None = None  # JSON, if the job wanted them
+    signals: str | None = None  # JSON, if the spec wanted them
 
     @property
     def archived(self) -> bool:
@@ -50,7 +50,7 @@ class Processed(Struct, gc=False, array_like=True):
 
 
 def process_batch(
-    captures: list[Capture], job: Job, parsing: Callable[[int], None] = lambda place: None
+    captures: list[Capture], spec: BatchSpec, parsing: Callable[[int], None] = lambda place: None
 ) -> list[Processed]:
     """Each step runs over the whole batch, which keeps its code and tables in the CPU's cache.
 
@@ -59,27 +59,29 @@ def process_batch(
     pages = []
     for place, capture in enumerate(captures):
         parsing(place)
-        pages.append(_parse(capture, job))
+        pages.append(_parse(capture, spec))
     for capture, page in zip(captures, pages, strict=True):
         add_languages(page, capture.exchange.url)
-    archived = [_archive(capture, page, job) for capture, page in zip(captures, pages, strict=True)]
+    archived = [
+        _archive(capture, page, spec) for capture, page in zip(captures, pages, strict=True)
+    ]
     for capture, page, (processed, records) in zip(captures, pages, archived, strict=True):
-        if job.full and records:
+        if spec.full and records:
             processed.derived = derive(processed.subset, records, capture.exchange, page)
     return [processed for processed, _ in archived]
 
 
-def _parse(capture: Capture, job: Job) -> Page:
+def _parse(capture: Capture, spec: BatchSpec) -> Page:
     if capture.robots:
         page = read_head(capture.exchange)
-        if job.signals:
+        if spec.signals:
             page.signals = Signals()
             add_response_signals(page.signals, capture.exchange, page.media_type, SignalsWanted())
         return page
-    return parse_page(capture.exchange, job.full, job.max_links, capture.caution, job.signals)
+    return parse_page(capture.exchange, spec.full, spec.max_links, capture.caution, spec.signals)
 
 
-def _archive(capture: Capture, page: Page, job: Job) -> tuple[Processed, list[Record]]:
+def _archive(capture: Capture, page: Page, spec: BatchSpec) -> tuple[Processed, list[Record]]:
     exchange = capture.exchange
     if exchange.status == 304 and exchange.body:  # only an in-process app can send one
         capture = structs.replace(capture, exchange=structs.replace(exchange, body=b""))
@@ -92,13 +94,13 @@ def _archive(capture: Capture, page: Page, job: Job) -> tuple[Processed, list[Re
     processed.signals = page.signals.to_json() if page.signals else None
     if capture.robots and exchange.status == 200 and page.media_type not in ROBOTS_TYPES:
         return processed, []
-    records = capture_records(capture, page, digest, warcinfo_id(job, subset))
+    records = capture_records(capture, page, digest, warcinfo_id(spec, subset))
     processed.members = [record.member for record in records]
     return processed, records
 
 
 @lru_cache(16)
-def warcinfo_id(job: Job, subset: str) -> str:
+def warcinfo_id(spec: BatchSpec, subset: str) -> str:
     """Computed, not drawn, so that every worker names the same record as the writer."""
-    seed = f"{job.segment} {job.serial} {job.nonce} {subset}".encode()
-    return record_id(segment_start(job.segment), hashlib.sha256(seed).digest())
+    seed = f"{spec.segment} {spec.serial} {spec.nonce} {subset}".encode()
+    return record_id(segment_start(spec.segment), hashlib.sha256(seed).digest())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from ccbot_py.archive.capture import Job, Processed, warcinfo_id
+from ccbot_py.archive.capture import BatchSpec, Processed, warcinfo_id
 from ccbot_py.archive.derived import Derived, derived_warcinfo
 from ccbot_py.archive.layout import DERIVED, SUBSETS, file_path, segment_start, unused_segments
 from ccbot_py.archive.records import Record
@@ -70,13 +70,17 @@ class DerivedFiles(Struct):
 class _Serial:
     """The files that share one serial number."""
 
-    def __init__(self, root: Path, crawl_id: str, job: Job, filenames: dict[str, str]) -> None:
+    def __init__(
+        self, root: Path, crawl_id: str, spec: BatchSpec, filenames: dict[str, str]
+    ) -> None:
         self.outputs = {kind: Output(root / name, name) for kind, name in filenames.items()}
-        self.derived = DerivedFiles(*(self.outputs[kind] for kind in DERIVED)) if job.full else None
+        self.derived = (
+            DerivedFiles(*(self.outputs[kind] for kind in DERIVED)) if spec.full else None
+        )
         for subset in SUBSETS:
             output = self.outputs[subset]
-            start = segment_start(job.segment)
-            warcinfo = warcinfo_record(crawl_id, output.name, warcinfo_id(job, subset), start)
+            start = segment_start(spec.segment)
+            warcinfo = warcinfo_record(crawl_id, output.name, warcinfo_id(spec, subset), start)
             output.append(warcinfo.member)
             if self.derived and subset == "warc":
                 self.derived.begin(crawl_id, warcinfo)
@@ -108,27 +112,27 @@ class SegmentWriter:
         self._root = root
         self._crawl_id = crawl_id
         self._announce = announce
-        self._job = Job(self.segment, 0, full, max_links, secrets.token_hex(8), signals)
+        self._spec = BatchSpec(self.segment, 0, full, max_links, secrets.token_hex(8), signals)
         self._serials: list[_Serial] = []
         self._oldest_open = 0
 
-    def job(self) -> Job:
-        """The job for the next batch. Batches must reach `write` in the order of their jobs."""
+    def spec(self) -> BatchSpec:
+        """The spec for the next batch. Batches must reach `write` in the order of their specs."""
         if not self._serials or self._serials[-1].is_full():
-            job = self._job = structs.replace(self._job, serial=len(self._serials))
-            kinds = SUBSETS + DERIVED if job.full else SUBSETS
-            names = {k: file_path(self._crawl_id, job.segment, job.serial, k) for k in kinds}
+            spec = self._spec = structs.replace(self._spec, serial=len(self._serials))
+            kinds = SUBSETS + DERIVED if spec.full else SUBSETS
+            names = {k: file_path(self._crawl_id, spec.segment, spec.serial, k) for k in kinds}
             self._announce(list(names.values()))
-            self._serials.append(_Serial(self._root, self._crawl_id, job, names))
-        return self._job
+            self._serials.append(_Serial(self._root, self._crawl_id, spec, names))
+        return self._spec
 
-    def write(self, job: Job, processed: Processed) -> Location | None:
+    def write(self, spec: BatchSpec, processed: Processed) -> Location | None:
         if not processed.archived:
             return None
-        while self._oldest_open < job.serial:
+        while self._oldest_open < spec.serial:
             self._serials[self._oldest_open].close()
             self._oldest_open += 1
-        serial = self._serials[job.serial]
+        serial = self._serials[spec.serial]
         warc = serial.outputs[processed.subset]
         start = warc.length
         offset = start + len(processed.members[0])

@@ -42,7 +42,7 @@ def parse_stored(exchange: Exchange, caution: Caution = Caution.CHECK, max_links
 
 
 def derive_batch(
-    captures: list[StoredCapture], job: None, parsing: Callable[[int], None]
+    captures: list[StoredCapture], spec: None, parsing: Callable[[int], None]
 ) -> list[Derived]:
     results = []
     for place, capture in enumerate(captures):
@@ -57,7 +57,7 @@ def derive_batch(
 
 
 def extract_batch(
-    responses: list[StoredResponse], job: None, parsing: Callable[[int], None]
+    responses: list[StoredResponse], spec: None, parsing: Callable[[int], None]
 ) -> list[PageText]:
     results = []
     for place, response in enumerate(responses):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from ccbot_py.archive.capture import Capture, Job, Processed, process_batch
+from ccbot_py.archive.capture import BatchSpec, Capture, Processed, process_batch
 from ccbot_py.archive.derived import Derived
 from ccbot_py.archive.stored import (
     PageText,
@@ -32,7 +32,7 @@ Out = TypeVar("Out")
 
 @dataclass(frozen=True)
 class Task(Generic[In, Out]):
-    """`run` takes a batch of items, the job that they share, and a function to tell the place of
+    """`run` takes a batch of items, the spec that they share, and a function to tell the place of
     each item before it is parsed. The types say how to decode what goes through the pipes.
     """
 
@@ -40,10 +40,10 @@ class Task(Generic[In, Out]):
     run: Callable[[list[In], Any, Callable[[int], None]], list[Out]]
     item_type: type[In]
     result_type: type[Out]
-    job_type: type | None = None
+    spec_type: type | None = None
 
 
-ARCHIVE = Task("archive", process_batch, Capture, Processed, Job)
+ARCHIVE = Task("archive", process_batch, Capture, Processed, BatchSpec)
 DERIVE = Task("derive", derive_batch, StoredCapture, Derived)
 EXTRACT = Task("extract", extract_batch, StoredResponse, PageText)
 TASKS: dict[str, Task[Any, Any]] = {"archive": ARCHIVE, "derive": DERIVE, "extract": EXTRACT}

@@ -71,11 +71,11 @@ def serve() -> None:
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     with suppress(OSError, msgspec.DecodeError):  # the main process has died
         while length := requests.read(LENGTH_BYTES):
-            name, raw_job, raw_items = decoder.decode(requests.read(int.from_bytes(length)))
+            name, raw_spec, raw_items = decoder.decode(requests.read(int.from_bytes(length)))
             task = TASKS[name]
-            job = msgspec.msgpack.decode(raw_job, type=task.job_type)
+            spec = msgspec.msgpack.decode(raw_spec, type=task.spec_type)
             items = decode_list(raw_items, task.item_type)
-            results = task.run(items, job, partial(watchdog.watch, items))
+            results = task.run(items, spec, partial(watchdog.watch, items))
             watchdog.page = None
             replies.writelines(frame(results))
             replies.flush()

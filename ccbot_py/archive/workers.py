@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ccbot_py.archive.capture import Capture, Job, Processed
+from ccbot_py.archive.capture import BatchSpec, Capture, Processed
 from ccbot_py.archive.tasks import ARCHIVE, In, Item, Out, Task
 from ccbot_py.archive.worker import LENGTH_BYTES, OVERRUN, decode_list, frame
 from ccbot_py.errors import RunError
@@ -31,7 +31,7 @@ Result = asyncio.Future[list[Processed] | RunError]
 @dataclass
 class Batch:
     task: Task[Any, Any]
-    job: object
+    spec: object
     items: list[Item]
     result: asyncio.Future[Any]
     deaths: int = 0
@@ -62,11 +62,11 @@ class Workers:
         # has overrun. On Windows they cannot watch their memory.
         self._caution = Caution.CHECK if sys.platform == "win32" else Caution.NONE
 
-    async def submit(self, job: Job, captures: list[Capture]) -> Result:
-        return await self.submit_task(ARCHIVE, captures, job)
+    async def submit(self, spec: BatchSpec, captures: list[Capture]) -> Result:
+        return await self.submit_task(ARCHIVE, captures, spec)
 
     async def submit_task(
-        self, task: Task[In, Out], items: list[In], job: object = None
+        self, task: Task[In, Out], items: list[In], spec: object = None
     ) -> asyncio.Future[list[Out] | RunError]:
         result = asyncio.get_running_loop().create_future()
         sizes = [len(item.exchange.body) for item in items]
@@ -76,11 +76,11 @@ class Workers:
         if small_batch or small_crawl or not self.count:
             if self._bytes > WARM_UP_BYTES and not self._workers:
                 await self._start_one_if_all_are_busy()
-            result.set_result(task.run(items, job, lambda place: None))
+            result.set_result(task.run(items, spec, lambda place: None))
         else:
             for item in items:
                 item.caution = self._caution
-            await self._send(Batch(task, job, list(items), result))
+            await self._send(Batch(task, spec, list(items), result))
         return result
 
     async def close(self) -> None:
@@ -106,7 +106,7 @@ class Workers:
         worker.pending.append(batch)
         assert worker.child.stdin
         if not worker.child.stdin.is_closing():
-            worker.child.stdin.writelines(frame((batch.task.name, batch.job, batch.items)))
+            worker.child.stdin.writelines(frame((batch.task.name, batch.spec, batch.items)))
 
     async def _read(self, worker: Worker) -> None:
         replies = worker.child.stdout

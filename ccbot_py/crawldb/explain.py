@@ -13,7 +13,7 @@ from ccbot_py.errors import UsageError
 from ccbot_py.policies.columns import Pages, State, Terms
 
 
-class Story(Struct):
+class ScoreStory(Struct):
     url: str
     state: str
     score_terms: dict[str, float]
@@ -44,7 +44,7 @@ class Story(Struct):
             yield f"It is cut by {'--' * is_flag}{str(self.cut_by).replace('_', '-')}."
 
 
-def explain(generator: Generator, run: Run, selection: Selection, url: str) -> Story:
+def explain(generator: Generator, run: Run, selection: Selection, url: str) -> ScoreStory:
     store = generator.store
     where = f"WHERE url = {quoted(url)}"
     found = store.rows(f"""
@@ -70,7 +70,7 @@ def explain(generator: Generator, run: Run, selection: Selection, url: str) -> S
         _first(generator.scoring.urgency(pages)),
     )
     generator.ranks.bring_up_to_date()
-    return Story(
+    return ScoreStory(
         url=url,
         state=State(pages.state[0]).name,
         score_terms=score,

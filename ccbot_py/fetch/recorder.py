@@ -10,7 +10,7 @@ from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
-from ccbot_py.archive.capture import Capture, Job
+from ccbot_py.archive.capture import BatchSpec, Capture
 from ccbot_py.archive.journal import Journal, Lengths
 from ccbot_py.archive.segment import SegmentWriter
 from ccbot_py.archive.workers import Result, Workers
@@ -22,9 +22,9 @@ BATCH_ROWS = 48
 BATCH_BYTES = 2_500_000
 
 
-class Batch(NamedTuple):
+class Submitted(NamedTuple):
     results: list[Judged]
-    job: Job | None  # None if none of them is archived
+    spec: BatchSpec | None  # None if none of them is archived
     work: Result | None
 
 
@@ -32,7 +32,7 @@ class Recorder:
     def __init__(self, root: Path, folder: Path, segment: SegmentWriter, workers: Workers) -> None:
         """Journals are numbered within `folder`. A journal is closed once the next exists."""
         self.gathered: list[Judged] = []
-        self.batches: deque[Batch] = deque()
+        self.batches: deque[Submitted] = deque()
         self.rows = self.bytes = 0  # in all its journals
         self._root, self._segment, self._workers = root, segment, workers
         self._folders = (folder / f"journal-{number}" for number in itertools.count())
@@ -59,10 +59,10 @@ class Recorder:
             for each in results
             if each.archive and each.exchange
         ]
-        job = self._segment.job() if captures else None
-        work = await self._workers.submit(job, captures) if job else None
+        spec = self._segment.spec() if captures else None
+        work = await self._workers.submit(spec, captures) if spec else None
         if results:
-            self.batches.append(Batch(results, job, work))
+            self.batches.append(Submitted(results, spec, work))
         return work
 
     def first_is_ready(self) -> bool:
@@ -70,7 +70,7 @@ class Recorder:
 
     async def archive_first(self) -> list[Archived]:
         """Write the oldest batch to the WARCs. The caller must `append` its rows at once."""
-        results, job, work = self.batches[0]
+        results, spec, work = self.batches[0]
         pages = await work if work else []
         if isinstance(pages, RunError):
             raise pages
@@ -78,7 +78,7 @@ class Recorder:
         archived, remaining = [], iter(pages)
         for judged in results:
             page = next(remaining) if judged.archive else None
-            place = self._segment.write(job, page) if job and page else None
+            place = self._segment.write(spec, page) if spec and page else None
             archived.append(Archived(judged, page, place))
         return archived
 

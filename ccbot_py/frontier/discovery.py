@@ -16,7 +16,7 @@ MAX_REMEMBERED = 500_000  # links whose answer is kept, since most are met again
 LinkFilter = Callable[[str], str | None]  # gives a reason to pass over a new link
 
 
-class Links(NamedTuple):
+class Discovered(NamedTuple):
     accepted: list[str] | None = None  # they enter the CrawlDb
     refused: list[tuple[str, str]] | None = None  # the others, each with the reason
     followed: bool | None = None  # of a redirect; None leaves that to the next round
@@ -45,7 +45,7 @@ class Discovery:
         if not self._in_hand(item.url) and item.key not in self._assignment.done:
             self._frontier.add(item, may_overflow=False)
 
-    def page_links(self, links: list[str], nofollow: list[str], depth: int) -> Links:
+    def page_links(self, links: list[str], nofollow: list[str], depth: int) -> Discovered:
         """`depth` is that of the links, one more than the page's."""
         passed_over = dict.fromkeys(nofollow, "nofollow")
         if self._link_filter:
@@ -56,32 +56,32 @@ class Discovery:
         waiting = self._frontier.waiting
         for item in [waiting[url] for url in links if url in waiting]:
             self._count_link(item, depth)
-        return Links(accepted, [*refused, *passed_over.items()] or None)
+        return Discovered(accepted, [*refused, *passed_over.items()] or None)
 
-    def sitemap_entries(self, priorities: dict[str, float]) -> Links:
+    def sitemap_entries(self, priorities: dict[str, float]) -> Discovered:
         accepted, refused = self._sift(list(priorities), depth=1)
         for url, priority in priorities.items():
             if item := self._frontier.waiting.get(url):
                 item.priority, item.depth, item.hops = priority, min(item.depth, 1), 0
                 self._frontier.changed(item)
-        return Links(accepted, refused or None)
+        return Discovered(accepted, refused or None)
 
-    def redirect(self, job: PageJob, target: str) -> Links:
+    def redirect(self, job: PageJob, target: str) -> Discovered:
         if target == job.url:
-            return Links(followed=False)
+            return Discovered(followed=False)
         refusal, is_scheduled = self._scope.refusal(target), self.is_scheduled(target)
         if not refusal and not is_scheduled and job.hops >= self._settings.max_redirects:
             refusal = "redirect-limit"
         if refusal:
-            return Links(refused=[(target, refusal)], followed=False)
+            return Discovered(refused=[(target, refusal)], followed=False)
         if is_scheduled or self._frontier.run_pages_left <= 0:
             if item := self._frontier.waiting.get(target):
                 item.depth = min(item.depth, job.depth)
-            return Links([target], followed=False)
+            return Discovered([target], followed=False)
         if not self._assignment.is_ours(target) or self._frontier.pages_left <= 0:
             self.found_for_others = True
-            return Links([target], followed=None)
-        return Links([target], followed=True)
+            return Discovered([target], followed=None)
+        return Discovered([target], followed=True)
 
     def _count_link(self, item: FetchItem, depth: int) -> None:
         """What the CrawlDb's merge will make of this link, for a URL that is still waiting."""

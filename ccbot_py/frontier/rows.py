@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import structs
 
 from ccbot_py.exchange import Exchange
-from ccbot_py.frontier.discovery import Links
+from ccbot_py.frontier.discovery import Discovered
 from ccbot_py.frontier.jobs import Archived, Fetched, Job, PageJob, SitemapJob
 from ccbot_py.frontier.statuses import Judgement
 from ccbot_py.outcomes import Outcome, SideRequest
@@ -66,7 +66,9 @@ def retried_row(fetched: Fetched, judgement: Judgement, wait: float) -> SideRequ
     )
 
 
-def final_row(archived: Archived, links: Links | None, run: int, seq: int) -> Outcome | SideRequest:
+def final_row(
+    archived: Archived, links: Discovered | None, run: int, seq: int
+) -> Outcome | SideRequest:
     row, processed, place = archived.judged.row, archived.processed, archived.location
     more: dict[str, Any] = {"run": run, "seq": seq}
     if place:

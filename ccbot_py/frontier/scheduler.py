@@ -18,7 +18,7 @@ from msgspec import structs
 from ccbot_py.exchange import Exchange, FetchError, MiddlewareError
 from ccbot_py.frontier import queues
 from ccbot_py.frontier.assignment import Assignment, Handover
-from ccbot_py.frontier.discovery import Discovery, LinkFilter, Links
+from ccbot_py.frontier.discovery import Discovered, Discovery, LinkFilter
 from ccbot_py.frontier.jobs import Archived, Fetched, Job, Judged, PageJob, RobotsJob, SitemapJob
 from ccbot_py.frontier.politeness import SLOWEST_PACE, Host, Politeness, Wait
 from ccbot_py.frontier.robots import CUT_SHORT, Access, RobotsCache, is_robots_txt, unreachable
@@ -40,7 +40,7 @@ START_PAGE_RETRIES = 2
 SCREENING_WORK = 10_000
 
 
-class Rules(NamedTuple):
+class RunRules(NamedTuple):
     """What holds for the whole run."""
 
     settings: Settings
@@ -67,7 +67,7 @@ class Agenda:
 
 
 class Scheduler:
-    def __init__(self, rules: Rules, assignment: Assignment, now: float) -> None:
+    def __init__(self, rules: RunRules, assignment: Assignment, now: float) -> None:
         settings, handover = rules.settings, assignment.handover
         self._settings, self._scope, self._assignment = settings, rules.scope, assignment
         self._politeness = Politeness(
@@ -287,7 +287,7 @@ class Scheduler:
     def _page_fetched(
         self, job: PageJob, fetched: Fetched, judgement: Judgement, target: str | None, host: Host
     ) -> Judged:
-        links = self._discovery.redirect(job, target) if target else Links()
+        links = self._discovery.redirect(job, target) if target else Discovered()
         if target and links.followed:
             self._follow(PageJob(target, job.depth, job.hops + 1, listed=False), fetched.ended)
         row = fetched_row(

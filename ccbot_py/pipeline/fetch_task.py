@@ -20,7 +20,7 @@ from ccbot_py.fetch.spider import Spider
 from ccbot_py.fetch.waits import LogName, WaitLog
 from ccbot_py.frontier.assignment import Assignment, Handover
 from ccbot_py.frontier.discovery import LinkFilter
-from ccbot_py.frontier.scheduler import Rules, Scheduler
+from ccbot_py.frontier.scheduler import RunRules, Scheduler
 from ccbot_py.outcomes import Watcher
 from ccbot_py.page.wanted import SignalsWanted
 from ccbot_py.pipeline.setup import Setup
@@ -71,7 +71,7 @@ async def _fetch(task: FetchTask, control: Control) -> TaskResult:
     known, done, listed = map(read_keys, task.key_files)
     assignment = replace(task.assignment, known=known, done=done, listed=listed)
     identity = setup.identity
-    rules = Rules(
+    rules = RunRules(
         settings, setup.scope, task.scoring, identity.token, identity.delay, task.link_filter
     )
     scheduler = Scheduler(rules, assignment, task.clock.now())
@@ -99,7 +99,7 @@ async def _fetch(task: FetchTask, control: Control) -> TaskResult:
             concurrency=min(settings.concurrency, setup.connections_for_task(task.siblings)),
             eager_pages=task.eager_pages,
             note_waits=log.note if log else None,
-            each_second=setup.reread_ledger,
+            each_second=setup.reread_opt_outs,
             watcher=task.watcher,
             spider=task.spider,
         )

@@ -8,7 +8,7 @@ from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.identity import Identity
 from ccbot_py.pipeline.plan import Plan
-from ccbot_py.release.optout import Ledger
+from ccbot_py.release.optout import OptOuts
 from ccbot_py.scope import NamedHosts, Scope
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Mount, Router, TransportOptions
@@ -44,7 +44,7 @@ class Setup:
         )
         self.router = Router(mounts, self.options)
         self.identity = Identity(settings, self.router, named)
-        self._ledger = Ledger.load(plan.home or plan.directory)
+        self._opt_outs = OptOuts.load(plan.home or plan.directory)
         self.scope = Scope(settings, self.router, named, self.identity.may_roam, self._opted_out)
         self.settings = settings
 
@@ -67,11 +67,11 @@ class Setup:
                 " give it again, or map it to something else"
             )
 
-    def reread_ledger(self) -> None:
-        self._ledger = self._ledger.refreshed()
+    def reread_opt_outs(self) -> None:
+        self._opt_outs = self._opt_outs.refreshed()
 
     def _opted_out(self, url: str) -> bool:
-        return bool(self._ledger) and self._ledger.covers(url)
+        return bool(self._opt_outs) and self._opt_outs.covers(url)
 
 
 class _Absent:

@@ -17,7 +17,7 @@ from ccbot_py.archive import journal
 from ccbot_py.crawldb import so_far
 from ccbot_py.crawldb.cleanup import STALE_DAYS, Cleanup, cleanup
 from ccbot_py.crawldb.dedup import dedup
-from ccbot_py.crawldb.explain import Story, explain
+from ccbot_py.crawldb.explain import ScoreStory, explain
 from ccbot_py.crawldb.fetchlist import write_fetch_list
 from ccbot_py.crawldb.generate import Generator, Selection
 from ccbot_py.crawldb.inject import inject, seed_origins
@@ -156,7 +156,7 @@ class Stages:
         self._commit()
         return selection
 
-    def explain(self, url: str) -> Story:
+    def explain(self, url: str) -> ScoreStory:
         """What `generate` would make of a URL. Nothing is committed."""
         run = self._run(staged=True)
         return explain(self.generator, run, self._select(run), url)

@@ -23,7 +23,7 @@ from ccbot_py.release.inventory import (
     serials_named,
     serials_on_disk,
 )
-from ccbot_py.release.optout import Ledger
+from ccbot_py.release.optout import OptOuts
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Deriver = Callable[[list[Serial]], Iterable[dict[str, Path]]]  # gives the drafts of each serial
@@ -57,7 +57,7 @@ def build_release(
     wanted = set(crawls if crawl_ids is None else crawl_ids)
     with drafting(root) as drafts:
         deriver = partial(map, partial(derive_serial, root, drafts.scratch, workers))
-        ledger = Ledger.load(root)
+        ledger = OptOuts.load(root)
         collections = []
         indexed = indexed_crawls(root)
         # The ledger also binds an index whose WARC files were moved away.
@@ -142,7 +142,7 @@ def _index(
     deriver: Deriver,
     crawl_id: str,
     serials: list[Serial],
-    ledger: Ledger,
+    ledger: OptOuts,
     old: Receipt | None,
     again: bool,
 ) -> catalog.Collection:

@@ -37,7 +37,7 @@ def parse_entry(text: str, added: str = "") -> Entry:
     return Entry(str(pattern), kind, added)
 
 
-class Ledger:
+class OptOuts:
     """Entries match by index key, so http and https, and a host's `www.` twin, go together."""
 
     def __init__(self, root: Path, entries: list[Entry], version: tuple[int, int] | None) -> None:
@@ -47,11 +47,11 @@ class Ledger:
         self._version = version
 
     @classmethod
-    def load(cls, root: Path) -> "Ledger":
+    def load(cls, root: Path) -> "OptOuts":
         version = _version(root)
         return cls(root, _read(root / LEDGER) if version else [], version)
 
-    def refreshed(self) -> "Ledger":
+    def refreshed(self) -> "OptOuts":
         """This ledger, or a new one if the file has changed. Cheap enough to call often."""
         return self if _version(self.root) == self._version else self.load(self.root)
 
@@ -72,7 +72,7 @@ class Ledger:
 
 def add_entries(root: Path, entries: list[Entry]) -> list[Entry]:
     """Append those that are new, and return all as the ledger has them. Queries obey at once."""
-    known = {entry.pattern: entry for entry in Ledger.load(root).entries}
+    known = {entry.pattern: entry for entry in OptOuts.load(root).entries}
     today = datetime.now(UTC).date().isoformat()
     new = dict.fromkeys(entry.pattern for entry in entries if entry.pattern not in known)
     path = root / LEDGER

@@ -8,12 +8,12 @@ from pathlib import Path
 from ccbot_py.release.catalog import listed_serials
 from ccbot_py.release.index.zipnum import Index, Row, is_indexed, parse_line
 from ccbot_py.release.inventory import Serial, serials_on_disk
-from ccbot_py.release.optout import Ledger
+from ccbot_py.release.optout import OptOuts
 
 
 def matching_rows(root: Path, crawls: list[str], prefixes: list[str]) -> Iterator[Row]:
     """The rows that start with a prefix and are not opted out, in index order, with `crawl`."""
-    ledger = Ledger.load(root)
+    ledger = OptOuts.load(root)
     sources = []
     unreleased: list[Serial] = []
     for crawl in crawls:

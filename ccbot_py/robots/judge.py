@@ -23,7 +23,7 @@ class Verdict(Struct):
     rule: str | None
 
 
-class Judgement(Struct):
+class Ruling(Struct):
     crawl_delay: float | None
     sitemaps: list[str]
     urls: list[Verdict]
@@ -45,7 +45,7 @@ class Judgement(Struct):
         return rows
 
 
-def judge(file: Path, urls: list[str], agent: str) -> Judgement:
+def judge(file: Path, urls: list[str], agent: str) -> Ruling:
     if not product_token(agent):
         raise UsageError(f"--agent '{agent}' does not start with a name, such as CCBot")
     sites = [
@@ -56,7 +56,7 @@ def judge(file: Path, urls: list[str], agent: str) -> Judgement:
     site = sites[0] if sites else _UNNAMED_SITE
     robots = parse_robots(_read(file), f"{site}/robots.txt", agent)
     verdicts = [_verdict(robots, url) for url in urls]
-    return Judgement(robots.crawl_delay, robots.sitemaps, verdicts, robots.warnings)
+    return Ruling(robots.crawl_delay, robots.sitemaps, verdicts, robots.warnings)
 
 
 def _read(file: Path) -> bytes:

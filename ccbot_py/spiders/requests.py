@@ -28,7 +28,7 @@ from ccbot_py.urls.normalize import normalize
 FLUSH_POLL_SECONDS = 0.05
 
 
-class Surroundings(NamedTuple):
+class CrawlRules(NamedTuple):
     root: Path
     settings: Settings
     scope: Scope
@@ -49,11 +49,11 @@ class Requests:
         )
         self._spider, self._summary, self._start_work = spider, summary, start_work
         self._offsite = OffsiteMiddleware(spider.crawler.stats)
-        self._outside: Surroundings | None = None
+        self._outside: CrawlRules | None = None
         self._outcomes: dict[str, Outcome] = {}
         self._seen: set[str] = set()
 
-    def begin(self, outside: Surroundings, earlier: list[Outcome]) -> None:
+    def begin(self, outside: CrawlRules, earlier: list[Outcome]) -> None:
         """`earlier` are the outcomes of an interrupted run, which are given again."""
         self._outside = outside
         self._outcomes = {row.url: row for row in earlier}
@@ -101,7 +101,7 @@ class Requests:
         for request in self.pending.pop(row.url, ()):
             self._start_work(self._answer(request, row, exchange))
 
-    def _refusal(self, request: scrapy.Request, url: str, outside: Surroundings) -> str | None:
+    def _refusal(self, request: scrapy.Request, url: str, outside: CrawlRules) -> str | None:
         may_leave = request.dont_filter or request.meta.get("allow_offsite")
         if not may_leave and not self._offsite.should_follow(request, self._spider):
             return "allowed_domains"

@@ -41,7 +41,7 @@ from ccbot_py.scope import Scope
 from ccbot_py.settings.model import Settings
 from ccbot_py.spiders.feeds import TextCsvExporter, appended_files, keep_old_files
 from ccbot_py.spiders.repeats import RepeatFilter
-from ccbot_py.spiders.requests import Requests, Surroundings
+from ccbot_py.spiders.requests import CrawlRules, Requests
 from ccbot_py.spiders.rules import crawl_settings
 from ccbot_py.spiders.summary import ErrorCounter, SpiderSummary
 
@@ -112,7 +112,7 @@ class SpiderRunner:
                 f" {self._appended[0]} could hold some twice; replace it with -O (in FEEDS,"
                 " overwrite), or name a new file"
             )
-        self._call(self._requests.begin, Surroundings(root, settings, scope), earlier)
+        self._call(self._requests.begin, CrawlRules(root, settings, scope), earlier)
 
     def see(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
         if isinstance(row, Outcome):

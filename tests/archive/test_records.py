@@ -8,13 +8,13 @@ import msgspec
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from ccbot_py.archive.capture import Capture, Job, Processed
+from ccbot_py.archive.capture import BatchSpec, Capture, Processed
 from ccbot_py.archive.reader import captures, stored_exchange
 from ccbot_py.archive.warc import stored_head
 from tests.support import needs
 from tests.support.captures import START, capture, exchange, files, process, records, write_segment
 
-JOB = Job("1788858000000.0", 0, True, 100)
+JOB = BatchSpec("1788858000000.0", 0, True, 100)
 FIRST_FIVE = ["WARC-Type", "WARC-Date", "WARC-Record-ID", "Content-Length", "Content-Type"]
 TEA = '<html lang="en"><title>Tea</title><p>Green tea. <a href="/pots">Pots</a></p></html>'
 TEA_RESPONSE = f"""\
@@ -141,7 +141,7 @@ def test_subsets(status, robots, body, subset, count):
 
 
 def test_work_and_result_survive_the_trip_to_a_worker():
-    for value, kind in ((tea(), Capture), (JOB, Job), (process(tea(), JOB), Processed)):
+    for value, kind in ((tea(), Capture), (JOB, BatchSpec), (process(tea(), JOB), Processed)):
         assert msgspec.msgpack.decode(msgspec.msgpack.encode(value), type=kind) == value
 
 

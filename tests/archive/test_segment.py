@@ -26,7 +26,7 @@ def test_files_are_announced_before_they_exist_and_flushed_whole(tmp_path, full,
 
     writer = SegmentWriter(tmp_path, CRAWL, START, full, 10, announce)
     assert writer.flush() == {}
-    job = writer.job()
+    job = writer.spec()
     location = writer.write(job, process(capture("<p>Tea"), job))
     assert writer.flush() == on_disk(tmp_path)
     assert sorted(announced) == sorted(on_disk(tmp_path))
@@ -39,9 +39,9 @@ def test_files_are_announced_before_they_exist_and_flushed_whole(tmp_path, full,
 def test_a_full_file_starts_a_new_serial_while_older_batches_still_arrive(tmp_path, monkeypatch):
     monkeypatch.setattr(segment, "MAX_FILE_BYTES", 5000)
     writer = SegmentWriter(tmp_path, CRAWL, START, True, 10, lambda paths: None)
-    first, late = writer.job(), writer.job()
+    first, late = writer.spec(), writer.job()
     writer.write(first, process(capture(os.urandom(5000)), first))
-    new = writer.job()
+    new = writer.spec()
     assert (late.serial, new.serial) == (0, 1)
     for job in (late, new):
         assert f"-0000{job.serial}." in writer.write(job, process(capture("x"), job)).filename

@@ -8,7 +8,7 @@ import tarfile
 import pytest
 
 from ccbot_py.audit.training import pool
-from ccbot_py.audit.training.jobs import PageJob, UrlsJob
+from ccbot_py.audit.training.jobs import PageToSift, UrlsJob
 from ccbot_py.errors import UsageError
 from tests.support import needs
 from tests.support.cli import ccbot_json
@@ -140,7 +140,7 @@ def test_a_listed_domain_is_found_and_a_dead_worker_costs_one_job():
         domain = next(name for name in names if name.count(".") == 1 and name.endswith(".com"))
     listed, workers = f"https://www.{domain}/", pool.Pool("")
     try:
-        large = PageJob("missing", 0, 1, page_bytes=2_000_000)
+        large = PageToSift("missing", 0, 1, page_bytes=2_000_000)
         dead, answer = workers.answers([large, UrlsJob([listed, SITE + "/"])])
     finally:
         workers.close()

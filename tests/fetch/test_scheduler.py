@@ -11,7 +11,7 @@ from ccbot_py.exchange import Exchange, FetchError
 from ccbot_py.frontier.assignment import Assignment
 from ccbot_py.frontier.jobs import Archived, Fetched, Judged, PageJob, RobotsJob
 from ccbot_py.frontier.politeness import Politeness, Wait
-from ccbot_py.frontier.scheduler import Rules, Scheduler
+from ccbot_py.frontier.scheduler import RunRules, Scheduler
 from ccbot_py.outcomes import FetchItem, Outcome
 from ccbot_py.policies.budget import Quotas
 from ccbot_py.policies.scoring import Harmonic
@@ -54,7 +54,7 @@ class World:
         assignment = Assignment(
             lambda names: (np.ones(len(names)), [100] * len(names)), quotas=Quotas(pages, pages)
         )
-        rules = Rules(chosen, scope, Harmonic(), "CCBot", lambda url: 1.0)
+        rules = RunRules(chosen, scope, Harmonic(), "CCBot", lambda url: 1.0)
         self.scheduler = Scheduler(rules, assignment, 0.0)
         self.now, self.flying, self.unparsed, self.rows = 0.0, [], [], []
         self.free_at, self.sent, self.robots_asked, self.with_rules = {}, Counter(), set(), set()

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ccbot_py.archive.capture import Job
+from ccbot_py.archive.capture import BatchSpec
 from ccbot_py.archive.stored import StoredResponse
 from ccbot_py.archive.stream import work_through
 from ccbot_py.archive.tasks import EXTRACT
@@ -16,7 +16,7 @@ from ccbot_py.page.guard import Caution
 from tests.support.captures import capture, exchange
 from tests.support.slow_pages import PAGES
 
-JOB = Job("1788858000000.0", 0, True, 10_000)
+JOB = BatchSpec("1788858000000.0", 0, True, 10_000)
 ORDINARY = "<a href=/first>x</a>" + "<p>An ordinary page.</p>" * 10_000
 
 

@@ -10,7 +10,7 @@ from ccbot_py.archive.segment import SegmentWriter
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.release.build import build_release
-from ccbot_py.release.optout import LEDGER, Ledger, add_entries, parse_entry
+from ccbot_py.release.optout import LEDGER, OptOuts, add_entries, parse_entry
 from ccbot_py.release.serve.show import newest_capture
 from tests.support.captures import CRAWL, START, capture, files, process, records, write_segment
 from tests.support.cli import CCBOT, ccbot, ccbot_json
@@ -130,7 +130,7 @@ def test_reading_a_release_imports_nothing_heavy():
     ],
 )
 def test_what_an_entry_covers(tmp_path, pattern, kind, numbers):
-    empty = Ledger.load(tmp_path)
+    empty = OptOuts.load(tmp_path)
     assert not empty
     add_entries(tmp_path, [parse_entry(pattern), parse_entry("other.test/a")])
     ledger = empty.refreshed()
@@ -150,21 +150,21 @@ def test_a_ledger_edited_by_hand(tmp_path):
     path.parent.mkdir()
     path.write_bytes(b"\xef\xbb\xbf# requests\r\n\r\n a.test  # by letter\r\nb.test")
     add_entries(tmp_path, [parse_entry("c.test"), parse_entry("A.test")])
-    entries = Ledger.load(tmp_path).entries
+    entries = OptOuts.load(tmp_path).entries
     assert [entry.pattern for entry in entries] == [f"https://{name}.test" for name in "abc"]
     path.write_bytes(b'a.test/x,2026-01-31\n"b.test/*";"2026-01-31"\n')
-    assert all(map(Ledger.load(tmp_path).covers, ["https://a.test/x", "https://b.test/y"]))
+    assert all(map(OptOuts.load(tmp_path).covers, ["https://a.test/x", "https://b.test/y"]))
     for line in ("nonsense", "b.test c.test"):
         path.write_bytes(f"a.test\n{line}\n".encode())
         with pytest.raises(UsageError, match=f"line 2: '{line}'"):
-            Ledger.load(tmp_path)
+            OptOuts.load(tmp_path)
 
 
 def test_optout_reaches_every_index_while_a_crawl_holds_the_directory(tmp_path):
     root = make_release(tmp_path)
     with Directory(root).writing():
         writer = SegmentWriter(root, CRAWL, START, True, 10, lambda paths: None)
-        job = writer.job()
+        job = writer.spec()
         for url in (PAGE, "https://new.test/"):
             writer.write(job, process(capture("x", url), job))
         writer.flush()

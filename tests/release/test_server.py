@@ -7,7 +7,7 @@ import pytest
 
 from ccbot_py.release.build import build_release
 from ccbot_py.release.index import zipnum
-from ccbot_py.release.optout import Ledger, add_entries, parse_entry
+from ccbot_py.release.optout import OptOuts, add_entries, parse_entry
 from ccbot_py.release.serve import cdxapi, server
 from tests.support.captures import CRAWL, START, capture, write_segment
 from tests.support.cli import ccbot
@@ -149,7 +149,7 @@ def test_a_regex_that_would_backtrack_for_ever(site):
 def test_filters_have_a_time_budget(root, monkeypatch):
     monkeypatch.setattr(cdxapi, "MAX_QUERY_SECONDS", -1)
     query = {"url": [HOME], "filter": ["a"]}
-    assert cdxapi.answer(zipnum.Index(root, CRAWL), Ledger.load(root), query).status == 400
+    assert cdxapi.answer(zipnum.Index(root, CRAWL), OptOuts.load(root), query).status == 400
 
 
 def test_collinfo_names_this_server(site):

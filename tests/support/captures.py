@@ -28,7 +28,7 @@ def write_segment(root, captures, full=True, crawl_id=CRAWL, start=START):
     writer = SegmentWriter(root, crawl_id, start, full, 10_000, lambda paths: None)
     locations = []
     for each in captures:
-        job = writer.job()
+        job = writer.spec()
         locations.append(writer.write(job, process(each, job)))
     writer.close()
     return locations

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from ccbot_py.archive.capture import Job
+from ccbot_py.archive.capture import BatchSpec
 from tests.support.captures import capture, process
 
 SIZE = 5 * 1024 * 1024 - 100
@@ -43,5 +43,5 @@ PAGES = {
 
 if __name__ == "__main__":
     body = "<a href=/first>x</a>" + PAGES[sys.argv[1]]() + "><a href=/last>x</a>"
-    done = process(capture(body), Job("1788858000000.0", 0, True, 10_000))
+    done = process(capture(body), BatchSpec("1788858000000.0", 0, True, 10_000))
     print(json.dumps({"archived": done.archived, "links": done.links}))

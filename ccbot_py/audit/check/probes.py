@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ccbot_py.archive.records import sha1
 from ccbot_py.audit.check.site import Site
-from ccbot_py.audit.evidence.evidence import GONE, Control, Evidence
+from ccbot_py.audit.evidence.evidence import GONE, ControlRequest, Evidence
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.crawlers import opt_out_file, opt_out_urls
@@ -53,7 +53,7 @@ def run_control(evidence: Evidence, site: Site) -> None:
         answer = f"HTTP {exchange.status}"
     # With no network in between, "this machine is blocked" would mean nothing.
     if passed or site.router.route(row.url).kind != "in-process":
-        evidence.control = Control(row.url, evidence.refusal(row), passed, answer)
+        evidence.control = ControlRequest(row.url, evidence.refusal(row), passed, answer)
 
 
 def _suits_control(evidence: Evidence, row: Outcome | SideRequest, anything_saved: bool) -> bool:

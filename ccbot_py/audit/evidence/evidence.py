@@ -26,7 +26,7 @@ _NOTHING = Signals()
 decode_signals = json.Decoder(Signals).decode
 
 
-class Control(NamedTuple):
+class ControlRequest(NamedTuple):
     """A refused request, made again under a neutral name."""
 
     url: str
@@ -80,7 +80,7 @@ class Evidence:
         self.sources: dict[str, list[str]] = {}  # all pages whose links lead to a URL that failed
         self.anchors: dict[str, str] = {}  # of some unfollowed URLs: the text that visitors click
         self.unseen_links: set[str] = set()  # dead, but not a link that a visitor can click
-        self.control: Control | None = None
+        self.control: ControlRequest | None = None
         self.fallback_digests: set[str] = set()  # of the 200s that made-up URLs got
         self._robots: dict[str, dict[str, Robots]] = {}  # by the file's URL, then by agent
 

@@ -8,7 +8,7 @@ from ccbot_py.audit.findings.codes import CODES
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.reports import terminal
 from ccbot_py.audit.reports.model import Report, fails
-from ccbot_py.audit.rules.crawlers import Access
+from ccbot_py.audit.rules.crawlers import CrawlerAccess
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.wording import count
 
@@ -23,7 +23,7 @@ class CheckResult(Struct, kw_only=True):
     findings: list[Finding]  # worst first
     pages: list[Page] = []  # the ledger: one for every known URL
     fates: dict[str, int] = {}  # how many of them have each fate
-    crawlers: list[Access] = []  # what robots.txt says to AI crawlers
+    crawlers: list[CrawlerAccess] = []  # what robots.txt says to AI crawlers
     fixed: list[Finding] = []  # after a recheck
     notes: list[str] = []
     fail_on: str = "error"

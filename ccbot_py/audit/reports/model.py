@@ -6,7 +6,7 @@ from ccbot_py.audit.evidence.ledger import PageRow
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, problems
 from ccbot_py.audit.reports.grouping import Group, grouped
 from ccbot_py.audit.reports.links import Inlinks
-from ccbot_py.audit.rules.crawlers import Access
+from ccbot_py.audit.rules.crawlers import CrawlerAccess
 
 __all__ = ["PageRow", "Report", "fails"]
 
@@ -85,7 +85,7 @@ class Report(Struct, kw_only=True):
     fixed: list[Finding] = []
     notes: list[str] = []  # what the verdict does not say, and what to run next
     fates: dict[str, int] = {}
-    crawlers: list[Access] = []
+    crawlers: list[CrawlerAccess] = []
     pages: list[PageRow] = []
     texts: dict[str, str] = {}  # by URL
     rendered: list[Rendering] = []  # with --render

@@ -39,7 +39,7 @@ _OPT_OUT_LINE = re.compile(
 )
 
 
-class Access(Struct):
+class CrawlerAccess(Struct):
     """A row of the table of AI crawlers. It tells what robots.txt says, not what a server does."""
 
     origin: str
@@ -55,7 +55,7 @@ class Access(Struct):
         return f"allowed on {self.allowed:,} of the {self.urls:,} URLs seen"
 
 
-def crawler_table(evidence: Evidence, ledger: Ledger) -> list[Access]:
+def crawler_table(evidence: Evidence, ledger: Ledger) -> list[CrawlerAccess]:
     table = []
     for origin, home in evidence.homes().items():
         file = evidence.robots_file(home)
@@ -69,11 +69,11 @@ def crawler_table(evidence: Evidence, ledger: Ledger) -> list[Access]:
             rules = robots.rules and robots.rules.lines()
             if rules not in counted:
                 counted[rules] = sum(map(robots.allows, urls))
-            table.append(Access(origin, agent, operator, counted[rules], len(urls)))
+            table.append(CrawlerAccess(origin, agent, operator, counted[rules], len(urls)))
     return table
 
 
-def other_crawlers(table: list[Access]) -> Iterator[Finding]:
+def other_crawlers(table: list[CrawlerAccess]) -> Iterator[Finding]:
     agents: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for row in table:
         agents[row.origin][row.verdict].append(row.agent)

@@ -14,7 +14,7 @@ class UrlsJob(Struct, tag=True):
     urls: list[str]
 
 
-class PageJob(Struct, tag=True):
+class PageToSift(Struct, tag=True):
     """Where a page's record lies. The answer is a `SiftedPage`."""
 
     path: str

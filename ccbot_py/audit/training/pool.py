@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 import msgspec
 
 from ccbot_py.archive.workers import usable_cores, worker_environment
-from ccbot_py.audit.training.jobs import PageJob, UrlsJob
+from ccbot_py.audit.training.jobs import PageToSift, UrlsJob
 from ccbot_py.audit.training.language import LanguageModel
 from ccbot_py.errors import RunError, UsageError
 
@@ -24,8 +24,8 @@ JOBS_FOR_A_WORKER = 50  # fewer are done sooner than another worker starts
 _MODULES = ("ahocorasick", "datatrove", "fasteners", "regex", "spacy", "trafilatura")
 
 
-def is_large(job: UrlsJob | PageJob) -> bool:
-    return isinstance(job, PageJob) and job.page_bytes > LARGE_PAGE_BYTES
+def is_large(job: UrlsJob | PageToSift) -> bool:
+    return isinstance(job, PageToSift) and job.page_bytes > LARGE_PAGE_BYTES
 
 
 class Pool:
@@ -46,7 +46,7 @@ class Pool:
         self._idle.put(first)
         self.datatrove = first.datatrove
 
-    def answers(self, jobs: list[UrlsJob | PageJob]) -> Iterator[bytes]:
+    def answers(self, jobs: list[UrlsJob | PageToSift]) -> Iterator[bytes]:
         """In the jobs' order. An answer is empty if its worker died.
 
         From the first large page on, one worker goes on alone, so such pages should come last.
@@ -66,7 +66,7 @@ class Pool:
         for worker in self._workers:
             worker.close()
 
-    def _ask(self, job: UrlsJob | PageJob) -> bytes:
+    def _ask(self, job: UrlsJob | PageToSift) -> bytes:
         try:
             worker = self._idle.get_nowait()
         except Empty:
@@ -103,7 +103,7 @@ class _Worker:
             raise RunError(f'--training cannot start ({cause}); run: pip install ".[training]"')
         self.datatrove = msgspec.json.decode(line, type=str)
 
-    def ask(self, job: UrlsJob | PageJob) -> bytes:
+    def ask(self, job: UrlsJob | PageToSift) -> bytes:
         assert self._process.stdin
         with suppress(OSError):
             self._process.stdin.write(msgspec.json.encode(job) + b"\n")

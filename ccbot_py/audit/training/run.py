@@ -8,7 +8,7 @@ import msgspec
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.texts import Texts
 from ccbot_py.audit.reports.model import PipelineSummary, RuleCount, Sifting, Training
-from ccbot_py.audit.training.jobs import PageJob, SiftedPage, UrlsJob
+from ccbot_py.audit.training.jobs import PageToSift, SiftedPage, UrlsJob
 from ccbot_py.audit.training.pool import Pool, is_large
 from ccbot_py.audit.training.rules import TITLES, breach, not_checked
 from ccbot_py.errors import RunError
@@ -18,7 +18,9 @@ from ccbot_py.wording import count
 
 def sift_pages(pool: Pool, evidence: Evidence, folder: Path, progress: Progress) -> Training:
     jobs = {
-        url: PageJob(str(folder / row.filename), row.offset or 0, row.length or 0, row.bytes or 0)
+        url: PageToSift(
+            str(folder / row.filename), row.offset or 0, row.length or 0, row.bytes or 0
+        )
         for url, row in evidence.outcomes.items()
         if row.filename and evidence.archived(url) and evidence.signals(url).is_html
     }

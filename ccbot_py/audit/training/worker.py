@@ -12,7 +12,7 @@ from ccbot_py.audit.passages import lost_lines
 from ccbot_py.audit.reports.model import Sifting
 from ccbot_py.audit.training.extraction import Extractor
 from ccbot_py.audit.training.filters import Filters
-from ccbot_py.audit.training.jobs import PageJob, SiftedPage, UrlsJob
+from ccbot_py.audit.training.jobs import PageToSift, SiftedPage, UrlsJob
 from ccbot_py.audit.training.urls import failed_url_rules
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
@@ -52,7 +52,7 @@ def main() -> None:
     extractor, filters = Extractor(), Filters()
     answer(version("datatrove"))
     for line in sys.stdin.buffer:
-        job = msgspec.json.decode(line, type=UrlsJob | PageJob)
+        job = msgspec.json.decode(line, type=UrlsJob | PageToSift)
         if isinstance(job, UrlsJob):
             answer(failed_url_rules(job.urls))
         else:

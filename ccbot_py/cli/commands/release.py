@@ -129,10 +129,10 @@ def optout_add(
 @optout.command("list")
 def optout_list(root: Dir = DEFAULT_DIR, as_json: Json = False) -> None:
     """Print the ledger."""
-    from ccbot_py.release.optout import Ledger
+    from ccbot_py.release.optout import OptOuts
 
     root = root.expanduser()
     if not root.is_dir():
         raise UsageError(f"{root} is not a crawl directory; give one with --dir")
-    entries = Ledger.load(root).entries
+    entries = OptOuts.load(root).entries
     output.show(as_json, {"entries": entries}, [*map(str, entries)] or ["The ledger is empty."])

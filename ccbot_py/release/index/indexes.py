@@ -16,7 +16,7 @@ from ccbot_py.release.drafts import Drafts
 from ccbot_py.release.index import table, zipnum
 from ccbot_py.release.index.sort import sorted_lines
 from ccbot_py.release.inventory import Serial
-from ccbot_py.release.optout import Ledger
+from ccbot_py.release.optout import OptOuts
 from ccbot_py.release.parquet import parquet_writer
 
 _OUR_FILE = re.compile(r"cdx-\d{5}\.gz|part-\d{5}-[0-9a-f-]{36}\.c000\.zstd\.parquet")
@@ -24,7 +24,7 @@ _STAMP = "%Y%m%d%H%M%S"
 
 
 def write_indexes(
-    drafts: Drafts, crawl_id: str, serials: list[Serial], ledger: Ledger
+    drafts: Drafts, crawl_id: str, serials: list[Serial], ledger: OptOuts
 ) -> tuple[Collection, list[str]]:
     """Returns the crawl's entry for collinfo.json, and the files written.
 
@@ -83,12 +83,12 @@ class _Writer:
                 first = next(blocks, [])
                 if number and not first:  # an empty index still gets its first shard
                     break
-                part = table.Part(self._drafts, self._crawl_id, number)
+                part = table.TablePart(self._drafts, self._crawl_id, number)
                 rest = islice(blocks, zipnum.SHARD_BLOCKS - 1)
                 self._write_shard(zipnum.shard_name(number), chain([first], rest), part)
                 self.parts += part.write(database)
 
-    def _write_shard(self, name: str, blocks: Iterator[list[bytes]], part: table.Part) -> None:
+    def _write_shard(self, name: str, blocks: Iterator[list[bytes]], part: table.TablePart) -> None:
         self.shards.append(f"{zipnum.index_folder(self._crawl_id)}/{name}")
         with self._drafts.new(self.shards[-1]).open("wb") as file:
             for lines in blocks:

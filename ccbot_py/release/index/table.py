@@ -66,7 +66,7 @@ def table_folder(crawl_id: str) -> str:
     return f"cc-index/table/cc-main/warc/crawl={crawl_id}"
 
 
-class Part:
+class TablePart:
     """The rows of one index shard. They arrive sorted, and stream through DuckDB in that order."""
 
     def __init__(self, drafts: Drafts, crawl_id: str, number: int) -> None:

@@ -16,7 +16,7 @@ from msgspec import Struct
 from ccbot_py.errors import UsageError
 from ccbot_py.release.catalog import COLLINFO, Collection
 from ccbot_py.release.index.zipnum import Block, Index, Row, parse_line
-from ccbot_py.release.optout import Ledger
+from ccbot_py.release.optout import OptOuts
 from ccbot_py.release.serve.query import OUTPUTS, Query, moment, parse_query
 
 MAX_QUERY_SECONDS = 5.0
@@ -41,14 +41,14 @@ def collections(root: Path) -> list[Collection] | None:
         return None
 
 
-def answer(index: Index, ledger: Ledger, arguments: dict[str, list[str]]) -> Reply:
+def answer(index: Index, ledger: OptOuts, arguments: dict[str, list[str]]) -> Reply:
     try:
         return _answer(index, ledger, parse_query(arguments))
     except UsageError as error:  # never a 5xx, which clients retry without end
         return message(400, str(error))
 
 
-def _answer(index: Index, ledger: Ledger, query: Query) -> Reply:
+def _answer(index: Index, ledger: OptOuts, query: Query) -> Reply:
     blocks = index.blocks(query.prefixes)
     if query.count_pages:
         # cluster.idx cannot tell whether a lone block holds a match.
@@ -80,7 +80,7 @@ def _pages(blocks: list[Block], query: Query) -> int:
     return -(-len(blocks) // query.page_size)
 
 
-def _matching(lines: Iterable[bytes], ledger: Ledger, query: Query) -> Iterator[Row]:
+def _matching(lines: Iterable[bytes], ledger: OptOuts, query: Query) -> Iterator[Row]:
     deadline = time.thread_time() + MAX_QUERY_SECONDS
     for line in lines:
         if query.filters and time.thread_time() > deadline:

@@ -18,7 +18,7 @@ from ccbot_py.errors import CcbotError, RunError
 from ccbot_py.release import api
 from ccbot_py.release.catalog import COLLINFO, encode_collinfo
 from ccbot_py.release.index.zipnum import Index, indexed_crawls
-from ccbot_py.release.optout import Ledger
+from ccbot_py.release.optout import OptOuts
 from ccbot_py.release.serve.browse import PAGES, browse
 from ccbot_py.release.serve.cdxapi import JSON_TYPE, Reply, answer, collections, message
 from ccbot_py.release.serve.ranges import StoredFile
@@ -58,7 +58,7 @@ class Release(Resource):
         super().__init__()  # type: ignore[no-untyped-call]
         self.root = root.resolve()
         self.address = ""
-        self._ledger = Ledger.load(self.root)
+        self._ledger = OptOuts.load(self.root)
         self._rate = RateLimit()
         self._waiting = 0
 

@@ -7,7 +7,7 @@ from ccbot_py.errors import RunError
 from ccbot_py.files import printable
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.release.api import ArchivedPage, Release
-from ccbot_py.release.optout import Ledger
+from ccbot_py.release.optout import OptOuts
 from ccbot_py.urls.patterns import absolute_url
 
 is_text = re.compile(r"text/.*|.*[/+](?:json|xml|javascript)").fullmatch
@@ -33,7 +33,7 @@ def newest_capture(release: Release, url: str, crawl: str | None = None) -> Arch
 
     if best := max(release.lookup(url, match="exact", crawl=crawl), key=preference, default=None):
         return best
-    if Ledger.load(release.root).covers(normal):
+    if OptOuts.load(release.root).covers(normal):
         raise RunError(f"{url} is on the opt-out ledger")
     raise RunError(f"{url} is in no index of {release.root}; ccbot explain tells why")
 

@@ -24,7 +24,7 @@ class Place(NamedTuple):
     offset: int
 
 
-class Capture(NamedTuple):
+class HeldCapture(NamedTuple):
     """Of two captures of a URL, the greater is replayed."""
 
     is_no_loop: bool  # a server may redirect to the same URL once, to set a cookie
@@ -58,7 +58,7 @@ class _Record:
     offset: int = 0
 
 
-def find_captures(source: Path) -> dict[str, Capture]:
+def find_captures(source: Path) -> dict[str, HeldCapture]:
     captures = _choose(find_archives(source))
     if not captures:
         raise UsageError(
@@ -69,8 +69,8 @@ def find_captures(source: Path) -> dict[str, Capture]:
 
 
 @lru_cache(1)  # one archive is often mounted for several origins
-def _choose(archives: tuple[Archive, ...]) -> dict[str, Capture]:
-    captures: dict[str, Capture] = {}
+def _choose(archives: tuple[Archive, ...]) -> dict[str, HeldCapture]:
+    captures: dict[str, HeldCapture] = {}
     originals: dict[str, tuple[_Record, Place]] = {}
     revisits: list[tuple[_Record, Place]] = []
 
@@ -79,7 +79,7 @@ def _choose(archives: tuple[Archive, ...]) -> dict[str, Capture]:
         if record.is_get and (url := normalize(record.target)):
             location = (answer.location and resolve_location(url, answer.location)) or ""
             rank = location != url, url == record.target, record.date
-            capture = Capture(*rank, head, body, answer.status, answer.media_type, location)
+            capture = HeldCapture(*rank, head, body, answer.status, answer.media_type, location)
             captures[url] = max(capture, captures.get(url, capture))
 
     for archive in archives:

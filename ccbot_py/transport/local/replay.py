@@ -8,7 +8,7 @@ from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.transport.head import Head
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.archives import open_records
-from ccbot_py.transport.local.captures import Capture, Place, find_captures
+from ccbot_py.transport.local.captures import HeldCapture, Place, find_captures
 from ccbot_py.transport.local.held import Held
 from ccbot_py.transport.local.stored import read_body, read_head
 from ccbot_py.transport.request import recorded_head, request_headers
@@ -90,7 +90,7 @@ def recorded_origins(source: Path) -> list[str]:
     return [origin for origin, _ in Counter(map(parts.origin, urls)).most_common()]
 
 
-def _replay(capture: Capture, request: Request) -> Exchange:
+def _replay(capture: HeldCapture, request: Request) -> Exchange:
     head, body, truncated = _read(capture.body, request.content_limit)
     if capture.head != capture.body:
         with open_records(*capture.head) as records:
