@@ -19,6 +19,4 @@ REASONS = {
 }
 
 # These say nothing about the health of a server, so they are no cause to back off.
-NOT_THE_SERVERS_FAULT = frozenset(
-    {"bad-header", "crawler-error", "unmapped", "not-archived", "not-emulated"}
-)
+NOT_THE_SERVERS_FAULT = frozenset({"bad-header", "unmapped", "not-archived", "not-emulated"})

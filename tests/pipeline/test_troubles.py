@@ -139,3 +139,4 @@ def test_an_error_of_our_own_costs_one_url_and_shortens_no_wait(tmp_path):
     assert (result.status["success"], result.reasons["failed"]) == (2, {"crawler-error": 1})
     assert "LookupError: nobody thought of this" in result.examples["crawler-error"]
     assert min(map(round, web.gaps())) == 1
+    assert ccbot_py.check(web, as_="https://a.test", dir=tmp_path / "check").verdict == "fail"
