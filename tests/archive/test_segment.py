@@ -39,7 +39,7 @@ def test_files_are_announced_before_they_exist_and_flushed_whole(tmp_path, full,
 def test_a_full_file_starts_a_new_serial_while_older_batches_still_arrive(tmp_path, monkeypatch):
     monkeypatch.setattr(segment, "MAX_FILE_BYTES", 5000)
     writer = SegmentWriter(tmp_path, CRAWL, START, True, 10, lambda paths: None)
-    first, late = writer.spec(), writer.job()
+    first, late = writer.spec(), writer.spec()
     writer.write(first, process(capture(os.urandom(5000)), first))
     new = writer.spec()
     assert (late.serial, new.serial) == (0, 1)

@@ -72,7 +72,7 @@ def test_a_slow_host_does_not_hold_up_a_chain_on_another(tmp_path):
 
 
 def test_a_pending_wait_outlives_the_run(tmp_path):
-    web = Web({"http://a/": Reply(503, headers={"Retry-After": "1"})})
+    web = Web({"http://a/": Reply(500, headers={"Retry-After": "1"})})
     with web.serve() as at:
         crawl(at("a"), dir=tmp_path)
         web.pages["http://a/"] = Reply(429, headers={"Retry-After": "3600"})
