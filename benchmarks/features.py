@@ -25,7 +25,7 @@ def features(home, runs):
             for command in [*CCBOT, *arguments], [sys.executable, "-c", f"import ccbot_py; {call}"]:
                 for output in "ccbot-data", "simulation":
                     shutil.rmtree(home / output, ignore_errors=True)
-                cost = measure(command, home, statuses=(0, 1))  # `check` may find errors
+                cost = measure(command, home, statuses=(0, 1, 3))  # whatever `check` finds
                 times.setdefault(name, []).append(f"{cost.wall:.1f}")
     table("Feature", "Command, s", "Python, s", "Ten times: command, s", "Python, s")
     for name, cells in times.items():
