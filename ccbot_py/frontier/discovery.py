@@ -112,7 +112,7 @@ class Discovery:
         return urls, unfollowed
 
     def _discovered(self, url: str, depth: int) -> None:
-        if not self._assignment.expand or self._in_hand(url):
+        if not self._assignment.expand or self._in_hand(url) or self._frontier.turns_away(url):
             return
         key = url_key(url)
         if key in self._assignment.known:
@@ -123,8 +123,9 @@ class Discovery:
             self.found_for_others = True
 
     def _is_new(self, url: str) -> bool:
-        known = self._in_hand(url) or url_key(url) in self._assignment.known
-        return not known and not self._scope.refusal(url)
+        if url in self._refused or self._in_hand(url) or self._scope.refusal(url):
+            return False
+        return url_key(url) not in self._assignment.known
 
     def _in_hand(self, url: str) -> bool:
         return url in self._frontier.waiting or url in self._frontier.taken

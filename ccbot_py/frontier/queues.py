@@ -76,15 +76,20 @@ class Frontier:
             return
         if not self._has_quota(queue):
             return
-        share = max(CAPACITY // len(self._queues), SHORT_QUEUE)
-        capacity = CAPACITY if len(queue.tickets) >= share else 2 * CAPACITY
-        if may_overflow and len(self.waiting) >= capacity:
+        if may_overflow and self._is_full(queue):
             self.overflowed = True
             return
         self._admit(queue)
         self.waiting[item.url] = item
         self._unscored[item.url] = queue
         queue.tickets[item.url] = 0
+
+    def turns_away(self, url: str) -> bool:
+        """Whether `add` would change nothing. On a large crawl that holds for most new links."""
+        queue = self._queues.get(parts.site(parts.host(url)))
+        if queue is None:
+            return False
+        return queue.taken >= self._per_host or (self.overflowed and self._is_full(queue))
 
     def changed(self, item: FetchItem) -> None:
         """Something that a waiting item is scored by has changed."""
@@ -128,6 +133,11 @@ class Frontier:
     def run_pages_left(self) -> float:
         return self._quotas.run_pages - len(self.taken)
 
+    def pages_to_come(self) -> int:
+        """At most so many of the waiting URLs will be fetched."""
+        within_caps = max(self._per_host * len(self._queues) - len(self.taken), 0)
+        return int(min(len(self.waiting), within_caps, self.run_pages_left))
+
     def take(self, site: str) -> PageJob | None:
         """The site's best URL, if the quotas allow."""
         if self.priority(site) is None:
@@ -150,6 +160,10 @@ class Frontier:
         self._admit(queue)
         self._charge(url, queue)
         return has_room
+
+    def _is_full(self, queue: Queue) -> bool:
+        share = max(CAPACITY // len(self._queues), SHORT_QUEUE)
+        return len(self.waiting) >= (CAPACITY if len(queue.tickets) >= share else 2 * CAPACITY)
 
     def _has_quota(self, queue: Queue) -> bool:
         if self.pages_left > 0 and queue.domain.quota > 0:

@@ -190,8 +190,8 @@ class Scheduler:
             or (frontier.out_of_quota and self._assignment.quotas.more_to_come)
             or (frontier.overflowed and len(frontier.waiting) < queues.CAPACITY // 4)
         )
-        waiting = int(min(len(frontier.waiting), frontier.run_pages_left))
-        return Status(len(frontier.taken) - self._rows + waiting, waiting_for, wants_round)
+        under_way = len(frontier.taken) - self._rows
+        return Status(under_way + frontier.pages_to_come(), waiting_for, wants_round)
 
     def hand_over(self) -> Handover:
         """At the task's end. Pages without an outcome need no mention: they are still due."""

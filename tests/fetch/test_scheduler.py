@@ -1,6 +1,7 @@
 """The scheduler alone, under any order of events. No socket, file or clock is involved."""
 
 from collections import Counter
+from itertools import product
 
 import numpy as np
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from ccbot_py.exchange import Exchange, FetchError
 from ccbot_py.frontier.assignment import Assignment
 from ccbot_py.frontier.jobs import Archived, Fetched, Judged, PageJob, RobotsJob
 from ccbot_py.frontier.politeness import Politeness, Wait
+from ccbot_py.frontier.queues import SHORT_QUEUE
 from ccbot_py.frontier.scheduler import RunRules, Scheduler
 from ccbot_py.outcomes import FetchItem, Outcome
 from ccbot_py.policies.budget import Quotas
@@ -189,3 +191,24 @@ def test_other_hosts_are_served_while_a_long_sitemap_is_taken_in():
     meanwhile = [scheduler.next_job(30.0) for _ in scheduler.take_in(fetched)]
     assert [job.url for job in meanwhile if job] == ["https://b.test/robots.txt"]
     assert scheduler.fetched(fetched).row.links == urls
+
+
+def test_progress_counts_no_page_beyond_a_hosts_cap():
+    world = World(1000)
+    for n in range(10 * PER_HOST):
+        world.list(f"https://a.test/{n}")
+        world.list(f"https://b.test/{n}")
+    assert world.scheduler.status(0.0).waiting == 2 * PER_HOST
+
+
+def test_a_full_frontier_still_takes_the_links_of_a_short_queue(monkeypatch):
+    monkeypatch.setattr("ccbot_py.frontier.queues.CAPACITY", 10)
+    scheduler = (world := World(1000)).scheduler
+    world.list("https://a.test/")
+    answer_robots(scheduler, "")
+    job = scheduler.next_job(10.0)
+    judged = scheduler.fetched(Fetched(job, Exchange(job.url, b"", 200, "", [], b""), 10.0, 10.0))
+    links = [f"https://{host}.test/{n}" for host, n in product("ab", range(50))]
+    page = Processed(None, "", links, [], [], False, "warc")
+    assert scheduler.parsed(Archived(judged, page, None)).links == links
+    assert len(scheduler._frontier.waiting) == 10 + SHORT_QUEUE
