@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from functools import cache
+from functools import cache, lru_cache
 from mimetypes import MimeTypes
 
 import filetype
@@ -71,6 +71,7 @@ def _is_binary(body: bytes) -> bool:
     return binary_bytes > _BINARY_SHARE * len(start)
 
 
+@lru_cache(64)
 def _declared(content_type: str | None) -> str:
     match = _declared_type(content_type or "")
     return match[1].lower() if match else _UNKNOWN

@@ -29,7 +29,6 @@ def extract_text(root: LexborNode, elements: list[Element]) -> str:
             node.insert_before(marks[0])
             if tag not in _MARKED_BEFORE_ONLY:
                 node.insert_after(marks[1])
-    for tag, node in elements:
         if tag in NOT_TEXT:
             node.decompose(recursive=False)
 

@@ -84,6 +84,8 @@ def resolve_all(base: str, hrefs: Iterable[str], charset: str = "utf-8") -> list
 
     def look_up(href: str) -> str | None:
         written = href = href[: href.find("#") + 1] or href  # the "#" protects a space before it
+        if href in known:
+            return known[href]
         if not href.isascii() and not charset.lower().startswith("utf"):
             path, mark, query = href.partition("?")
             href = path + mark + _escape_non_ascii(query, charset)

@@ -112,7 +112,7 @@ def _add_links(evidence: Evidence, store: Store) -> None:
 
     dead_ends = _add_sources(evidence, store)
     for url, sources in evidence.sources.items():
-        tried = [anchors(source) for source in sources[:_SOURCES_TRIED]]
+        tried = map(anchors, sources[:_SOURCES_TRIED])
         if all(links is not None and url not in map(dead_ends.get, links) for links in tried):
             evidence.unseen_links.add(url)
     for url, reason, source in evidence.unfollowed:

@@ -8,7 +8,7 @@ import re
 import struct
 import zlib
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from itertools import starmap
 
 from msgspec import Struct
 from selectolax.lexbor import LexborNode
@@ -30,9 +30,9 @@ _FALLBACKS = (
     "[aria-busy=true], [role=progressbar], [hx-trigger*=load], turbo-frame[src], "
     "template[x-for], template[x-for] ~ [x-cloak]"
 )
-_SUSPENDED = "template[data-dgst], template[id^='B:']"  # React; the fallback follows it
+_SUSPENDED = "template:is([data-dgst], [id^='B:'])"  # React; the fallback follows it
 _HOLDERS = "[id], [role=status], [aria-live], [class*=load i]"  # what a script can get hold of
-_MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden]):not([type=search])"
+_MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden], [type=search])"
 _DECORATION = re.compile(
     r"(?<![a-z])(?:logo|icon|spinner|loader|loading|splash|pixel|display: ?none)", re.IGNORECASE
 )
@@ -42,11 +42,12 @@ _MAX_LOOKS = 50  # at elements of one kind, each as slow as the element is large
 _LINE_END = re.compile(r"\0[n\[\]]")
 _MAIN_START, _MAIN_END = "\0m", "\0M"
 _LABEL_START, _LABEL_END = "\0a", "\0A"
+_PLAIN_LABEL = re.compile(r"\0a[^\0]*+\0A")
 _MARK = re.compile(r"\0.")
 _LETTER = re.compile(r"\w")
 
 
-class Block(NamedTuple):
+class Block(Struct, frozen=True, gc=False):
     """A paragraph, or a run of links and subheadings."""
 
     key: int  # a hash of its text
@@ -71,7 +72,7 @@ class Content(Struct, omit_defaults=True, gc=False):
     frame: str | None = None  # its URL
 
     def blocks(self) -> list[Block]:
-        return list(map(Block._make, _PACKED.iter_unpack(self.packed)))
+        return list(starmap(Block, _PACKED.iter_unpack(self.packed)))
 
     def own_words(self, is_furniture: Callable[[Block], bool] = lambda block: False) -> int:
         blocks = [block for block in self.blocks() if not is_furniture(block)]
@@ -91,7 +92,7 @@ class Content(Struct, omit_defaults=True, gc=False):
         return beside if beside > loose else 0
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True, gc=False):
     text: str
     in_main: bool
     is_label: bool
@@ -165,7 +166,7 @@ def _find_mount(body: LexborNode, main: LexborNode | None, content: Content) -> 
         ):
             content.waiting, content.empty_mount = f"{_tag(node)} is empty", True
             return
-    for node in (main or body).css("div[id], section[id], ul[id], tbody[id]")[:_MAX_LOOKS]:
+    for node in (main or body).css("[id]:is(div, section, ul, tbody)")[:_MAX_LOOKS]:
         if next(node.iter(), None) is None and not _plain(node.text()):
             content.slot = f"{_tag(node)} is empty"
             if node.tag == "tbody":  # or else the table's head would pass for text
@@ -188,7 +189,9 @@ def _lines(body: LexborNode, main: LexborNode | None) -> Iterator[Line]:
             in_main = marked == _MAIN_START
             continue
         else:
-            unlabelled, open_labels = _outside_labels(marked, open_labels)
+            unlabelled = _PLAIN_LABEL.sub("", marked)
+            if open_labels or "\0" in unlabelled:
+                unlabelled, open_labels = _outside_labels(unlabelled, open_labels)
             is_label = not _LETTER.search(unlabelled)
             marked = marked.replace(_LABEL_START, "").replace(_LABEL_END, "")
         if text := " ".join(marked.split()):
@@ -200,7 +203,7 @@ def _own_lines(
 ) -> Iterator[Line]:
     """`named` holds the page's title and heading."""
     for line in lines:
-        text, in_main, is_label = line
+        text, in_main, is_label = line.text, line.in_main, line.is_label
         if text.casefold() in named or furniture.is_small_print(text, topic):
             continue
         if not is_label and (

@@ -8,8 +8,9 @@ from selectolax.lexbor import LexborNode
 
 _TAGS = ("nav", "aside", "footer", "dialog", "search", "button", "select")
 _ROLES = ("navigation", "contentinfo", "complementary", "dialog", "alertdialog", "search")
-_ALWAYS = ", ".join([*_TAGS, *(f"[role={role}]" for role in _ROLES)])
-_NAMED = "div, section, ul, ol, table, form, p[class], p[id]"
+# Each selector of a list is tried on every element, but those in `x:is(…)` only where x fits.
+_ALWAYS = f"{', '.join(_TAGS)}, [role]:is({', '.join(f'[role={role}]' for role in _ROLES)})"
+_NAMED = "div, section, ul, ol, table, form, p:is([class], [id])"
 _MAIN = "main:not([hidden]), [role=main]"
 _MAX_BANNER_WORDS = 150
 _MAX_TAGLINE_WORDS = 30  # of a header or a <noscript>; with more, it is a part of the page

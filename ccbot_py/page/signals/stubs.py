@@ -10,7 +10,7 @@ from ccbot_py.page.signals import furniture
 _MOUNT_IDS = (
     "root app __next __nuxt __docusaurus ___gatsby svelte q-app react-root app-root swagger-ui"
 )
-MOUNTS = ", ".join(["app-root", *(f"#{name}" for name in _MOUNT_IDS.split())])
+MOUNTS = f"app-root, [id]:is({', '.join(f'#{name}' for name in _MOUNT_IDS.split())})"
 # These frameworks take over the whole page, and need no mount point.
 _APP_SCRIPTS = "script[src*='/_next/'], link[href*='/_app/immutable/'], link[rel=modulepreload]"
 
