@@ -30,7 +30,7 @@ FATES = {
 # The fate of a URL that was never scheduled, by the reason. Any other reason is a filter's.
 _UNSCHEDULED = {
     **dict.fromkeys(("not-linked", "nofollow", "redirect-limit"), "unreached"),
-    **dict.fromkeys(("not-yet", "sampled", "unmapped"), "unchecked"),
+    **dict.fromkeys(("not-yet", "sampled", "unmapped", "opted-out"), "unchecked"),
 }
 
 
@@ -123,8 +123,6 @@ def fetched_page(evidence: Evidence, row: Outcome) -> Page:
 def _fate(evidence: Evidence, row: Outcome) -> tuple[str, str]:
     if row.reason in ("robots-disallow", "crawl-delay"):
         return "disallowed", row.reason
-    if row.reason == "opted-out":
-        return "filtered", row.reason
     if row.reason in NOT_THE_SERVERS_FAULT:
         return "unchecked", row.reason
     if row.status == "skipped":
