@@ -72,3 +72,20 @@ def test_explain_does_not_load_the_crawler():
         "import sys, ccbot_py.audit.explain.explain; print({'scrapy', 'jinja2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_opted_out_page_shows_no_text_and_no_next_visit(tmp_path):
+    ccbot_py.crawl(site(PAGES), as_=SITE, dir=tmp_path, only_warc=True)
+    ccbot("optout", "add", f"{SITE}/b", "-d", tmp_path)
+    story = explain("/b", tmp_path)
+    assert (story.text, story.next_visit) == (None, None)
+    printed = "\n".join(story.lines(whole_text=True))
+    assert "opt-out ledger" in printed and "Next visit" not in printed
+    assert explain("/a", tmp_path).text
+
+
+def test_an_unknown_url_points_to_its_twin_with_or_without_a_slash(tmp_path):
+    check({"/": html("/pricing/", "/about"), "/pricing/": html(), "/about": html()}, tmp_path)
+    assert f"Did you mean {SITE}/pricing/?" in explain("/pricing", tmp_path).message
+    assert f"Did you mean {SITE}/about?" in explain("/about/", tmp_path).message
+    assert "Did you mean" not in explain("/other", tmp_path).message

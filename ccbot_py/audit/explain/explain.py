@@ -20,6 +20,7 @@ from ccbot_py.crawldb.store.views import open_views
 from ccbot_py.errors import UsageError
 from ccbot_py.outcomes import Outcome
 from ccbot_py.page.signals.read import read_signals
+from ccbot_py.release.optout import OptOuts
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
@@ -36,11 +37,15 @@ class _Source(Struct):
 
 
 def explain(typed: str, root: Path | str) -> Story:
-    source = _newest(Directory(root))
+    source = _newest(directory := Directory(root))
     with open_views(source.folder) as views:
         if not views.manifest.runs:
             raise UsageError(f"{source.name} has fetched nothing yet")
-        return _Teller(source, views, _url(typed, views)).story()
+        story = _Teller(source, views, _url(typed, views)).story()
+    if story.reason != "opted-out" and OptOuts.load(directory.root).covers(story.url):
+        story.message += " It is now in the opt-out ledger, so it is neither shown nor fetched."
+        story.text = story.state = story.next_visit = None
+    return story
 
 
 def _newest(directory: Directory) -> _Source:
@@ -131,6 +136,9 @@ class _Teller:
         message = REASONS.get(reason, f"It was left out: {reason}.")
         if reason == "unknown":
             is_allowed = self._evidence.robots(self._url).allows(self._url)
+            twin = self._url[:-1] if self._url.endswith("/") else self._url + "/"
+            if self._views.value("SELECT count(*) FROM crawldb WHERE url = ?", twin):
+                message += f" Did you mean {twin}?"
             if not is_allowed:
                 message += " robots.txt disallows it, so no link would get it archived."
             elif self._evidence.expectations.forbidding(self._url):
