@@ -85,6 +85,8 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
         yield "This resumed an earlier run; the counts cover all of it."
     if result.directory:
         yield f"Written to {_near(result.directory)}"
+    else:
+        yield "The pages came from an archive, so only the items are kept."
 
 
 def _near(path: str) -> str:

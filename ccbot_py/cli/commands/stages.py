@@ -134,9 +134,9 @@ def update(
 ) -> None:
     """Fold outcomes and links into the CrawlDb."""
     with _stages(context) as stages:
-        count, size = stages.updated, stages.store.manifest.size
-    line = f"{count:,} outcomes applied; the CrawlDb has {size:,}"
-    show(json, {"outcomes": count, "crawldb": size}, [line])
+        outcomes, size = stages.updated, stages.store.manifest.size
+    line = f"{wording.count(outcomes, 'outcome')} applied; the CrawlDb has {size:,}"
+    show(json, {"outcomes": outcomes, "crawldb": size}, [line])
 
 
 @app.command()
@@ -176,7 +176,8 @@ def dedup(
     """Mark duplicates and orphans."""
     with _stages(context) as stages:
         marked = stages.dedup()
-    show(json, marked, [f"{marked['duplicates']:,} duplicates, {marked['orphans']:,} orphans"])
+    duplicates = wording.count(marked["duplicates"], "duplicate")
+    show(json, marked, [f"{duplicates}, {wording.count(marked['orphans'], 'orphan')}"])
 
 
 @app.command()
