@@ -62,6 +62,7 @@ class Frontier:
         self._queues: dict[str, Queue] = {}
         self._domains: dict[str, Domain] = {}
         self._unscored: dict[str, Queue] = {}
+        self._overfull: dict[str, Queue] = {}  # they have had more URLs than their cap allows
         self._tickets = itertools.count(1)
         self._new_domains([registered_domain(host) for host in self._quotas.taken])
         for host, outcomes in self._quotas.taken.items():
@@ -83,6 +84,8 @@ class Frontier:
         self.waiting[item.url] = item
         self._unscored[item.url] = queue
         queue.tickets[item.url] = 0
+        if self._surplus(queue):
+            self._overfull[queue.site] = queue
 
     def turns_away(self, url: str) -> bool:
         """Whether `add` would change nothing. On a large crawl that holds for most new links."""
@@ -134,9 +137,9 @@ class Frontier:
         return self._quotas.run_pages - len(self.taken)
 
     def pages_to_come(self) -> int:
-        """At most so many of the waiting URLs will be fetched."""
-        within_caps = max(self._per_host * len(self._queues) - len(self.taken), 0)
-        return int(min(len(self.waiting), within_caps, self.run_pages_left))
+        """The waiting URLs that the run's budgets leave room for."""
+        surplus = sum(map(self._surplus, self._overfull.values()))
+        return int(min(len(self.waiting) - surplus, self.run_pages_left))
 
     def take(self, site: str) -> PageJob | None:
         """The site's best URL, if the quotas allow."""
@@ -160,6 +163,10 @@ class Frontier:
         self._admit(queue)
         self._charge(url, queue)
         return has_room
+
+    def _surplus(self, queue: Queue) -> int:
+        room = max(self._per_host - queue.taken, 0)
+        return max(len(queue.tickets) - room, 0)
 
     def _is_full(self, queue: Queue) -> bool:
         share = max(CAPACITY // len(self._queues), SHORT_QUEUE)

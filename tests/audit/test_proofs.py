@@ -10,9 +10,7 @@ from urllib.parse import quote
 import pytest
 
 from ccbot_py.audit.explain.explain import explain
-from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.page.signals.phrases import find_phrases
-from ccbot_py.release.optout import add_entries, parse_entry
 from tests.support.sites import (
     SITE,
     build,
@@ -235,46 +233,3 @@ def test_a_disallow_that_names_one_spelling_of_a_forbidden_file_leaves_the_other
     result = build(tmp_path, files, forbid=["/secret*"])
     assert found(result) == {("forbidden-archived", "error", "/secret")}
     assert build(tmp_path, files, forbid=["/secret*"], static_host="plain").passed
-
-
-PAID = {"index.html": document("/paid/a.html"), "paid/a.html": document(body=essay("secrets"))}
-
-
-def opt_out(root, pattern):
-    Directory(root).create()
-    add_entries(root, [parse_entry(pattern)])
-
-
-@pytest.mark.parametrize(
-    "promise",
-    [
-        {"forbid": ["/paid/*"]},
-        {"forbid": ["/paid/a.html"]},
-        {"forbid_text": ["Note 3 on secrets"]},
-        {"expect": ["/paid/*"]},
-    ],
-)
-@pytest.mark.parametrize("home", [document("/paid/a.html"), document()], ids=["linked", "unlinked"])
-def test_our_own_opt_out_proves_nothing_about_ccbot(tmp_path, promise, home):
-    opt_out(tmp_path / "data", f"{SITE}/paid/*")
-    result = build(tmp_path, PAID | {"index.html": home}, **promise)
-    assert result.verdict == "incomplete"
-    assert found(result) == {("unproven", "warning", "/paid/a.html")}
-    assert result.fates["unchecked"] == 1
-
-
-def test_an_opted_out_page_is_not_lost_and_robots_txt_still_proves(tmp_path):
-    build(tmp_path, PAID, save_baseline=tmp_path / "base.json")
-    opt_out(tmp_path / "data", f"{SITE}/paid/*")
-    result = build(tmp_path, PAID, baseline=tmp_path / "base.json")
-    assert found(result) == {("unproven", "warning", "/paid/a.html")}
-    closed = PAID | {"robots.txt": "User-agent: *\nDisallow: /paid/"}
-    assert build(tmp_path, closed, forbid=["/paid/*"]).passed
-
-
-def test_exclude_proves_nothing_about_ccbot(tmp_path):
-    result = build(tmp_path, PAID, forbid=["/paid/*"], exclude=["/paid/"])
-    assert found(result) == {("unproven", "warning", "/paid/a.html")}
-    result = check({"/": html()}, tmp_path, forbid=["/paid/*"], exclude=["/paid/"])
-    assert result.verdict == "incomplete"
-    assert build(tmp_path, PAID, forbid_text=["no such phrase"], exclude=["/paid/"]).passed

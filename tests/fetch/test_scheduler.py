@@ -212,3 +212,10 @@ def test_a_full_frontier_still_takes_the_links_of_a_short_queue(monkeypatch):
     page = Processed(None, "", links, [], [], False, "warc")
     assert scheduler.parsed(Archived(judged, page, None)).links == links
     assert len(scheduler._frontier.waiting) == 10 + SHORT_QUEUE
+
+
+def test_progress_does_not_lend_one_hosts_cap_to_another():
+    world = World(1000)
+    for url in (*(f"https://a.test/{n}" for n in range(100)), "https://b.test/", "https://c.test/"):
+        world.list(url)
+    assert world.scheduler.status(0.0).waiting == PER_HOST + 2
