@@ -260,3 +260,11 @@ def test_no_default_budget_cuts_a_folder_short(tmp_path):
     budget = Directory(result.directory)
     budget.load()
     assert budget.manifest.runs[0].settings["max_pages_per_host"] > 20_000 + len(files)
+
+
+@pytest.mark.parametrize("name", ["a.html", "z.html"])
+def test_a_broken_link_counts_as_clickable_if_any_page_shows_it(tmp_path, name):
+    hidden = {f"m{n}.html": document(head="<link rel=next href=/gone>") for n in range(5)}
+    files = hidden | {name: document("/gone", body=essay("tea"))}
+    result = build(tmp_path, files | {"index.html": document(*files)})
+    assert found(result) == {("broken-link", "warning", "/gone")}

@@ -1,8 +1,8 @@
 """Read evidence back from a crawl directory: its tables, and the captures that they point to."""
 
+import math
 import sys
 from collections.abc import Iterator
-from heapq import nsmallest
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import resolve, resolve_all
 
 _MAX_SOURCE_PARSES = 200
-_SOURCES_TRIED = 3  # of a broken link, the smallest first, to see if visitors can click it
+_SOURCES_TRIED = 20  # of one broken link, to see whether visitors can click it
 _BATCH_ROWS = 500
 
 R = TypeVar("R", Outcome, SideRequest)
@@ -117,7 +117,8 @@ def _add_links(evidence: Evidence, store: Store) -> None:
 
     dead_ends = _add_sources(evidence, store)
     for url, sources in evidence.sources.items():
-        tried = map(anchors, nsmallest(_SOURCES_TRIED, sources, key=size))
+        step = math.ceil(len(sources) / _SOURCES_TRIED)
+        tried = map(anchors, sorted(sources[::step], key=size))  # small pages are quick to parse
         if all(links is not None and url not in map(dead_ends.get, links) for links in tried):
             evidence.unseen_links.add(url)
     for url, reason, source in evidence.unfollowed:
