@@ -8,6 +8,7 @@ from ccbot_py.audit.check import probes
 from ccbot_py.audit.check.copies import find_copies
 from ccbot_py.audit.check.looks import Looker, gather_known
 from ccbot_py.audit.check.site import Site
+from ccbot_py.audit.evidence.blind_spots import find_blind_spots
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import Ledger, draw_up
 from ccbot_py.audit.findings.codes import finding
@@ -49,6 +50,8 @@ class Inspection:
     def draw_up(self) -> Ledger:
         if not self._has_looked:
             self._gather((), "not-yet")
+        mapped = filter(None, self._site.router.routes)
+        self._evidence.blind_spots = find_blind_spots(self._evidence, mapped)
         return draw_up(self._evidence)
 
     def findings(self, ledger: Ledger, whole_site: bool) -> list[Finding]:

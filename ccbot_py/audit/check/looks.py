@@ -1,10 +1,12 @@
 """Learn of the site's pages that the crawl did not come to, and look at those that matter."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from ccbot_py.archive.records import sha1
 from ccbot_py.audit.check.probes import in_time
 from ccbot_py.audit.check.site import Site
+from ccbot_py.audit.evidence.blind_spots import is_our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence, Look, page_name
 from ccbot_py.audit.rules import origins, proofs
 from ccbot_py.audit.rules.reach import is_for_doing
@@ -14,6 +16,7 @@ from ccbot_py.page.links import redirect_target
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.transport.local.held import Held
+from ccbot_py.urls.filters import StockFilter
 
 MAX_REQUESTS = 100  # to servers
 MAX_APP_REQUESTS = 2_000
@@ -24,13 +27,7 @@ _NOT_OURS = ("out-of-scope", "needs-agent")
 
 def gather_known(evidence: Evidence, site: Site, others: Iterable[str], unlinked: str) -> None:
     """Fill `evidence.known`. `unlinked` is the reason for a URL that no followed link names."""
-    known = evidence.known
-
-    def add(url: str, why: str) -> None:
-        is_new = url not in evidence.outcomes and url not in evidence.requests and url not in known
-        if is_new and (refusal := site.scope.refusal(url)) not in _NOT_OURS:
-            known[url] = refusal or why
-
+    known, add = evidence.known, partial(_add_known, evidence, site)
     for url in evidence.depths:
         add(url, "not-yet")
     for url, reason, _ in evidence.unfollowed:
@@ -49,6 +46,18 @@ def gather_known(evidence: Evidence, site: Site, others: Iterable[str], unlinked
     for url in evidence.unannounced:
         if page_name(url) not in named:
             add(url, unlinked)
+
+
+def _add_known(evidence: Evidence, site: Site, url: str, why: str) -> None:
+    if url in evidence.outcomes or url in evidence.requests or url in evidence.known:
+        return
+    refusal = site.scope.refusal(url)
+    if refusal in _NOT_OURS:
+        return
+    why = refusal or why
+    if is_our_own_bar(why):  # CCBot drops an image, whether or not we exclude it
+        why = StockFilter().refusal(url) or why
+    evidence.known[url] = why
 
 
 def _is_to_be_kept_out(evidence: Evidence, held: Held) -> bool:
@@ -73,7 +82,11 @@ class Looker:
             if evidence.known.get(url) in ("suffix", "not-linked"):
                 self._follow(url)
         for url in [*proofs.urls_to_try(evidence), *origins.urls_to_try(evidence)]:
-            look = None if self._site.scope.refusal(url) else self._look(url)
+            if refusal := self._site.scope.refusal(url):
+                if is_our_own_bar(refusal) and url in evidence.held:
+                    _add_known(evidence, self._site, url, refusal)
+                continue
+            look = self._look(url)
             if look and look.status == 200 and not evidence.is_gone(look):
                 evidence.known.setdefault(url, "not-linked")
 
@@ -156,5 +169,5 @@ class Looker:
         body = exchange.body
         media_type = identify(body, exchange.header("content-type"), exchange.url)
         fragment = not signals.title and b"<html" not in body[:1000].lower()
-        target = redirect_target(exchange)
-        return Look(exchange.status, target, media_type, sha1(body), fragment, signals)
+        target, truncated = redirect_target(exchange), exchange.truncated == "length"
+        return Look(exchange.status, target, media_type, sha1(body), fragment, signals, truncated)

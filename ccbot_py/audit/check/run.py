@@ -84,7 +84,7 @@ class _Check:
         self._evidence = Evidence(self._settings, start.seeds)  # from the stored rows, at the end
         self._evidence.baseline = self._baseline.pages
         self._so_far = Evidence(self._settings, start.seeds)  # for findings while a crawl goes on
-        self._sampler = Sampler(self._evidence.expectations)
+        self._sampler = Sampler(self._evidence.expectations, self._baseline.pages)
         self._recheck = Recheck(start.earlier) if start.earlier and not start.folder else None
         if outputs.save_baseline:
             if self._recheck:
@@ -165,6 +165,8 @@ class _Check:
     def _conclude(self, stages: Stages, crawl: CrawlResult | None) -> CheckResult:
         evidence, recheck, folder = self._evidence, self._recheck, stages.plan.directory
         stages.plan.progress.stage = "judging"
+        if crawl and crawl.warnings and not stages.store.manifest.runs:
+            raise RunError(f"the check fetched nothing: {crawl.warnings[0]}")
         with open_views(folder) as views:
             stored.add_everything(evidence, views)
             funnel = _funnel(views)
@@ -238,11 +240,13 @@ class _Check:
 
     def _why_cut_short(self, crawl: CrawlResult | None) -> str:
         evidence = self._evidence
-        unvisited = len(evidence.depths.keys() - evidence.outcomes.keys())
+        due = set(evidence.depths)
         if self._recheck:  # which follows no link, on purpose
-            unvisited = len(set(self._recheck.urls()) - evidence.outcomes.keys())
+            due = set(self._recheck.urls())
             if crawl:
                 crawl.limits.pop("rounds", None)
+        opted_out = self._stages.setup.scope.opted_out  # perhaps since the check began
+        unvisited = sum(not opted_out(url) for url in due - evidence.outcomes.keys())
         return notes.why_cut_short(evidence, crawl, unvisited)
 
     def _save_baseline(self, result: CheckResult, path: Path) -> None:

@@ -75,9 +75,18 @@ def find_start(plan: Plan, resume: bool, recheck: bool) -> Start:
         return Start(root, plan, earlier.seeds, earlier, folder)
     if not earlier.pages:
         raise UsageError("the newest check stopped before it had findings; continue with --resume")
+    _refuse_new_promises(Settings(**checked(earlier.settings)), Settings(**plan.settings))
     if not seeds:
         _same_sources(plan, folder)
     return Start(root, plan, earlier.seeds, earlier)
+
+
+def _refuse_new_promises(before: Settings, now: Settings) -> None:
+    """A recheck fetches too little to test them, and would pass."""
+    for name in "expect", "forbid", "forbid_text":
+        if set(getattr(now, name)) - set(getattr(before, name)):
+            flag = "--" + name.replace("_", "-")
+            raise UsageError(f"the earlier check had no such {flag}, so leave out --recheck")
 
 
 def _seeds(plan: Plan) -> list[str]:

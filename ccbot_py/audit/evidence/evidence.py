@@ -50,6 +50,7 @@ class Look(Struct, gc=False):
     digest: str
     fragment: bool  # HTML that is only a part of a page
     signals: Signals
+    truncated: bool
 
 
 class Evidence:
@@ -76,6 +77,7 @@ class Evidence:
         self.baseline: dict[str, int | None] = {}  # pages that were archived, with their words
         self.unannounced: dict[str, str] = {}  # a page, and a sitemap that CCBot is not told of
         self.looks: dict[str, Look] = {}
+        self.blind_spots: dict[str, str] = {}  # what our own settings hid, each with why
         self.repeats = Repeats()
         self.sources: dict[str, list[str]] = {}  # all pages whose links lead to a URL that failed
         self.anchors: dict[str, str] = {}  # of some unfollowed URLs: the text that visitors click

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.pipeline.result import CrawlResult
+from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 from ccbot_py.wording import count, duration
@@ -18,13 +19,17 @@ _BUDGETS = {
     "time_limit": "--time-limit",
     "rounds": "--rounds",
     "max_links": "--set max_links",
-    "sitemap_max_urls": "--set sitemap_max_urls",
+    "sitemap_max_urls": "--set sitemap_max_urls or sitemap_max_files",
 }
+_SETTINGS_OF_CCBOT = (
+    *("exclude", "url_filter", "sitemaps", "content_limit", "max_redirects", "max_crawl_delay"),
+)
 
 
 def why_cut_short(evidence: Evidence, crawl: CrawlResult | None, unvisited: int) -> str:
     """Why the crawl did not finish, or "" if it did. `crawl` is None after Ctrl-C."""
-    left = unvisited + sum(row.status == "skipped" for row in evidence.outcomes.values())
+    skipped = (row for row in evidence.outcomes.values() if row.status == "skipped")
+    left = unvisited + sum(row.reason != "opted-out" for row in skipped)
     if crawl is None:
         return f"Interrupted with {count(left, 'known URL')} to go. Add --resume to continue."
     if flags := [flag for name, flag in _BUDGETS.items() if crawl.limits.get(name)]:
@@ -49,6 +54,9 @@ def closing_notes(evidence: Evidence, router: Router, recheck: bool) -> Iterator
             f"This check ran as {evidence.agent}. It crawled by CCBot's rules, but robots.txt and "
             "the server may treat CCBot differently."
         )
+    for name in _SETTINGS_OF_CCBOT:
+        if getattr(evidence.settings, name) != getattr(Settings(), name):
+            yield f"The setting {name} is not the default, so the real CCBot may get other pages."
     yield from router.host_notes()
     if evidence.settings.min_words > 1 and not evidence.expectations.expect:
         yield "--min-words applies to the pages that --expect names, and it names none."

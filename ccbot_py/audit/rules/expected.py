@@ -8,7 +8,7 @@ from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.fates import describe, is_gated, is_incidental
+from ccbot_py.audit.rules.fates import describe, is_gated, is_incidental, why_unseen
 from ccbot_py.urls import parts
 from ccbot_py.wording import count
 
@@ -21,10 +21,11 @@ def judge_expectations(evidence: Evidence, ledger: Ledger, whole_site: bool) -> 
         end = ledger.destination(page)
         if end.url != url and end.url in expected and end.fate != "redirected":
             continue  # it is judged there
-        if end.fate == "unchecked" or (end.status == "unvisited" and not whole_site):
+        unseen = why_unseen(evidence.blind_spots, end)
+        if unseen or end.fate == "unchecked" or (end.status == "unvisited" and not whole_site):
             if whole_site:
                 message = f"--expect {glob.pattern} matches it, but it could not be tried."
-                yield finding("unproven", url, message, describe(end))
+                yield finding("unproven", url, message, unseen or describe(end))
         elif lack := _lack(evidence, page, end, glob):
             message = f"--expect {glob.pattern} matches it, but it is not archived with text."
             via = f"it leads to {end.url}: " if end.url != url else ""
@@ -35,7 +36,9 @@ def judge_expectations(evidence: Evidence, ledger: Ledger, whole_site: bool) -> 
         if not any(map(glob.matches, chain(expected, evidence.outcomes, forbidden))):
             message = f"--expect {glob.pattern} matches no page that the check knows of."
             fix = "Link to the page or list it in a sitemap. A pattern must match the whole path."
-            yield finding("expected-missing", glob.on(origin), message, fix=fix)
+            unseen = why_unseen(evidence.blind_spots, None)
+            code = "unproven" if unseen else "expected-missing"
+            yield finding(code, glob.on(origin), message, unseen, fix=fix)
 
 
 def _cause(evidence: Evidence, page: Page) -> str | None:

@@ -7,7 +7,7 @@ from ccbot_py.audit.evidence.evidence import GONE, Evidence
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.fates import describe, is_gated
+from ccbot_py.audit.rules.fates import describe, is_gated, why_unseen
 from ccbot_py.wording import count
 
 KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
@@ -19,6 +19,12 @@ _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new b
 
 def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterator[Finding]:
     replaced = _replaced_by_one(evidence, ledger)
+    # A page that the baseline lacks too cannot be how it came to its others.
+    blind_spots = {
+        url: why
+        for url, why in evidence.blind_spots.items()
+        if url in evidence.baseline or url not in evidence.known
+    }
     for url, words in evidence.baseline.items():
         page = ledger.by_url.get(url)
         if evidence.expectations.forbidding(url):
@@ -34,7 +40,7 @@ def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterat
             message = "Most of the baseline's pages now give one and the same page."
             yield finding("page-lost", url, message, f"it leads to {end.url}" * (end is not page))
         elif whole_site or (end.status != "unvisited" and end.fate != "unchecked"):
-            yield from _judge(evidence, page, end, words)
+            yield from _judge(evidence, page, end, words, why_unseen(blind_spots, end))
 
 
 def _replaced_by_one(evidence: Evidence, ledger: Ledger) -> set[str]:
@@ -57,9 +63,12 @@ def _replaced_by_one(evidence: Evidence, ledger: Ledger) -> set[str]:
     return most if len(most) >= MANY_PAGES and len(most) > len(evidence.baseline) / 2 else set()
 
 
-def _judge(evidence: Evidence, page: Page, end: Page, words: int | None) -> Iterator[Finding]:
-    """`end` is where the page's redirects lead."""
+def _judge(
+    evidence: Evidence, page: Page, end: Page, words: int | None, unseen: str
+) -> Iterator[Finding]:
+    """`end` is where the page's redirects lead. `unseen` says why it may not be lost after all."""
     url, now = page.url, end.words
+    is_untried = end.fate == "unreached" and end.url not in evidence.looks
     if end.fate == "archived" and not end.is_html and end.media_type != "application/pdf":
         now = 0  # other data, such as an API's error, in place of the page
     if is_gated(page, end):
@@ -72,10 +81,9 @@ def _judge(evidence: Evidence, page: Page, end: Page, words: int | None) -> Iter
     elif end.http_status in GONE or end.fate == "deleted" or end.reason == "soft-404":
         message = "It was archived in the baseline, and has been deleted."
         yield finding("page-lost", url, message, describe(end), case="deleted", fix=_DELETED_FIX)
-    elif end.fate == "unchecked" or (end.fate == "unreached" and end.url not in evidence.looks):
-        if end.reason != "sampled":
-            message = "It was archived in the baseline, and this check could not tell what it is."
-            yield finding("unproven", url, message, describe(end))
+    elif unseen or end.fate == "unchecked" or is_untried:
+        message = "It was archived in the baseline, and this check could not tell if it still is."
+        yield finding("unproven", url, message, unseen or describe(end))
     else:
         message = "It was archived with content in the baseline, and now is not."
         via = f"it leads to {end.url}: " if end is not page else ""

@@ -7,6 +7,7 @@ keeps it out. That this crawl did not happen to reach it proves nothing.
 from collections.abc import Callable, Iterator
 from itertools import filterfalse, islice
 
+from ccbot_py.audit.evidence.blind_spots import SAMPLED, is_our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence, Look
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
@@ -27,11 +28,6 @@ from ccbot_py.wording import shorten
 ANY_NAME = "any-page"  # stands for a `*`
 _DOCUMENTS = ("pdf", "msword", "ms-excel", "ms-powerpoint", "officedocument", "opendocument", "zip")
 _EXISTING = ("archived", "empty", "disallowed", "blocked")  # fates
-# These keep out this crawler, but not the real one.
-_OUR_OWN_BARS = {
-    "opted-out": "this directory's opt-out ledger covers it",
-    "excluded": "the setting exclude matches it",
-}
 _ONE_LINK = "One link from any site gets it archived."
 
 
@@ -71,11 +67,10 @@ def judge_proofs(
     if not (expectations.forbid or expectations.forbid_text):
         return
     yield from _leaks_in_robots_txt(evidence)
-    named: set[Glob] = set()
+    yield from _judge_blind_spots(evidence)
+    named = set(filter(None, map(expectations.forbidding, evidence.blind_spots)))
     for page in ledger:
-        if page.fate == "deleted" or (page.fate == "filtered" and page.reason != "excluded"):
-            continue
-        if evidence.robots(page.url).allows(page.url):
+        if page.fate not in ("filtered", "deleted") and evidence.robots(page.url).allows(page.url):
             glob = _forbidding(evidence, page.url)
             found = list(_judge_allowed(evidence, page, glob))
             if glob and (found or evidence.archived(page.url)):
@@ -84,6 +79,16 @@ def judge_proofs(
     for glob, origin in _globs(evidence):
         if glob not in named:  # or else the gap has a finding, with real pages in it
             yield from _judge_rules(evidence, ledger, scope, glob, origin, is_listed)
+
+
+def _judge_blind_spots(evidence: Evidence) -> Iterator[Finding]:
+    """Any of them may hold a phrase, or a forbidden page's text."""
+    expectations = evidence.expectations
+    for url, why in evidence.blind_spots.items():
+        if why != SAMPLED or expectations.forbid_text or expectations.forbidding(url):
+            message = f"It was not searched for what must stay out of the archive: {why}."
+            fix = "Check without that, or accept the gap with --ignore unproven:GLOB."
+            yield finding("unproven", url, message, fix=fix)
 
 
 def _leaks_in_robots_txt(evidence: Evidence) -> Iterator[Finding]:
@@ -115,13 +120,12 @@ def _judge_allowed(evidence: Evidence, page: Page, glob: Glob | None) -> Iterato
         if glob:
             message = f"--forbid {glob.pattern} matches it and robots.txt allows it, but {why}."
             yield finding("unproven", page.url, message)
-        elif evidence.expectations.forbid_text and not _is_left_alone(page):
+        elif evidence.expectations.forbid_text and not _is_control(page):
             yield finding("unproven", page.url, f"It was not searched for --forbid-text: {why}.")
 
 
-def _is_left_alone(page: Page) -> bool:
-    """What the user excludes is not searched, nor is a link that signs out or fills a basket."""
-    return page.reason == "excluded" or (page.reason == "nofollow" and is_for_doing(page.url))
+def _is_control(page: Page) -> bool:
+    return page.reason == "nofollow" and is_for_doing(page.url)
 
 
 def _why_untested(page: Page, look: Look | None) -> str:
@@ -129,8 +133,8 @@ def _why_untested(page: Page, look: Look | None) -> str:
         return "it gave no usable answer"
     if page.reason in ("not-archived", "not-emulated"):
         return "only the live site can answer for it"
-    if page.reason in _OUR_OWN_BARS:
-        return _OUR_OWN_BARS[page.reason]
+    if page.reason == "robots-disallow":
+        return "it was disallowed when the check began"
     return "it was not requested" if page.fate == "unreached" else ""
 
 
@@ -192,7 +196,8 @@ def _judge_rules(
     if not any(page.fate in _EXISTING for page in matching):
         yield from _judge_near_misses(evidence, ledger, glob, origin)
     for url, line in _gaps(evidence, glob, origin):
-        if scope.refusal(url) not in (None, *_OUR_OWN_BARS) or _is_guarded(evidence, ledger, url):
+        refusal = scope.refusal(url)
+        if (refusal and not is_our_own_bar(refusal)) or _is_guarded(evidence, ledger, url):
             continue
         if glob.is_exact or (line and _names_one_file(line)):
             if url not in ledger.by_url and url not in evidence.looks and not is_listed(url):

@@ -1,0 +1,176 @@
+"""The check's own settings must neither prove a promise nor break one."""
+
+import pytest
+
+import ccbot_py
+from ccbot_py.crawldb.store.directory import Directory
+from ccbot_py.errors import RunError, UsageError
+from ccbot_py.release.optout import add_entries, parse_entry
+from tests.support.sites import (
+    SITE,
+    build,
+    check,
+    document,
+    essay,
+    folder,
+    found,
+    html,
+    robots,
+    sitemap,
+)
+from tests.support.webs import Reply
+
+PHRASE = "Note 3 on secrets"
+PAID = {"index.html": document("/paid/a.html"), "paid/a.html": document(body=essay("secrets"))}
+VARIANTS = [f"/p?id={n}" for n in range(40)]
+
+
+def opt_out(root, path):
+    Directory(root).create()
+    add_entries(root, [parse_entry(SITE + path)])
+
+
+class NothingUnder:
+    def __init__(self, path):
+        self.path = path
+
+    def refusal(self, url):
+        return "mine" if self.path in url else None
+
+
+@pytest.fixture(params=["opt-out", "exclude", "url_filter"])
+def bar(request, tmp_path):
+    """Keeps the check from the URLs under a path. Gives the options that this takes."""
+
+    def bar(path):
+        if request.param == "opt-out":
+            opt_out(tmp_path / "data", path + "*")
+            return {}
+        return {request.param: [path] if request.param == "exclude" else NothingUnder(path)}
+
+    return bar
+
+
+def unproven(result):
+    assert result.verdict == "incomplete"
+    return {path for code, _, path in found(result) if code == "unproven"}
+
+
+@pytest.mark.parametrize(
+    "promise",
+    [
+        {"forbid": ["/paid/*"]},
+        {"forbid": ["/paid/a.html"]},
+        {"forbid_text": [PHRASE]},
+        {"expect": ["/paid/*"]},
+    ],
+)
+@pytest.mark.parametrize("home", [document("/paid/a.html"), document()], ids=["linked", "unlinked"])
+def test_a_page_that_only_we_keep_out_proves_nothing(tmp_path, bar, promise, home):
+    result = build(tmp_path, PAID | {"index.html": home}, **promise, **bar("/paid/"))
+    assert unproven(result) == {"/paid/a.html"}
+
+
+def test_robots_txt_and_the_suffix_rule_still_prove(tmp_path, bar):
+    files = PAID | {"robots.txt": "User-agent: *\nDisallow: /paid/a", "paid/b.png": "x"}
+    assert build(tmp_path, files, forbid=["/paid/*"], forbid_text=[PHRASE], **bar("/paid/")).passed
+
+
+def test_it_may_be_a_feed_or_another_spelling_of_a_forbidden_page(tmp_path, bar):
+    files = PAID | {"robots.txt": "User-agent: *\nDisallow: /paid/", "feed.xml": essay("secrets")}
+    assert unproven(build(tmp_path, files, forbid=["/paid/*"], **bar("/feed"))) == {"/feed.xml"}
+    files = PAID | {"robots.txt": "User-agent: *\nDisallow: /paid/a.html"}
+    assert unproven(build(tmp_path, files, forbid=["/paid/*"], **bar("/paid/"))) == {"/paid/a"}
+
+
+def test_it_may_hold_the_only_link_to_a_page(tmp_path, bar):
+    pages = {"/": html("/tag/x", "/paid/a"), "/tag/x": html("/post"), "/post": html()}
+    pages["/paid/a"], dir, baseline = Reply(403), tmp_path / "data", tmp_path / "base.json"
+    check(pages, dir, save_baseline=baseline)
+    options = bar("/tag/")
+    assert unproven(check(pages, dir, forbid=["/paid/*"], **options)) == {"/tag/x"}
+    assert unproven(check(pages, dir, expect=["/post"], **options)) == {"/post"}
+    assert unproven(check(pages, dir, baseline=baseline, **options)) == {"/tag/x", "/post"}
+
+
+def test_a_server_may_have_pages_under_what_we_keep_out(tmp_path, bar):
+    result = check({"/": html()}, tmp_path / "data", forbid=["/paid/*"], **bar("/paid/"))
+    assert unproven(result) == {"/paid/any-page"}
+
+
+def test_an_unread_sitemap_may_list_anything(tmp_path):
+    pages = {"/": html(), "/robots.txt": robots(f"Sitemap: {SITE}/s.xml"), "/s.xml": sitemap("/a")}
+    pages["/a"] = html()
+    assert unproven(check(pages, tmp_path, forbid_text=[PHRASE], sitemaps=False)) == {"/s.xml"}
+    assert unproven(check(pages, tmp_path, expect=["/a"], sitemaps=False)) == {"/a"}
+    opt_out(tmp_path, "/s.xml")
+    assert unproven(check(pages, tmp_path, forbid_text=[PHRASE])) == {"/s.xml"}
+
+
+@pytest.mark.parametrize("home", [document("/a.html"), document()], ids=["linked", "unlinked"])
+def test_a_lowered_content_limit_hides_the_end_of_a_page(tmp_path, home):
+    files = {"index.html": home, "a.html": document(body=essay("tea", 100) + PHRASE)}
+    result = build(tmp_path, files, forbid_text=[PHRASE], content_limit=2000)
+    assert unproven(result) == {"/a.html"}
+    assert any("content_limit is not the default" in note for note in result.notes)
+
+
+def test_a_mapped_site_that_is_no_target_is_not_searched(tmp_path):
+    blog = folder(tmp_path / "blog", {"a.html": PAID["paid/a.html"]})
+    files = {"index.html": document("https://blog.test/a.html", "https://blog.test/app.js")}
+    result = build(tmp_path, files, forbid_text=[PHRASE], map={"https://blog.test": blog})
+    assert unproven(result) == {"/a.html"}
+
+
+def test_sampling_passes_over_no_page_of_the_baseline(tmp_path):
+    pages = {"/": html(*VARIANTS)} | {url: html(body=essay(url)) for url in VARIANTS}
+    check(pages, tmp_path, expect=["/*"], save_baseline=tmp_path / "base.json")
+    assert check(pages, tmp_path, baseline=tmp_path / "base.json").passed
+    result = check(pages | {VARIANTS[-1]: Reply(500)}, tmp_path, baseline=tmp_path / "base.json")
+    assert ("page-lost", "error", VARIANTS[-1]) in found(result)
+
+
+def test_a_page_behind_a_variant_that_was_not_sampled_is_not_called_missing(tmp_path):
+    pages = {"/": html(*VARIANTS), "/post": html()} | dict.fromkeys(VARIANTS, html())
+    pages[VARIANTS[-1]] = html("/post")
+    assert unproven(check(pages, tmp_path, expect=["/post"])) == {"/post"}
+
+
+def test_a_resumed_check_trusts_no_refusal_that_has_since_been_lifted(tmp_path):
+    files = PAID | {"b.html": document(), "c.html": document()}
+    files["index.html"] = document("/paid/a.html", "/b.html", "/c.html")
+    closed = files | {"robots.txt": "User-agent: *\nDisallow: /paid/"}
+    build(tmp_path, closed, forbid=["/paid/*"], max_pages=2)
+    assert not build(tmp_path, files, resume=True).passed
+    build(tmp_path, files, forbid_text=[PHRASE], exclude=["/paid/"], max_pages=2)
+    assert not build(tmp_path, files, resume=True, exclude=[]).passed
+
+
+def test_an_opt_out_lets_a_resumed_check_finish(tmp_path):
+    build(tmp_path, PAID, max_pages=1)
+    opt_out(tmp_path / "data", "/paid/*")
+    result = ccbot_py.check(dir=tmp_path / "data", resume=True)
+    assert result.passed and result.fates["unchecked"] == 1
+
+
+def test_a_site_that_has_opted_out_is_named_as_the_cause(tmp_path):
+    opt_out(tmp_path / "data", "/*")
+    with pytest.raises(RunError, match="opt-out ledger"):
+        build(tmp_path, PAID)
+
+
+@pytest.mark.parametrize("name", ["expect", "forbid", "forbid_text"])
+def test_a_recheck_takes_no_promise_that_it_cannot_test(tmp_path, name):
+    build(tmp_path, PAID, **{name: ["/one"]})
+    build(tmp_path, PAID, recheck=True, **{name: ["/one"]})
+    with pytest.raises(UsageError, match="leave out --recheck"):
+        build(tmp_path, PAID, recheck=True, **{name: ["/other"]})
+
+
+def test_what_the_baseline_did_not_see_either_excuses_no_loss(tmp_path):
+    pages = {"/": html("/post", "/tag/x", *VARIANTS), "/post": html(body=essay("tea"))}
+    pages |= dict.fromkeys(VARIANTS, html())
+    check(pages, tmp_path, exclude=["/tag/"], save_baseline=tmp_path / "base.json")
+    pages["/"] = html("/tag/x", *VARIANTS)
+    result = check(pages, tmp_path, exclude=["/tag/"], baseline=tmp_path / "base.json")
+    assert ("page-lost", "error", "/post") in found(result)
