@@ -174,3 +174,9 @@ def test_what_the_baseline_did_not_see_either_excuses_no_loss(tmp_path):
     pages["/"] = html("/tag/x", *VARIANTS)
     result = check(pages, tmp_path, exclude=["/tag/"], baseline=tmp_path / "base.json")
     assert ("page-lost", "error", "/post") in found(result)
+
+
+def test_a_server_that_guards_the_known_pages_is_no_proof_after_sampling(tmp_path):
+    pages = {"/": html("/paid/a", *VARIANTS), "/paid/a": Reply(403), "/paid/b": html()}
+    pages |= dict.fromkeys(VARIANTS, html()) | {VARIANTS[-1]: html("/paid/b")}
+    assert unproven(check(pages, tmp_path, forbid=["/paid/*"])) == {"/paid/any-page"}

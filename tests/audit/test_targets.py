@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -209,3 +210,17 @@ def test_warcs_of_ours_and_of_wget_name_their_own_site(tmp_path):
         result = ccbot_py.check(target, dir=tmp_path / "data")
         assert found(result) == {("js-shell", "error", "/a")}
     assert only(result, "unchecked").url.endswith("/b") and len(web.log) == requests
+
+
+def test_a_flask_that_has_no_signals_is_checked_all_the_same(tmp_path, monkeypatch):
+    class NoSignal:
+        def connect(self, receiver):
+            raise RuntimeError("the blinker library is not installed")
+
+    def app(environ, start_response):
+        start_response("200 OK", [("Content-Type", "text/html")])
+        return [b"<p>Green tea is picked in spring."]
+
+    signals = SimpleNamespace(got_request_exception=NoSignal())
+    monkeypatch.setitem(sys.modules, "flask.signals", signals)
+    assert ccbot_py.check(app, as_="https://tea.example", dir=tmp_path).passed

@@ -189,6 +189,7 @@ def _judge_rules(
 ) -> Iterator[Finding]:
     """No known page is in danger. But do the rules keep out the pages that we do not know?"""
     matching = [page for page in ledger if glob.matches(page.url)]
+    follows_all_links = SAMPLED not in evidence.blind_spots.values()
     if evidence.robots_file(origin + "/") is None:
         message = f"--forbid {glob.pattern} names a site that was not checked."
         yield finding("unproven", glob.on(origin), message, fix="Name that site as a target too.")
@@ -209,7 +210,7 @@ def _judge_rules(
                 f"{line.number}: {shorten(line.text)}. Any link to a page there gets it archived."
             )
             yield finding("forbidden-archived", url, message, fix="Remove that Allow line.")
-        elif any(_is_guarded(evidence, ledger, page.url) for page in matching):
+        elif follows_all_links and any(_is_guarded(evidence, ledger, p.url) for p in matching):
             message = (
                 f"robots.txt allows --forbid {glob.pattern}; "
                 f"only the server keeps {evidence.agent} out."

@@ -5,6 +5,7 @@ import sys
 import sysconfig
 import traceback
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -92,7 +93,8 @@ def watch_frameworks() -> None:
     """Django and Flask hide an exception behind a 500 page, but both announce it first."""
     for module in ("django.core.signals", "flask.signals"):
         if module in sys.modules:
-            sys.modules[module].got_request_exception.connect(_note_exception)
+            with suppress(RuntimeError):  # before 2.3, Flask may have no signals
+                sys.modules[module].got_request_exception.connect(_note_exception)
 
 
 def _note_exception(sender: object = None, **details: Any) -> None:
