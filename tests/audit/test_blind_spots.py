@@ -15,10 +15,11 @@ from tests.support.sites import (
     folder,
     found,
     html,
+    only,
     robots,
     sitemap,
 )
-from tests.support.webs import Reply
+from tests.support.webs import Reply, redirect
 
 PHRASE = "Note 3 on secrets"
 PAID = {"index.html": document("/paid/a.html"), "paid/a.html": document(body=essay("secrets"))}
@@ -35,7 +36,7 @@ class NothingUnder:
         self.path = path
 
     def refusal(self, url):
-        return "mine" if self.path in url else None
+        return "trap" if self.path in url else None  # a stock reason, where it does not hold
 
 
 @pytest.fixture(params=["opt-out", "exclude", "url_filter"])
@@ -130,12 +131,6 @@ def test_sampling_passes_over_no_page_of_the_baseline(tmp_path):
     assert ("page-lost", "error", VARIANTS[-1]) in found(result)
 
 
-def test_a_page_behind_a_variant_that_was_not_sampled_is_not_called_missing(tmp_path):
-    pages = {"/": html(*VARIANTS), "/post": html()} | dict.fromkeys(VARIANTS, html())
-    pages[VARIANTS[-1]] = html("/post")
-    assert unproven(check(pages, tmp_path, expect=["/post"])) == {"/post"}
-
-
 def test_a_resumed_check_trusts_no_refusal_that_has_since_been_lifted(tmp_path):
     files = PAID | {"b.html": document(), "c.html": document()}
     files["index.html"] = document("/paid/a.html", "/b.html", "/c.html")
@@ -167,16 +162,58 @@ def test_a_recheck_takes_no_promise_that_it_cannot_test(tmp_path, name):
         build(tmp_path, PAID, recheck=True, **{name: ["/other"]})
 
 
-def test_what_the_baseline_did_not_see_either_excuses_no_loss(tmp_path):
-    pages = {"/": html("/post", "/tag/x", *VARIANTS), "/post": html(body=essay("tea"))}
-    pages |= dict.fromkeys(VARIANTS, html())
-    check(pages, tmp_path, exclude=["/tag/"], save_baseline=tmp_path / "base.json")
-    pages["/"] = html("/tag/x", *VARIANTS)
-    result = check(pages, tmp_path, exclude=["/tag/"], baseline=tmp_path / "base.json")
-    assert ("page-lost", "error", "/post") in found(result)
+def test_a_recheck_takes_no_higher_bar_and_no_first_baseline(tmp_path):
+    baseline = tmp_path / "base.json"
+    build(tmp_path, PAID, save_baseline=baseline)
+    for _ in range(2):
+        assert build(tmp_path, PAID, recheck=True, baseline=baseline).passed
+    build(tmp_path, PAID, expect=["/"])
+    for options in {"min_words": 500}, {"baseline": baseline}:
+        with pytest.raises(UsageError, match="leave out --recheck"):
+            build(tmp_path, PAID, recheck=True, **options)
 
 
-def test_a_server_that_guards_the_known_pages_is_no_proof_after_sampling(tmp_path):
-    pages = {"/": html("/paid/a", *VARIANTS), "/paid/a": Reply(403), "/paid/b": html()}
-    pages |= dict.fromkeys(VARIANTS, html()) | {VARIANTS[-1]: html("/paid/b")}
-    assert unproven(check(pages, tmp_path, forbid=["/paid/*"])) == {"/paid/any-page"}
+def shop(variant, *links):
+    """Forty query variants, of which each may lead to its own product."""
+    pages = {"/": html(*links, *VARIANTS), "/paid/a": Reply(403), "/about": html(body=essay("us"))}
+    for n, url in enumerate(VARIANTS):
+        pages |= {url: variant(f"/product{n}"), f"/product{n}": html(body=essay(f"tea{n}"))}
+    return pages
+
+
+def test_variants_that_lead_to_new_pages_are_blind_spots_and_others_are_not(tmp_path):
+    pages = shop(html, "/paid/a")
+    assert unproven(check(pages, tmp_path, expect=["/product39"])) == {"/product39"}
+    result = check(pages, tmp_path, forbid=["/paid/*"])
+    assert unproven(result) == {"/paid/any-page"} and "sample" in only(result, "unproven").evidence
+    pages = shop(lambda product: html(), "/paid/a")
+    assert check(pages, tmp_path, expect=["/about"]).verdict == "fail"
+    assert check(pages, tmp_path, forbid=["/paid/*"]).passed
+
+
+def test_of_sampled_variants_only_redirects_excuse_a_loss(tmp_path):
+    baseline = tmp_path / "base.json"
+    check(shop(html, "/about"), tmp_path, save_baseline=baseline)
+    result = check(shop(html), tmp_path, baseline=baseline)
+    assert ("page-lost", "error", "/about") in found(result)
+    check(shop(redirect), tmp_path, save_baseline=baseline)
+    result = check(shop(redirect, *reversed(VARIANTS)), tmp_path, baseline=baseline)
+    assert "/product0" in unproven(result)
+
+
+def test_a_baseline_keeps_its_sample_whatever_the_order_of_links(tmp_path):
+    baseline = tmp_path / "base.json"
+    check(shop(html), tmp_path, save_baseline=baseline)
+    before = baseline.read_bytes()
+    check(shop(html, *reversed(VARIANTS)), tmp_path, baseline=baseline, save_baseline=baseline)
+    assert baseline.read_bytes() == before
+
+
+def test_accepting_a_blind_spot_accepts_no_hole_in_robots_txt(tmp_path):
+    files = {
+        "index.html": document("/paid/free/a.html"),
+        "paid/free/a.html": document(),
+        "robots.txt": "User-agent: *\nDisallow: /paid/\nAllow: /paid/free/",
+    }
+    options = {"exclude": ["free/a"], "ignore": ["unproven:/paid/free/a.html"]}
+    assert build(tmp_path, files, forbid=["/paid/*"], **options).verdict == "fail"

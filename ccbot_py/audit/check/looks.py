@@ -54,10 +54,9 @@ def _add_known(evidence: Evidence, site: Site, url: str, why: str) -> None:
     refusal = site.scope.refusal(url)
     if refusal in _NOT_OURS:
         return
-    why = refusal or why
-    if is_our_own_bar(why):  # CCBot drops an image, whether or not we exclude it
-        why = StockFilter().refusal(url) or why
-    evidence.known[url] = why
+    if refusal and refusal != "unmapped":  # CCBot drops an image, whether or not we exclude it
+        refusal = StockFilter().refusal(url) or refusal
+    evidence.known[url] = refusal or why
 
 
 def _is_to_be_kept_out(evidence: Evidence, held: Held) -> bool:
@@ -83,7 +82,7 @@ class Looker:
                 self._follow(url)
         for url in [*proofs.urls_to_try(evidence), *origins.urls_to_try(evidence)]:
             if refusal := self._site.scope.refusal(url):
-                if is_our_own_bar(refusal) and url in evidence.held:
+                if is_our_own_bar(url, refusal) and url in evidence.held:
                     _add_known(evidence, self._site, url, refusal)
                 continue
             look = self._look(url)

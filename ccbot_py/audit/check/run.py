@@ -94,6 +94,11 @@ class _Check:
             seeds=start.seeds, started=time.time(), settings=start.lasting_settings()
         )
         self._saved.recheck = bool(self._recheck)
+        self._saved.knew_no_baseline = not (outputs.baseline or outputs.save_baseline)
+        if self._recheck:
+            self._saved.knew_no_baseline = self._recheck.earlier.knew_no_baseline
+            if self._saved.knew_no_baseline and self._baseline.pages:
+                raise UsageError("the earlier check had no --baseline, so leave out --recheck")
         self.extras = Extras(self._settings, render, training)
 
     def run(self, folder: Path) -> CheckResult:

@@ -1,7 +1,7 @@
 """A live check is slow, so it takes what matters first and only samples what repeats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -24,12 +24,15 @@ def query_pattern(url: str) -> str:
 class Sampler(Harmonic):
     """Both the check's link filter and its scoring policy."""
 
-    def __init__(self, expectations: Expectations, baseline: Container[str]) -> None:
-        self._expectations, self._baseline = expectations, baseline
+    def __init__(self, expectations: Expectations, baseline: Iterable[str]) -> None:
+        self._expectations = expectations
         self._samples: dict[str, dict[str, set[str]]] = defaultdict(dict)  # by page and pattern
         self._key_pages: set[int] = set()
         self._fruitful: Counter[str] = Counter()  # by pattern
         self._found_plain_url = False  # among the links of the page in hand
+        for url in baseline:  # they must be accounted for, so they are the sample again
+            if "?" in url:
+                self._samples[url.partition("?")[0]].setdefault(query_pattern(url), set()).add(url)
 
     def note_if_key(self, url: str) -> bool:
         """Key pages are those that --expect or --forbid name."""
@@ -45,8 +48,6 @@ class Sampler(Harmonic):
         if self.note_if_key(url) or "?" not in url or self._expectations.forbid_text:
             return None
         patterns, pattern = self._samples[url.partition("?")[0]], query_pattern(url)
-        if url in self._baseline:  # it must be accounted for, and is part of the sample
-            patterns.setdefault(pattern, set()).add(url)
         if pattern not in patterns and len(patterns) >= _MAX_PATTERNS:
             return "sampled"
         sample = patterns.setdefault(pattern, set())

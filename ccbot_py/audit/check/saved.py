@@ -22,6 +22,7 @@ class SavedCheck(msgspec.Struct, kw_only=True):
     started: float  # wall time
     recheck: bool = False
     finished: bool = False
+    knew_no_baseline: bool = False  # it neither compared with one nor saved one
     settings: dict[str, Any] = {}  # what the user chose, apart from budgets
     findings: list[Finding] = []  # before any baseline or ignore
     repeats: Repeats | None = None  # a recheck sees too few pages to find them

@@ -87,6 +87,8 @@ def _refuse_new_promises(before: Settings, now: Settings) -> None:
         if set(getattr(now, name)) - set(getattr(before, name)):
             flag = "--" + name.replace("_", "-")
             raise UsageError(f"the earlier check had no such {flag}, so leave out --recheck")
+    if now.min_words > before.min_words:
+        raise UsageError("the earlier check had a lower --min-words, so leave out --recheck")
 
 
 def _seeds(plan: Plan) -> list[str]:

@@ -1,4 +1,4 @@
-"""What CCBot would read, and this check's own settings kept it from.
+"""What CCBot would read, and this check did not: mostly for a setting of its own.
 
 A blind spot may hold a forbidden text, or the only link to a page. So it leaves such a promise
 `unproven`: neither kept nor broken.
@@ -10,35 +10,34 @@ from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls.filters import StockFilter
 
-SAMPLED = "only a sample of such query variants was fetched"
+SAMPLED_PAGE = "only a sample of such query variants was fetched"
+SAMPLED_REDIRECT = "only a sample of such redirects was fetched"
 # Why a URL may be left out with no setting of ours to blame.
 _USUAL_REASONS = (
-    *("suffix", "trap", "nofollow", "redirect-limit", "cross-submit", "not-linked", "not-yet"),
+    *("nofollow", "redirect-limit", "cross-submit", "not-linked", "not-yet"),
     *("unmapped", "out-of-scope", "needs-agent"),
 )
 _WHY = {
     "opted-out": "this directory's opt-out ledger covers it",
     "excluded": "the setting exclude matches it",
-    "sampled": SAMPLED,
 }
 
 
-def is_our_own_bar(reason: str) -> bool:
-    """Whether this reason for leaving out a URL would not stop the real CCBot."""
-    return reason not in _USUAL_REASONS
+def is_our_own_bar(url: str, reason: str) -> bool:
+    """Whether the real CCBot would take this URL, which we left out for `reason`."""
+    return reason not in _USUAL_REASONS and not StockFilter().refusal(url)
 
 
 def find_blind_spots(evidence: Evidence, mapped: Iterable[str]) -> dict[str, str]:
     """Each URL, with why it was not read. `mapped` are the prefixes of --as and --map."""
     spots = [*_barred(evidence), *_cut_off(evidence), *_out_of_scope(evidence, tuple(mapped))]
+    spots += _sampled(evidence)
     return {url: why for url, why in spots if evidence.robots(url).allows(url)}
 
 
 def _barred(evidence: Evidence) -> Iterator[tuple[str, str]]:
     for url, reason in evidence.known.items():
-        # A folder gives the same file whatever the query.
-        is_same_file = reason == "sampled" and url.partition("?")[0] in evidence.held
-        if is_our_own_bar(reason) and not is_same_file:
+        if reason != "sampled" and is_our_own_bar(url, reason):
             yield url, _WHY.get(reason, f"the setting url_filter says {reason}")
     for row in *evidence.outcomes.values(), *evidence.requests.values():
         if row.reason == "opted-out":
@@ -48,14 +47,27 @@ def _barred(evidence: Evidence) -> Iterator[tuple[str, str]]:
             yield from ((url, "the setting sitemaps is off") for url in request.sitemaps or ())
 
 
+def _sampled(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    """Variants that were left out are taken to be like those that were fetched."""
+    expectations = evidence.expectations
+    for url in (url for url, reason in evidence.known.items() if reason == "sampled"):
+        ways_on = evidence.ways_from_variants.get(url.partition("?")[0], ())
+        was_asked_for_later = expectations.forbid_text or expectations.forbidding(url)
+        if "redirect" in ways_on:
+            yield url, SAMPLED_REDIRECT
+        elif ways_on or was_asked_for_later:
+            yield url, SAMPLED_PAGE
+
+
 def _cut_off(evidence: Evidence) -> Iterator[tuple[str, str]]:
     usual = Settings().content_limit
-    why = "the setting content_limit keeps less of it than CCBot does"
-    for url, row in evidence.outcomes.items():
-        if row.truncated == "length" and (row.bytes or 0) < usual:
-            yield url, why
+    why = "its body came cut short"
     if evidence.settings.content_limit < usual:
+        why = "the setting content_limit keeps less of it than CCBot does"
         yield from ((url, why) for url, look in evidence.looks.items() if look.truncated)
+    for url, row in evidence.outcomes.items():
+        if row.truncated and row.status == "success" and (row.bytes or 0) < usual:
+            yield url, why
 
 
 def _out_of_scope(evidence: Evidence, mapped: tuple[str, ...]) -> Iterator[tuple[str, str]]:

@@ -77,7 +77,9 @@ class Evidence:
         self.baseline: dict[str, int | None] = {}  # pages that were archived, with their words
         self.unannounced: dict[str, str] = {}  # a page, and a sitemap that CCBot is not told of
         self.looks: dict[str, Look] = {}
-        self.blind_spots: dict[str, str] = {}  # what our own settings hid, each with why
+        self.blind_spots: dict[str, str] = {}  # what CCBot would read and we did not, with why
+        # By URL without its query: how its variants first led to other pages, as "link" does.
+        self.ways_from_variants: dict[str, list[str]] = {}
         self.repeats = Repeats()
         self.sources: dict[str, list[str]] = {}  # all pages whose links lead to a URL that failed
         self.anchors: dict[str, str] = {}  # of some unfollowed URLs: the text that visitors click

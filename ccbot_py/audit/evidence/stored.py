@@ -58,6 +58,13 @@ def add_everything(evidence: Evidence, store: Store) -> None:
     add_requests(evidence, store, request_rows(store, "*", "true"))
     add_outcomes(evidence, store, "true")
     evidence.depths = dict(store.rows("SELECT url, depth FROM crawldb ORDER BY depth, url"))
+    evidence.ways_from_variants = dict(
+        store.rows("""
+            SELECT split_part(parent, '?', 1) AS page, list(DISTINCT via) FROM crawldb
+            WHERE contains(parent, '?') AND via IN ('link', 'redirect')
+              AND split_part(url, '?', 1) <> split_part(parent, '?', 1)
+            GROUP BY page""")
+    )
     _add_links(evidence, store)
 
 

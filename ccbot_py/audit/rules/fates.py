@@ -55,6 +55,8 @@ def is_gated(page: Page, end: Page) -> bool:
 def is_incidental(evidence: Evidence, page: Page) -> bool:
     """Whether the URL is one that nobody means by "the pages of my site"."""
     url = page.url
+    if page.fate == "filtered" and url in evidence.blind_spots:
+        return False  # whatever reason a filter of the user's gave
     if page.reason == "suffix":
         return not is_dropped_page(evidence, url)
     if page.fate == "deleted" or page.reason in ("copy", "not-a-page", "unmapped", "trap"):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ccbot_py.audit.evidence.blind_spots import SAMPLED_PAGE
 from ccbot_py.audit.evidence.evidence import GONE, Evidence
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
@@ -19,12 +20,8 @@ _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new b
 
 def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterator[Finding]:
     replaced = _replaced_by_one(evidence, ledger)
-    # A page that the baseline lacks too cannot be how it came to its others.
-    blind_spots = {
-        url: why
-        for url, why in evidence.blind_spots.items()
-        if url in evidence.baseline or url not in evidence.known
-    }
+    # Variants that led to the baseline's pages are in it themselves, and were fetched.
+    blind_spots = {url: why for url, why in evidence.blind_spots.items() if why != SAMPLED_PAGE}
     for url, words in evidence.baseline.items():
         page = ledger.by_url.get(url)
         if evidence.expectations.forbidding(url):

@@ -7,7 +7,7 @@ keeps it out. That this crawl did not happen to reach it proves nothing.
 from collections.abc import Callable, Iterator
 from itertools import filterfalse, islice
 
-from ccbot_py.audit.evidence.blind_spots import SAMPLED, is_our_own_bar
+from ccbot_py.audit.evidence.blind_spots import SAMPLED_PAGE, SAMPLED_REDIRECT, is_our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence, Look
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
@@ -28,6 +28,7 @@ from ccbot_py.wording import shorten
 ANY_NAME = "any-page"  # stands for a `*`
 _DOCUMENTS = ("pdf", "msword", "ms-excel", "ms-powerpoint", "officedocument", "opendocument", "zip")
 _EXISTING = ("archived", "empty", "disallowed", "blocked")  # fates
+_SAMPLED = (SAMPLED_PAGE, SAMPLED_REDIRECT)
 _ONE_LINK = "One link from any site gets it archived."
 
 
@@ -68,7 +69,7 @@ def judge_proofs(
         return
     yield from _leaks_in_robots_txt(evidence)
     yield from _judge_blind_spots(evidence)
-    named = set(filter(None, map(expectations.forbidding, evidence.blind_spots)))
+    named: set[Glob] = set()
     for page in ledger:
         if page.fate not in ("filtered", "deleted") and evidence.robots(page.url).allows(page.url):
             glob = _forbidding(evidence, page.url)
@@ -85,7 +86,7 @@ def _judge_blind_spots(evidence: Evidence) -> Iterator[Finding]:
     """Any of them may hold a phrase, or a forbidden page's text."""
     expectations = evidence.expectations
     for url, why in evidence.blind_spots.items():
-        if why != SAMPLED or expectations.forbid_text or expectations.forbidding(url):
+        if why not in _SAMPLED or expectations.forbid_text or expectations.forbidding(url):
             message = f"It was not searched for what must stay out of the archive: {why}."
             fix = "Check without that, or accept the gap with --ignore unproven:GLOB."
             yield finding("unproven", url, message, fix=fix)
@@ -189,7 +190,7 @@ def _judge_rules(
 ) -> Iterator[Finding]:
     """No known page is in danger. But do the rules keep out the pages that we do not know?"""
     matching = [page for page in ledger if glob.matches(page.url)]
-    follows_all_links = SAMPLED not in evidence.blind_spots.values()
+    sampled = next((why for why in evidence.blind_spots.values() if why in _SAMPLED), "")
     if evidence.robots_file(origin + "/") is None:
         message = f"--forbid {glob.pattern} names a site that was not checked."
         yield finding("unproven", glob.on(origin), message, fix="Name that site as a target too.")
@@ -198,7 +199,7 @@ def _judge_rules(
         yield from _judge_near_misses(evidence, ledger, glob, origin)
     for url, line in _gaps(evidence, glob, origin):
         refusal = scope.refusal(url)
-        if (refusal and not is_our_own_bar(refusal)) or _is_guarded(evidence, ledger, url):
+        if (refusal and not is_our_own_bar(url, refusal)) or _is_guarded(evidence, ledger, url):
             continue
         if glob.is_exact or (line and _names_one_file(line)):
             if url not in ledger.by_url and url not in evidence.looks and not is_listed(url):
@@ -210,7 +211,7 @@ def _judge_rules(
                 f"{line.number}: {shorten(line.text)}. Any link to a page there gets it archived."
             )
             yield finding("forbidden-archived", url, message, fix="Remove that Allow line.")
-        elif follows_all_links and any(_is_guarded(evidence, ledger, p.url) for p in matching):
+        elif not sampled and any(_is_guarded(evidence, ledger, p.url) for p in matching):
             message = (
                 f"robots.txt allows --forbid {glob.pattern}; "
                 f"only the server keeps {evidence.agent} out."
@@ -226,7 +227,7 @@ def _judge_rules(
                 f"robots.txt allows URLs that --forbid {glob.pattern} matches, and a server cannot "
                 "be asked which of them exist."
             )
-            yield finding("unproven", url, message, fix=_disallow(evidence, glob, origin))
+            yield finding("unproven", url, message, sampled, fix=_disallow(evidence, glob, origin))
 
 
 def _judge_near_misses(
