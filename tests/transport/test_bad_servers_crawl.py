@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
 import zlib
 from contextlib import ExitStack
 from itertools import count
@@ -23,6 +22,13 @@ from tests.support.fetching import StubNetwork
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs all of 127.0.0.0/8")
 
 MEMORY_CAP_KB, TIME_CAP, PAGES_A_HOST = 700_000, 120, 60
+# Linux starts a child's peak memory at its parent's, so a small process must be the parent.
+METER = f"""
+import pathlib, resource, subprocess, sys
+status = subprocess.call(sys.argv[2:], timeout={TIME_CAP})
+pathlib.Path(sys.argv[1]).write_text(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+sys.exit(status)
+"""
 NOT_FOUND = reply(b"", status="404 Not Found")
 URLSET = '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">'
 
@@ -109,12 +115,9 @@ def run_capped(command, home):
     """The exit status, and the peak memory of the largest process."""
     environment = {**os.environ, "SSL_CERT_FILE": str(home / "authority.pem")}
     with (home / "stdout").open("wb") as output, (home / "stderr").open("wb") as errors:
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
-    watchdog = threading.Timer(TIME_CAP, process.kill)
-    watchdog.start()
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    watchdog.cancel()
-    return process.returncode, usage.ru_maxrss
+        metered = [sys.executable, "-c", METER, home / "peak", *command]
+        status = subprocess.call(metered, stdout=output, stderr=errors, env=environment)
+    return status, int((home / "peak").read_text(encoding="ascii"))
 
 
 @pytest.fixture
