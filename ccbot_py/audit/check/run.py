@@ -170,8 +170,9 @@ class _Check:
     def _conclude(self, stages: Stages, crawl: CrawlResult | None) -> CheckResult:
         evidence, recheck, folder = self._evidence, self._recheck, stages.plan.directory
         stages.plan.progress.stage = "judging"
-        if crawl and crawl.warnings and not stages.store.manifest.runs:
-            raise RunError(f"the check fetched nothing: {crawl.warnings[0]}")
+        if not stages.store.manifest.runs:
+            cause = f": {crawl.warnings[0]}" if crawl and crawl.warnings else ""
+            raise RunError(f"the check fetched nothing{cause}")
         with open_views(folder) as views:
             stored.add_everything(evidence, views)
             funnel = _funnel(views)
@@ -310,7 +311,5 @@ def _ranks(evidence: Evidence, stages: Stages) -> Iterator[Finding]:
 def _funnel(views: Store) -> Funnel:
     """A check that was resumed with a larger budget has several runs, and a URL counts once."""
     runs = views.manifest.runs
-    if not runs:
-        raise RunError("the check fetched nothing")
     latest = "QUALIFY row_number() OVER (PARTITION BY url ORDER BY seq DESC) = 1"
     return Funnel.count(views, runs, f"(FROM {views.outcomes()} {latest})" if runs[1:] else None)

@@ -66,7 +66,8 @@ def find_start(plan: Plan, resume: bool, recheck: bool) -> Start:
         return Start(root, plan, seeds)
 
     folder, earlier = _newest_of(root, seeds)
-    plan.settings = checked(earlier.settings) | plan.settings
+    remembered = checked(earlier.settings)
+    plan.settings = remembered | plan.settings
     if resume:
         if earlier.recheck:
             raise UsageError("the newest check was a recheck; run --recheck again")
@@ -75,7 +76,7 @@ def find_start(plan: Plan, resume: bool, recheck: bool) -> Start:
         return Start(root, plan, earlier.seeds, earlier, folder)
     if not earlier.pages:
         raise UsageError("the newest check stopped before it had findings; continue with --resume")
-    _refuse_new_promises(Settings(**checked(earlier.settings)), Settings(**plan.settings))
+    _refuse_new_promises(Settings(**remembered), Settings(**plan.settings))
     if not seeds:
         _same_sources(plan, folder)
     return Start(root, plan, earlier.seeds, earlier)

@@ -5,6 +5,7 @@ A blind spot may hold a forbidden text, or the only link to a page. So it leaves
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.settings.model import Settings
@@ -30,8 +31,12 @@ def is_our_own_bar(url: str, reason: str) -> bool:
 
 def find_blind_spots(evidence: Evidence, mapped: Iterable[str]) -> dict[str, str]:
     """Each URL, with why it was not read. `mapped` are the prefixes of --as and --map."""
-    spots = [*_barred(evidence), *_cut_off(evidence), *_out_of_scope(evidence, tuple(mapped))]
-    spots += _sampled(evidence)
+    spots = chain(
+        _barred(evidence),
+        _cut_off(evidence),
+        _out_of_scope(evidence, tuple(mapped)),
+        _sampled(evidence),
+    )
     return {url: why for url, why in spots if evidence.robots(url).allows(url)}
 
 

@@ -58,6 +58,12 @@ def add_everything(evidence: Evidence, store: Store) -> None:
     add_requests(evidence, store, request_rows(store, "*", "true"))
     add_outcomes(evidence, store, "true")
     evidence.depths = dict(store.rows("SELECT url, depth FROM crawldb ORDER BY depth, url"))
+    _add_links(evidence, store)
+    if any(each.reason == "sampled" for each in evidence.unfollowed):
+        _add_ways_from_variants(evidence, store)
+
+
+def _add_ways_from_variants(evidence: Evidence, store: Store) -> None:
     evidence.ways_from_variants = dict(
         store.rows("""
             SELECT split_part(parent, '?', 1) AS page, list(DISTINCT via) FROM crawldb
@@ -65,7 +71,6 @@ def add_everything(evidence: Evidence, store: Store) -> None:
               AND split_part(url, '?', 1) <> split_part(parent, '?', 1)
             GROUP BY page""")
     )
-    _add_links(evidence, store)
 
 
 def add_requests(evidence: Evidence, store: Store, rows: list[SideRequest]) -> None:

@@ -22,7 +22,12 @@ _BUDGETS = {
     "sitemap_max_urls": "--set sitemap_max_urls or sitemap_max_files",
 }
 _SETTINGS_OF_CCBOT = (
-    *("exclude", "url_filter", "sitemaps", "content_limit", "max_redirects", "max_crawl_delay"),
+    "exclude",
+    "url_filter",
+    "sitemaps",
+    "content_limit",
+    "max_redirects",
+    "max_crawl_delay",
 )
 
 

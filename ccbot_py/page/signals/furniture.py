@@ -8,8 +8,9 @@ from selectolax.lexbor import LexborNode
 
 _TAGS = ("nav", "aside", "footer", "dialog", "search", "button", "select")
 _ROLES = ("navigation", "contentinfo", "complementary", "dialog", "alertdialog", "search")
+_BY_ROLE = ", ".join(f"[role={role}]" for role in _ROLES)
 # Each selector of a list is tried on every element, but those in `x:is(…)` only where x fits.
-_ALWAYS = f"{', '.join(_TAGS)}, [role]:is({', '.join(f'[role={role}]' for role in _ROLES)})"
+_ALWAYS = ", ".join([*_TAGS, f"[role]:is({_BY_ROLE})"])
 _NAMED = "div, section, ul, ol, table, form, p:is([class], [id])"
 _MAIN = "main:not([hidden]), [role=main]"
 _MAX_BANNER_WORDS = 150

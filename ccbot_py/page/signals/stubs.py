@@ -10,7 +10,8 @@ from ccbot_py.page.signals import furniture
 _MOUNT_IDS = (
     "root app __next __nuxt __docusaurus ___gatsby svelte q-app react-root app-root swagger-ui"
 )
-MOUNTS = f"app-root, [id]:is({', '.join(f'#{name}' for name in _MOUNT_IDS.split())})"
+_BY_ID = ", ".join(f"#{name}" for name in _MOUNT_IDS.split())
+MOUNTS = f"app-root, [id]:is({_BY_ID})"
 # These frameworks take over the whole page, and need no mount point.
 _APP_SCRIPTS = "script[src*='/_next/'], link[href*='/_app/immutable/'], link[rel=modulepreload]"
 

@@ -24,13 +24,10 @@ def count_words(text: str) -> int:
     """The length of `split_words`. Most of any text is ASCII, which is counted much faster."""
     if text.isascii():
         return len(text.encode().translate(None, _PUNCTUATION).split())
-    plain_lines, other_lines = _by_ascii(text.split("\n"))
-    plain_words, other_words = _by_ascii(other_lines.split())
-    return count_words(plain_lines) + count_words(plain_words) + len(split_words(other_words))
-
-
-def _by_ascii(pieces: list[str]) -> tuple[str, str]:
-    return " ".join(filter(str.isascii, pieces)), " ".join(filterfalse(str.isascii, pieces))
+    pieces = text.split()
+    plain = " ".join(filter(str.isascii, pieces))
+    others = " ".join(filterfalse(str.isascii, pieces))
+    return count_words(plain) + len(split_words(others))
 
 
 def tokens(text: str) -> list[str]:
