@@ -217,3 +217,12 @@ def test_accepting_a_blind_spot_accepts_no_hole_in_robots_txt(tmp_path):
     }
     options = {"exclude": ["free/a"], "ignore": ["unproven:/paid/free/a.html"]}
     assert build(tmp_path, files, forbid=["/paid/*"], **options).verdict == "fail"
+
+
+def test_a_baselines_sample_that_is_gone_says_nothing_of_new_variants(tmp_path):
+    baseline = tmp_path / "base.json"
+    check(shop(html), tmp_path, save_baseline=baseline)
+    pages = {"/": html("/paid/a", "/p?id=100"), "/paid/a": Reply(403)}
+    pages |= {"/p?id=100": html("/new", "/paid/b"), "/new": html(), "/paid/b": html()}
+    result = check(pages, tmp_path, baseline=baseline, forbid=["/paid/*"], expect=["/new"])
+    assert unproven(result) == {"/paid/any-page", "/new"}

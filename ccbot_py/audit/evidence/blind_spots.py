@@ -55,12 +55,16 @@ def _barred(evidence: Evidence) -> Iterator[tuple[str, str]]:
 def _sampled(evidence: Evidence) -> Iterator[tuple[str, str]]:
     """Variants that were left out are taken to be like those that were fetched."""
     expectations = evidence.expectations
+    # A baseline's variants keep their places in the sample, even those that are gone.
+    gone = (url for url in evidence.baseline if "?" in url and not evidence.archived(url))
+    undersampled = {url.partition("?")[0] for url in gone}
     for url in (url for url, reason in evidence.known.items() if reason == "sampled"):
-        ways_on = evidence.ways_from_variants.get(url.partition("?")[0], ())
+        page = url.partition("?")[0]
+        ways_on = evidence.ways_from_variants.get(page, ())
         was_asked_for_later = expectations.forbid_text or expectations.forbidding(url)
         if "redirect" in ways_on:
             yield url, SAMPLED_REDIRECT
-        elif ways_on or was_asked_for_later:
+        elif ways_on or page in undersampled or was_asked_for_later:
             yield url, SAMPLED_PAGE
 
 
