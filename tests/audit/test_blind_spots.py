@@ -181,14 +181,29 @@ def shop(variant, *links):
     return pages
 
 
-def test_variants_that_lead_to_new_pages_are_blind_spots_and_others_are_not(tmp_path):
+def test_variants_that_lead_to_new_pages_are_blind_spots(tmp_path):
     pages = shop(html, "/paid/a")
     assert unproven(check(pages, tmp_path, expect=["/product39"])) == {"/product39"}
     result = check(pages, tmp_path, forbid=["/paid/*"])
     assert unproven(result) == {"/paid/any-page"} and "sample" in only(result, "unproven").evidence
+
+
+def test_a_sample_that_leads_nowhere_says_nothing_of_the_other_variants(tmp_path):
     pages = shop(lambda product: html(), "/paid/a")
-    assert check(pages, tmp_path, expect=["/about"]).verdict == "fail"
+    pages |= {VARIANTS[-1]: html("/about", "/paid/b"), "/paid/b": html()}
+    assert unproven(check(pages, tmp_path, expect=["/about"])) == {"/about"}
+    assert unproven(check(pages, tmp_path, forbid=["/paid/*"])) == {"/paid/any-page"}
+    assert check(pages, tmp_path, expect=["/"]).passed
+    assert check(pages, tmp_path, expect=["/about", "/p?*"]).passed
+    assert check(pages, tmp_path, expect=["/p?*"], forbid=["/paid/*"]).verdict == "fail"
+    pages["/robots.txt"] = robots("User-agent: *\nDisallow: /paid/")
     assert check(pages, tmp_path, forbid=["/paid/*"]).passed
+
+
+def test_a_folder_gives_one_file_for_all_variants_so_they_hide_nothing(tmp_path):
+    files = {"index.html": document(*VARIANTS), "p.html": document(), "about.html": document()}
+    result = build(tmp_path, files, expect=["/about.html"])
+    assert ("expected-missing", "error", "/about.html") in found(result)
 
 
 def test_of_sampled_variants_only_redirects_excuse_a_loss(tmp_path):

@@ -53,18 +53,15 @@ def _barred(evidence: Evidence) -> Iterator[tuple[str, str]]:
 
 
 def _sampled(evidence: Evidence) -> Iterator[tuple[str, str]]:
-    """Variants that were left out are taken to be like those that were fetched."""
     expectations = evidence.expectations
-    # A baseline's variants keep their places in the sample, even those that are gone.
-    gone = (url for url in evidence.baseline if "?" in url and not evidence.archived(url))
-    undersampled = {url.partition("?")[0] for url in gone}
     for url in (url for url, reason in evidence.known.items() if reason == "sampled"):
         page = url.partition("?")[0]
-        ways_on = evidence.ways_from_variants.get(page, ())
+        # A folder gives one file whatever the query, and the sample has read it.
+        is_same_file = page in evidence.held and url not in evidence.held
         was_asked_for_later = expectations.forbid_text or expectations.forbidding(url)
-        if "redirect" in ways_on:
+        if page in evidence.redirecting_variants:
             yield url, SAMPLED_REDIRECT
-        elif ways_on or page in undersampled or was_asked_for_later:
+        elif not is_same_file or was_asked_for_later:
             yield url, SAMPLED_PAGE
 
 

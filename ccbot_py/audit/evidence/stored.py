@@ -60,17 +60,14 @@ def add_everything(evidence: Evidence, store: Store) -> None:
     evidence.depths = dict(store.rows("SELECT url, depth FROM crawldb ORDER BY depth, url"))
     _add_links(evidence, store)
     if any(each.reason == "sampled" for each in evidence.unfollowed):
-        _add_ways_from_variants(evidence, store)
+        _add_redirecting_variants(evidence, store)
 
 
-def _add_ways_from_variants(evidence: Evidence, store: Store) -> None:
-    evidence.ways_from_variants = dict(
-        store.rows("""
-            SELECT split_part(parent, '?', 1) AS page, list(DISTINCT via) FROM crawldb
-            WHERE contains(parent, '?') AND via IN ('link', 'redirect')
-              AND split_part(url, '?', 1) <> split_part(parent, '?', 1)
-            GROUP BY page""")
-    )
+def _add_redirecting_variants(evidence: Evidence, store: Store) -> None:
+    rows = store.rows("""
+        SELECT DISTINCT split_part(parent, '?', 1) AS page FROM crawldb
+        WHERE contains(parent, '?') AND via = 'redirect' AND split_part(url, '?', 1) <> page""")
+    evidence.redirecting_variants = {page for (page,) in rows}
 
 
 def add_requests(evidence: Evidence, store: Store, rows: list[SideRequest]) -> None:
