@@ -148,6 +148,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     forbid: Annotated[tuple[str, ...], about("Path globs that must not be archived")] = ()
     forbid_text: Annotated[tuple[str, ...], about("Text that must not be archived")] = ()
     min_words: Annotated[Positive, about("Words of its own that an expected page needs")] = 1
+    sample_variants: Annotated[
+        bool, about("`check` fetches only a sample of a server's or app's query variants")
+    ] = True
     render_pages: Annotated[Positive, about("Pages that `--render` loads in a browser")] = 50
     render_origins: Annotated[
         tuple[str, ...], about("Other origins that the browser of `--render` may reach")

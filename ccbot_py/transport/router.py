@@ -72,6 +72,10 @@ class Router:
     def covers(self, url: str) -> bool:
         return not self.routes or self._mounted(url) is not None
 
+    def is_listed(self, url: str) -> bool:
+        """Whether a folder or a WARC answers for it, so that we know all that there is."""
+        return self.covers(url) and hasattr(self.route(url).transport, "contents")
+
     def route(self, url: str) -> Route:
         if self.routes:
             route = self._mounted(url)

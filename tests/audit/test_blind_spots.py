@@ -200,20 +200,50 @@ def test_a_sample_that_leads_nowhere_says_nothing_of_the_other_variants(tmp_path
     assert check(pages, tmp_path, forbid=["/paid/*"]).passed
 
 
-def test_a_folder_gives_one_file_for_all_variants_so_they_hide_nothing(tmp_path):
-    files = {"index.html": document(*VARIANTS), "p.html": document(), "about.html": document()}
+@pytest.mark.parametrize("refusal", [Reply(403), redirect("/login")])
+def test_a_server_that_refuses_unknown_urls_may_still_serve_one_that_a_variant_links(
+    tmp_path, refusal
+):
+    pages = shop(lambda product: html(), "/paid/a")
+    pages |= {VARIANTS[-1]: html("/paid/b"), "/paid/b": html(), "/login": html()}
+    pages["/paid/any-page"] = refusal
+    result = check(pages, tmp_path, forbid=["/paid/*"])
+    assert result.verdict == "incomplete"
+    assert VARIANTS[25] in only(result, "unproven").evidence
+    assert check(pages, tmp_path, forbid=["/paid/*"], sample_variants=False).verdict == "fail"
+    assert check(pages, tmp_path, forbid=["/paid/a"]).passed
+
+
+def test_fetching_every_variant_expects_nothing_of_them(tmp_path):
+    pages = shop(lambda product: redirect("https://elsewhere.example/"), "/paid/a")
+    assert check(pages, tmp_path, forbid=["/paid/*"]).verdict == "incomplete"
+    assert check(pages, tmp_path, forbid=["/paid/*"], sample_variants=False).passed
+
+
+@pytest.mark.parametrize("files", [{"p.html": document()}, {"p/index.html": document()}, {}])
+def test_the_variants_of_a_folder_excuse_no_orphan(tmp_path, files):
+    files = files | {"index.html": document(*VARIANTS), "about.html": document()}
     result = build(tmp_path, files, expect=["/about.html"])
     assert ("expected-missing", "error", "/about.html") in found(result)
 
 
-def test_of_sampled_variants_only_redirects_excuse_a_loss(tmp_path):
+@pytest.mark.parametrize("rule", ["/p id=39 /about.html 301!", "/p id=39 /special.html 200!"])
+def test_a_folder_is_asked_for_every_variant_since_host_rules_may_tell_them_apart(tmp_path, rule):
+    files = {"index.html": document(*VARIANTS), "p.html": document(), "about.html": document()}
+    files |= {"special.html": document("/about.html"), "_redirects": rule}
+    assert build(tmp_path, files, expect=["/about.html"]).passed
+
+
+def test_a_page_of_the_baseline_may_have_moved_behind_a_variant_that_was_left_out(tmp_path):
     baseline = tmp_path / "base.json"
-    check(shop(html, "/about"), tmp_path, save_baseline=baseline)
-    result = check(shop(html), tmp_path, baseline=baseline)
+    check(shop(lambda product: html(), "/about"), tmp_path, save_baseline=baseline)
+    pages = shop(lambda product: html())
+    result = check(pages, tmp_path, baseline=baseline)
+    assert result.verdict == "incomplete" and unproven(result) == {"/about"}
+    result = check(pages, tmp_path, baseline=baseline, sample_variants=False)
     assert ("page-lost", "error", "/about") in found(result)
-    check(shop(redirect), tmp_path, save_baseline=baseline)
-    result = check(shop(redirect, *reversed(VARIANTS)), tmp_path, baseline=baseline)
-    assert "/product0" in unproven(result)
+    pages[VARIANTS[-1]] = html("/about")
+    assert check(pages, tmp_path, baseline=baseline, sample_variants=False).passed
 
 
 def test_a_baseline_keeps_its_sample_whatever_the_order_of_links(tmp_path):

@@ -104,7 +104,7 @@ class Looker:
 
     def _is_worth_a_look(self, url: str) -> bool:
         why = self._evidence.known[url]
-        if self._site.is_listed(url):
+        if self._site.router.is_listed(url):
             return why in ("not-linked", "nofollow", "redirect-limit", "not-yet")
         # A nofollow link may sign someone out or fill a basket, so it is not ours to try.
         if why == "nofollow":
@@ -137,7 +137,8 @@ class Looker:
         if is_fetched or self._site.scope.refusal(url) not in (None, "suffix"):
             return None
         if url not in evidence.looks:
-            exchange = self._site.read(url) if self._site.is_listed(url) else self._request(url)
+            is_listed = self._site.router.is_listed(url)
+            exchange = self._site.read(url) if is_listed else self._request(url)
             if exchange:
                 evidence.looks[url] = self._summed_up(exchange)
         return evidence.looks.get(url)

@@ -114,7 +114,7 @@ class _Check:
             home=self._start.root,
             watcher=self._watch,
             signals=self._evidence.signals_wanted,
-            link_filter=self._sampler.refusal,
+            link_filter=self._left_out,
         )
         try:
             with open_stages(plan) as stages:
@@ -147,6 +147,13 @@ class _Check:
             if not stages.store.manifest.runs:
                 raise
             return None
+
+    def _left_out(self, url: str) -> str | None:
+        """A folder or a WARC is finite and quick to read, so it is not sampled."""
+        reason = self._sampler.refusal(url)
+        if reason and self._settings.sample_variants:
+            return None if self._stages.setup.router.is_listed(url) else reason
+        return None
 
     def _watch(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
         if isinstance(row, SideRequest):

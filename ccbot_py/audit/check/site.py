@@ -21,10 +21,6 @@ class Site:
     _loop: asyncio.Runner = field(default_factory=asyncio.Runner)
     _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
 
-    def is_listed(self, url: str) -> bool:
-        """Whether a folder or a WARC answers for it, so that we know all that there is."""
-        return self.router.covers(url) and hasattr(self.router.route(url).transport, "contents")
-
     def read(self, url: str) -> Exchange | None:
         """From a folder or a WARC. This is no request, so robots.txt has no say in it."""
         request = Request(url, "", content_limit=self.content_limit)

@@ -8,11 +8,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.ledger import Page
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls.filters import StockFilter
 
-SAMPLED_PAGE = "only a sample of such query variants was fetched"
-SAMPLED_REDIRECT = "only a sample of such redirects was fetched"
 # Why a URL may be left out with no setting of ours to blame.
 _USUAL_REASONS = (
     *("nofollow", "redirect-limit", "cross-submit", "not-linked", "not-yet"),
@@ -21,6 +20,7 @@ _USUAL_REASONS = (
 _WHY = {
     "opted-out": "this directory's opt-out ledger covers it",
     "excluded": "the setting exclude matches it",
+    "sampled": "it was left out of a sample; check again with --set sample_variants=false",
 }
 
 
@@ -31,18 +31,23 @@ def is_our_own_bar(url: str, reason: str) -> bool:
 
 def find_blind_spots(evidence: Evidence, mapped: Iterable[str]) -> dict[str, str]:
     """Each URL, with why it was not read. `mapped` are the prefixes of --as and --map."""
-    spots = chain(
-        _barred(evidence),
-        _cut_off(evidence),
-        _out_of_scope(evidence, tuple(mapped)),
-        _sampled(evidence),
-    )
+    spots = chain(_barred(evidence), _cut_off(evidence), _out_of_scope(evidence, tuple(mapped)))
     return {url: why for url, why in spots if evidence.robots(url).allows(url)}
+
+
+def why_unseen(blind_spots: dict[str, str], page: Page | None) -> str:
+    """How a blind spot may explain that the check has not come to this page; or ""."""
+    if page and page.status != "success" and page.url in blind_spots:
+        return blind_spots[page.url]
+    if blind_spots and (page is None or page.is_orphan):
+        url, why = next(iter(blind_spots.items()))
+        return f"{url} may lead to it, but {why}"
+    return ""
 
 
 def _barred(evidence: Evidence) -> Iterator[tuple[str, str]]:
     for url, reason in evidence.known.items():
-        if reason != "sampled" and is_our_own_bar(url, reason):
+        if is_our_own_bar(url, reason):
             yield url, _WHY.get(reason, f"the setting url_filter says {reason}")
     for row in *evidence.outcomes.values(), *evidence.requests.values():
         if row.reason == "opted-out":
@@ -50,19 +55,6 @@ def _barred(evidence: Evidence) -> Iterator[tuple[str, str]]:
     if not evidence.settings.sitemaps:
         for request in evidence.requests.values():
             yield from ((url, "the setting sitemaps is off") for url in request.sitemaps or ())
-
-
-def _sampled(evidence: Evidence) -> Iterator[tuple[str, str]]:
-    expectations = evidence.expectations
-    for url in (url for url, reason in evidence.known.items() if reason == "sampled"):
-        page = url.partition("?")[0]
-        # A folder gives one file whatever the query, and the sample has read it.
-        is_same_file = page in evidence.held and url not in evidence.held
-        was_asked_for_later = expectations.forbid_text or expectations.forbidding(url)
-        if page in evidence.redirecting_variants:
-            yield url, SAMPLED_REDIRECT
-        elif not is_same_file or was_asked_for_later:
-            yield url, SAMPLED_PAGE
 
 
 def _cut_off(evidence: Evidence) -> Iterator[tuple[str, str]]:

@@ -78,8 +78,6 @@ class Evidence:
         self.unannounced: dict[str, str] = {}  # a page, and a sitemap that CCBot is not told of
         self.looks: dict[str, Look] = {}
         self.blind_spots: dict[str, str] = {}  # what CCBot would read and we did not, with why
-        # URLs without their query, whose variants are the way to other pages: /go?to=1
-        self.redirecting_variants: set[str] = set()
         self.repeats = Repeats()
         self.sources: dict[str, list[str]] = {}  # all pages whose links lead to a URL that failed
         self.anchors: dict[str, str] = {}  # of some unfollowed URLs: the text that visitors click

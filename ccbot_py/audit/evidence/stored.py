@@ -59,15 +59,6 @@ def add_everything(evidence: Evidence, store: Store) -> None:
     add_outcomes(evidence, store, "true")
     evidence.depths = dict(store.rows("SELECT url, depth FROM crawldb ORDER BY depth, url"))
     _add_links(evidence, store)
-    if any(each.reason == "sampled" for each in evidence.unfollowed):
-        _add_redirecting_variants(evidence, store)
-
-
-def _add_redirecting_variants(evidence: Evidence, store: Store) -> None:
-    rows = store.rows("""
-        SELECT DISTINCT split_part(parent, '?', 1) AS page FROM crawldb
-        WHERE contains(parent, '?') AND via = 'redirect' AND split_part(url, '?', 1) <> page""")
-    evidence.redirecting_variants = {page for (page,) in rows}
 
 
 def add_requests(evidence: Evidence, store: Store, rows: list[SideRequest]) -> None:

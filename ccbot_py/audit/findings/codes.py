@@ -241,7 +241,7 @@ CODES = FindingTable(
         "sampled": Code(
             "Query variants were sampled",
             "info",
-            "To fetch them all, name their path with --expect or list them in a sitemap.",
+            "To fetch them all, check with --set sample_variants=false.",
         ),
         "domain-rank": Code(
             "The domain's harmonic rank",

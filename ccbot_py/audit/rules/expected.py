@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from ccbot_py.audit.evidence.blind_spots import why_unseen
 from ccbot_py.audit.evidence.evidence import Evidence, page_name
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.fates import describe, is_gated, is_incidental, why_unseen
+from ccbot_py.audit.rules.fates import describe, is_gated, is_incidental
 from ccbot_py.urls import parts
 from ccbot_py.wording import count
 

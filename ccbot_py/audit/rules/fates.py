@@ -36,16 +36,6 @@ def describe(page: Page) -> str:
     return f"{page.fate}: {FATES[page.fate]}"
 
 
-def why_unseen(blind_spots: dict[str, str], page: Page | None) -> str:
-    """How a blind spot may explain that the check has not come to this page; or ""."""
-    if page and page.status != "success" and page.url in blind_spots:
-        return blind_spots[page.url]
-    if blind_spots and (page is None or page.is_orphan):
-        url, why = next(iter(blind_spots.items()))
-        return f"{url} may lead to it, but {why}"
-    return ""
-
-
 def is_gated(page: Page, end: Page) -> bool:
     """Whether the page's redirects, which lead to `end`, put a sign-in or consent page first."""
     has_moved = page.reason != "moved-temporarily" and (end.words or 0) >= ARTICLE_WORDS

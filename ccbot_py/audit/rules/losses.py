@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ccbot_py.audit.evidence.blind_spots import SAMPLED_PAGE
+from ccbot_py.audit.evidence.blind_spots import why_unseen
 from ccbot_py.audit.evidence.evidence import GONE, Evidence
 from ccbot_py.audit.evidence.ledger import Ledger, Page
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
-from ccbot_py.audit.rules.fates import describe, is_gated, why_unseen
+from ccbot_py.audit.rules.fates import describe, is_gated
 from ccbot_py.wording import count
 
 KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
@@ -20,8 +20,6 @@ _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new b
 
 def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterator[Finding]:
     replaced = _replaced_by_one(evidence, ledger)
-    # Variants that led to the baseline's pages are in it themselves, and were fetched.
-    blind_spots = {url: why for url, why in evidence.blind_spots.items() if why != SAMPLED_PAGE}
     for url, words in evidence.baseline.items():
         page = ledger.by_url.get(url)
         if evidence.expectations.forbidding(url):
@@ -37,7 +35,7 @@ def judge_losses(evidence: Evidence, ledger: Ledger, whole_site: bool) -> Iterat
             message = "Most of the baseline's pages now give one and the same page."
             yield finding("page-lost", url, message, f"it leads to {end.url}" * (end is not page))
         elif whole_site or (end.status != "unvisited" and end.fate != "unchecked"):
-            yield from _judge(evidence, page, end, words, why_unseen(blind_spots, end))
+            yield from _judge(evidence, page, end, words, why_unseen(evidence.blind_spots, end))
 
 
 def _replaced_by_one(evidence: Evidence, ledger: Ledger) -> set[str]:

@@ -7,7 +7,7 @@ keeps it out. That this crawl did not happen to reach it proves nothing.
 from collections.abc import Callable, Iterator
 from itertools import filterfalse, islice
 
-from ccbot_py.audit.evidence.blind_spots import SAMPLED_PAGE, SAMPLED_REDIRECT, is_our_own_bar
+from ccbot_py.audit.evidence.blind_spots import is_our_own_bar, why_unseen
 from ccbot_py.audit.evidence.evidence import Evidence, Look
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
@@ -28,7 +28,6 @@ from ccbot_py.wording import shorten
 ANY_NAME = "any-page"  # stands for a `*`
 _DOCUMENTS = ("pdf", "msword", "ms-excel", "ms-powerpoint", "officedocument", "opendocument", "zip")
 _EXISTING = ("archived", "empty", "disallowed", "blocked")  # fates
-_SAMPLED = (SAMPLED_PAGE, SAMPLED_REDIRECT)
 _ONE_LINK = "One link from any site gets it archived."
 
 
@@ -86,7 +85,12 @@ def _judge_blind_spots(evidence: Evidence) -> Iterator[Finding]:
     """Any of them may hold a phrase, or a forbidden page's text."""
     expectations = evidence.expectations
     for url, why in evidence.blind_spots.items():
-        if why not in _SAMPLED or expectations.forbid_text or expectations.forbidding(url):
+        # What a variant may link to is judged with the rules, in `_judge_sample`.
+        if (
+            not _is_sampled(evidence, url)
+            or expectations.forbid_text
+            or expectations.forbidding(url)
+        ):
             message = f"It was not searched for what must stay out of the archive: {why}."
             fix = "Check without that, or accept the gap with --ignore unproven:GLOB."
             yield finding("unproven", url, message, fix=fix)
@@ -190,7 +194,6 @@ def _judge_rules(
 ) -> Iterator[Finding]:
     """No known page is in danger. But do the rules keep out the pages that we do not know?"""
     matching = [page for page in ledger if glob.matches(page.url)]
-    sampled = next((why for why in evidence.blind_spots.values() if why in _SAMPLED), "")
     if evidence.robots_file(origin + "/") is None:
         message = f"--forbid {glob.pattern} names a site that was not checked."
         yield finding("unproven", glob.on(origin), message, fix="Name that site as a target too.")
@@ -199,24 +202,27 @@ def _judge_rules(
         yield from _judge_near_misses(evidence, ledger, glob, origin)
     for url, line in _gaps(evidence, glob, origin):
         refusal = scope.refusal(url)
-        if (refusal and not is_our_own_bar(url, refusal)) or _is_guarded(evidence, ledger, url):
+        if refusal and not is_our_own_bar(url, refusal):
             continue
         if glob.is_exact or (line and _names_one_file(line)):
             if url not in ledger.by_url and url not in evidence.looks and not is_listed(url):
                 message = f"--forbid {glob.pattern} matches it, but it could not be requested."
                 yield finding("unproven", url, message)
+        elif _is_guarded(evidence, ledger, url):
+            yield from _judge_sample(evidence, glob, url)
         elif line and _is_exception(evidence, glob, origin):
             message = (
                 f"robots.txt lets {evidence.agent} into part of --forbid {glob.pattern}, in line "
                 f"{line.number}: {shorten(line.text)}. Any link to a page there gets it archived."
             )
             yield finding("forbidden-archived", url, message, fix="Remove that Allow line.")
-        elif not sampled and any(_is_guarded(evidence, ledger, p.url) for p in matching):
+        elif any(_is_guarded(evidence, ledger, p.url) for p in matching):
             message = (
                 f"robots.txt allows --forbid {glob.pattern}; "
                 f"only the server keeps {evidence.agent} out."
             )
             yield finding("unchecked", url, message, fix=_disallow(evidence, glob, origin))
+            yield from _judge_sample(evidence, glob, url)
         elif is_listed(url):
             message = f"Nothing here is open under --forbid {glob.pattern}, but robots.txt is."
             later = _disallow(evidence, glob, origin)
@@ -227,7 +233,24 @@ def _judge_rules(
                 f"robots.txt allows URLs that --forbid {glob.pattern} matches, and a server cannot "
                 "be asked which of them exist."
             )
-            yield finding("unproven", url, message, sampled, fix=_disallow(evidence, glob, origin))
+            yield finding("unproven", url, message, fix=_disallow(evidence, glob, origin))
+
+
+def _judge_sample(evidence: Evidence, glob: Glob, url: str) -> Iterator[Finding]:
+    """A server may let one page through, whose only link is in a variant that was left out."""
+    left_out = {
+        variant: why
+        for variant, why in evidence.blind_spots.items()
+        if _is_sampled(evidence, variant)
+    }
+    if unseen := why_unseen(left_out, None):
+        message = f"Only the server guards --forbid {glob.pattern}, and a page there may be open."
+        fix = _disallow(evidence, glob, parts.origin(url))
+        yield finding("unproven", url, message, unseen, fix=fix)
+
+
+def _is_sampled(evidence: Evidence, url: str) -> bool:
+    return evidence.known.get(url) == "sampled"
 
 
 def _judge_near_misses(
