@@ -149,7 +149,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     forbid_text: Annotated[tuple[str, ...], about("Text that must not be archived")] = ()
     min_words: Annotated[Positive, about("Words of its own that an expected page needs")] = 1
     sample_variants: Annotated[
-        bool, about("`check` fetches only a sample of a server's or app's query variants")
+        bool, about("`check` fetches only a sample where a path has many query variants")
     ] = True
     render_pages: Annotated[Positive, about("Pages that `--render` loads in a browser")] = 50
     render_origins: Annotated[

@@ -17,6 +17,7 @@ from tests.support.sites import (
     html,
     only,
     robots,
+    site,
     sitemap,
 )
 from tests.support.webs import Reply, redirect
@@ -271,3 +272,57 @@ def test_a_baselines_sample_that_is_gone_says_nothing_of_new_variants(tmp_path):
     pages |= {"/p?id=100": html("/new", "/paid/b"), "/new": html(), "/paid/b": html()}
     result = check(pages, tmp_path, baseline=baseline, forbid=["/paid/*"], expect=["/new"])
     assert unproven(result) == {"/paid/any-page", "/new"}
+
+
+def test_the_variants_of_one_edited_page_are_not_most_of_the_baseline(tmp_path):
+    baseline = tmp_path / "base.json"
+    files = {"index.html": document(*VARIANTS), "p.html": document(body=essay("search"))}
+    build(tmp_path, files, save_baseline=baseline)
+    files["p.html"] = document(body=essay("search", 13))
+    assert build(tmp_path, files, baseline=baseline).passed
+
+
+def test_variants_that_were_different_pages_and_are_now_one_are_lost(tmp_path):
+    baseline = tmp_path / "base.json"
+    pages = {url: html(body=essay(url, 5 + n)) for n, url in enumerate(VARIANTS[:8])}
+    check({"/": html(*pages)} | pages, tmp_path, save_baseline=baseline)
+    notice = html(body=essay("repairs"))
+    result = check({"/": html(*pages)} | dict.fromkeys(pages, notice), tmp_path, baseline=baseline)
+    assert ("page-lost", "error", VARIANTS[0]) in found(result)
+
+
+def test_a_folder_with_too_many_variants_is_sampled_and_keeps_its_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr("ccbot_py.audit.check.sampling.LISTED_VARIANTS", 10)
+    baseline = tmp_path / "base.json"
+    files = {"index.html": document(*VARIANTS), "p.html": document(), "about.html": document()}
+    result = build(tmp_path, files, save_baseline=baseline)
+    assert result.passed and only(result, "sampled").evidence.startswith("5 URLs left out")
+    before = baseline.read_bytes()
+    files["index.html"] = document(*reversed(VARIANTS))
+    build(tmp_path, files, baseline=baseline, save_baseline=baseline)
+    assert baseline.read_bytes() == before
+    assert unproven(build(tmp_path, files, expect=["/about.html"])) == {"/about.html"}
+
+
+def test_a_page_that_a_warc_lacks_may_hold_the_only_link(tmp_path):
+    pages = {"/": html("/menu"), "/menu": html("/about"), "/about": html()}
+    ccbot_py.crawl(site(pages), as_=SITE, dir=tmp_path / "crawl", exclude=["/menu"])
+    (warc,) = (tmp_path / "crawl").rglob("warc/*.warc.gz")
+    result = ccbot_py.check(warc, dir=tmp_path / "data", expect=["/about"])
+    assert result.verdict == "incomplete" and "/menu" in only(result, "unproven").evidence
+    assert ccbot_py.check(warc, dir=tmp_path / "data", forbid=["/paid/*"]).passed
+
+
+def test_a_page_that_the_host_takes_from_another_server_may_hold_the_only_link(tmp_path):
+    files = {"index.html": document("/blog/"), "about.html": document()}
+    files["_redirects"] = "/blog/* https://blog.test/:splat 200"
+    assert unproven(build(tmp_path, files, expect=["/about.html"])) == {"/about.html"}
+
+
+def test_a_folder_does_not_answer_for_an_app_that_is_mounted_inside_it(tmp_path):
+    files = {"index.html": document("/app/")}
+    app = {SITE + "/app/": site({"/app/": html(), "/app/paid/b": html()})}
+    assert build(tmp_path, files, map=app, forbid=["*/paid/*"]).verdict == "incomplete"
+    assert build(tmp_path, files, map=app, forbid=["/paid/*"]).passed
+    files["robots.txt"] = "User-agent: *\nDisallow: /app/"
+    assert build(tmp_path, files, map=app, forbid=["*/paid/*"]).passed

@@ -65,7 +65,7 @@ class Inspection:
         if whole_site and not is_explained and evidence.archived_anything():
             found += reach.not_reached(evidence, ledger)
         if self._has_looked:
-            found += judge_proofs(evidence, ledger, site.scope, site.router.is_listed)
+            found += judge_proofs(evidence, ledger, site.scope, site.router)
         found += judge_losses(evidence, ledger, whole_site)
         found += judge_expectations(evidence, ledger, whole_site)
         found += self._context()

@@ -149,11 +149,12 @@ class _Check:
             return None
 
     def _left_out(self, url: str) -> str | None:
-        """A folder or a WARC is finite and quick to read, so it is not sampled."""
         reason = self._sampler.refusal(url)
-        if reason and self._settings.sample_variants:
-            return None if self._stages.setup.router.is_listed(url) else reason
-        return None
+        if not reason or not self._settings.sample_variants:
+            return None
+        if self._stages.setup.router.is_listed(url) and self._sampler.admits_listed(url):
+            return None
+        return reason
 
     def _watch(self, row: Outcome | SideRequest, exchange: Exchange | None) -> None:
         if isinstance(row, SideRequest):

@@ -11,6 +11,7 @@ from ccbot_py.policies.scoring import Harmonic
 from ccbot_py.urls.keys import url_key
 
 SAMPLE_SIZE = 25  # linked URLs with one path and the same parameter names
+LISTED_VARIANTS = 10_000  # that a folder or a WARC is asked for beyond its samples
 _MAX_PATTERNS = 20  # sets of parameter names for one path; facets combine without end
 
 
@@ -30,9 +31,11 @@ class Sampler(Harmonic):
         self._key_pages: set[int] = set()
         self._fruitful: Counter[str] = Counter()  # by pattern
         self._found_plain_url = False  # among the links of the page in hand
+        self._beyond_samples: set[str] = set()
         for url in baseline:  # they must be accounted for, so they are the sample again
             if "?" in url:
                 self._samples[url.partition("?")[0]].setdefault(query_pattern(url), set()).add(url)
+                self._beyond_samples.add(url)  # or each new baseline would be longer
 
     def note_if_key(self, url: str) -> bool:
         """Key pages are those that --expect or --forbid name."""
@@ -54,6 +57,12 @@ class Sampler(Harmonic):
         if len(sample) < SAMPLE_SIZE + self._fruitful[pattern]:
             sample.add(url)
         return None if url in sample else "sampled"
+
+    def admits_listed(self, url: str) -> bool:
+        """A folder or a WARC is quick to read, so many variants need not be left out."""
+        if len(self._beyond_samples) < LISTED_VARIANTS:
+            self._beyond_samples.add(url)
+        return url in self._beyond_samples
 
     def page_done(self, url: str) -> None:
         """A variant that led to new pages, as `?page=2` does, earns its pattern one more."""

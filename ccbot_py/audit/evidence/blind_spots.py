@@ -17,10 +17,12 @@ _USUAL_REASONS = (
     *("nofollow", "redirect-limit", "cross-submit", "not-linked", "not-yet"),
     *("unmapped", "out-of-scope", "needs-agent"),
 )
+# Why a folder or a WARC has no answer of its own for a URL.
+UNANSWERED = ("not-archived", "not-emulated")
 _WHY = {
     "opted-out": "this directory's opt-out ledger covers it",
     "excluded": "the setting exclude matches it",
-    "sampled": "it was left out of a sample; check again with --set sample_variants=false",
+    "sampled": "it was left out of a sample; start a new check with --set sample_variants=false",
 }
 
 
@@ -31,7 +33,12 @@ def is_our_own_bar(url: str, reason: str) -> bool:
 
 def find_blind_spots(evidence: Evidence, mapped: Iterable[str]) -> dict[str, str]:
     """Each URL, with why it was not read. `mapped` are the prefixes of --as and --map."""
-    spots = chain(_barred(evidence), _cut_off(evidence), _out_of_scope(evidence, tuple(mapped)))
+    spots = chain(
+        _barred(evidence),
+        _cut_off(evidence),
+        _out_of_scope(evidence, tuple(mapped)),
+        _unanswered(evidence),
+    )
     return {url: why for url, why in spots if evidence.robots(url).allows(url)}
 
 
@@ -66,6 +73,12 @@ def _cut_off(evidence: Evidence) -> Iterator[tuple[str, str]]:
     for url, row in evidence.outcomes.items():
         if row.truncated and row.status == "success" and (row.bytes or 0) < usual:
             yield url, why
+
+
+def _unanswered(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    for url, row in evidence.outcomes.items():
+        if row.reason in UNANSWERED:
+            yield url, "only the live site can answer for it"
 
 
 def _out_of_scope(evidence: Evidence, mapped: tuple[str, ...]) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """Pages that the baseline had with content, and that this check has not."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ccbot_py.audit.evidence.blind_spots import why_unseen
 from ccbot_py.audit.evidence.evidence import GONE, Evidence
@@ -55,7 +55,14 @@ def _replaced_by_one(evidence: Evidence, ledger: Ledger) -> set[str]:
     # The variants of a product may always have shared their text.
     differed = (urls for urls in by_text.values() if len(set(map(evidence.baseline.get, urls))) > 1)
     most = max((*by_bytes.values(), *differed), key=len, default=set())
-    return most if len(most) >= MANY_PAGES and len(most) > len(evidence.baseline) / 2 else set()
+    pages = _count_pages(evidence, most)
+    is_most = pages >= MANY_PAGES and pages > _count_pages(evidence, evidence.baseline) / 2
+    return most if is_most else set()
+
+
+def _count_pages(evidence: Evidence, urls: Iterable[str]) -> int:
+    """Query variants that had as many words in the baseline were most likely one page."""
+    return len({(url.partition("?")[0], evidence.baseline[url]) for url in urls})
 
 
 def _judge(

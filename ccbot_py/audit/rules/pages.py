@@ -62,7 +62,8 @@ def duplicates(evidence: Evidence) -> Iterator[Finding]:
         signals = evidence.signals(url)
         if evidence.archived(url) and row.bytes and not (signals.role or signals.js_shell):
             by_digest[row.digest].append(url)
-    for first, *copies in by_digest.values():
+    for urls in by_digest.values():
+        first, *copies = sorted(urls, key=lambda url: (len(url), url))  # whatever the fetch order
         if not evidence.signals(first).canonical:
             for url in copies:
                 if page_name(url) != page_name(first):

@@ -4,10 +4,10 @@ CCBot comes to a site by other sites' links too, so a URL is safe only if robots
 keeps it out. That this crawl did not happen to reach it proves nothing.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import filterfalse, islice
 
-from ccbot_py.audit.evidence.blind_spots import is_our_own_bar, why_unseen
+from ccbot_py.audit.evidence.blind_spots import UNANSWERED, is_our_own_bar, why_unseen
 from ccbot_py.audit.evidence.evidence import Evidence, Look
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
@@ -21,6 +21,7 @@ from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.phrases import find_phrases
 from ccbot_py.robots.lines import Line
 from ccbot_py.scope import Scope
+from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
 from ccbot_py.wording import shorten
@@ -60,9 +61,9 @@ def urls_to_try(evidence: Evidence) -> Iterator[str]:
 
 
 def judge_proofs(
-    evidence: Evidence, ledger: Ledger, scope: Scope, is_listed: Callable[[str], bool]
+    evidence: Evidence, ledger: Ledger, scope: Scope, router: Router
 ) -> Iterator[Finding]:
-    """For what the crawl did not archive. `is_listed` tells if we know all that a site holds."""
+    """For what the crawl did not archive."""
     expectations = evidence.expectations
     if not (expectations.forbid or expectations.forbid_text):
         return
@@ -78,13 +79,15 @@ def judge_proofs(
             yield from found
     for glob, origin in _globs(evidence):
         if glob not in named:  # or else the gap has a finding, with real pages in it
-            yield from _judge_rules(evidence, ledger, scope, glob, origin, is_listed)
+            yield from _judge_rules(evidence, ledger, scope, glob, origin, router)
 
 
 def _judge_blind_spots(evidence: Evidence) -> Iterator[Finding]:
     """Any of them may hold a phrase, or a forbidden page's text."""
     expectations = evidence.expectations
     for url, why in evidence.blind_spots.items():
+        if url in evidence.outcomes and evidence.outcomes[url].reason in UNANSWERED:
+            continue  # `_judge_allowed` names it
         # What a variant may link to is judged with the rules, in `_judge_sample`.
         if (
             not _is_sampled(evidence, url)
@@ -136,7 +139,7 @@ def _is_control(page: Page) -> bool:
 def _why_untested(page: Page, look: Look | None) -> str:
     if look or (page.fate == "failed" and is_overload(page.http_status or 500)):
         return "it gave no usable answer"
-    if page.reason in ("not-archived", "not-emulated"):
+    if page.reason in UNANSWERED:
         return "only the live site can answer for it"
     if page.reason == "robots-disallow":
         return "it was disallowed when the check began"
@@ -190,7 +193,7 @@ def _judge_rules(
     scope: Scope,
     glob: Glob,
     origin: str,
-    is_listed: Callable[[str], bool],
+    router: Router,
 ) -> Iterator[Finding]:
     """No known page is in danger. But do the rules keep out the pages that we do not know?"""
     matching = [page for page in ledger if glob.matches(page.url)]
@@ -205,7 +208,7 @@ def _judge_rules(
         if refusal and not is_our_own_bar(url, refusal):
             continue
         if glob.is_exact or (line and _names_one_file(line)):
-            if url not in ledger.by_url and url not in evidence.looks and not is_listed(url):
+            if not (url in ledger.by_url or url in evidence.looks or router.is_listed(url)):
                 message = f"--forbid {glob.pattern} matches it, but it could not be requested."
                 yield finding("unproven", url, message)
         elif _is_guarded(evidence, ledger, url):
@@ -223,7 +226,7 @@ def _judge_rules(
             )
             yield finding("unchecked", url, message, fix=_disallow(evidence, glob, origin))
             yield from _judge_sample(evidence, glob, url)
-        elif is_listed(url):
+        elif router.is_listed(url) and not _reaches_a_server(evidence, router, glob, origin):
             message = f"Nothing here is open under --forbid {glob.pattern}, but robots.txt is."
             later = _disallow(evidence, glob, origin)
             fix = f"Check the pattern. For pages that come later: {later}"
@@ -234,6 +237,13 @@ def _judge_rules(
                 "be asked which of them exist."
             )
             yield finding("unproven", url, message, fix=_disallow(evidence, glob, origin))
+
+
+def _reaches_a_server(evidence: Evidence, router: Router, glob: Glob, origin: str) -> bool:
+    """As `*/paid/*` does, where an app is mounted at /app/ inside a folder."""
+    start = glob.on(origin).partition("*")[0]
+    mounts = (prefix for prefix in router.routes if prefix.startswith(start))
+    return any(evidence.robots(url).allows(url) and not router.is_listed(url) for url in mounts)
 
 
 def _judge_sample(evidence: Evidence, glob: Glob, url: str) -> Iterator[Finding]:
