@@ -18,5 +18,7 @@ REASONS = {
     "not-emulated": "the static host would pass this URL to another server",
 }
 
+# A folder or a WARC has no answer of its own for the URL.
+UNANSWERED = frozenset({"not-archived", "not-emulated"})
 # These say nothing about the health of a server, so they are no cause to back off.
-NOT_THE_SERVERS_FAULT = frozenset({"bad-header", "unmapped", "not-archived", "not-emulated"})
+NOT_THE_SERVERS_FAULT = UNANSWERED | {"bad-header", "unmapped"}

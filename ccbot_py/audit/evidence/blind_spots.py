@@ -10,6 +10,7 @@ from itertools import chain
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import Page
 from ccbot_py.settings.model import Settings
+from ccbot_py.transport.reasons import UNANSWERED
 from ccbot_py.urls.filters import StockFilter
 
 # Why a URL may be left out with no setting of ours to blame.
@@ -17,8 +18,6 @@ _USUAL_REASONS = (
     *("nofollow", "redirect-limit", "cross-submit", "not-linked", "not-yet"),
     *("unmapped", "out-of-scope", "needs-agent"),
 )
-# Why a folder or a WARC has no answer of its own for a URL.
-UNANSWERED = ("not-archived", "not-emulated")
 _WHY = {
     "opted-out": "this directory's opt-out ledger covers it",
     "excluded": "the setting exclude matches it",

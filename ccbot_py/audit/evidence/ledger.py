@@ -12,7 +12,7 @@ from ccbot_py.audit.evidence.evidence import MAX_CHAIN, Evidence, Look
 from ccbot_py.outcomes import Outcome
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.signals.roles import role_by_name
-from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT
+from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, UNANSWERED
 from ccbot_py.urls import parts
 
 FATES = {
@@ -96,7 +96,7 @@ def draw_up(evidence: Evidence) -> Ledger:
     others = [_unfetched_page(evidence, url, why, digests) for url, why in evidence.known.items()]
     # A WARC seldom holds the sitemaps, and any of them may list a page that no link names.
     sitemaps = (row for row in evidence.requests.values() if row.kind == "sitemap")
-    if any(row.reason in ("not-archived", "not-emulated") for row in sitemaps):
+    if any(row.reason in UNANSWERED for row in sitemaps):
         for page in others:
             if page.is_orphan:
                 page.fate, page.reason = "unchecked", "sitemap-unread"

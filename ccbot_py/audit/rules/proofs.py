@@ -7,7 +7,7 @@ keeps it out. That this crawl did not happen to reach it proves nothing.
 from collections.abc import Iterator
 from itertools import filterfalse, islice
 
-from ccbot_py.audit.evidence.blind_spots import UNANSWERED, is_our_own_bar, why_unseen
+from ccbot_py.audit.evidence.blind_spots import is_our_own_bar, why_unseen
 from ccbot_py.audit.evidence.evidence import Evidence, Look
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Ledger, Page
@@ -21,6 +21,7 @@ from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.phrases import find_phrases
 from ccbot_py.robots.lines import Line
 from ccbot_py.scope import Scope
+from ccbot_py.transport.reasons import UNANSWERED
 from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
