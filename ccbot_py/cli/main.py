@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from ccbot_py.cli import commands, help, windows
+from ccbot_py.cli import commands, help, plain, windows
 from ccbot_py.cli.output import remark
 from ccbot_py.errors import CcbotError, RunError, UsageError, masked
 from ccbot_py.version import __version__
@@ -32,6 +32,10 @@ _INSTEAD_OF_REPEATING = {
 class Commands(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         help.write_commands(self.commands, formatter)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        plain.skip_validation(self, ctx)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -59,6 +63,7 @@ class Command(TyperCommand):
                 raise UsageError(f"{option.opts[0]} is given {times} times{hint}")
             if option.param_type_name == "option" and values.get(option.name) == "":
                 raise UsageError(f"{option.opts[0]} is empty; give a value, or leave it out")
+        plain.skip_validation(self, ctx)
         rest = super().parse_args(ctx, args)
         if windows.IS_WINDOWS:
             for each in self.params:

@@ -35,6 +35,12 @@ def registered_domain(host: str, private: bool = False) -> str:
     return ".".join(host.split(".")[-suffix_labels - 1 :])
 
 
+def share_a_domain(host: str, other: str, private: bool = False) -> bool:
+    if host.split(".")[-2:] != other.split(".")[-2:]:  # this spares most checks the list's loading
+        return False
+    return registered_domain(host, private) == registered_domain(other, private)
+
+
 def reverse_host(host: str) -> str:
     """`org.example.www` for `www.example.org`, and back again."""
     return ".".join(reversed(host.split(".")))

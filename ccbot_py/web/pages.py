@@ -33,6 +33,13 @@ def render_in_pieces(
     return page.generate(values, script=Markup(script), script_hash=script_hash)
 
 
+def compile_ahead(package: str) -> None:
+    """Compile the package's templates, which takes longer than rendering them."""
+    environment = _environment(package)
+    for name in environment.list_templates(("html", "css")):
+        environment.get_template(name)
+
+
 def readable(text: str) -> str:
     """With `caf%C3%A9` as `café`, and so for host names. What would be invisible stays encoded."""
     return _NOT_ASCII.sub(_decoded, text) if "%" in text or "xn--" in text else text

@@ -1,5 +1,6 @@
 """The HTML report. The template writes its summary; its script builds the lists and each page."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -9,11 +10,17 @@ from ccbot_py.audit.reports.embedded import Embedded
 from ccbot_py.audit.reports.grouping import tally
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.audit.sample.model import KINDS
-from ccbot_py.web.pages import render_in_pieces
+from ccbot_py.web.pages import compile_ahead, render_in_pieces
 
 SHOWN_URLS = 5  # in the summary, of each list; the whole list has its own address
 _NO_LOSS = ("copy", "not-a-page")  # reasons of unreached files that nobody would miss
+_PACKAGE = "ccbot_py.audit.reports"
 _SCRIPTS = ("data.js", "elements.js", "list.js", "page.js", "report.js")
+
+
+def prepare_html_report() -> None:
+    """In the background, while the check waits for DuckDB and its workers."""
+    threading.Thread(target=compile_ahead, args=(_PACKAGE,), name="ccbot-templates").start()
 
 
 def html_report(report: Report) -> Iterator[str]:
@@ -21,7 +28,7 @@ def html_report(report: Report) -> Iterator[str]:
     data = Embedded(report, problems)
     fates = Counter(data.fates)
     return render_in_pieces(
-        "ccbot_py.audit.reports",
+        _PACKAGE,
         "report.html",
         _SCRIPTS,
         report=report,

@@ -13,7 +13,7 @@ from ccbot_py.audit.evidence.survey import Survey
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.urls import parts
-from ccbot_py.urls.domains import registered_domain
+from ccbot_py.urls.domains import registered_domain, share_a_domain
 from ccbot_py.wording import count
 
 _TRIED = 3  # of the URLs of one origin, to see whether this site has those pages
@@ -179,9 +179,8 @@ def _suspicion(evidence: Evidence, origin: str) -> str:
         return "maybe" if ip_address(host.strip("[]")).is_private else ""
     if parts.site(host) in map(parts.site, ours):  # another scheme or port, or the `www.` twin
         return "maybe"
-    domain = registered_domain(host, private=True)
-    if any(registered_domain(each, private=True) == domain for each in ours):
-        subdomain = host.removesuffix(domain)
+    if any(share_a_domain(host, each, private=True) for each in ours):
+        subdomain = host.removesuffix(registered_domain(host, private=True))
         if _STAGING.search(subdomain):
             return "sure"
         return "maybe" if _MAYBE_STAGING.search(subdomain) else ""

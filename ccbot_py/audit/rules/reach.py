@@ -14,7 +14,7 @@ from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.urls import parts
-from ccbot_py.urls.domains import registered_domain
+from ccbot_py.urls.domains import share_a_domain
 from ccbot_py.wording import count
 
 DEEP = 4  # clicks; Common Crawl takes about one crawl, a month, for each
@@ -133,7 +133,7 @@ def deep_pages(evidence: Evidence) -> Iterator[Finding]:
 
 
 def unchecked_links(evidence: Evidence) -> Iterator[Finding]:
-    domains = {_domain(seed) for seed in evidence.seeds}
+    ours = {parts.host(seed) for seed in evidence.seeds}
     origins: set[str] = set()
     for url, reason, source in evidence.links.unfollowed:
         if reason == "unmapped":
@@ -141,17 +141,13 @@ def unchecked_links(evidence: Evidence) -> Iterator[Finding]:
             yield finding("unchecked", url, message, f"linked from {source}")
         elif reason == "out-of-scope" and parts.origin(url) not in origins:
             origins.add(parts.origin(url))
-            if _domain(url) in domains:
+            if any(share_a_domain(parts.host(url), host, private=True) for host in ours):
                 message = (
                     "A linked subdomain has its own robots.txt and firewall, and was left out."
                 )
                 fix = "Name it as another target, or add --scope domain."
                 home = parts.origin(url) + "/"
                 yield finding("unchecked", home, message, f"linked from {source}", fix=fix)
-
-
-def _domain(url: str) -> str:
-    return registered_domain(parts.host(url), private=True)
 
 
 def _is_kept_out(evidence: Evidence, url: str) -> bool:

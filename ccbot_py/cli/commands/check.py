@@ -117,6 +117,7 @@ def check(
     """
     from ccbot_py.audit.api import outputs, prepare
     from ccbot_py.audit.check.run import run_check
+    from ccbot_py.audit.reports.html import prepare_html_report
     from ccbot_py.cli.progress import showing
     from ccbot_py.pipeline.plan import parse_maps
 
@@ -137,6 +138,7 @@ def check(
         settings=settings,
         values=o.flag_values(context),
     )
+    prepare_html_report()
     with showing(start.plan.progress):
         result = run_check(start, wanted, render, training)
     if json:
