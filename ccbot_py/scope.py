@@ -10,6 +10,7 @@ from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 from ccbot_py.urls.filters import UrlFilter
+from ccbot_py.urls.normalize import MAX_URL_LENGTH
 
 _SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 
@@ -104,6 +105,8 @@ class Scope:
             return "needs-agent"
         if self.opted_out(url):
             return "opted-out"
+        if len(url) > MAX_URL_LENGTH:
+            return "too-long"
         return self.filtered(url)
 
     def filtered(self, url: str) -> str | None:

@@ -41,6 +41,7 @@ class Processed(Struct, gc=False, array_like=True):
     members: list[bytes] = []  # its WARC records, compressed; the second is the response
     derived: Derived | None = None
     signals: str | None = None  # JSON, if the spec wanted them
+    too_long: list[str] = []  # links, as in a Page
 
     @property
     def archived(self) -> bool:
@@ -83,6 +84,7 @@ def _archive(capture: Capture, page: Page, spec: BatchSpec) -> tuple[Processed, 
     processed = Processed(
         digest, page.media_type, page.links, page.nofollow, page.hosts, page.links_cut, subset
     )
+    processed.too_long = page.too_long
     processed.signals = page.signals.to_json() if page.signals else None
     if capture.robots and exchange.status == 200 and page.media_type not in ROBOTS_TYPES:
         return processed, []

@@ -21,6 +21,7 @@ LIMITS = {
     "content_limit": "The size limit truncated {}; raise it with --set content_limit=BYTES.",
     "max_redirects": "A chain of redirects was too long to follow at {}.",
     "page_size": "Links were left out of {}, whose markup is past a fixed limit.",
+    "url_length": "Links of over 4,096 characters, from {}, were not followed.",
     "sitemap_max_urls": "A site's sitemaps gave too many URLs, which left {} unread;"
     " raise the limit with --set sitemap_max_urls=N.",
     "sitemap_max_files": "A site has too many sitemaps, which left at least {} unread;"

@@ -160,7 +160,8 @@ class Scheduler:
         if isinstance(row, Outcome):
             self._rows += 1
             if page and row.status == "success":
-                links = self._discovery.page_links(page.links, page.nofollow, row.depth + 1)
+                named = page.links + page.too_long  # the scope refuses the latter
+                links = self._discovery.page_links(named, page.nofollow, row.depth + 1)
         seq, max_links = next(self._seqs), self._settings.max_links
         return final_row(archived, links, self._rules.run, seq, max_links)
 

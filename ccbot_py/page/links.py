@@ -9,7 +9,7 @@ from msgspec import Struct
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.elements import FOLLOWED, MAX_LINKING_ELEMENTS, TAGS_FOR_LINKS, URL_ATTRIBUTES
 from ccbot_py.page.tokens import Attributes, Tokens
-from ccbot_py.urls.normalize import resolve, resolve_all, resolve_location
+from ccbot_py.urls.normalize import resolve, resolve_all, resolve_location, start_of_too_long
 from ccbot_py.urls.parts import host, origin
 
 _FOLLOWED_ATTRIBUTE = {tag: URL_ATTRIBUTES[tag][0] for tag in FOLLOWED}
@@ -26,6 +26,7 @@ _refresh = re.compile(
 _CSS_URL = re.compile(r"""url\s*+\(\s*+([^)\s]*+)(\s*+\))?""")
 _CSS_IMPORT = re.compile(r"""@import\s++("[^"]++"|'[^']++')(\s*+;)?""")
 _MAX_CSS, _MAX_CSS_URL = 100_000, 8_000  # characters
+_MAX_TOO_LONG = 20  # of one page; each takes 4 kB in its row
 _LINK_HEADER_URL = re.compile(r"<([^<>]*)>")
 
 
@@ -34,6 +35,7 @@ class Links(Struct, gc=False):
     nofollow: list[str]
     hosts: list[str]
     cut: bool  # there were more than max_links, or more linking elements than are read
+    too_long: list[str] = []  # the start of each that would be followed, but for its length
 
 
 def find_links(tokens: Tokens, url: str, encoding: str, max_links: int) -> Links:
@@ -77,7 +79,8 @@ def find_links(tokens: Tokens, url: str, encoding: str, max_links: int) -> Links
             mentions += filter(None, map(attributes.get, URL_ATTRIBUTES[tag]))
 
     base = (base_href and resolve(url, base_href)) or url
-    follow = _resolved(base, hrefs, encoding, url)
+    targets = resolve_all(base, hrefs, encoding)
+    follow = {to: None for to in targets if to and to != url}
     nofollow = [to for to in _resolved(base, nofollow_hrefs, encoding, url) if to not in follow]
     absolute = {mention for mention in mentions if "//" in mention}
     hosts = other_hosts(url, [*follow, *nofollow, *_resolved(base, absolute, encoding, url)])
@@ -85,7 +88,12 @@ def find_links(tokens: Tokens, url: str, encoding: str, max_links: int) -> Links
     if page_nofollow:
         return Links([], [*follow, *nofollow][:max_links], hosts[:max_links], unread)
     cut = unread or len(follow) > max_links
-    return Links(list(follow)[:max_links], nofollow[:max_links], hosts[:max_links], cut)
+    links = Links(list(follow)[:max_links], nofollow[:max_links], hosts[:max_links], cut)
+    if None in targets:
+        refused = (href for href, to in zip(hrefs, targets, strict=True) if not to)
+        starts = filter(None, (start_of_too_long(base, href) for href in refused))
+        links.too_long = list(islice(starts, _MAX_TOO_LONG))
+    return links
 
 
 def css_urls(css: str) -> list[str]:

@@ -32,6 +32,7 @@ class Page(Struct):
     charset: str | None = None
     links: list[str] = []  # distinct, normalised, in document order, without the page itself
     nofollow: list[str] = []  # linked to only with nofollow
+    too_long: list[str] = []  # the start of each link that is too long to request
     links_cut: bool = False  # some were left unread: past max_links, or a fixed limit
     # The rest is for a full parse.
     text: str = ""
@@ -136,6 +137,7 @@ class Reading:
         page, url = self.page, self._exchange.url
         links = find_links(self._tokens, url, self._source.encoding, self._max_links)
         page.links, page.nofollow, page.links_cut = links.follow, links.nofollow, links.cut
+        page.too_long = links.too_long
         page.hosts = sorted({*page.hosts, *links.hosts})
 
     def _read_metadata(self) -> None:

@@ -96,16 +96,17 @@ def _add_limits(store: Store, run: Run, result: CrawlResult) -> None:
     for reason, count in result.reasons.get("skipped", {}).items():
         if reason in LIMIT_OF_REASON:
             limits[LIMIT_OF_REASON[reason]] += count
-    bodies, redirects, roaming = store.rows(f"""
+    bodies, redirects, roaming, too_long = store.rows(f"""
         SELECT count(*) FILTER (truncated = 'length'),
                count(*) FILTER (unfollowed[1][2] = 'redirect-limit'),
-               count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'needs-agent'))
+               count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'needs-agent')),
+               count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'too-long'))
         FROM {outcomes}""")[0]
     if redirects:  # a shorter way may have led to some of their targets
         redirects = store.value(f"""
             SELECT count(*) FROM {outcomes} WHERE unfollowed[1][2] = 'redirect-limit'
             AND target NOT IN (SELECT url FROM {outcomes})""")
-    limits.update(content_limit=bodies, max_redirects=redirects, agent=roaming)
+    limits.update(content_limit=bodies, max_redirects=redirects, agent=roaming, url_length=too_long)
     read_in_part = store.rows(f"""
         SELECT cut_by, count(DISTINCT url)
         FROM (SELECT url, cut_by FROM {outcomes} UNION ALL SELECT url, cut_by FROM {requests})

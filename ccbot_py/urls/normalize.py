@@ -10,6 +10,7 @@ import can_ada
 from ccbot_py.errors import UsageError, masked
 
 MAX_URL_LENGTH = 4096
+_MOST_ESCAPED = 12  # characters that one may become
 _CACHED_LINKS = 1 << 15
 _CACHED_LENGTH = 400  # of a base and an href together, so that the cache is bounded in bytes too
 
@@ -67,6 +68,21 @@ def resolve(base: str, href: str) -> str | None:
         return _finish(can_ada.parse(base) + href)
     except (ValueError, TypeError):
         return None if can_ada.can_parse(base) else normalize(href)
+
+
+def start_of_too_long(base: str, href: str) -> str | None:
+    """For a link that `resolve` refused: if its length is why, its start and "..."."""
+    if len(base) + _MOST_ESCAPED * len(href) <= MAX_URL_LENGTH:
+        return None
+    try:
+        whole = (can_ada.parse(base) + href).href.partition("#")[0]
+    except (ValueError, TypeError):
+        return None
+    *site, path = whole.split("/", 3)
+    if not _has_web_scheme(whole) or not (home := normalize("/".join(site))):
+        return None
+    url = home + normalize_escapes(path[: 3 * MAX_URL_LENGTH])
+    return url[:MAX_URL_LENGTH] + "..." if len(url) > MAX_URL_LENGTH else None
 
 
 class _LinkCache:

@@ -38,6 +38,7 @@ _BY_REASON = {
     "nofollow": "only nofollow links lead to it",
     "suffix": "the suffix rule takes it for an image, a style, a script or the like",
     "trap": "its path repeats itself, so CCBot takes it for a link that loops",
+    "too-long": "it has over 4,096 characters, of which only the first are shown",
     "not-archived": "the WARC holds no response for it",
     "not-emulated": "the static host would pass it to another server",
 }
