@@ -1,10 +1,13 @@
 """The files of a built site, found the same way on every system."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-MAX_LINKS = 2  # on one listed path; folders that link to each other have no end of paths
+# Folders that link to each other have no end of paths, so those through many links have a limit.
+NEAR_LINKS = 2
+MAX_FAR_NAMES = 20_000
 
 # Not `mimetypes`, whose answers differ from one machine and Python version to the next.
 _SUFFIXES = {
@@ -46,6 +49,9 @@ def media_type(name: str) -> str:
     return _MEDIA_TYPES.get(os.path.splitext(name)[1][1:].lower(), "application/octet-stream")
 
 
+Names = tuple[str, ...]
+
+
 class Entry(NamedTuple):
     name: str
     path: str  # with links resolved
@@ -65,6 +71,7 @@ class Files:
         self._ignores_case = ignores_case
         self._listings: dict[str, dict[str, Entry]] = {}
         self._links_out: dict[str, list[Entry]] = {}  # of each folder that has been listed
+        self._unreadable: set[str] = set()
         self._by_lower_case: dict[str, dict[str, Entry]] = {}
 
     def file(self, names: Sequence[str]) -> Entry | None:
@@ -75,30 +82,41 @@ class Files:
 
     def walk(self) -> Iterator[tuple[str, ...]]:
         """Every path to a file, also through links to folders, such as `latest` to `v2`."""
-        for names, folder in self._folders():
-            for name, entry in self._listing(folder).items():
+        for names, folder, is_walked in self._folders():
+            for name, entry in self._listing(folder).items() if is_walked else ():
                 if not entry.is_folder:
                     yield (*names, name)
 
-    def links_out(self) -> Iterator[tuple[tuple[str, ...], Entry]]:
-        """Every path to a link that leads out of the folder. None of them is followed."""
-        for names, folder in self._folders():
-            for entry in self._links_out[folder.path]:
-                yield (*names, entry.name), entry
+    def gaps(self) -> Iterator[tuple[Names, Entry, str]]:
+        """Every path at which the walk stops short, with why."""
+        for names, folder, is_walked in self._folders():
+            if not is_walked:
+                yield names, folder, "too many symbolic links lead here; use fewer"
+            elif folder.path in self._unreadable:
+                yield names, folder, "we may not read this folder; change its permissions"
+            else:
+                why = "we do not follow a symbolic link out of the folder; copy its target in"
+                for entry in self._links_out[folder.path]:
+                    yield (*names, entry.name), entry, why
 
-    def _folders(self) -> Iterator[tuple[tuple[str, ...], Entry]]:
-        pending: list[tuple[tuple[str, ...], Entry, tuple[str, ...]]] = [((), self._root, ())]
+    def _folders(self) -> Iterator[tuple[Names, Entry, bool]]:
+        """Each path to a folder, and whether it is walked. No path takes the same link twice."""
+        pending: deque[tuple[Names, Entry, Names]] = deque([((), self._root, ())])
+        far_names = 0
         while pending:
-            names, folder, links = pending.pop()
-            for name, entry in self._listing(folder).items():
-                if not entry.is_folder:
-                    continue
+            names, folder, links = pending.popleft()
+            listing, is_far = self._listing(folder), len(links) > NEAR_LINKS
+            far_names += len(listing) if is_far else 0
+            if is_far and far_names > MAX_FAR_NAMES:
+                yield names, folder, False
+                continue
+            for name, entry in sorted(each for each in listing.items() if each[1].is_folder):
                 place = os.path.join(folder.path, name)
                 if entry.path == place:
                     pending.append(((*names, name), entry, links))
-                elif place not in links and len(links) < MAX_LINKS:
+                elif place not in links:
                     pending.append(((*names, name), entry, (*links, place)))
-            yield names, folder
+            yield names, folder, True
 
     def _child(self, folder: Entry, name: str) -> Entry | None:
         listing = self._listing(folder)
@@ -115,7 +133,10 @@ class Files:
             try:
                 with os.scandir(folder.path) as found:
                     entries = [entry for each in found if (entry := self._entry(each))]
-            except (PermissionError, FileNotFoundError):
+            except PermissionError:
+                entries = []
+                self._unreadable.add(folder.path)
+            except FileNotFoundError:
                 entries = []
             self._listings[folder.path] = {each.name: each for each in entries if self._holds(each)}
             self._links_out[folder.path] = [each for each in entries if not self._holds(each)]

@@ -63,7 +63,7 @@ class Folder:
 
     def unapplied(self) -> list[Unapplied]:
         rules = map(self._unapplied, (*self._host.rules.skipped, *self._host.survey()))
-        return [*rules, *(self._link_out(*link) for link in sorted(self._files.links_out()))]
+        return [*rules, *(self._gap(*gap) for gap in sorted(self._files.gaps()))]
 
     def contents(self) -> list[Held]:
         """Every file that the host serves under a URL made from the file's name."""
@@ -77,12 +77,11 @@ class Folder:
         prefix = self._prefix + literal_head(pattern.path).removeprefix("/")
         return Unapplied(what, prefix, may_serve, partial(self._may_touch, pattern, beats_files))
 
-    def _link_out(self, names: tuple[str, ...], link: Entry) -> Unapplied:
-        """A server or a deploy tool may follow it, so we cannot say that its URLs give nothing."""
+    def _gap(self, names: tuple[str, ...], entry: Entry, why: str) -> Unapplied:
+        """A server or a deploy tool may go on, so we cannot say that its URLs give nothing."""
         path = "/".join(names)
-        what = f"{path}: we do not follow a symbolic link out of the folder; copy its target in"
-        url = self._prefix + url_path(path)
-        if link.is_folder:
+        what, url = f"{path}: {why}", self._prefix + url_path(path)
+        if entry.is_folder:
             return Unapplied(what, f"{url}/", may_serve=True)
         urls = self._spellings(names) or [url]
         start = min(urls, key=len)  # such as /a, for /a.html and /a/
