@@ -20,12 +20,27 @@ def needed_urls(grounds: Grounds, captures: Captures) -> Iterator[str]:
     for urls in *named, _expected(grounds):
         for url in urls:
             yield from evidence.chain(url)
+    yield from _with_unread_values(grounds, captures)
     # The owner wants a forbidden text out, even of a list or a file that has more to say.
     doors = {copy.url for copy in grounds.survey.copies}
     for entry in grounds.ledger:
         is_a_door = entry.url in doors and captures.kind_of(entry.url) is not CaptureKind.CONTENT
         if not (is_a_door or _is_spare(entry, captures)):
             yield entry.url
+
+
+def _with_unread_values(grounds: Grounds, captures: Captures) -> Iterator[str]:
+    """Five hundred copies do not show that `?view=501` is one. A tool is one by its name."""
+    read = {value for url in grounds.evidence.outcomes for value in _values(url)}
+    for url in captures.unread:
+        is_machinery = captures.kind_of(url) in (CaptureKind.TOOLS, CaptureKind.FEEDS)
+        if not is_machinery and not read.issuperset(_values(url)):
+            yield url
+
+
+def _values(url: str) -> list[tuple[str, str]]:
+    page, _, query = url.partition("?")
+    return [(page, pair) for pair in query.split("&") if pair]
 
 
 def _expected(grounds: Grounds) -> Iterator[str]:

@@ -10,6 +10,7 @@ from ccbot_py.audit.promises.advice import paths_of_pattern, paths_of_url
 from ccbot_py.audit.promises.proofs import Grounds
 from ccbot_py.audit.reports.files import replace_file
 from ccbot_py.audit.sample.choice import Choice, Closer
+from ccbot_py.audit.sample.dead_ends import sole_linkers
 from ccbot_py.audit.sample.kinds import Captures
 from ccbot_py.audit.sample.model import Addition, CaptureKind, Suggestion, share
 from ccbot_py.audit.sample.needs import needed_urls
@@ -69,6 +70,8 @@ class _Suggester:
         self._closer = Closer(self._file, self._open)
         self._forbidden = set(filter(evidence.expectations.forbidding, self._open))
         self._needed = set(needed_urls(grounds, captures)) - self._forbidden
+        linkers = set(sole_linkers(folder, captures, self._needed))
+        self._needed |= linkers - self._forbidden - self._doors()
         platforms = evidence.facts.platforms
         self._platforms = [each for each in platforms if parts.origin(each.folder) in self._origins]
 
@@ -192,7 +195,8 @@ class _Suggester:
         if unread := len(spared & self._captures.unread):
             yield (
                 f"The lines close {count(unread, 'query variant')} that the check did not fetch, "
-                "and judged by the others. To read them all, add --set sample_variants=false."
+                "and judged by others with the same values. "
+                "To read them all, add --set sample_variants=false."
             )
         if any(parts.origin(url) not in self._origins for url in self._captures.by_url):
             yield "The other hosts have files of their own. Check each by itself."
