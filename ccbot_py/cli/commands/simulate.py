@@ -1,5 +1,6 @@
 """`ccbot simulate`: months of crawling on a generated web."""
 
+import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -24,7 +25,7 @@ _POLICY = (
 )
 _RIVALS = "With --compare: policies, or the groups ranking, revisits and back-off."
 _GRADE = "Rank the policy files in FOLDER, and test its labs. This runs their code."
-_TIMEOUT = "With --grade: the seconds that a policy has on one web.  [default: 60]"
+_TIMEOUT = "Seconds for one call of your policy; with --grade, for one web.  [default: 60]"
 
 
 @app.command()
@@ -50,14 +51,16 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Months of crawling on a generated web, with no network."""
+    from ccbot_py.settings.load import FIELDS
     from ccbot_py.simulation.scenario import parse_changes
 
     if grade and (compare or policy or rivals):
         raise UsageError("--grade takes its policies from one folder; name no others")
     if rivals and not compare:
         raise UsageError(f"{rivals[0]}: put --scenario, --policy or --compare before it")
-    if timeout is not None and not grade:
-        raise UsageError("--timeout goes with --grade")
+    for name in map(str.upper, FIELDS):
+        if f"CCBOT_{name}" in os.environ:  # the same seed must give everyone the same result
+            remark(f"A simulation ignores CCBOT_{name}; give it with --set.")
     given = {"scenario": scenario, "months": months, "trials": trials, "timeout": timeout}
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     options |= {"seed": seed, "changes": parse_changes(assignments or ()), "dir": directory}
