@@ -9,6 +9,8 @@ from ccbot_py.exchange import Exchange
 STATUSES = ("success", "notmodified", "redirect", "denied", "failed", "skipped")
 # HTTP statuses that turn a client away, as opposed to a page that is missing or broken.
 REFUSAL_CODES = frozenset({401, 402, 403, 406, 429, 444, 451})
+# With these, or a 5xx, a server says that it is in trouble, and nothing about the page.
+TROUBLE_CODES = (408, 429)
 # The reasons for which a limit keeps a request from being made, each with the limit's name.
 LIMIT_OF_REASON = {
     "max-pages": "max_pages",

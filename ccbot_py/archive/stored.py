@@ -105,5 +105,5 @@ def own_text_batch(
     results = []
     for place, response in enumerate(responses):
         parsing(place)
-        results.append(read_own_text(response.exchange, caution=response.caution))
+        results.append(read_own_text(response.exchange, caution=response.caution, to_compare=True))
     return results

@@ -4,6 +4,7 @@
 """
 
 import re
+from itertools import dropwhile
 
 from msgspec import Struct
 from turbohtml import Element, PlainText, Text
@@ -32,6 +33,7 @@ _REMARKS = (
     " :is(blockquote, figure, article) > footer"
 )
 _NAMED_MAIN = "div:is([id$=main i], [id$=content i]), article"
+_WAYFINDING = re.compile("pagina|pager|prev|next|breadcrumb|sidebar", re.IGNORECASE)
 _MAX_BOXES = 10
 _MAX_REMARKS = 500  # each is searched, so a page that is built to be slow is cut off
 _TAGLINE_WORDS = 30
@@ -56,9 +58,15 @@ class OwnText(Struct, gc=False):
 
 
 def read_own_text(
-    exchange: Exchange, with_markdown: bool = False, caution: Caution = Caution.CHECK
+    exchange: Exchange,
+    with_markdown: bool = False,
+    caution: Caution = Caution.CHECK,
+    to_compare: bool = False,
 ) -> OwnText:
-    """Of an HTML page, or of a file of text, which is all its own."""
+    """Of an HTML page, or of a file of text, which is all its own.
+
+    `to_compare` adds what an author edits and a reader can do without: alt text and lists of links.
+    """
     if identify(exchange.body, exchange.header("content-type"), exchange.url) not in HTML_TYPES:
         return _of_text_file(exchange)
     root = build_tree(exchange, caution).root
@@ -69,7 +77,11 @@ def read_own_text(
     base = root.select_one("base[href]")
     base_url = (base and resolve(exchange.url, base.attr("href") or "")) or exchange.url
     body = root.select_one("body")  # a frameset has none
+    has_own_nav = to_compare and body is not None and _spare_own_navs(body)
     area = Element("div") if body is None else _own_part(body, own)
+    own.has_main &= not has_own_nav  # only other pages can show that it is the site's after all
+    for picture in area.select("img[alt]") if to_compare else ():
+        picture.replace_with(Text(f" {picture.attr('alt') or ''} "))
     heading = _one_line(area.select_one("h1"))
     if own.title and own.title != heading:
         area.insert(0, _element("p" if heading else "h1", own.title))
@@ -143,6 +155,25 @@ def _spare_small_parts(body: Element) -> None:
         if furniture.prose_words(remark) > furniture.words_in(remark) / 2:
             remark.tag = "div"
     body.strip_tags(f"pre div[id], :is({HEADINGS}, dt, th) button")
+
+
+def _spare_own_navs(body: Element) -> bool:
+    """A <nav> below the heading in <main> may be all that an index page has. Is there one?"""
+    main = furniture.find_main(body)
+    found = [] if main is None else main.select("h1, nav, [role=navigation]")[:_MAX_REMARKS]
+    navs = [node for node in dropwhile(lambda node: node.tag != "h1", found) if node.tag != "h1"]
+    own = [nav for nav in navs if not _is_the_sites(nav)]
+    for nav in own:
+        nav.tag = "div"
+        for name in {"id", "class", "role"} & set(nav.attrs):
+            del nav.attrs[name]
+    return bool(own)
+
+
+def _is_the_sites(nav: Element) -> bool:
+    """These change whenever a neighbouring page is added or renamed."""
+    name = f"{furniture.name_of(nav)} {nav.attr('aria-label') or ''}"
+    return bool(_WAYFINDING.search(name) or nav.select_one("a:is([rel~=prev], [rel~=next])"))
 
 
 def _named_main(body: Element) -> Element:

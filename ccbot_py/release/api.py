@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange
+from ccbot_py.outcomes import TROUBLE_CODES
 from ccbot_py.release.index.zipnum import Row, indexed_crawls
 from ccbot_py.release.inventory import crawls_on_disk
 from ccbot_py.release.rows import by_url, matching_rows
@@ -36,6 +37,7 @@ class ArchivedPage:
         self.media_type: str = row.get("mime-detected", "")
         self.digest: str = row.get("digest", "")
         self.truncated: str | None = row.get("truncated")
+        self.disallowed = False  # by robots.txt, when a later run came to it
 
     def __repr__(self) -> str:
         return f"<ArchivedPage {self.status} {self.url}>"
@@ -123,21 +125,27 @@ class Release:
         return sorted({*indexed_crawls(self.root), *crawls_on_disk(self.root)}, reverse=True)
 
     def pages(
-        self, pattern: str | None = None, *, crawl: str | None = None
+        self, pattern: str | None = None, *, crawl: str | None = None, disallowed: bool = False
     ) -> Iterator[ArchivedPage]:
-        """The newest content of each URL that still has any, in index order."""
+        """The newest content of each URL that still has any, in index order.
+
+        `disallowed` keeps the pages that robots.txt has closed since. So does naming a `crawl`.
+        """
         prefixes = _EVERYTHING
         if pattern is not None:
             parsed = parse_pattern(pattern)
             prefixes = wide_prefixes(parsed.url, parsed.match_type)
         self._require(crawl)
-        return self._pages(prefixes, crawl)
+        return self._pages(prefixes, crawl, disallowed)
 
-    def page(self, url: str, *, crawl: str | None = None) -> ArchivedPage | None:
+    def page(
+        self, url: str, *, crawl: str | None = None, disallowed: bool = False
+    ) -> ArchivedPage | None:
         """What `pages` gives for one URL. Without a scheme, https is tried and then http."""
         url = url.strip()
         self._require(crawl)
-        found = {page.url: page for page in self._pages(wide_prefixes(url, "exact"), crawl)}
+        pages = self._pages(wide_prefixes(url, "exact"), crawl, disallowed)
+        found = {page.url: page for page in pages}
         if url.lower().startswith(("http:", "https:")):
             return found.get(absolute_url(url))
         return found.get(absolute_url(f"https://{url}")) or found.get(absolute_url(url))
@@ -168,13 +176,21 @@ class Release:
 
         return find_changes(self.root, pattern, from_, to, diff)
 
-    def _pages(self, prefixes: list[str], crawl: str | None) -> Iterator[ArchivedPage]:
+    def _pages(
+        self, prefixes: list[str], crawl: str | None, disallowed: bool
+    ) -> Iterator[ArchivedPage]:
+        from ccbot_py.release.disallowed import disallowed_urls
+
+        closed = frozenset() if crawl else disallowed_urls(self.root)
         # The content that a 304 confirms may be in any earlier crawl.
         crawls = [each for each in self.crawls if crawl is None or each <= crawl]
         rows = filter(_tells_of_page, matching_rows(self.root, crawls, prefixes))
         for captures in by_url(rows):
             if row := _current_content(captures, crawl):
-                yield ArchivedPage(self.root, row)
+                page = ArchivedPage(self.root, row)
+                page.disallowed = page.url in closed
+                if disallowed or not page.disallowed:
+                    yield page
 
     def _require(self, crawl: str | None) -> None:
         if crawl is not None and crawl not in self.crawls:
@@ -192,7 +208,7 @@ def open_release(directory: str | os.PathLike[str] = "ccbot-data") -> Release:
 def _tells_of_page(row: Row) -> bool:
     """A server that is slow or in trouble says nothing about whether its page still exists."""
     status = int(row["status"])
-    return "/robotstxt/" not in row["filename"] and status not in (408, 429) and status < 500
+    return "/robotstxt/" not in row["filename"] and status not in TROUBLE_CODES and status < 500
 
 
 def _current_content(captures: Iterable[Row], crawl: str | None) -> Row | None:

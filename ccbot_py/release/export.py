@@ -25,13 +25,14 @@ _decode_export_row = json.Decoder(ExportRow).decode
 
 
 class Exported(Struct, omit_defaults=True):
-    """The four counts add up to the number of pages that were asked for."""
+    """The counts add up to the number of pages that were asked for."""
 
     file: str
     pages: int
     duplicates: int
     without_text: int
     missing: int = 0  # their files are away, and a crawl has since gone on without them
+    disallowed: int = 0  # by robots.txt, since they were archived
 
 
 def export(
@@ -41,10 +42,14 @@ def export(
     crawl: str | None = None,
     keep_duplicates: bool = False,
     text: TextKind = "wet",
+    keep_disallowed: bool = False,
 ) -> Exported:
     counts = Exported(str(path), pages=0, duplicates=0, without_text=0)
     types = HTML_TYPES if text == "wet" else PROSE_TYPES
-    pages = _of_types(release.pages(pattern, crawl=crawl), types, counts)
+    pages = release.pages(pattern, crawl=crawl, disallowed=True)
+    if not keep_disallowed:
+        pages = _allowed(pages, counts)
+    pages = _of_types(pages, types, counts)
     pages = _on_disk(release.root, pages, counts)
     # The same bytes give the same WET text, so those copies need no parse.
     if text == "wet" and not keep_duplicates:
@@ -58,6 +63,14 @@ def export(
             rows = map(_decode_export_row, _best_of_each(starmap(_by_text, texts), counts))
         write_export(path, _counted(release.root, rows, counts))
     return counts
+
+
+def _allowed(pages: Iterable[ArchivedPage], counts: Exported) -> Iterator[ArchivedPage]:
+    for page in pages:
+        if page.disallowed:
+            counts.disallowed += 1
+        else:
+            yield page
 
 
 def _of_types(
@@ -161,5 +174,7 @@ def _counted(root: Path, rows: Iterable[ExportRow], counts: Exported) -> Iterato
     for row in rows:
         counts.pages += 1
         yield row
+    if counts.disallowed and not counts.pages:
+        raise RunError("robots.txt now disallows these pages; --disallowed exports them anyway")
     if not counts.pages:
         raise RunError(f"{root} has no page with text to export; ccbot lookup lists what it holds")

@@ -28,6 +28,9 @@ def export(
     duplicates: Annotated[
         bool, Option("--duplicates", help="Keep pages that are copies of another.")
     ] = False,
+    disallowed: Annotated[
+        bool, Option("--disallowed", help="Keep pages that robots.txt has since disallowed.")
+    ] = False,
     root: Dir = DEFAULT_DIR,
     as_json: Json = False,
 ) -> None:
@@ -35,10 +38,13 @@ def export(
     from ccbot_py.release.api import open_release
     from ccbot_py.release.export import export as write
 
-    counts = write(open_release(root), file.expanduser(), pattern, crawl, duplicates, text)
+    release = open_release(root)
+    counts = write(release, file.expanduser(), pattern, crawl, duplicates, text, disallowed)
     lines = [f"Pages written to {file}: {counts.pages:,}"]
     if counts.duplicates:
         lines.append(f"Left out as duplicates: {counts.duplicates:,} (--duplicates keeps them)")
+    if pages := counts.disallowed:
+        lines.append(f"Left out as robots.txt now disallows: {pages:,} (--disallowed keeps them)")
     if counts.without_text:
         lines.append(f"Left out for having no text: {counts.without_text:,}")
     if counts.missing:

@@ -10,13 +10,12 @@ from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.exchange import Exchange
+from ccbot_py.outcomes import TROUBLE_CODES
 from ccbot_py.page.media import is_text
 
-# The server's own word on a page. A 304 leaves the last one standing, and so do a failure that may
-# pass, a body that broke off, and robots.txt.
-_TELLS = """
-    http_status IS NOT NULL AND (fetch_state IN ('gone', 'redir_temp', 'redir_perm')
-    OR (fetch_state = 'success' AND coalesce(truncated, 'length') = 'length'))"""
+_CONTENT = "status = 'success' AND coalesce(truncated, 'length') = 'length'"
+# The server's word that there is no page. Its trouble is none, nor is a body that broke off.
+_NO_PAGE = f"http_status NOT IN {(200, 304, *TROUBLE_CODES)} AND http_status < 500"
 _ROWS_AT_ONCE = 2_000
 
 
@@ -83,8 +82,7 @@ def answers_between(store: Store, earlier: Run, later: Run, site: str = "") -> I
     cursor = store.db.cursor().execute(
         f"""
         WITH standing AS (
-            SELECT url, max(seq) FILTER ({_TELLS} AND NOT {since}) AS before_seq,
-                   max(seq) FILTER ({_TELLS} AND {since}) AS after_seq,
+            SELECT url, {_standing(f"NOT {since}")} AS before_seq, {_standing("true")} AS after_seq,
                    arg_max(reason, seq) FILTER ({since}) AS last_reason,
                    count(*) FILTER (status = 'notmodified' AND {since}) > 0 AS is_confirmed
             FROM {outcomes} WHERE contains(url, ?) GROUP BY url),
@@ -94,14 +92,14 @@ def answers_between(store: Store, earlier: Run, later: Run, site: str = "") -> I
                    "offset", length
             FROM {outcomes})
         SELECT url, {_answer("b")}, {_answer("a")},
-               if(is_confirmed OR a.seq IS NOT NULL, NULL,
+               if(is_confirmed OR a.run > {earlier.id}, NULL,
                   if(last_reason = 'ok', 'broke-off', coalesce(last_reason, 'not-asked'))),
                {schema.HOST.format(url="url")} AS host,
                count(b.seq) FILTER (coalesce(a.http_status = 200, is_confirmed)) OVER of_host,
                count(b.seq) FILTER (a.http_status = 200 AND a.digest <> b.digest) OVER of_host
         FROM standing
         LEFT JOIN (FROM told WHERE http_status = 200 AND NOT {since}) AS b ON b.seq = before_seq
-        LEFT JOIN (FROM told WHERE {since}) AS a ON a.seq = after_seq
+        LEFT JOIN told AS a ON a.seq = nullif(after_seq, before_seq)
         WHERE b.seq IS NOT NULL OR a.http_status = 200
         WINDOW of_host AS (PARTITION BY host)
         ORDER BY host, md5_number_lower(url)""",
@@ -113,6 +111,15 @@ def answers_between(store: Store, earlier: Run, later: Run, site: str = "") -> I
             for each in answers.both:
                 each.filename = files[each.filename]
             yield answers
+
+
+def _standing(when: str) -> str:
+    """SQL for the row that stands at the end. A 304 confirms the last content, even after a 451."""
+    content, confirmed, no_page = (
+        f"coalesce(max(seq) FILTER ({each} AND {when}), -1)"
+        for each in (_CONTENT, "status = 'notmodified'", _NO_PAGE)
+    )
+    return f"if({no_page} > greatest({content}, {confirmed}), {no_page}, {content})"
 
 
 def _answer(table: str) -> str:

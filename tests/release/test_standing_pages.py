@@ -1,0 +1,102 @@
+"""Which pages still stand after a later crawl, for `export` and for `changes`."""
+
+import json
+
+import pytest
+
+from ccbot_py import RunError, open_release
+from ccbot_py.release.changes.difference import as_line
+from ccbot_py.release.export import export
+from tests.support.cli import ccbot
+from tests.support.webs import Reply, Web, plain
+
+SITE = "http://tea.test"
+OPEN, CLOSED = plain(""), plain("User-agent: *\nDisallow: /members")
+
+
+def page(inside, before=""):
+    body = f"<title>Tea</title><main>{before}<h1>Tea</h1><p>Warm the pot.</p>{inside}</main>"
+    return Reply(200, body, {"Content-Type": "text/html"})
+
+
+def crawl(root, *versions):
+    """A week apart."""
+    for week, pages in enumerate(versions):
+        web = Web({SITE + path: reply for path, reply in pages.items()})
+        seeds = [SITE + path for path in pages if path != "/robots.txt"]
+        web.crawl(root, *seeds, now=f"2026-09-{1 + 7 * week:02}T09:00", revisit=True)
+    return open_release(root)
+
+
+def under(robots):
+    return {"/": page("Sencha"), "/members": page("Gyokuro"), "/robots.txt": robots}
+
+
+def urls(pages):
+    return [each.url.removeprefix(SITE) for each in pages]
+
+
+def listed(found):
+    return {each.url.removeprefix(SITE): each.change for each in found.changes}
+
+
+def test_a_page_that_robots_txt_has_since_closed_is_left_out_and_counted(tmp_path):
+    release = crawl(tmp_path / "ccbot-data", under(OPEN), under(CLOSED), under(Reply(503)))
+    assert urls(release.pages()) == ["/"]
+    assert release.page(f"{SITE}/members") is None
+    assert "robots.txt now disallows: 1" in ccbot("export", "a.jsonl", cwd=tmp_path).stdout
+    assert "Gyokuro" not in (tmp_path / "a.jsonl").read_text()
+    with pytest.raises(RunError, match="--disallowed"):
+        export(release, tmp_path / "b.jsonl", "tea.test/members")
+
+    assert urls(release.pages(crawl=release.crawls[-1])) == ["/", "/members"]
+    assert release.page(f"{SITE}/members", disallowed=True).text.endswith("Gyokuro")
+    printed = ccbot("export", "a.jsonl", "--disallowed", "--json", cwd=tmp_path).stdout
+    assert json.loads(printed)["pages"] == 2
+
+
+def test_a_page_that_is_opened_again_is_back(tmp_path):
+    release = crawl(tmp_path, under(OPEN), under(CLOSED), under(OPEN))
+    assert urls(release.pages()) == ["/", "/members"]
+
+
+def test_a_page_is_removed_exactly_when_it_leaves_the_export(tmp_path):
+    statuses = [204, 402, 404, 405, 408, 429, 451, 500]
+    before = {"/": page("")} | {f"/{status}": page(status) for status in statuses}
+    after = before | {f"/{status}": Reply(status) for status in statuses}
+    release = crawl(tmp_path, before, after)
+    gone = set(before) - set(urls(release.pages()))
+    assert gone == {"/204", "/402", "/404", "/405", "/451"}
+    assert listed(release.changes()) == dict.fromkeys(gone, "removed")
+
+
+def test_a_304_brings_back_a_page_that_was_refused(tmp_path):
+    replies = page("Assam"), Reply(451), Reply(304), page("Assam")
+    release = crawl(tmp_path, *({"/": page(""), "/a": reply} for reply in replies))
+    assert listed(release.changes(from_=2, to=3)) == {"/a": "added"}
+    assert listed(release.changes(from_=1, to=3)) == listed(release.changes(from_=3, to=4)) == {}
+
+
+def test_alt_text_and_a_list_of_chapters_are_the_page_s_own_but_its_menus_are_not(tmp_path):
+    def version(word):
+        link = f'<a href="/">{word}</a>'
+        return {
+            "/alt": page(f'<img src="a.png" alt="A {word} pot">'),
+            "/chapters": page(f'<nav class="nav"><ul><li>{link}</ul></nav>'),
+            "/sidebar": page("", before=f"<nav>{link}</nav>"),
+            "/aside": page(f"<aside><nav>{link}</nav></aside>"),
+            "/pager": page(f'<nav class="pagination-nav">{link}</nav>'),
+            "/next": page(f'<nav><a rel="next" href="/">{word}</a></nav>'),
+        }
+
+    found = crawl(tmp_path, version("red"), version("blue")).changes(diff=True)
+    assert listed(found) == {"/alt": "changed", "/chapters": "changed"}
+    assert "A [-red-]{+blue+} pot" in as_line(found.changes[0].difference[0])
+
+
+def test_a_menu_in_every_page_s_main_is_reported_once(tmp_path):
+    def version(word):
+        return {f"/{n}": page(f'<p>{n}</p><nav><a href="/0">{word}</a></nav>') for n in range(8)}
+
+    found = crawl(tmp_path, version("red"), version("blue")).changes()
+    assert listed(found) == {} and found.site_wide["tea.test"].added == ["blue"]
