@@ -77,15 +77,19 @@ class Prober:
         return self._opened
 
 
-def probe(setup: Setup, run: Run, home: Path, url: str, user_agent: str | None) -> Exchange:
-    """One request. Raises FetchError."""
+def probe(
+    setup: Setup, run: Run, home: Path, url: str, user_agent: str | None, router: Router | None
+) -> Exchange:
+    """One request, through the run's own router or another. Raises FetchError."""
     agent = user_agent or setup.identity.user_agent(setup.router.route(url).kind)
 
     async def send() -> Exchange:
         prober = Prober(setup, run, home, insists=True)
         try:
-            return await prober.fetch(Request(url, agent))
+            return await prober.fetch(Request(url, agent), router)
         finally:
+            if router:
+                await router.close()
             await prober.close()
 
     return run_aside(send())

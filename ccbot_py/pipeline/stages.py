@@ -53,6 +53,7 @@ from ccbot_py.policies.load import load_policy
 from ccbot_py.rank.publish import write_graph
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import Settings
+from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 
 NO_LANGUAGES = 'languages are left out; to detect them, run in the clone: pip install ".[language]"'
@@ -241,11 +242,13 @@ class Stages:
             runs.end(manifest)
         self.store.directory.commit()
 
-    def probe(self, url: str, user_agent: str | None = None) -> Exchange:
+    def probe(
+        self, url: str, user_agent: str | None = None, router: Router | None = None
+    ) -> Exchange:
         """After `crawl`: one request that waits its turn and is not recorded. Raises FetchError."""
         assert self._last_run
         home = self.plan.home or self.plan.directory
-        return probe(self.setup, self._last_run, home, url, user_agent)
+        return probe(self.setup, self._last_run, home, url, user_agent, router)
 
     def _inject(self) -> int:
         """Nothing is committed, so seeds that the checks in `setup` refuse leave no trace."""

@@ -70,6 +70,15 @@ class Router:
     def with_options(self, **changes: object) -> "Router":
         return Router(self._mounts, replace(self._options, **changes))
 
+    def without_secrets(self) -> "Router | None":
+        """One that sends no --header and no password; None if this one sends none either."""
+        names = (source for _, source in self._mounts if isinstance(source, str))
+        has_password = any(source_kind(name) == "url" and basic_auth(name) for name in names)
+        if not (has_password or self._options.secret_headers):
+            return None
+        mounts = [Mount(at, portable_source(source) or source) for at, source in self._mounts]
+        return Router(mounts, replace(self._options, secret_headers={}))
+
     def covers(self, url: str) -> bool:
         return not self.routes or self._mounted(url) is not None
 

@@ -11,11 +11,11 @@ from ccbot_py.audit.platforms.listing import TEASER_WORDS, without_tags
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES
 from ccbot_py.page.parse import parse_page
-from ccbot_py.page.signals.content import block_key
+from ccbot_py.page.signals.content import Block, Content, Line, block_key
 from ccbot_py.page.signals.documents import Unreadable, body_text
 from ccbot_py.page.signals.phrases import readings
 from ccbot_py.page.signals.read import own_lines
-from ccbot_py.page.signals.words import tokens
+from ccbot_py.page.signals.words import count_words, tokens
 
 PASSAGE_WORDS = 8
 MAX_PASSAGES = 12  # of one page, spread evenly from its start to its end
@@ -53,9 +53,7 @@ class CopyFinder:
         self._spellings.update(spellings)
         if media_type in HTML_TYPES:
             self.links.update(parse_page(exchange, False, _MAX_LINKS).links)
-            is_common = self._evidence.repeats.is_common
-            prose = (line.text for line in own_lines(exchange) if not line.is_label)
-            lines = _join_short([line for line in prose if not is_common(block_key(line))])
+            lines = _join_short(self._own_prose(own_lines(exchange)))
         else:
             if len(exchange.body) >= _LEAST_BYTES:
                 self._by_bytes[hash(exchange.body)] = url
@@ -63,6 +61,14 @@ class CopyFinder:
         # Data has its prose in strings, and so has a page that a script draws.
         self._originals[url] = _passages(lines or _strings(_text(exchange, media_type)))
         self._sought.update(self._originals[url])
+
+    def _own_prose(self, lines: list[Line]) -> list[str]:
+        page, prose = Content(has_main=any(line.in_main for line in lines)), []
+        for line in lines:
+            block = Block(block_key(line.text), count_words(line.text), line.in_main, line.is_label)
+            if not (line.is_label or self._evidence.repeats.is_furniture(page, block)):
+                prose.append(line.text)
+        return prose
 
     def search(self, exchange: Exchange, media_type: str) -> None:
         url = exchange.url
@@ -126,15 +132,15 @@ def _judge_hits(
     originals: dict[str, dict[Passage, int]], hits: dict[str, set[Passage]], html: set[str]
 ) -> Iterator[Copy]:
     on_pages = Counter(passage for url in hits.keys() & html for passage in hits[url])
-    # What most public pages say is the site's, not the forbidden page's.
     common = {passage for passage, pages in on_pages.items() if pages > max(2, len(html) / 2)}
+    telling = {url: _telling(passages, common) for url, passages in originals.items()}
     owners: dict[Passage, list[str]] = defaultdict(list)
-    for original, passages in originals.items():
-        for passage in passages.keys() - common:
+    for original, passages in telling.items():
+        for passage in passages:
             owners[passage].append(original)
     for url, found in hits.items():
         for original in sorted({each for passage in found for each in owners.get(passage, ())}):
-            places = {key: at for key, at in originals[original].items() if key not in common}
+            places = telling[original]
             held = [at for passage, at in places.items() if passage in found]
             share, is_past_teaser = len(held) / len(places), max(held) > TEASER_WORDS
             if url in html:
@@ -147,3 +153,9 @@ def _judge_hits(
                 yield Copy(url, original, Share.WHOLE)
             elif share == 1 or (is_past_teaser and share >= 1 / 3):
                 yield Copy(url, original, Share.MUCH)
+
+
+def _telling(passages: dict[Passage, int], common: set[Passage]) -> dict[Passage, int]:
+    """What most public pages say is the site's, unless it is all of a forbidden article."""
+    rare = {passage: at for passage, at in passages.items() if passage not in common}
+    return passages if not rare and max(passages.values(), default=0) > TEASER_WORDS else rare

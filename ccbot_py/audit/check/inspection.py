@@ -11,6 +11,7 @@ from ccbot_py.audit.promises import forbid, forbid_text
 from ccbot_py.audit.promises.baseline import prove_baseline
 from ccbot_py.audit.promises.doubts import (
     GIVE_ROBOTS,
+    doubts_of_advantages,
     doubts_of_host,
     doubts_of_robots,
     doubts_of_settings,
@@ -44,7 +45,7 @@ def try_promises(
             leave_unproved(claim, grounds.evidence)
         claims.insert(0, of_pages)
     for claim in claims:
-        for doubts in doubts_of_host, doubts_of_robots, doubts_of_settings:
+        for doubts in doubts_of_host, doubts_of_robots, doubts_of_settings, doubts_of_advantages:
             claim.proofs += list(doubts(grounds, claim))
     return claims
 

@@ -95,7 +95,7 @@ def reread_refused_sitemap(evidence: Evidence, site: Site) -> None:
     """Sitemaps are not archived, so we ask for one again to see who refuses it."""
     sitemaps = (row for row in evidence.requests.values() if row.kind == "sitemap")
     row = next((each for each in sitemaps if each.http_status in (202, 403, 405, 406)), None)
-    if row and (exchange := _guess(evidence, site, row.url)) and exchange.status == row.http_status:
+    if row and (exchange := guess(evidence, site, row.url)) and exchange.status == row.http_status:
         evidence.add_signals(row.url, read_signals(exchange))
 
 
@@ -114,10 +114,10 @@ def guess_sitemap(evidence: Evidence, site: Site, home: str) -> tuple[str, Sitem
     unread = {url for url, row in evidence.requests.items() if row.http_status is None}
     if any(url.startswith(home) or url not in unread for url in named):
         return None
-    exchange = _guess(evidence, site, home + "sitemap.xml")
+    exchange = guess(evidence, site, home + "sitemap.xml")
     if exchange and 300 <= exchange.status < 400:  # often to sitemap_index.xml
         target = resolve_location(exchange.url, exchange.header("location") or "")
-        exchange = _guess(evidence, site, target) if target and target.startswith(home) else None
+        exchange = guess(evidence, site, target) if target and target.startswith(home) else None
     if not exchange or exchange.status != 200:
         return None
     return exchange.url, parse_sitemap(exchange.body, exchange.url, bool(exchange.truncated))
@@ -127,12 +127,12 @@ def ask_for_made_up_pages(
     evidence: Evidence, site: Site, home: str
 ) -> Iterator[tuple[Outcome, Signals]]:
     for url in filter(None, [home + MADE_UP_NAME, _made_up_query(evidence, home)]):
-        if not (exchange := _guess(evidence, site, url)):
+        if not (exchange := guess(evidence, site, url)):
             continue
         row, signals = site.outcome(url, exchange)
         yield row, signals
         target = row.target or ""  # a server may first add a slash
-        if MADE_UP_NAME in target.partition("?")[0] and (there := _guess(evidence, site, target)):
+        if MADE_UP_NAME in target.partition("?")[0] and (there := guess(evidence, site, target)):
             yield site.outcome(target, there)
 
 
@@ -149,14 +149,14 @@ def _made_up_query(evidence: Evidence, home: str) -> str | None:
 
 def opt_out_files(evidence: Evidence, site: Site, home: str) -> Iterator[Finding]:
     for url in opt_out_urls(home):
-        if exchange := _guess(evidence, site, url):
+        if exchange := guess(evidence, site, url):
             yield from opt_out_file(evidence.agent, exchange)
     if not site.is_in_time(home):
         message = "--time-limit ran out during the requests that follow the crawl."
         yield finding("unchecked", home, message, fix="Raise --time-limit.")
 
 
-def _guess(evidence: Evidence, site: Site, url: str) -> Exchange | None:
+def guess(evidence: Evidence, site: Site, url: str) -> Exchange | None:
     with suppress(NotAsked):
         if evidence.may_request(url) and isinstance(result := site.ask(url), Exchange):
             return result

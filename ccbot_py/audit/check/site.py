@@ -18,6 +18,7 @@ from ccbot_py.page.media import identify
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.pipeline.stages import Stages
+from ccbot_py.transport.router import Router
 
 MAX_FAILURES = 3  # in a row; after so many, a server is left in peace
 
@@ -31,7 +32,7 @@ class Site:
 
     def __init__(self, stages: Stages, evidence: Evidence) -> None:
         self.scope, self.router = stages.setup.scope, stages.setup.router
-        self._probe: Callable[[str, str | None], Exchange] = stages.probe
+        self._probe: Callable[[str, str | None, Router | None], Exchange] = stages.probe
         self._evidence = evidence
         self._requests = self._failures = 0
         # The caller may be inside an event loop, as in a notebook, so ours has a thread of its own.
@@ -52,8 +53,10 @@ class Site:
             raise NotAsked(our_own_bar(url, refusal) or "it lies outside what was checked")
         return self.read(url) if self.router.is_listed(url) else self.request(url)
 
-    def request(self, url: str, user_agent: str | None = None) -> Exchange | FetchError:
-        """Under our name or another. Raises NotAsked."""
+    def request(
+        self, url: str, user_agent: str | None = None, router: Router | None = None
+    ) -> Exchange | FetchError:
+        """Under our name or another, and by our router or another. Raises NotAsked."""
         evidence = self._evidence
         if not (url in evidence.requests or evidence.may_request(url)):
             raise NotAsked("robots.txt does not let the check ask for it")
@@ -66,7 +69,7 @@ class Site:
         self._requests += 1
         result: Exchange | FetchError
         try:
-            result = self._probe(url, user_agent)
+            result = self._probe(url, user_agent, router)
         except FetchError as error:
             result = error
         has_failed = isinstance(result, FetchError) or is_overload(result.status)

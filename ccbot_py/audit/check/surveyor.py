@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from msgspec import structs
 
-from ccbot_py.audit.check import probes
+from ccbot_py.audit.check import probes, second_looks
 from ccbot_py.audit.check.leaks import LeakSearch
 from ccbot_py.audit.check.looker import UNREACHED, Looker
 from ccbot_py.audit.check.sampling import query_pattern
@@ -106,6 +106,8 @@ class Surveyor:
             answer = looker.look(url, is_needed=False)
             if answer and answer.status == 200 and not answer.is_gone:
                 looker.add(url, Reason.NOT_LINKED)
+        second_looks.ask_as_a_stranger(evidence, self._site, self.survey)
+        second_looks.ask_beside_short_pages(evidence, self._site, self.survey)
         self.survey.is_done = True
 
     def list_key_pages(self, may_ask: bool) -> None:

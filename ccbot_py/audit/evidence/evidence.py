@@ -40,6 +40,7 @@ class Links(Struct):
     sources: dict[str, list[str]] = {}  # all pages whose links lead to a URL that failed
     anchors: dict[str, str] = {}  # of some unfollowed URLs: the text that visitors click
     unseen: set[str] = set()  # dead, but not a link that a visitor can click
+    only_seeded: set[str] = set()  # crawled, though no way leads there from the home page
 
 
 class Evidence:
@@ -167,6 +168,11 @@ class Evidence:
             if self.expectations.expecting(each) and not self.utility(each):
                 return "expected"
         return ""
+
+    def is_promised(self, url: str) -> bool:
+        """Whether --expect or the baseline asks for this URL, or for one that redirects to it."""
+        expecting = self.expectations.expecting
+        return any(each in self.archived_before or expecting(each) for each in self.way_back(url))
 
     def way_back(self, url: str) -> list[str]:
         """The URL, the one that redirects to it, and so on."""

@@ -33,7 +33,7 @@ _BY_REASON = {
     Reason.PASSWORD: "a form that asks for a password",
     Reason.EMBEDDED: "its content is in a frame",
     Reason.NO_TEXT: "no text of its own",
-    Reason.NOT_A_PDF: "it is sent as a PDF, and is not one",
+    Reason.NOT_A_PDF: "it is sent as a PDF, and is no whole one",
     Reason.CHALLENGE: "a firewall's challenge is archived in its place",
     "nofollow": "only nofollow links lead to it",
     "suffix": "the suffix rule takes it for an image, a style, a script or the like",

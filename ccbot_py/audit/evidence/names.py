@@ -2,7 +2,9 @@
 
 import locale
 import re
+from urllib.parse import unquote
 
+from ccbot_py.page.signals.words import tokens
 from ccbot_py.urls import parts
 
 _LANGUAGES = {name for name in locale.locale_alias if len(name) == 2}
@@ -10,6 +12,7 @@ _first_folder = re.compile(r"(?i)/([a-z]{2})(?:[-_][a-z]{2,4})?(?:/|$)").match
 _ENDING = re.compile(r"(?:/index)?(?:\.(?:s?html?|php|aspx?|jsp|md))?/*$")
 _FRONT_PAGE = re.compile(r"/(?:home|homepage|start|default|main|page/1)$")
 _NEWEST_VERSION = ("latest", "stable", "current")
+_VERSION = re.compile(r"v\d[\d.x]*|\d+\.[\d.x]+|dev|next")
 _NAMING_PARAMETER = re.compile(r"(?i)(?:^|&)(?:\w*(?:id|title|slug)=[^&]+|(?!page=1\b)\w+=\d+\b)")
 
 
@@ -30,6 +33,23 @@ def last_name(url: str) -> str:
 
 def is_home_page(url: str) -> bool:
     return loose_path(url) == ""
+
+
+def folder_of(url: str) -> str:
+    """The URL of the folder that holds the page: /a/ holds /a/b, /a/b/ and /a/b/index.html."""
+    path = _ENDING.sub("", parts.path_and_query(url).partition("?")[0], count=1)
+    return f"{parts.origin(url)}{path.rpartition('/')[0]}/"
+
+
+def is_at_the_top(url: str) -> bool:
+    return without_language(url).count("/") <= 1
+
+
+def is_an_edition(url: str) -> bool:
+    """Whether its last name is that of a version or a language, as in /docs/v2/ and /docs/de/."""
+    name = last_name(url)
+    is_a_language = name.partition("-")[0] in _LANGUAGES and len(name) <= len("zh-hans")
+    return is_a_language or name in _NEWEST_VERSION or _VERSION.fullmatch(name) is not None
 
 
 def language_folder(url: str) -> str:
@@ -70,3 +90,8 @@ def is_same_page(source: str, target: str) -> bool:
 def leads_inside(source: str, target: str) -> bool:
     """As from /docs/ to /docs/intro."""
     return loose_path(target).startswith(loose_path(source) + "/")
+
+
+def share_a_word(first: str, second: str) -> bool:
+    """Of two names or titles."""
+    return not set(tokens(unquote(first))).isdisjoint(tokens(unquote(second)))

@@ -40,6 +40,10 @@ _CONSENT = (
     r"[a-z-]*consent[a-z-]*|(?:accept-|set-)?cookies?(?:-?(?:wall|gate|check|notice|required))?"
     r"|gdpr|age-?(?:gate|check|verification)"
 )
+_OFFER_OR_NOTICE = (
+    r"subscri\w+|pricing|plans|paywall|join|upgrade|premium|membership|checkout|maintenance|sorry"
+    r"|coming-?soon|[a-z-]*(?:blocked|denied|unavailable|unauthori[sz]ed|unsupported)[a-z-]*"
+)
 _ERRORS = r"40[0134]|410|50[0-4x]|-?(?:error|not-?found)|offline"
 _LISTS = r"tags|categories|series|authors|archives?|genindex"
 _FILE_ENDING = r"(?:\.\w+|/|/index\.html?)?"
@@ -139,6 +143,10 @@ def is_consent(target: str, source: str = "") -> bool:
 
 def is_gate(target: str, source: str = "") -> bool:
     return is_sign_in(target, source) or is_consent(target, source)
+
+
+def is_offer_or_notice(target: str) -> bool:
+    return _is_named(target, "", f"{_OFFER_OR_NOTICE}|{_ERRORS}")
 
 
 def leads_back(target: str, source: str) -> bool:

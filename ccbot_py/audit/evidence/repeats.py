@@ -21,13 +21,9 @@ class Repeats(Struct):
     counts: dict[int, int] = {}  # for each block that is on several of them: on how many
 
     def own_words(self, content: Content) -> int:
-        return content.own_words(partial(self._is_furniture, content))
+        return content.own_words(partial(self.is_furniture, content))
 
-    def is_common(self, key: int) -> bool:
-        count = self.counts.get(key, 0)
-        return count >= _MIN_PAGES and count > self.pages / 2
-
-    def _is_furniture(self, content: Content, block: Block) -> bool:
+    def is_furniture(self, content: Content, block: Block) -> bool:
         count = self.counts.get(block.key, 0)
         is_suspect = bool(content.waiting or content.slot)
         if block.in_main:  # where lists quote posts, so it takes nearly every page
@@ -39,7 +35,7 @@ class Repeats(Struct):
         may_be_a_post = block.words > _LONG_BLOCK and not (block.is_label or content.has_main)
         if may_be_a_post and not is_suspect and count < _MIN_PAGES_FOR_A_POST:
             return False
-        return self.is_common(block.key)
+        return count >= _MIN_PAGES and count > self.pages / 2
 
 
 def find_repeats(contents: Iterable[Content]) -> Repeats:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.audit.evidence.evidence import Evidence, Links, Unfollowed, decode_signals
+from ccbot_py.audit.evidence.names import is_home_page
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import Outcome, Row, SideRequest
@@ -113,6 +114,8 @@ def _read_links(evidence: Evidence, store: Store) -> Links:
     )
     links.unfollowed = [Unfollowed(url, *map(sys.intern, rest)) for url, *rest in rows]
 
+    links.only_seeded = _only_seeded(evidence, store)
+
     parsed: dict[str, dict[str | None, str] | None] = {}
 
     def anchors(source: str) -> dict[str | None, str] | None:
@@ -140,6 +143,22 @@ def _read_links(evidence: Evidence, store: Store) -> Links:
             text = (anchors(source) or {}).get(url)
             links.anchors |= {} if text is None else {url: text}
     return links
+
+
+def _only_seeded(evidence: Evidence, store: Store) -> set[str]:
+    """Where the home page is one of several start pages, CCBot is not told of the others."""
+    homes = {parts.origin(url): url for url in evidence.seeds if is_home_page(url)}
+    others = {url for url in evidence.seeds if homes.get(parts.origin(url), url) != url}
+    if not others:
+        return set()
+    known = [*(evidence.seeds.keys() - others), *evidence.in_sitemap]
+    select = """WITH RECURSIVE steps AS MATERIALIZED (
+            SELECT source, target FROM links
+            UNION ALL SELECT url, target FROM outcomes WHERE target IS NOT NULL
+        ), found(url) AS (
+            SELECT unnest(?::VARCHAR[]) UNION SELECT target FROM steps JOIN found ON source = url
+        ) FROM found"""
+    return evidence.outcomes.keys() - {url for (url,) in stream(store, select, known)}
 
 
 def _dead_ends(evidence: Evidence) -> dict[str | None, str]:

@@ -1,6 +1,6 @@
 """The baseline's promise: each page that it has with content is still archived with it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from msgspec import structs
 
@@ -11,17 +11,18 @@ from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.promises import detours
 from ccbot_py.audit.promises.model import Kind
-from ccbot_py.audit.promises.notices import is_a_list, notices
+from ccbot_py.audit.promises.notices import has_collapsed, is_a_list, notices
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown
 from ccbot_py.page.signals.model import Signals
-from ccbot_py.wording import count
+from ccbot_py.page.signals.words import tokens
+from ccbot_py.wording import count, shorten
 
-KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
-LOST_WORDS = 20  # and at least so many words are gone
 MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
 
 _STILL_THERE = "{} still archived"
 _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new baseline."
+_ACCEPT_FIX = "Open it without cookies. If it is as you mean it, save a new baseline."
+_EDITED_SHARE = 0.25  # of its length; an edit that also brings a new title seldom changes more
 _HAN = {"han", "japanese"}  # a Japanese text may have no kana
 
 
@@ -30,12 +31,16 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
     entries = [ledger.by_url[url] for url in baseline.pages if url in ledger.by_url]
     changed = [e for e in entries if _has_changed(baseline.pages[e.url], ledger.destination(e))]
     replaced = _replaced_by_one(ledger, baseline, entries, changed)
-    in_doubt = notices(ledger, changed)
+    in_doubt = notices(grounds, changed)
+    site_name = _words_in_most_titles(baseline)
     proofs: list[Proof] = []
     for url, page in baseline.pages.items():
         proof = _prove_page(grounds, baseline, page, url in replaced)
-        if isinstance(proof, Kept) and proof.fact == _STILL_THERE and url in in_doubt:
-            proof = Unknown(url, "Something else may stand in place of its text.", in_doubt[url])
+        if isinstance(proof, Kept) and proof.fact == _STILL_THERE:
+            end = ledger.destination(ledger.by_url[url])
+            if sign := in_doubt.get(end.url) or _is_rewritten(page, end, site_name):
+                message = "Something else may stand in place of its text."
+                proof = Unknown(url, message, sign, _ACCEPT_FIX)
         proofs.append(proof)
     deleted = [baseline.pages[p.url] for p in proofs if isinstance(p, Broken) and p.case]
     if _count_pages(deleted) >= max(detours.CROWD, _most_of(baseline)):
@@ -91,6 +96,9 @@ def is_still_archived(
             return Unknown(url, message, end.url, detours.TEMPORARY_FIX)
         if end.url in baseline.pages and leads_inside(end.url, url):
             return _deleted(url, f"it redirects to its section, {end.url}")
+        if detours.gives_way(entry, end) and _has_another_title(before, end):
+            message = "It was archived in the baseline, and redirects to what seems another page."
+            return Unknown(url, message, end.url, _ACCEPT_FIX)
         return proof
     unseen = grounds.ledger.why_unseen(end)
     is_untried = not end.is_reached and not grounds.survey.is_done
@@ -119,16 +127,12 @@ def _compare_text(before: Remembered, end: Entry, signals: Signals, via: str) ->
         now = 0  # other data, such as an API's error, in place of the page
     elif end.is_html and before.words is None and not via:
         return Broken(url, "An HTML page stands in place of the file.")
-    if before.words and now is not None and _has_collapsed(before.words, now):
+    if before.words and now is not None and has_collapsed(before.words, now):
         said = f"{via}{count(now, 'word')}, and was {before.words:,}"
         return Broken(url, "Most of the text that the baseline had is gone.", said)
     if change := _change_of_language(before, signals):
         return Broken(url, "It is no longer archived in its language.", via + change)
     return Kept(_STILL_THERE, url)
-
-
-def _has_collapsed(before: int, now: int) -> bool:
-    return now < KEPT_SHARE * before and before - now >= LOST_WORDS
 
 
 def _change_of_language(before: Remembered, now: Signals) -> str:
@@ -166,6 +170,25 @@ def _has_changed(before: Remembered, now: Entry) -> bool:
 
 def _has_another_title(before: Remembered, now: Entry) -> bool:
     return now.answer is not None and before.title not in ("", now.answer.signals.title)
+
+
+def _is_rewritten(before: Remembered, now: Entry, site_name: set[str]) -> str:
+    """An edited page keeps its length, or a word of its title. Returns the change if not."""
+    if not (before.words and now.words and now.answer):
+        return ""
+    title = now.answer.signals.title
+    subject = set(tokens(before.title)) - site_name
+    keeps_its_length = abs(now.words - before.words) <= _EDITED_SHARE * before.words
+    if keeps_its_length or not subject or not subject.isdisjoint(tokens(title)):
+        return ""
+    was = f'"{shorten(before.title, 60)}", with {count(before.words, "word")}'
+    return f'it is "{shorten(title, 60)}", with {now.words:,}, and was {was}'
+
+
+def _words_in_most_titles(baseline: Baseline) -> set[str]:
+    titles = [page.title for page in baseline.pages.values() if page.title]
+    counts = Counter(word for title in titles for word in set(tokens(title)))
+    return {word for word, times in counts.items() if times > max(1, len(titles) / 2)}
 
 
 def _used_to_differ(now: list[Entry], before: list[Remembered], most: int) -> bool:

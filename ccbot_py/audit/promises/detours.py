@@ -11,10 +11,11 @@ from itertools import pairwise
 from ccbot_py.audit.evidence import names
 from ccbot_py.audit.evidence.answers import Reason
 from ccbot_py.audit.evidence.ledger import Entry, Ledger
-from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS, is_gate, leads_back
+from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS, is_gate, is_offer_or_notice, leads_back
 
 CROWD = 3  # so many pages do not move to one and the same page
 TEMPORARY_FIX = "If the page has moved there for good, answer 301 or 308."
+GIVES_WAY_FIX = "Link to the page's new URL, or take the old one out of the site and the baseline."
 _TEMPORARY = (302, 303, 307)
 
 
@@ -53,6 +54,23 @@ def is_diverted(ledger: Ledger, entry: Entry) -> bool:
     if names.is_same_page(entry.url, end.url):
         return _adds_a_reason(entry, end)
     return not (names.leads_inside(entry.url, end.url) and _is_a_front_page(ledger, end))
+
+
+def gives_way(entry: Entry, end: Entry) -> bool:
+    """Whether a move, though for good, leads to what is hardly the same page.
+
+    That is its section, an offer, a notice, or a page at the top of the site with no like name.
+    """
+    if end is entry or names.is_same_page(entry.url, end.url):
+        return False
+    if names.leads_inside(end.url, entry.url):
+        return True
+    title = end.answer.signals.title if end.answer else ""
+    if names.share_a_word(names.last_name(entry.url), f"{names.last_name(end.url)} {title}"):
+        return False
+    is_a_slug = "-" in names.last_name(end.url)  # as when a blog drops the dates from its URLs
+    leaves_its_section = names.is_at_the_top(end.url) and not names.is_at_the_top(entry.url)
+    return (leaves_its_section and not is_a_slug) or is_offer_or_notice(end.url)
 
 
 def crowded(ledger: Ledger, entries: Iterable[Entry]) -> set[str]:

@@ -60,6 +60,21 @@ def doubts_of_settings(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
             yield Unknown(url, message, fix="Check without that setting.")
 
 
+def doubts_of_advantages(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
+    """CCBot is given neither your start pages nor your headers."""
+    if claim.kind not in (Kind.EXPECT, Kind.BASELINE):
+        return
+    evidence, for_strangers = grounds.evidence, grounds.survey.for_strangers
+    for url in (proof.url for proof in claim.proofs if isinstance(proof, Kept)):
+        end = evidence.chain(url)[-1]
+        if end in evidence.links.only_seeded and evidence.archived(end):
+            message = "The check came to it only from a start page that nothing links to."
+            yield Unknown(url, message, fix="Link to the page, or list it in an announced sitemap.")
+        elif end in for_strangers:
+            message = "It was fetched with --header or a password, and CCBot has neither."
+            yield Unknown(url, message, for_strangers[end], "Check without them.")
+
+
 def _may_add_pages(grounds: Grounds, claim: Claim, rule: Unapplied) -> bool:
     """Whether it may serve what must stay out, under a URL that the folder does not show."""
     if not rule.may_serve or claim.kind not in _KEEPING_OUT:

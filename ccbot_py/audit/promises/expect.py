@@ -41,6 +41,8 @@ def prove_expect(grounds: Grounds, glob: Glob, rendered: Rendered | None) -> Cla
     if not grounds.is_listed and not glob.is_exact:
         proofs += _unread_sitemaps(grounds, glob)
         searched.append("a server cannot be listed, so only links and sitemaps count")
+    if grounds.survey.is_closed_to_strangers:
+        searched.append("as seen with --header or a password, without which the site is closed")
     return Claim(Kind.EXPECT, glob.pattern, proofs, "; ".join(searched))
 
 
@@ -53,7 +55,7 @@ class WantedPages:
         """`asked` tells why they must be archived, and opens each message."""
         self._grounds, self._asked, self._rendered = grounds, asked, rendered
         self._crowd = detours.crowded(grounds.ledger, entries.values())
-        self._notices = notices(grounds.ledger, entries.values())
+        self._notices = notices(grounds, entries.values())
 
     def is_archived(self, entry: Entry, said_elsewhere: Container[str] = ()) -> Proof:
         ledger, url = self._grounds.ledger, entry.url
@@ -83,6 +85,9 @@ class WantedPages:
         if detours.is_diverted(self._grounds.ledger, entry):
             message = f"{self._asked}, but it redirects to another page for now."
             return Unknown(entry.url, message, end.url, detours.TEMPORARY_FIX)
+        if detours.gives_way(entry, end):
+            message = f"{self._asked}, but it redirects to what seems to be another page."
+            return Unknown(entry.url, message, end.url, detours.GIVES_WAY_FIX)
         return None
 
     def _has_its_text(self, entry: Entry, end: Entry) -> Proof:
@@ -105,14 +110,15 @@ class WantedPages:
 
 
 def _unread_sitemaps(grounds: Grounds, glob: Glob) -> Iterator[Unknown]:
+    forbidding = grounds.evidence.expectations.forbidding
     for row in grounds.evidence.requests.values():
         has_failed = row.started and not row.target and row.http_status not in (200, *GONE)
-        is_cut = any("cut off" in problem for problem in row.problems or ())
-        if row.kind == "sitemap" and (has_failed or is_cut):
+        is_closed = row.reason == "robots-disallow" and not forbidding(row.url)
+        if row.kind == "sitemap" and (has_failed or is_closed or row.problems):
             message = (
-                f"It could not be read, and may list pages that --expect {glob.pattern} matches."
+                f"It was not read whole, and may list pages that --expect {glob.pattern} matches."
             )
-            yield Unknown(row.url, message, fix="Make the server give the whole sitemap.")
+            yield Unknown(row.url, message, fix="Mend the sitemap, as its `sitemap-error` says.")
 
 
 def _shortest(entries: list[Entry]) -> list[str]:

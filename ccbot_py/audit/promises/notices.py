@@ -1,73 +1,105 @@
-"""Short pages whose words may be a notice in place of their text: "Back soon", "Are you 18?".
+"""Pages whose words may be a notice in place of their text: "Back soon", "Are you 18?".
 
-No list of such phrases is whole, so these signs need no language. They only raise a doubt.
+No list of such phrases is whole, so most signs compare a page with the rest of its site, and need
+no language. They only raise a doubt.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from statistics import median
+from urllib.parse import unquote
 
 from ccbot_py.audit.evidence import names
 from ccbot_py.audit.evidence.answers import Answer, Fate
 from ccbot_py.audit.evidence.ledger import Entry, Ledger
+from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS
 from ccbot_py.audit.promises.detours import CROWD
+from ccbot_py.audit.promises.proofs import Grounds
+from ccbot_py.page.signals.not_found import resembles
+from ccbot_py.page.signals.words import tokens
 from ccbot_py.urls import parts
 from ccbot_py.wording import count
 
 NOTICE_WORDS = 40
+KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
+LOST_WORDS = 20  # and at least so many words are gone
 _NOTICE_BYTES = 1000  # of data, such as an API's error
+_LEAST_PEERS = 2
+_RARE = 0.1  # a trait is odd if at most this share of a page's peers have it
 
 
-def notices(ledger: Ledger, entries: Iterable[Entry]) -> dict[str, str]:
+def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
     """Among the pages that these entries come to: the URL of each such page, with its sign."""
-    signs: dict[str, str] = {}
-    alike: dict[object, set[str]] = defaultdict(set)
-    for page in map(ledger.destination, entries):
-        if not page.answer or page.fate is not Fate.ARCHIVED:
-            continue
-        if sign := _sign_of_one(ledger, page, page.answer):
-            signs[page.url] = sign
-        elif _may_be_a_notice(page.answer):
-            alike[page.answer.text_key].add(page.url)
-    # On a site that has only short pages, shortness says nothing.
-    if any((entry.words or 0) > NOTICE_WORDS for entry in ledger):
-        for urls in alike.values():
-            if len(set(map(names.name_of, urls))) >= CROWD:
-                signs |= dict.fromkeys(urls, f"{len(urls):,} pages have the same short text")
+    ledger = grounds.ledger
+    ends = map(ledger.destination, entries)
+    pages = {end.url: end.answer for end in ends if end.answer and end.fate is Fate.ARCHIVED}
+    signs = dict(_odd_ones_out(ledger, pages.values())) | dict(_alike(ledger, pages.values()))
+    for url, page in pages.items():
+        if sign := _sign_in_the_page(page) or _is_another_page(grounds, page):
+            signs[url] = sign
     return signs
 
 
-def _sign_of_one(ledger: Ledger, page: Entry, answer: Answer) -> str:
-    signals, words = answer.signals, count(page.words or 0, "word")
-    if signals.false_html and not (page.media_type or "").endswith(("xml", "pdf")):
-        return f"it is sent as HTML, and is {page.media_type}"
-    if page.url.endswith(("/", ".php")) and _is_source_code(page):
-        return f"it is sent as {page.media_type}, so the server may not have run it"
-    home = parts.origin(page.url) + "/"
-    if _gives_the_same_bytes(ledger, home, answer) and not names.is_same_page(page.url, home):
-        return "it has the very bytes of the home page"
-    if original := _untranslated(ledger, page, answer):
-        return f"it is {original}, and not a translation"
-    if not signals.is_html or signals.words > NOTICE_WORDS:
+def has_collapsed(before: float, now: int) -> bool:
+    return now < KEPT_SHARE * before and before - now >= LOST_WORDS
+
+
+def is_a_list(answer: Answer) -> bool:
+    """It opens with an item's heading or link, where a notice opens with prose."""
+    blocks = answer.signals.content.blocks() if answer.signals.content else []
+    inner = [block for block in blocks if block.in_main]
+    return bool(inner) and inner[0].is_label
+
+
+def _sign_in_the_page(page: Answer) -> str:
+    url, signals, media_type = page.row.url, page.signals, page.row.media_type or ""
+    if signals.false_html and not media_type.endswith(("xml", "pdf")):
+        return f"it is sent as HTML, and is {media_type}"
+    if url.endswith(("/", ".php")) and media_type.endswith(("octet-stream", "php")):
+        return f"it is sent as {media_type}, so the server may not have run it"
+    if page.row.truncated and not (signals.is_html or signals.words):
+        return "only its start is saved, and such a file cannot be opened without its end"
+    if not signals.is_html:
+        return ""
+    if signals.substitute:
+        return signals.substitute
+    words = count(signals.words, "word")
+    if has_collapsed(signals.declared_words, signals.words):
+        return f"it has {words}, and its JSON-LD speaks of {signals.declared_words:,}"
+    if signals.words > NOTICE_WORDS:
         return ""
     # At the top of a site, a page that is only a form is for a newsletter or the like.
-    if signals.only_a_form and names.loose_path(page.url).count("/") > 1:
+    if signals.only_a_form and not names.is_at_the_top(url):
         return f"it has only {words} and a form"
     return f"it has only {words}, and is no whole HTML page" if signals.is_fragment else ""
 
 
-def _is_source_code(page: Entry) -> bool:
-    return (page.media_type or "").endswith(("octet-stream", "php"))
+def _is_another_page(grounds: Grounds, page: Answer) -> str:
+    url, ledger = page.row.url, grounds.ledger
+    home = parts.origin(url) + "/"
+    if _gives_the_same_bytes(ledger, home, page) and not names.is_same_page(url, home):
+        return "it has the very bytes of the home page"
+    if original := _untranslated(ledger, page):
+        return f"it is {original}, and not a translation"
+    made_up = grounds.survey.beside.get(names.folder_of(url))
+    if made_up and (
+        made_up.row.digest == page.row.digest
+        or resembles(page.signals, made_up.signals, url, made_up.row.url)
+    ):
+        return "a made-up URL beside it gets the same text"
+    return ""
 
 
-def _untranslated(ledger: Ledger, page: Entry, answer: Answer) -> str:
+def _untranslated(ledger: Ledger, page: Answer) -> str:
     """The URL of the page that /ja/tea gives to a crawler which asks for English, or ""."""
-    folder, declared = names.language_folder(page.url), answer.signals.language
+    url = page.row.url
+    folder, declared = names.language_folder(url), page.signals.language
     if not folder or declared in ("", folder):
         return ""
-    origin, rest = parts.origin(page.url), parts.path_and_query(page.url)[1:].partition("/")[2]
-    for url in f"{origin}/{rest}", f"{origin}/{declared}/{rest}":
-        if _gives_the_same_bytes(ledger, url, answer):
-            return url
+    origin, rest = parts.origin(url), parts.path_and_query(url)[1:].partition("/")[2]
+    for original in f"{origin}/{rest}", f"{origin}/{declared}/{rest}":
+        if _gives_the_same_bytes(ledger, original, page):
+            return original
     return ""
 
 
@@ -76,18 +108,67 @@ def _gives_the_same_bytes(ledger: Ledger, url: str, answer: Answer) -> bool:
     return bool(entry and entry.answer and entry.answer.row.digest == answer.row.digest)
 
 
-def _may_be_a_notice(answer: Answer) -> bool:
-    """Lists, products and copies that name their original have good reasons to be alike."""
-    signals = answer.signals
+def _alike(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
+    # On a site that has only short pages, it says little that some are alike.
+    if not any((entry.words or 0) > NOTICE_WORDS for entry in ledger):
+        return
+    by_text: dict[object, list[str]] = defaultdict(list)
+    for page in pages:
+        if not _has_reason_to_be_alike(ledger, page):
+            by_text[page.text_key].append(page.row.url)
+    for urls in by_text.values():
+        if len({names.name_of(url) for url in urls if not names.is_an_edition(url)}) >= CROWD:
+            yield from ((url, f"{len(urls):,} pages have the same text") for url in urls)
+
+
+def _has_reason_to_be_alike(ledger: Ledger, page: Answer) -> bool:
+    """As lists and products have, and copies that name their original."""
+    signals = page.signals
     if not signals.content:
-        return (answer.row.bytes or 0) < _NOTICE_BYTES
-    if signals.words > NOTICE_WORDS or signals.canonical not in (None, answer.row.url):
-        return False
-    return not (signals.content.media or is_a_list(answer))
+        return (page.row.bytes or 0) >= _NOTICE_BYTES
+    original = ledger.by_url.get(signals.canonical or "")
+    if original and original.answer and original.url != page.row.url:
+        return original.answer.text_key == page.text_key
+    return signals.content.media or is_a_list(page)
 
 
-def is_a_list(answer: Answer) -> bool:
-    """It opens with an item's heading or link, where a notice opens with prose."""
-    blocks = answer.signals.content.blocks() if answer.signals.content else []
-    inner = [block for block in blocks if block.in_main]
-    return bool(inner) and inner[0].is_label
+def _has_no_heading(page: Answer) -> bool:
+    return not (page.signals.content and page.signals.content.has_heading)
+
+
+def _title_ignores_the_url(page: Answer) -> bool:
+    """At the top of a site, /contact may well be called "Get in touch"."""
+    name = tokens(unquote(names.last_name(page.row.url)))
+    title = "".join(tokens(page.signals.title))
+    return not names.is_at_the_top(page.row.url) and not any(word in title for word in name)
+
+
+_TRAITS: dict[str, Callable[[Answer], bool]] = {
+    "has no link": lambda page: page.signals.has_no_link,
+    "has no heading": _has_no_heading,
+    "asks not to be indexed": lambda page: bool(page.signals.noindex),
+    "has a title without a word of its URL": _title_ignores_the_url,
+}
+
+
+def _odd_ones_out(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
+    """A sound page may be far shorter than those beside it, but is like them in other ways."""
+    short: dict[str, list[Answer]] = defaultdict(list)
+    for page in pages:
+        if page.signals.content and page.signals.words < ARTICLE_WORDS and not is_a_list(page):
+            short[names.folder_of(page.row.url)].append(page)
+    peers: dict[str, list[Answer]] = defaultdict(list)
+    for entry in ledger if short else ():
+        if entry.answer and entry.is_html and (entry.words or 0) >= ARTICLE_WORDS:
+            peers[names.folder_of(entry.url)].append(entry.answer)
+    for folder, its_pages in short.items():
+        if len(others := peers[folder]) < _LEAST_PEERS:
+            continue
+        usual = median(each.signals.words for each in others)
+        for trait, has_it in _TRAITS.items():
+            if sum(map(has_it, others)) > _RARE * len(others):
+                continue
+            for page in filter(has_it, its_pages):
+                if has_collapsed(usual, page.signals.words):
+                    words = count(page.signals.words, "word")
+                    yield page.row.url, f"unlike the pages beside it, it has {words}, and {trait}"

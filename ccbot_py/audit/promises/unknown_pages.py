@@ -55,6 +55,8 @@ def _judge_opening(
         yield from _judge_one_url(grounds, glob, url)
     elif answer and _is_guarded(grounds, glob, answer):
         yield _guarded(grounds, glob, url, by_answer(grounds, glob, answer))
+    elif answer and _is_withdrawn(grounds, answer):
+        yield Kept("the server says that what was there is gone (HTTP 410)", url)
     elif line and _is_exception(grounds, glob, origin):
         message = (
             f"robots.txt lets {evidence.agent} into part of --forbid {glob.pattern}, in line "
@@ -99,6 +101,12 @@ def _is_guarded(grounds: Grounds, glob: Glob, answer: Answer) -> bool:
     # Nor does the 403 of a server that will not list a folder.
     is_a_folder = answer.status == 403 and answer.row.url.endswith("/")
     return proof.fact == TURNED_AWAY or not (answer.status in usual or is_a_folder)
+
+
+def _is_withdrawn(grounds: Grounds, answer: Answer) -> bool:
+    """It takes a rule for the section to answer 410 for a URL that never was."""
+    usual = [row.http_status for row, _ in grounds.evidence.facts.made_up]
+    return answer.status == 410 and bool(usual) and 410 not in usual
 
 
 def _guarded(grounds: Grounds, glob: Glob, url: str, proof: Proof) -> Proof:

@@ -34,7 +34,7 @@ _OUTDATED = re.compile(
     "|устарел|古い|过低|过旧"
 )
 # The element in which a blog's theme puts the text of a post.
-_POST_BODY = "div:is(.entry-content, .post-content, .post-body, [itemprop=articleBody])"
+POST_BODY = "div:is(.entry-content, .post-content, .post-body, [itemprop=articleBody])"
 _WAITING = "[role=status], [aria-live], [class*=load i], [class*=placeholder i]"
 _SENTENCE_ENDS = tuple(".!?。！？")
 
@@ -51,7 +51,7 @@ def has_empty_area(area: Element) -> bool:
 
 def empty_post_body(area: Element) -> Element | None:
     """The empty element that is all that the page's one post holds."""
-    bodies = select(area, _POST_BODY)
+    bodies = select(area, POST_BODY)
     if len(bodies) != 1 or not all(map(resembles_placeholder, plain_lines(bodies[0]))):
         return None
     if select_one(bodies[0], "img, video, audio, embed, object, canvas, input"):

@@ -18,7 +18,7 @@ class Signals(Struct, omit_defaults=True, gc=False):
     cookie: str = ""  # the name of one that it sets
     noindex: str = ""
     reserved: str = ""  # the name of an opt-out from training, such as "the header Content-Usage"
-    false_pdf: bool = False  # sent as a PDF, which it is not: a Git LFS pointer, say
+    false_pdf: bool = False  # sent as a PDF, and no whole one: a Git LFS pointer, say
     false_html: bool = False  # sent as HTML, which it is not
     leaks: tuple[tuple[str, str], ...] = ()  # each forbidden phrase that it holds, and where
     near_leaks: tuple[str, ...] = ()  # those that it would hold but for one letter
@@ -39,6 +39,9 @@ class Signals(Struct, omit_defaults=True, gc=False):
     password_form: bool = False  # its content is a form that asks for a password
     only_a_form: bool = False  # it has a short form, and no picture
     is_fragment: bool = False  # only a part of a page, with no title or <html>
+    has_no_link: bool = False
+    substitute: str = ""  # why its words may be comments, teasers or an error, and not its text
+    declared_words: int = 0  # of its article, by its JSON-LD
     language: str = ""  # as declared: the primary subtag, in lower case
     script: str = ""  # the writing system of its own text: "latin", "japanese", "han" ...
     detected_language: str = ""  # of its own text, if pycld2 is installed and sure

@@ -25,6 +25,7 @@ from ccbot_py.page.signals.not_found import (
 )
 from ccbot_py.page.signals.paywall import paywalled_text
 from ccbot_py.page.signals.phrases import find_in_headers, search
+from ccbot_py.page.signals.substitutes import declared_words, find_substitute
 from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
 from ccbot_py.page.signals.wet_loss import wet_loss
 from ccbot_py.page.signals.words import count_words
@@ -52,6 +53,7 @@ _MAX_REWRITTEN = 20  # links of one page
 _MAX_ALTERNATES = 300
 _MAX_PROGRAMS, _MAX_CODE = 50, 5_000  # inline scripts that are read, and characters of each
 _STUB_WORDS = 30
+_PDF_TAIL = 16_384  # bytes; some programs pad a PDF after its last line
 _SHORT_TEXT = 20_000  # characters; a longer text is neither an error page nor a firewall's
 _JUMPS = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:replace|assign)\s*\(")
 _NOINDEX = re.compile(r"(?<![\w:-])(?<!preview: )(?:noindex|none|noarchive|noai)\b")
@@ -102,6 +104,8 @@ def html_signals(
     code = "".join(node.text[:_MAX_CODE] for node in programs[:_MAX_PROGRAMS])
     only_jumps = _only_jumps(programs, code)
     signals.paywall = paywalled_text(root, scripts)
+    signals.declared_words = declared_words(scripts)
+    signals.has_no_link = root.select_one("a[href]") is None
     signals.garbled = _garbled(exchange, tree)
     signals.wet_loss = wet_loss(exchange, source, tokens, signals.text)
     signals.rewritten = tuple(dict(_rewritten_links(root, url)).items())[:_MAX_REWRITTEN]
@@ -113,6 +117,7 @@ def html_signals(
     mark_lines(root)
     lines = read_content(root, signals.title, content, code)
     signals.words = words = content.own_words()
+    signals.substitute = find_substitute(root, signals.title, lines, content)
     _read_language(signals, exchange, root, lines)
     if words <= ERROR_PAGE_WORDS:
         signals.short_text = short_text(root, [signals.title, *headings], lines, content)
@@ -146,7 +151,7 @@ def add_response_signals(
     for name, value in exchange.headers:
         _read_header(signals, name.lower(), value)
     if media_type == "application/pdf":
-        signals.false_pdf = b"%PDF-" not in exchange.body[:1024]
+        signals.false_pdf = _is_false_pdf(exchange)
     elif media_type in DOCUMENT_TYPES and exchange.status == 200:
         signals.words = count_words(decode_body(exchange)[1])
     elif not signals.is_html and exchange.status == 200:
@@ -154,6 +159,12 @@ def add_response_signals(
     signals.searched_for = wanted.key
     if wanted.forbid_text:
         _search(signals, exchange, media_type, wanted.forbid_text)
+
+
+def _is_false_pdf(exchange: Exchange) -> bool:
+    body = exchange.body
+    breaks_off = b" obj" in body and b"%%EOF" not in body[-_PDF_TAIL:]
+    return b"%PDF-" not in body[:1024] or (breaks_off and not exchange.truncated)
 
 
 def _search(

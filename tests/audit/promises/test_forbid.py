@@ -238,3 +238,20 @@ def test_a_disallow_that_names_one_spelling_of_a_forbidden_file_leaves_the_other
     result = build(tmp_path, files, forbid=["/secret*"])
     assert found(result) == {("forbidden-archived", "error", "/secret")}
     assert build(tmp_path, files, forbid=["/secret*"], static_host="plain").passed
+
+
+@pytest.mark.parametrize("wrapper", ["<main><p>{}</p></main>", "<script>index = ['{}']</script>"])
+def test_a_copy_counts_though_most_pages_of_a_tiny_site_have_it(tmp_path, wrapper):
+    post = essay("profit", 20)
+    files = {"robots.txt": "User-agent: *\nDisallow: /members/"}
+    files["members/post.html"] = document(body=f"<main><p>{post}</p></main>")
+    for name in "index", "tag", "year":
+        body = f"<p>{essay(name, 3)}</p>{wrapper.format(post)}"
+        files[f"{name}.html"] = document("/tag.html", "/year.html", body=body)
+    assert build(tmp_path, files, forbid="/members/*").promises[0].result != "kept"
+
+
+def test_a_section_that_is_gone_for_good_is_kept_out(tmp_path):
+    pages = {"/": html(), "*": lambda path: Reply(410) if path.startswith("/forum/") else None}
+    assert check(pages, tmp_path, forbid="/forum/*").passed
+    assert not check(pages, tmp_path, forbid="/blog/*").passed

@@ -1,0 +1,141 @@
+"""Signs in one page that its words are not its text: they are comments, teasers or an error.
+
+They are guesses, so they change no count of words. They only put a promise in doubt.
+"""
+
+import re
+from functools import lru_cache
+
+from turbohtml import Element
+
+from ccbot_py.page.signals import furniture, leftovers
+from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line
+from ccbot_py.page.signals.words import count_words
+from ccbot_py.page.tree import select, select_one
+from ccbot_py.wording import shorten
+
+NOTICE_WORDS = 60  # a page that says more is no mere message
+_TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
+_MAX_BOXES = 200
+_MEDIA = "img, video, audio, embed, object, canvas"
+
+# The names of boxes whose words are not the page's, by what they hold.
+_BOXES = {
+    "comments": "comments?|disqus|responses|replies|reviews|webmentions",
+    "teasers": "related|recommended|recommendations|similar|popular|trending|read-?next"
+    "|more-?(?:posts|stories|articles)|author-?(?:bio|box|card|info)",
+    "a message": "alert|error|maintenance|empty-state|no-results|restricted",
+}
+_box_name = furniture.names("|".join(f"({names})" for names in _BOXES.values())).search
+_is_a_post = re.compile(r"(?:article|entry|post|story)[-_]+(?:content|body|text)").search
+_NAMED = ":is(div, section, ol, ul, article, p):is([class], [id], [role])"
+
+_CRASH = re.compile(
+    r"(?:PHP )?(?:Fatal|Parse) error\b.* on line \d|Traceback \(most recent call last\)"
+    r"|(?:Uncaught |Unhandled )?[\w.\\]*\w(?:Error|Exception): |SQLSTATE\[|Liquid (?:\w+ )?error"
+)
+_MESSAGE = re.compile(
+    r"(?i)something went wrong|an? (?:\w+ )?(?:error|exception) (?:has )?occurred|critical error"
+    r"|(?:server|database|application|connection|unexpected) error|error (?:establishing|loading)"
+    r"|(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|failed to) (?:be )?(?:load|fetch|connect|display)"
+    r"|try again (?:later|in a)|(?:temporarily|currently|service) unavailable|bad gateway"
+    r"|too many requests|(?:not|no longer|isn[’']t) available|has been (?:removed|suspended)"
+    r"|(?:under|for|scheduled) maintenance|be (?:right )?back (?:soon|shortly)"
+    r"|access (?:is )?(?:denied|restricted)|(?:do ?n[o'’]t|not) have (?:permission|access)"
+    r"|(?:log|sign) ?in to (?:continue|read|view|see)|must be (?:logged|signed) in"
+    r"|subscribe to (?:continue|read)|(?:members|subscribers) only|only (?:for|to) (?:members|subs)"
+    r"|fehler (?:ist )?aufgetreten|erreur (?:est survenue|s.est produite)|ocurri\w+ un error"
+    r"|producido un error|ocorreu um erro|verificato un errore|произошла ошибка"
+    r"|エラーが発生|发生错误"
+)
+# What a template prints where it has no value, and a shortcode whose plug-in is gone.
+_NO_VALUE = re.compile(
+    r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
+    r"|\{[{%].*[%}]\}|\$\{.*\}|<[%?].*|[a-z]\w+(?:\.[a-z]\w+){2,}"
+)
+_WORD_COUNT = re.compile(r'"wordCount"\s*:\s*"?(\d{1,9})')
+
+
+def declared_words(scripts: list[Element]) -> int:
+    """The length that the page's JSON-LD gives for its one article, unless that is a paid one."""
+    data = "".join(node.text for node in scripts if "ld+json" in (node.attr("type") or ""))
+    counts = set(_WORD_COUNT.findall(data))
+    return int(counts.pop()) if len(counts) == 1 and "ForFree" not in data else 0
+
+
+def find_substitute(root: Element, title: str, lines: list[Line], content: Content) -> str:
+    """This follows `read_content`, which has taken the furniture out of the tree."""
+    words = content.own_words()
+    area = furniture.find_main(root) or select_one(root, "body")
+    if area is None or not words:
+        return ""
+    own = [line for line in lines if line.in_main] or lines
+    prose = [line.text for line in own if not line.is_label]
+    if words <= _TRACE_WORDS and (said := _message(area, prose, words)):
+        return f'it says "{shorten(said, 80)}"'
+    if _has_an_empty_post(area):
+        return "the element for its text is empty, and its words stand outside it"
+    return _boxes_in_place_of_text(area, title.lower(), prose, content)
+
+
+def _message(area: Element, prose: list[str], words: int) -> str:
+    is_quoting = select_one(area, "code") is not None  # as a manual does
+    if prose and not is_quoting:
+        if _CRASH.match(prose[0]) or _CRASH.match(prose[-1]):
+            return next(filter(_CRASH.match, prose))
+        if not any(_NO_VALUE.sub("", line).strip() for line in prose):
+            return prose[0]
+    if words > NOTICE_WORDS or is_quoting:
+        return ""
+    return next(filter(_MESSAGE.search, prose), "")
+
+
+def _has_an_empty_post(area: Element) -> bool:
+    """The post is the one element that is named so, or the <article> with the main heading."""
+    bodies = select(area, leftovers.POST_BODY)
+    if len(bodies) == 1:
+        return _holds_nothing(bodies[0], 0) and len(select(area, "article")) < 2
+    heading = select_one(area, "h1")
+    article = heading.closest("article") if heading is not None else None
+    if article is None or len(select(article, "p")) > LOOSE_WORDS:
+        return False
+    slots = select(article, "div, section")[:_MAX_BOXES]
+    return _holds_nothing(article, LOOSE_WORDS) and any(map(leftovers.is_empty, slots))
+
+
+def _holds_nothing(node: Element, most_words: int) -> bool:
+    return furniture.words_in(node) <= most_words and select_one(node, _MEDIA) is None
+
+
+def _boxes_in_place_of_text(area: Element, title: str, prose: list[str], content: Content) -> str:
+    boxes: list[tuple[Element, str]] = []
+    for node in select(area, _NAMED):
+        kind, word = _kind_of(node.attr("role") or furniture.name_of(node))
+        if not kind or word.removesuffix("s") in title:  # a page of reviews is about them
+            continue
+        is_outermost = not (boxes and furniture.is_within(node, boxes[-1][0]))
+        if is_outermost and select_one(node, "h1") is None:
+            boxes.append((node, kind))
+            if len(boxes) == _MAX_BOXES:
+                break
+    boxed = {line for node, _ in boxes for line in furniture.plain_lines(node)}
+    if boxed.isdisjoint(prose):
+        return ""
+    sizes = [(furniture.words_in(node), kind) for node, kind in boxes]
+    rest = count_words("\n".join(line for line in prose if line not in boxed))
+    if rest > min(LOOSE_WORDS, max(sizes)[0] / 3):  # a date or a byline
+        return ""
+    kind = max(sizes)[1]
+    # Without a place for a text, it may be a forum's thread, or a picture with its comments.
+    has_a_place = content.slot or content.waiting or leftovers.has_empty_area(area)
+    if not has_a_place and (kind == "comments" or (kind == "teasers" and content.media)):
+        return ""
+    return f"it has no text but {kind}"
+
+
+@lru_cache(4096)
+def _kind_of(name: str) -> tuple[str, str]:
+    """What a box of this name holds, and the word that says so."""
+    name = name[:300].lower()
+    found = None if _is_a_post(name) else _box_name(name)
+    return (list(_BOXES)[(found.lastindex or 1) - 1], found[0]) if found else ("", "")

@@ -1,0 +1,89 @@
+"""Words keep a promise only if nothing shows that they stand in place of the page's text."""
+
+import os
+
+import pytest
+
+from tests.support.blogs import NOTICE, SUBSTITUTES, Blog
+from tests.support.sites import SITE, check, essay, found, html, pdf, robots, sitemap
+from tests.support.webs import Reply, redirect
+
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
+PDF = {"Content-Type": "application/pdf"}
+
+
+def named(result):
+    return {path for _, _, path in found(result) if path.startswith("/part")}
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 4))
+def test_exactly_the_posts_that_have_lost_their_text_are_named(tmp_path, seed):
+    blog, baseline = Blog(seed, posts=12 * len(SUBSTITUTES)), tmp_path / "base.json"
+    assert not found(check(blog.pages, tmp_path, expect="/*"))
+    check(blog.pages, tmp_path, save_baseline=baseline)
+
+    victims = {blog.dice.choice(blog.paths[12 * n :][:12]): s for n, s in enumerate(SUBSTITUTES)}
+    for path, substitute in victims.items():
+        substitute(blog, path)
+    assert named(check(blog.pages, tmp_path, expect="/part*")) == set(victims)
+    assert named(check(blog.pages, tmp_path, baseline=baseline)) == set(victims)
+
+
+def test_a_long_notice_on_several_pages_is_in_doubt(tmp_path):
+    blog = Blog(0, posts=12)
+    for path in blog.paths[:3]:
+        blog.write(path, f"<p>{essay('your region', 20)}</p>")
+    assert named(check(blog.pages, tmp_path, expect="/*")) == set(blog.paths[:3])
+
+
+def test_versions_of_a_manual_may_have_one_front_page(tmp_path):
+    pages = {f"/{name}/": html(body=essay("our manual")) for name in ("v1", "2.0", "latest", "de")}
+    assert check(pages | {"/": html(*pages, body=essay("us"))}, tmp_path, expect="/*").passed
+
+
+def test_a_section_may_have_an_error_page_of_its_own(tmp_path):
+    pages = {"/": html("/shop/", "/shop/cup", "/shop/pot"), "/shop/": html(body="Our shop.")}
+    pages["/shop/cup"] = html(body="A small cup of white china.")
+    pages["*"] = lambda path: html(body=NOTICE) if path.startswith("/shop/") else None
+    assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/shop/pot")}
+
+
+def test_a_page_that_gives_way_to_its_section_is_in_doubt(tmp_path):
+    pages = {"/": html("/a/b/tea"), "/a/b/tea": redirect("/a/b/", 301), "/a/b/": html()}
+    assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/a/b/tea")}
+
+
+def test_a_baselines_page_with_another_title_and_length_is_in_doubt(tmp_path):
+    blog, baseline = Blog(0, posts=12), tmp_path / "base.json"
+    first, second = blog.paths[:2]
+    for path in first, second:
+        blog.write(path, f"<p>{essay(path, 30)}</p>")
+    check(blog.pages, tmp_path, save_baseline=baseline)
+    blog.write(first, f"<p>{essay('our partners', 15)}</p>", title="Wir schätzen Ihre Daten")
+    blog.write(second, f"<p>{essay(second, 15)}</p>", title="Ceylon, in short")
+    assert named(check(blog.pages, tmp_path, baseline=baseline)) == {first}
+
+
+def test_a_pdf_without_its_end_is_not_archived_with_text(tmp_path):
+    pages = {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf("On tea"), PDF)}
+    check(pages, tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
+    pages["/a.pdf"] = Reply(200, pdf("On tea")[:-200], PDF)
+    result = check(pages, tmp_path, expect="/a.pdf", baseline=baseline)
+    assert [promise.result for promise in result.promises] == ["broken", "broken"]
+
+
+def test_a_file_that_is_longer_than_ccbot_keeps_is_in_doubt(tmp_path):
+    paper = pdf("On tea").replace(b"\n", b"\n%" + b"x" * 6_000_000 + b"\n", 1)
+    pages = {"/": html("/a.pdf"), "/a.pdf": Reply(200, paper, PDF)}
+    assert check(pages, tmp_path, expect="/a.pdf").verdict == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("rule", "listed"),
+    [("Disallow: /*.xml", sitemap("/a/2")), ("Disallow:", sitemap("/a/2", origin=""))],
+    ids=["disallowed", "relative"],
+)
+def test_a_sitemap_that_is_not_read_whole_may_list_expected_pages(tmp_path, rule, listed):
+    pages = {"/": html("/a/1"), "/a/1": html(), "/a/2": html(), "/map.xml": listed}
+    pages["/robots.txt"] = robots("User-agent: *", rule, f"Sitemap: {SITE}/map.xml")
+    assert ("unproven", "warning", "/map.xml") in found(check(pages, tmp_path, expect="/a/*"))

@@ -1,0 +1,122 @@
+"""Random blogs in random themes, and what may stand in place of a post's text."""
+
+import json
+import random
+
+from tests.support.sites import essay
+from tests.support.webs import Reply, redirect
+
+SUBJECTS = [
+    "assam",
+    "ceylon",
+    "sencha",
+    "matcha",
+    "oolong",
+    "rooibos",
+    "jasmine",
+    "yunnan",
+    "nilgiri",
+    "kukicha",
+]
+THEMES = [
+    '<main><article><h1>{title}</h1><div class="entry-content">{text}</div></article>{more}</main>',
+    "<main><article><h1>{title}</h1><div>{text}</div></article>{more}</main>",
+    '<div id="page"><h1>{title}</h1><div id="content">{text}</div>{more}</div>',
+]
+MENU = '<nav><a href="/">Home</a> <a href="/contact">Contact</a> <a href="/tarife">Tarife</a></nav>'
+NOTICE = "<p>Tämä sisältö ei ole juuri nyt luettavissa, pahoittelemme häiriötä.</p>"
+
+
+class Blog:
+    """Its sound pages have what a careless rule would take for a substitute."""
+
+    def __init__(self, seed, posts=60):
+        self.dice = dice = random.Random(seed)
+        self.theme = dice.choice(THEMES)
+        names = [f"{SUBJECTS[number % 10]}-{number}" for number in range(posts)]
+        self.paths = [f"/part{number // 12}/{name}" for number, name in enumerate(names)]
+        self.pages = {}
+        for path in self.paths:
+            more = dice.choice(["", comments(path), teasers(path)])
+            self.write(path, f"<p>{essay(path, dice.choice([2, 30, 30, 60]))}</p>", more)
+        links = "".join(f'<li><a href="{path}">On {path}</a></li>' for path in self.paths)
+        self.write("/", f"<p>{essay('us')}</p><ul>{links}</ul>", title="The tea blog")
+        self.write("/contact", "<p>Write to us, and we answer in a day.</p>", title="Get in touch")
+        self.write("/tarife", f"<p>{essay('our prices')}</p>")
+
+    def write(self, path, text, more="", title=None, head="", menu=MENU):
+        title = title or f"All about {path.rpartition('/')[2].replace('-', ' ')}"
+        body = self.theme.format(title=title, text=text, more=more)
+        page = f'<!doctype html><html lang="en"><title>{title}</title>{head}{menu}{body}'
+        self.pages[path] = Reply(200, page, {"Content-Type": "text/html; charset=utf-8"})
+
+
+def comments(path):
+    said = "".join(f"<li><p>{essay(f'{path} reply {n}', 5)}</p></li>" for n in range(3))
+    return f'<section id="comments"><h2>Replies</h2><ol>{said}</ol></section>'
+
+
+def teasers(path):
+    cards = (f'<h3><a href="/">More</a></h3><p>{essay(f"{path} card {n}", 5)}</p>' for n in "12")
+    return f'<div class="related-posts">{"".join(cards)}</div>'
+
+
+def only_comments(blog, path):
+    blog.write(path, "", comments(path))
+
+
+def only_teasers(blog, path):
+    blog.write(path, "", teasers(path))
+
+
+def error_in_words(blog, path):
+    said = ["Something went wrong. Please try again later.", "Sign in to read this post."]
+    blog.write(path, f"<p>{blog.dice.choice(said)}</p>")
+
+
+def error_by_markup(blog, path):
+    box = blog.dice.choice(['role="alert"', 'class="page-error"'])
+    blog.write(path, f"<div {box}>{NOTICE}</div>")
+
+
+def crash(blog, path):
+    trace = "".join(f"<br>#{n} /srv/www/view{n}.php({n}): render(post, theme)" for n in range(30))
+    blog.write(path, f"<b>Fatal error</b>: Uncaught TypeError in /srv/www/a.php on line 7{trace}")
+
+
+def no_value(blog, path):
+    blog.write(path, f"<p>{blog.dice.choice(['[object Object]', '[gallery id=4]', 'None'])}</p>")
+
+
+def less_than_declared(blog, path):
+    data = json.dumps({"@type": "Article", "wordCount": 1200})
+    head = f'<script type="application/ld+json">{data}</script>'
+    blog.write(path, f"<p>{essay(path, 10)}</p>", head=head)
+
+
+def under_another_title(blog, path):
+    blog.write(path, f"<p>{path[1:6]}</p>{NOTICE}", title="Häiriö")
+
+
+def without_the_menu(blog, path):
+    blog.write(path, f"<p>{path[1:6]}.</p>{NOTICE}", menu="")
+
+
+def not_to_be_indexed(blog, path):
+    blog.write(path, f"<p>{path[1:6]}!</p>{NOTICE}", head='<meta name="robots" content="noindex">')
+
+
+def sent_to_an_offer(blog, path):
+    blog.write("/shop/subscribe", f"<p>{essay('our offer', 20)}</p>")
+    blog.pages[path] = redirect("/shop/subscribe", 301)
+
+
+def sent_to_the_menu(blog, path):
+    blog.pages[path] = redirect("/tarife", 301)
+
+
+SUBSTITUTES = [
+    *(only_comments, only_teasers, error_in_words, error_by_markup, crash, no_value),
+    *(less_than_declared, under_another_title, without_the_menu, not_to_be_indexed),
+    *(sent_to_an_offer, sent_to_the_menu),
+]
