@@ -83,7 +83,18 @@ class CopyFinder:
                 self._hits[url] = found
 
     def found(self) -> list[Copy]:
-        return [*self._same_bytes, *_judge_hits(self._originals, self._hits, self._html)]
+        hits, html = self._hits, self._html
+        on_pages = Counter(passage for url in hits.keys() & html for passage in hits[url])
+        common = {passage for passage, pages in on_pages.items() if pages > max(2, len(html) / 2)}
+        telling = {url: self._telling(found, common) for url, found in self._originals.items()}
+        return [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
+
+    def _telling(self, passages: dict[Passage, int], common: set[Passage]) -> dict[Passage, int]:
+        """What most public pages say is the site's, unless they quote a whole article in it."""
+        rare = {passage: at for passage, at in passages.items() if passage not in common}
+        is_an_article = max(passages.values(), default=0) > TEASER_WORDS
+        say_more = self._evidence.repeats.pages > 1  # or else that text is all that the site has
+        return passages if is_an_article and say_more and not rare else rare
 
 
 def _text(exchange: Exchange, media_type: str) -> str:
@@ -129,18 +140,18 @@ def _passages_in(source: str, sought: set[Passage]) -> set[Passage]:
 
 
 def _judge_hits(
-    originals: dict[str, dict[Passage, int]], hits: dict[str, set[Passage]], html: set[str]
+    originals: dict[str, dict[Passage, int]],
+    hits: dict[str, set[Passage]],
+    html: set[str],
+    on_pages: Counter[Passage],
 ) -> Iterator[Copy]:
-    on_pages = Counter(passage for url in hits.keys() & html for passage in hits[url])
-    common = {passage for passage, pages in on_pages.items() if pages > max(2, len(html) / 2)}
-    telling = {url: _telling(passages, common) for url, passages in originals.items()}
     owners: dict[Passage, list[str]] = defaultdict(list)
-    for original, passages in telling.items():
+    for original, passages in originals.items():
         for passage in passages:
             owners[passage].append(original)
     for url, found in hits.items():
         for original in sorted({each for passage in found for each in owners.get(passage, ())}):
-            places = telling[original]
+            places = originals[original]
             held = [at for passage, at in places.items() if passage in found]
             share, is_past_teaser = len(held) / len(places), max(held) > TEASER_WORDS
             if url in html:
@@ -153,9 +164,3 @@ def _judge_hits(
                 yield Copy(url, original, Share.WHOLE)
             elif share == 1 or (is_past_teaser and share >= 1 / 3):
                 yield Copy(url, original, Share.MUCH)
-
-
-def _telling(passages: dict[Passage, int], common: set[Passage]) -> dict[Passage, int]:
-    """What most public pages say is the site's, unless it is all of a forbidden article."""
-    rare = {passage: at for passage, at in passages.items() if passage not in common}
-    return passages if not rare and max(passages.values(), default=0) > TEASER_WORDS else rare

@@ -23,6 +23,10 @@ class Repeats(Struct):
     def own_words(self, content: Content) -> int:
         return content.own_words(partial(self.is_furniture, content))
 
+    def is_common(self, key: int) -> bool:
+        count = self.counts.get(key, 0)
+        return count >= _MIN_PAGES and count > self.pages / 2
+
     def is_furniture(self, content: Content, block: Block) -> bool:
         count = self.counts.get(block.key, 0)
         is_suspect = bool(content.waiting or content.slot)
@@ -35,7 +39,7 @@ class Repeats(Struct):
         may_be_a_post = block.words > _LONG_BLOCK and not (block.is_label or content.has_main)
         if may_be_a_post and not is_suspect and count < _MIN_PAGES_FOR_A_POST:
             return False
-        return count >= _MIN_PAGES and count > self.pages / 2
+        return self.is_common(block.key)
 
 
 def find_repeats(contents: Iterable[Content]) -> Repeats:

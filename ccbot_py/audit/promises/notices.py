@@ -112,12 +112,15 @@ def _alike(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]
     # On a site that has only short pages, it says little that some are alike.
     if not any((entry.words or 0) > NOTICE_WORDS for entry in ledger):
         return
-    by_text: dict[object, list[str]] = defaultdict(list)
+    by_text: dict[object, list[Answer]] = defaultdict(list)
     for page in pages:
         if not _has_reason_to_be_alike(ledger, page):
-            by_text[page.text_key].append(page.row.url)
-    for urls in by_text.values():
-        if len({names.name_of(url) for url in urls if not names.is_an_edition(url)}) >= CROWD:
+            by_text[page.text_key].append(page)
+    for alike in by_text.values():
+        urls = [page.row.url for page in alike]
+        # A server may ignore a query, and then gives the page itself under many URLs.
+        name = names.last_name if alike[0].signals.words > NOTICE_WORDS else names.name_of
+        if len({name(url) for url in urls if not names.is_an_edition(url)}) >= CROWD:
             yield from ((url, f"{len(urls):,} pages have the same text") for url in urls)
 
 

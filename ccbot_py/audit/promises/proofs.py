@@ -9,7 +9,6 @@ from ccbot_py.audit.evidence.survey import Survey
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.scope import Scope
-from ccbot_py.transport.local.replay import Replay
 from ccbot_py.transport.router import Router
 from ccbot_py.urls import parts
 
@@ -75,7 +74,7 @@ class Grounds(Struct, frozen=True):
                 continue
             if parts.path_and_query(prefix) != "/":
                 unseen[file.url] = ABOVE_THE_SITE
-            elif isinstance(route.transport, Replay) and route.transport.lacks(file.url):
+            elif (lacks := getattr(route.transport, "lacks", None)) and lacks(file.url):
                 unseen[file.url] = "The archive holds no robots.txt"
         return unseen
 
