@@ -140,10 +140,15 @@ def _has_no_heading(page: Answer) -> bool:
 
 
 def _title_ignores_the_url(page: Answer) -> bool:
-    """At the top of a site, /contact may well be called "Get in touch"."""
-    name = tokens(unquote(names.last_name(page.row.url)))
+    """/contact may well be called "Get in touch", and a start page by the site's name."""
+    if (
+        names.is_at_the_top(page.row.url)
+        or page.row.depth == 0
+        or page.signals.words > NOTICE_WORDS
+    ):
+        return False
     title = "".join(tokens(page.signals.title))
-    return not names.is_at_the_top(page.row.url) and not any(word in title for word in name)
+    return not any(word in title for word in tokens(unquote(names.last_name(page.row.url))))
 
 
 _TRAITS: dict[str, Callable[[Answer], bool]] = {

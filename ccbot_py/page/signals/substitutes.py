@@ -14,7 +14,7 @@ from ccbot_py.page.signals.words import count_words
 from ccbot_py.page.tree import select, select_one
 from ccbot_py.wording import shorten
 
-NOTICE_WORDS = 60  # a page that says more is no mere message
+_MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
@@ -85,7 +85,7 @@ def _message(area: Element, prose: list[str], words: int) -> str:
             return next(filter(_CRASH.match, prose))
         if not any(_NO_VALUE.sub("", line).strip() for line in prose):
             return prose[0]
-    if words > NOTICE_WORDS or is_quoting:
+    if words > _MESSAGE_WORDS or is_quoting:
         return ""
     return next(filter(_MESSAGE.search, prose), "")
 
