@@ -33,7 +33,10 @@ def chosen_settings(
 ) -> dict[str, Any]:
     """The settings that the user has chosen, checked. `Settings(**chosen)` adds the defaults."""
     chosen = _from_file(str(source)) if source else {}
-    for layer in _from_environment(), checked(flags or {}):
+    flags = dict(flags or {})
+    if "host" in flags and "static_host" not in flags:  # the one flag with another name
+        flags["static_host"] = flags.pop("host")
+    for layer in _from_environment(), checked(flags):
         for name, value in layer.items():
             if name in _PROMISES and value:  # one more promise must not switch another off
                 value = tuple(dict.fromkeys([*chosen.get(name, ()), *value]))
