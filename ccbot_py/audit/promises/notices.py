@@ -34,8 +34,9 @@ def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
     ends = map(ledger.destination, entries)
     pages = {end.url: end.answer for end in ends if end.answer and end.fate is Fate.ARCHIVED}
     signs = dict(_odd_ones_out(ledger, pages.values())) | dict(_alike(ledger, pages.values()))
+    signs.update(_made_up(grounds, pages.values()))
     for url, page in pages.items():
-        if sign := _sign_in_the_page(page) or _is_another_page(grounds, page):
+        if sign := _sign_in_the_page(page) or _is_another_page(ledger, page):
             signs[url] = sign
     return signs
 
@@ -74,20 +75,37 @@ def _sign_in_the_page(page: Answer) -> str:
     return f"it has only {words}, and is no whole HTML page" if signals.is_fragment else ""
 
 
-def _is_another_page(grounds: Grounds, page: Answer) -> str:
-    url, ledger = page.row.url, grounds.ledger
+def _is_another_page(ledger: Ledger, page: Answer) -> str:
+    url = page.row.url
     home = parts.origin(url) + "/"
     if _gives_the_same_bytes(ledger, home, page) and not names.is_same_page(url, home):
         return "it has the very bytes of the home page"
     if original := _untranslated(ledger, page):
         return f"it is {original}, and not a translation"
-    made_up = grounds.survey.beside.get(names.folder_of(url))
-    if made_up and (
-        made_up.row.digest == page.row.digest
-        or resembles(page.signals, made_up.signals, url, made_up.row.url)
-    ):
-        return "a made-up URL beside it gets the same text"
     return ""
+
+
+def _made_up(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
+    """Those that say what a made-up URL in their folder gets."""
+    by_folder = _by_folder(pages) if grounds.survey.beside else {}
+    for folder, made_up in grounds.survey.beside.items():
+        its_pages = by_folder.get(folder, [])
+        like = [
+            p
+            for p in its_pages
+            if resembles(p.signals, made_up.signals, p.row.url, made_up.row.url)
+        ]
+        # Where all pages differ only by their names, so may a made-up one.
+        if len(like) == len(its_pages):
+            like = [page for page in like if page.signals.short_text == made_up.signals.short_text]
+        yield from ((page.row.url, "a made-up URL beside it gets the same text") for page in like)
+
+
+def _by_folder(pages: Iterable[Answer]) -> dict[str, list[Answer]]:
+    by_folder = defaultdict(list)
+    for page in pages:
+        by_folder[names.folder_of(page.row.url)].append(page)
+    return by_folder
 
 
 def _untranslated(ledger: Ledger, page: Answer) -> str:
@@ -161,16 +179,14 @@ _TRAITS: dict[str, Callable[[Answer], bool]] = {
 
 def _odd_ones_out(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
     """A sound page may be far shorter than those beside it, but is like them in other ways."""
-    short: dict[str, list[Answer]] = defaultdict(list)
-    for page in pages:
-        if page.signals.content and page.signals.words < ARTICLE_WORDS and not is_a_list(page):
-            short[names.folder_of(page.row.url)].append(page)
-    peers: dict[str, list[Answer]] = defaultdict(list)
-    for entry in ledger if short else ():
-        if entry.answer and entry.is_html and (entry.words or 0) >= ARTICLE_WORDS:
-            peers[names.folder_of(entry.url)].append(entry.answer)
+    html = (page for page in pages if page.signals.content)
+    short = _by_folder(p for p in html if p.signals.words < ARTICLE_WORDS and not is_a_list(p))
+    if not short:
+        return
+    long = (entry for entry in ledger if entry.is_html and (entry.words or 0) >= ARTICLE_WORDS)
+    peers = _by_folder(entry.answer for entry in long if entry.answer)
     for folder, its_pages in short.items():
-        if len(others := peers[folder]) < _LEAST_PEERS:
+        if len(others := peers.get(folder, [])) < _LEAST_PEERS:
             continue
         usual = median(each.signals.words for each in others)
         for trait, has_it in _TRAITS.items():
