@@ -39,13 +39,9 @@ class RunError(CcbotError):
 
 def explain_error(error: BaseException) -> str:
     """Its kind and text, and the last place in the user's own code that it came through."""
-    place = users_place(traceback.extract_tb(error.__traceback__))
-    return f"{type(error).__name__}: {error}{place}"
-
-
-def users_place(frames: traceback.StackSummary) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
     ours = (str(Path(__file__).parent), sys.prefix, sys.base_prefix, "<")
     places = [
         f" ({f.filename}, line {f.lineno})" for f in frames if not f.filename.startswith(ours)
     ]
-    return places[-1] if places else ""
+    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"

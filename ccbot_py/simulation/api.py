@@ -12,8 +12,7 @@ from ccbot_py.errors import CcbotError, UsageError
 from ccbot_py.policies.load import METHODS
 from ccbot_py.simulation import report
 from ccbot_py.simulation.folder import cleared
-from ccbot_py.simulation.patience import TIMEOUT, check_timeout
-from ccbot_py.simulation.policies import GROUPS, choose_within
+from ccbot_py.simulation.policies import GROUPS, choose
 from ccbot_py.simulation.results import Comparison, Simulation, Trials
 from ccbot_py.simulation.scenario import DEFAULT_SCENARIO, load_scenario
 from ccbot_py.simulation.summary import summarise
@@ -34,23 +33,20 @@ def simulate(
     changes: Mapping[str, Any] | None = None,
     dir: Path | str | None = None,
     plots: bool = True,
-    timeout: float = TIMEOUT,
     on_month: OnMonth | None = None,
 ) -> Simulation:
     """Months of crawling, like `ccbot simulate`. Without `dir`, no file is kept.
 
     `policy` is a name, a file, `"file.py:Class"`, a class, an instance, or a list of those to
     combine. `changes` amends the scenario, as `--set` does. With `trials`, the result also has
-    `runs` and `summary`. `timeout` is the seconds that one call of your policy may take.
-    Raises UsageError for bad input.
+    `runs` and `summary`. Raises UsageError for bad input.
     """
-    check_timeout(timeout)
     policies = list(policy) if isinstance(policy, list | tuple) else [policy]
-    choice = choose_within(timeout, *policies)
+    choice = choose(*policies)
     for key, value in (changes or {}).items():
         if choice.settings.get(key.removeprefix("crawl."), value) != value:
             raise UsageError(f"--set and the policy {choice.name} both set {key}; keep one")
-    planned = plan_trials({choice.name: policies}, scenario, months, seed, trials, changes, timeout)
+    planned = plan_trials({choice.name: policies}, scenario, months, seed, trials, changes)
     plots = plots and dir is not None
     with cleared(dir) as root:
         first = planned[0]
@@ -77,16 +73,14 @@ def compare(
     changes: Mapping[str, Any] | None = None,
     dir: Path | str | None = None,
     plots: bool = True,
-    timeout: float = TIMEOUT,
     on_month: OnMonth | None = None,
 ) -> Comparison:
     """Every policy on the same webs. A lone policy meets the default.
 
     Each policy's crawl of the first web is kept in a folder of its own in `dir`.
     """
-    check_timeout(timeout)
-    entrants = _entrants([policies] if isinstance(policies, str) else policies, timeout)
-    planned = plan_trials(entrants, scenario, months, seed, trials, changes, timeout)
+    entrants = _entrants([policies] if isinstance(policies, str) else policies)
+    planned = plan_trials(entrants, scenario, months, seed, trials, changes)
     plots = plots and dir is not None
     with cleared(dir) as root, ExitStack() as folders:
         kept = planned[: len(entrants)]
@@ -111,7 +105,6 @@ def plan_trials(
     seed: int,
     trials: int | None,
     changes: Mapping[str, Any] | None,
-    timeout: float = TIMEOUT,
 ) -> list[Trial]:
     """Every entrant on the first web, then every one on the second, and so on."""
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
@@ -119,7 +112,7 @@ def plan_trials(
     length = {} if months is None else {"months": months}
     scenario = load_scenario(source, {**(changes or {}), **length})
     return [
-        Trial(Path(source).stem, scenario, web, name, policies, timeout=timeout)
+        Trial(Path(source).stem, scenario, web, name, policies)
         for web in range(seed, seed + (trials or 1))
         for name, policies in entrants.items()
     ]
@@ -154,7 +147,7 @@ def _can_be_sent(trials: list[Trial]) -> bool:
     return all(isinstance(each, str | Path) and "__main__" not in str(each) for each in given)
 
 
-def _entrants(policies: Sequence[object], timeout: float) -> dict[str, list[object]]:
+def _entrants(policies: Sequence[object]) -> dict[str, list[object]]:
     groups = (GROUPS.get(each, [each]) if isinstance(each, str) else [each] for each in policies)
     entries: list[list[object]] = [[policy] for group in groups for policy in group]
     if len(entries) < 2:
@@ -162,7 +155,7 @@ def _entrants(policies: Sequence[object], timeout: float) -> dict[str, list[obje
     # Each needs a folder of its own, also where case makes no difference.
     taken, entrants = set(OUR_NAMES), {}
     for entry in entries:
-        name = plain = choose_within(timeout, *entry).name
+        name = plain = choose(*entry).name
         number = 1
         while name.lower() in taken:
             number += 1

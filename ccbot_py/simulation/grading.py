@@ -17,7 +17,6 @@ from ccbot_py.simulation.api import plan_trials
 from ccbot_py.simulation.folder import cleared
 from ccbot_py.simulation.grade_report import DEFAULT
 from ccbot_py.simulation.labs import api as labs
-from ccbot_py.simulation.patience import TIMEOUT, check_timeout
 from ccbot_py.simulation.results import Grade, Grades, Simulation
 from ccbot_py.simulation.scenario import Score
 from ccbot_py.simulation.summary import summarise
@@ -26,6 +25,7 @@ from ccbot_py.simulation.workers import play_apart
 from ccbot_py.wording import shorten
 
 TRIALS = 5
+TIMEOUT, MAX_TIMEOUT = 60.0, 86400.0
 _CRAWL_SECONDS = 600.0  # that a trial may take besides its policy's own time
 
 
@@ -42,7 +42,8 @@ def grade(
     on_trial: Callable[[str], None] | None = None,
 ) -> Grades:
     """This runs the code in `folder`. `timeout` is the seconds that a policy has on one web."""
-    check_timeout(timeout)
+    if not 0 < timeout <= MAX_TIMEOUT:
+        raise UsageError(f"--timeout cannot be {timeout:g}: give seconds above 0, up to a day")
     folder = Path(folder).expanduser().absolute()
     files = _handed_in(folder, Path(dir).expanduser().absolute() if dir else None)
     problems = {name: "it is not a .py file" for name in files if not name.lower().endswith(".py")}

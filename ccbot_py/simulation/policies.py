@@ -14,7 +14,6 @@ from ccbot_py.policies.load import find, load_policy, settings_for
 from ccbot_py.policies.schedule import Adaptive, Fixed
 from ccbot_py.policies.scoring import Harmonic
 from ccbot_py.settings.load import checked
-from ccbot_py.simulation.patience import within
 
 
 class PageRank(Harmonic):
@@ -82,10 +81,6 @@ class Choice:
 def choose(*policies: object) -> Choice:
     """Names, files, `file.py:Class`, classes or instances, all in force together."""
     return _combine([_choose_one(policy) for policy in policies])
-
-
-def choose_within(seconds: float, *policies: object) -> Choice:
-    return within(seconds, "loading the policy", choose, *policies)
 
 
 def _combine(choices: list[Choice]) -> Choice:

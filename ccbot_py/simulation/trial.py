@@ -1,5 +1,6 @@
 """A trial: one policy on one web, for all of a scenario's months."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,8 +11,7 @@ from ccbot_py.funnel.counts import Funnel
 from ccbot_py.simulation.folder import NextMonth, save_next_month
 from ccbot_py.simulation.guests.policy import handed_in
 from ccbot_py.simulation.months import crawl_months, crawlers_delay, months_after
-from ccbot_py.simulation.patience import TIMEOUT, timed
-from ccbot_py.simulation.policies import Choice, choose_within
+from ccbot_py.simulation.policies import Choice, choose
 from ccbot_py.simulation.ranking import Ranking, rank_domains
 from ccbot_py.simulation.replay.page import Scene, scene_of
 from ccbot_py.simulation.results import Simulation
@@ -34,7 +34,7 @@ class Trial(Struct):
     replayed_months: int = 0  # counted from the last
     wants_timeline: bool = False
     handed_in: str | None = None  # a file in place of `policies`, whose code is kept at a distance
-    timeout: float = TIMEOUT  # seconds: for one call of a policy, or all those of `handed_in`
+    timeout: float = math.inf  # seconds
 
 
 class Played(NamedTuple):
@@ -45,7 +45,7 @@ class Played(NamedTuple):
 
 def play(trial: Trial, root: Path, on_month: OnMonth | None = None) -> Played:
     if trial.handed_in is None:
-        return _play(trial, choose_within(trial.timeout, *trial.policies), root, on_month)
+        return _play(trial, choose(*trial.policies), root, on_month)
     with handed_in(Path(trial.handed_in), trial.timeout) as choice:
         return _play(trial, choice, root, on_month)
 
@@ -56,8 +56,7 @@ def _play(trial: Trial, choice: Choice, root: Path, on_month: OnMonth | None) ->
     delay, sites = crawlers_delay(settings), Sites(scenario, trial.seed)
     played = Played(Simulation(trial.scenario_name, trial.seed, trial.name, [], []), [], [])
     ranking = Ranking([], [])
-    limited = settings if trial.handed_in else timed(settings, trial.timeout)
-    for number, month in enumerate(crawl_months(root, scenario, trial.seed, limited), start=1):
+    for number, month in enumerate(crawl_months(root, scenario, trial.seed, settings), start=1):
         played.run.crawls.append(month.funnel)
         played.run.truth.append(month.truth)
         months_left = scenario.months - number

@@ -330,3 +330,9 @@ def test_a_bad_scenario_file_is_named(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
     with pytest.raises(UsageError, match=message):
         load_scenario(tmp_path / "mine.toml")
+
+
+def test_a_variable_that_is_not_applied_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("CCBOT_DELAY", "2")
+    said = ccbot("simulate", "--scenario", "nowhere", cwd=tmp_path, status=2).stderr
+    assert "CCBOT_DELAY" in said

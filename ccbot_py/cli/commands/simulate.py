@@ -25,7 +25,7 @@ _POLICY = (
 )
 _RIVALS = "With --compare: policies, or the groups ranking, revisits and back-off."
 _GRADE = "Rank the policy files in FOLDER, and test its labs. This runs their code."
-_TIMEOUT = "Seconds for one call of your policy; with --grade, for one web.  [default: 60]"
+_TIMEOUT = "With --grade: the seconds that a policy has on one web.  [default: 60]"
 
 
 @app.command()
@@ -58,6 +58,8 @@ def simulate(
         raise UsageError("--grade takes its policies from one folder; name no others")
     if rivals and not compare:
         raise UsageError(f"{rivals[0]}: put --scenario, --policy or --compare before it")
+    if timeout is not None and not grade:
+        raise UsageError("--timeout goes with --grade")
     for name in map(str.upper, FIELDS):
         if f"CCBOT_{name}" in os.environ:  # the same seed must give everyone the same result
             remark(f"A simulation ignores CCBOT_{name}; give it with --set.")
