@@ -23,7 +23,8 @@ THEMES = [
     "<main><article><h1>{title}</h1><div>{text}</div></article>{more}</main>",
     '<div id="page"><h1>{title}</h1><div id="content">{text}</div>{more}</div>',
 ]
-MENU = '<nav><a href="/">Home</a> <a href="/contact">Contact</a> <a href="/tarife">Tarife</a></nav>'
+MENU = '<nav><a href="/">Home</a> <a href="/contact">Contact</a> <a href="/unsere-tarife">Tarife</a></nav>'
+MORE = '<a href="/post">Delivery</a>'
 NOTICE = "<p>Tämä sisältö ei ole juuri nyt luettavissa, pahoittelemme häiriötä.</p>"
 
 
@@ -40,9 +41,10 @@ class Blog:
             more = dice.choice(["", comments(path), teasers(path)])
             self.write(path, f"<p>{essay(path, dice.choice([2, 30, 30, 60]))}</p>", more)
         links = "".join(f'<li><a href="{path}">On {path}</a></li>' for path in self.paths)
-        self.write("/", f"<p>{essay('us')}</p><ul>{links}</ul>", title="The tea blog")
+        self.write("/", f"<p>{essay('us')}</p><ul>{links}</ul>", MORE, title="The tea blog")
+        self.write("/post", "<p>Express is for members only, and not available abroad.</p>")
         self.write("/contact", "<p>Write to us, and we answer in a day.</p>", title="Get in touch")
-        self.write("/tarife", f"<p>{essay('our prices')}</p>")
+        self.write("/unsere-tarife", f"<p>{essay('our prices')}</p>")
 
     def write(self, path, text, more="", title=None, head="", menu=MENU):
         title = title or f"All about {path.rpartition('/')[2].replace('-', ' ')}"
@@ -106,17 +108,34 @@ def not_to_be_indexed(blog, path):
     blog.write(path, f"<p>{path[1:6]}!</p>{NOTICE}", head='<meta name="robots" content="noindex">')
 
 
+def with_a_link_to_sign_in(blog, path):
+    blog.write(
+        path, f'<p>{path[1:6]}?</p>{NOTICE}<p><a href="https://id.example/login">Kirjaudu</a></p>'
+    )
+
+
+def left_to_the_browser(blog, path):
+    script = '<template data-dgst="BAILOUT"></template><!--/$--><script src="/a.js"></script>'
+    blog.write(
+        path, f"<p>Written on the third of March by one of our tasters, for {path}</p>{script}"
+    )
+
+
+def teaser(blog, path):
+    blog.write(path, f"<p>{essay(path, 10)}</p><p>Subscribe today to keep reading.</p>")
+
+
 def sent_to_an_offer(blog, path):
     blog.write("/shop/subscribe", f"<p>{essay('our offer', 20)}</p>")
     blog.pages[path] = redirect("/shop/subscribe", 301)
 
 
 def sent_to_the_menu(blog, path):
-    blog.pages[path] = redirect("/tarife", 301)
+    blog.pages[path] = redirect("/unsere-tarife", 301)
 
 
 SUBSTITUTES = [
     *(only_comments, only_teasers, error_in_words, error_by_markup, crash, no_value),
     *(less_than_declared, under_another_title, without_the_menu, not_to_be_indexed),
-    *(sent_to_an_offer, sent_to_the_menu),
+    *(with_a_link_to_sign_in, left_to_the_browser, teaser, sent_to_an_offer, sent_to_the_menu),
 ]

@@ -9,7 +9,7 @@ from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import TEASER_WORDS, without_tags
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES
+from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES, is_text
 from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.content import Block, Content, Line, block_key
 from ccbot_py.page.signals.documents import Unreadable, body_text
@@ -57,18 +57,21 @@ class CopyFinder:
         else:
             if len(exchange.body) >= _LEAST_BYTES:
                 self._by_bytes[hash(exchange.body)] = url
-            lines = [_text(exchange, media_type)] if media_type in DOCUMENT_TYPES else []
+            is_data = is_text(media_type) and media_type not in DOCUMENT_TYPES
+            lines = [] if is_data else [without_tags(_text(exchange, media_type))]
         # Data has its prose in strings, and so has a page that a script draws.
-        self._originals[url] = _passages(lines or _strings(_text(exchange, media_type)))
+        self._originals[url] = _passages(lines or prose_strings(_text(exchange, media_type)))
         self._sought.update(self._originals[url])
 
     def _own_prose(self, lines: list[Line]) -> list[str]:
-        page, prose = Content(has_main=any(line.in_main for line in lines)), []
+        """A directory has nothing but links, and then they count."""
+        page, own = Content(has_main=any(line.in_main for line in lines)), []
         for line in lines:
             block = Block(block_key(line.text), count_words(line.text), line.in_main, line.is_label)
-            if not (line.is_label or self._evidence.repeats.is_furniture(page, block)):
-                prose.append(line.text)
-        return prose
+            if not self._evidence.repeats.is_furniture(page, block):
+                own.append(line)
+        prose = [line.text for line in own if not line.is_label]
+        return prose or [line.text for line in own if line.in_main]
 
     def search(self, exchange: Exchange, media_type: str) -> None:
         url = exchange.url
@@ -104,7 +107,7 @@ def _text(exchange: Exchange, media_type: str) -> str:
         return error.text
 
 
-def _strings(source: str) -> list[str]:
+def prose_strings(source: str) -> list[str]:
     strings = (next(readings(each)) for each in _STRING.findall(source))
     prose = [without_tags(each) for each in strings if each.count(" ") > TEASER_WORDS]
     return [each for each in prose if len(tokens(each)) > TEASER_WORDS]

@@ -9,13 +9,7 @@ from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.promises import forbid, forbid_text
 from ccbot_py.audit.promises.baseline import prove_baseline
-from ccbot_py.audit.promises.doubts import (
-    GIVE_ROBOTS,
-    doubts_of_advantages,
-    doubts_of_host,
-    doubts_of_robots,
-    doubts_of_settings,
-)
+from ccbot_py.audit.promises.doubts import DOUBTS, GIVE_ROBOTS
 from ccbot_py.audit.promises.expect import prove_expect
 from ccbot_py.audit.promises.key_pages import leave_unproved
 from ccbot_py.audit.promises.model import Kind
@@ -28,6 +22,8 @@ from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
 from ccbot_py.audit.sample.languages import lost_alternates
 from ccbot_py.outcomes import Outcome, SideRequest
+
+_WITH_SECRETS = "as seen with --header or a password, without which the site is closed"
 
 
 def try_promises(
@@ -45,8 +41,10 @@ def try_promises(
             leave_unproved(claim, grounds.evidence)
         claims.insert(0, of_pages)
     for claim in claims:
-        for doubts in doubts_of_host, doubts_of_robots, doubts_of_settings, doubts_of_advantages:
+        for doubts in DOUBTS:
             claim.proofs += list(doubts(grounds, claim))
+        if grounds.survey.is_closed_to_strangers:
+            claim.searched = "; ".join(filter(None, (claim.searched, _WITH_SECRETS)))
     return claims
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from ccbot_py.audit.check.copies import CopyFinder
+from ccbot_py.audit.check.copies import CopyFinder, prose_strings
 from ccbot_py.audit.check.doors import Doors
 from ccbot_py.audit.check.looker import UNREACHED, Looker
 from ccbot_py.audit.check.site import Site
@@ -22,8 +22,10 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.signals.read import read_signals
+from ccbot_py.robots.lines import directives
 from ccbot_py.transport.local.held import Held
 from ccbot_py.urls.filters import StockFilter
+from ccbot_py.urls.normalize import resolve
 
 _SHORT_BODY = 200  # bytes; a redirect or an error of this size holds no article
 
@@ -53,6 +55,7 @@ class LeakSearch:
         survey = self._survey
         self._try_other_spellings()
         self._read_the_crawl()
+        self._try_paths_in_robots_files()
         self._try_doors()
         self._looker.on_answer = None
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
@@ -165,6 +168,17 @@ class LeakSearch:
             if is_read and self._is_allowed(url) and not self._site.scope.refusal(url):
                 self._looker.look(url)
 
+    def _try_paths_in_robots_files(self) -> None:
+        """What is closed to other crawlers and open to CCBot may have no link, and a secret."""
+        evidence = self._evidence
+        for home in evidence.homes().values() if evidence.expectations.forbid_text else ():
+            file = evidence.robots_file(home)
+            for line in directives((file and file.text) or ""):
+                is_a_path = line.field == "disallow" and "*" not in line.value
+                url = resolve(home, line.value.removesuffix("$")) if is_a_path else None
+                if url and self._is_allowed(url) and not self._site.scope.refusal(url):
+                    self._looker.follow(url, is_needed=False)
+
     def _try_doors(self) -> None:
         evidence = self._evidence
         while urls := self._doors.next_urls([*evidence.outcomes, *self._survey.unreached]):
@@ -192,4 +206,7 @@ class LeakSearch:
 
 def _words_in_body(exchange: Exchange) -> int:
     signals = read_signals(structs.replace(exchange, status=200))
-    return signals.words if signals.is_html else words_in(decode_body(exchange)[1])
+    source = decode_body(exchange)[1]
+    if not signals.is_html:
+        return words_in(source)
+    return signals.words + sum(map(words_in, prose_strings(source)))  # as a script's data has

@@ -106,8 +106,9 @@ class Surveyor:
             answer = looker.look(url, is_needed=False)
             if answer and answer.status == 200 and not answer.is_gone:
                 looker.add(url, Reason.NOT_LINKED)
-        second_looks.ask_as_a_stranger(evidence, self._site, self.survey)
-        second_looks.ask_beside_short_pages(evidence, self._site, self.survey)
+        if evidence.has_promises():
+            second_looks.ask_as_a_stranger(evidence, self._site, self.survey)
+            second_looks.ask_beside_short_pages(evidence, self._site, self.survey)
         self.survey.is_done = True
 
     def list_key_pages(self, may_ask: bool) -> None:
@@ -122,6 +123,9 @@ class Surveyor:
         for home in probes.homes(evidence, site) if may_ask else ():
             if site.router.is_listed(home) or self._may_have_given_its_error_page(home):
                 self._learn_the_error_page(home)
+        if may_ask:
+            second_looks.ask_as_a_stranger(evidence, site, self.survey)
+            second_looks.ask_beside_short_pages(evidence, site, self.survey, may_request=False)
         for url in evidence.expectations.key_pages:
             self._looker.add(url, Reason.NOT_YET)
         for url, row in evidence.outcomes.items():

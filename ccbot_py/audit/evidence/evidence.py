@@ -170,9 +170,18 @@ class Evidence:
         return ""
 
     def is_promised(self, url: str) -> bool:
-        """Whether --expect or the baseline asks for this URL, or for one that redirects to it."""
-        expecting = self.expectations.expecting
-        return any(each in self.archived_before or expecting(each) for each in self.way_back(url))
+        """Whether a promise asks to have this URL archived, or one that redirects to it."""
+        owner = self.expectations
+        return any(
+            each in self.archived_before or each in owner.key_pages or owner.expecting(each)
+            for each in self.way_back(url)
+        )
+
+    def has_promises(self) -> bool:
+        owner = self.expectations
+        return bool(
+            owner.expect or owner.keeps_something_out or owner.key_pages or self.archived_before
+        )
 
     def way_back(self, url: str) -> list[str]:
         """The URL, the one that redirects to it, and so on."""

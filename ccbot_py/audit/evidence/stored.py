@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.audit.evidence.evidence import Evidence, Links, Unfollowed, decode_signals
-from ccbot_py.audit.evidence.names import is_home_page
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import Outcome, Row, SideRequest
@@ -146,9 +145,10 @@ def _read_links(evidence: Evidence, store: Store) -> Links:
 
 
 def _only_seeded(evidence: Evidence, store: Store) -> set[str]:
-    """Where the home page is one of several start pages, CCBot is not told of the others."""
-    homes = {parts.origin(url): url for url in evidence.seeds if is_home_page(url)}
-    others = {url for url in evidence.seeds if homes.get(parts.origin(url), url) != url}
+    """CCBot is not told of the start pages that lie below another, such as the home page."""
+    folders = (url.removesuffix("index.html") for url in evidence.seeds)
+    tops = {url for url in folders if url.endswith("/")}
+    others = {url for url in evidence.seeds if not tops.isdisjoint(_folders_above(url))}
     if not others:
         return set()
     known = [*(evidence.seeds.keys() - others), *evidence.in_sitemap]
@@ -159,6 +159,11 @@ def _only_seeded(evidence: Evidence, store: Store) -> set[str]:
             SELECT unnest(?::VARCHAR[]) UNION SELECT target FROM steps JOIN found ON source = url
         ) FROM found"""
     return evidence.outcomes.keys() - {url for (url,) in stream(store, select, known)}
+
+
+def _folders_above(url: str) -> Iterator[str]:
+    page = url.removesuffix("index.html")
+    return (page[: end + 1] for end, sign in enumerate(page[:-1]) if sign == "/")
 
 
 def _dead_ends(evidence: Evidence) -> dict[str | None, str]:

@@ -32,8 +32,7 @@ class Survey(Struct):
     unannounced: dict[str, str] = {}  # a page, and a sitemap that CCBot is not told of
     looks: dict[str, Answer] = {}  # what the check itself asked for; not all are the site's pages
     beside: dict[str, Answer] = {}  # by folder: the 200 that a made-up URL in it gets
-    # What the pages give to a visitor without --header, where that differs or is not known.
-    for_strangers: dict[str, str] = {}
+    signed_in: dict[str, str] = {}  # start pages of open sites that were seen with a secret: why
     is_closed_to_strangers: bool = False  # as a staging site is, from its start page on
     error_words: dict[str, int] = {}  # in the body of a forbidden URL's redirect or error
     unasked: dict[str, str] = {}  # what it wanted to ask for and could not, with why

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ccbot_py.audit.evidence.answers import Fate
+from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import FATES, Page
 from ccbot_py.audit.evidence.purpose import Purpose
@@ -20,6 +20,7 @@ from ccbot_py.urls.normalize import normalize
 # A baseline never excuses a leak, a missing proof, or what is said of the baseline itself.
 _NEVER_KNOWN = ("forbidden-archived", "forbidden-copy", "unproven", "page-lost")
 _KEPT_OUT = (Fate.DISALLOWED, Fate.BLOCKED, Fate.REDIRECTED)
+_CUT_SHORT = (Reason.NOT_YET, "max-pages-per-host", "host-abandoned", "time-limit")
 _SETTINGS = {Kind.EXPECT: "expect", Kind.FORBID: "forbid", Kind.FORBID_TEXT: "forbid_text"}
 
 
@@ -47,9 +48,13 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     title: str = ""
 
 
+class _Page(Remembered):
+    reason: str = ""  # only `--json` has it
+
+
 class _File(msgspec.Struct):
     findings: list[_Finding]
-    pages: list[Remembered] | None = None  # those of state format 1 have none
+    pages: list[_Page] | None = None  # those of state format 1 have none
     promises: list[_Promise] = []
     min_words: int = 1
 
@@ -61,9 +66,13 @@ class Baseline:
         self._file = file = _read(path) if path else _File([], [])
         self.name = path.name if path else ""
         self.lacks_pages = file.pages is None
-        self.pages = {page.url: page for page in file.pages or () if _is_content(page)}
+        self.pages: dict[str, Remembered] = {
+            page.url: page for page in file.pages or () if _is_content(page)
+        }
         # A server cannot be listed, so these may be all that we know of what is to be kept out.
         self.other_urls = [page.url for page in file.pages or () if page.fate in _KEPT_OUT]
+        untried = (page.url for page in file.pages or () if page.reason in _CUT_SHORT)
+        self.first_untried = next(untried, "")
         self._worst: dict[tuple[str, str], int] = {}
         for entry in file.findings:
             key, rank = (entry.code, entry.url), SEVERITIES.index(entry.severity)

@@ -18,7 +18,7 @@ _BODIES = ("content", "content_html", "content_text", "body", "html", "text", "m
 _SUMMARIES = ("description", "summary", "excerpt")
 _SAME_TEXT = ("rendered", "processed", "html", "value")  # an API may give one text in several forms
 
-_is_feed = re.compile(r"<(?:rss|feed|rdf:RDF)[\s>]").search
+_is_feed = re.compile(r"<(?:rss|feed|rdf:RDF|entry|item)[\s>]").search
 _is_a_path = re.compile(r"[^\s<>]{0,500}(?:/[^\s<>]{0,500}|\.html?(?:#\S*)?)").fullmatch
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _LINK = re.compile(r"<link(\s[^<>]*+)?>([^<]*+)")
@@ -93,7 +93,7 @@ def _feed_entries(source: str) -> Iterator[tuple[str, int]]:
     head, *entries = split_at("item|entry", source)
     pages = _BEFORE_SPECIAL_PAGE.match(_link(head)) if _MEDIAWIKI_GENERATOR.search(head) else None
     for entry in entries:
-        link = _link(entry) or child_text("guid", entry).strip()
+        link = _link(entry) or (child_text("guid", entry) or child_text("url", entry)).strip()
         body = child_text("content:encoded", entry) or child_text("content", entry)
         summary = child_text("description", entry) or child_text("summary", entry)
         # MediaWiki links to a diff. The feed's own link shows how its pages' URLs are written.

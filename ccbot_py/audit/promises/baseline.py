@@ -32,6 +32,7 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
     changed = [e for e in entries if _has_changed(baseline.pages[e.url], ledger.destination(e))]
     replaced = _replaced_by_one(ledger, baseline, entries, changed)
     in_doubt = notices(grounds, changed)
+    in_doubt |= _taken_for_others(ledger, baseline, changed)
     site_name = _words_in_most_titles(baseline)
     proofs: list[Proof] = []
     for url, page in baseline.pages.items():
@@ -46,6 +47,9 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
     if _count_pages(deleted) >= max(detours.CROWD, _most_of(baseline)):
         # Owners delete a page now and then. When most are gone, a build or a router has failed.
         proofs = [structs.replace(p, case=None) if isinstance(p, Broken) else p for p in proofs]
+    if url := baseline.first_untried:
+        message = "The baseline is of a check that stopped before it came to this URL."
+        proofs.append(Unknown(url, message, fix="Save a new baseline, from a whole check."))
     if not proofs:
         proofs.append(Kept("it lists no pages, so only findings were compared", ""))
     return Claim(Kind.BASELINE, baseline.name, proofs)
@@ -183,6 +187,18 @@ def _is_rewritten(before: Remembered, now: Entry, site_name: set[str]) -> str:
         return ""
     was = f'"{shorten(before.title, 60)}", with {count(before.words, "word")}'
     return f'it is "{shorten(title, 60)}", with {now.words:,}, and was {was}'
+
+
+def _taken_for_others(ledger: Ledger, baseline: Baseline, changed: list[Entry]) -> dict[str, str]:
+    """Pages that now give the title and the text of another, as when a router or a cache errs."""
+    by_title = {page.title: page.url for page in baseline.pages.values() if page.title}
+    signs = {}
+    for entry in changed:
+        if entry.answer and _has_another_title(baseline.pages[entry.url], entry):
+            other = ledger.by_url.get(by_title.get(entry.answer.signals.title, ""))
+            if other and other.answer and other.answer.text_key == entry.answer.text_key:
+                signs[entry.url] = f"it now gives the same as {other.url}"
+    return signs
 
 
 def _words_in_most_titles(baseline: Baseline) -> set[str]:

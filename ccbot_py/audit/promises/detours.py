@@ -68,9 +68,9 @@ def gives_way(entry: Entry, end: Entry) -> bool:
     title = end.answer.signals.title if end.answer else ""
     if names.share_a_word(names.last_name(entry.url), f"{names.last_name(end.url)} {title}"):
         return False
-    is_a_slug = "-" in names.last_name(end.url)  # as when a blog drops the dates from its URLs
+    had_no_name = names.last_name(entry.url).isdecimal()  # as /archives/123 has
     leaves_its_section = names.is_at_the_top(end.url) and not names.is_at_the_top(entry.url)
-    return (leaves_its_section and not is_a_slug) or is_offer_or_notice(end.url)
+    return (leaves_its_section and not had_no_name) or is_offer_or_notice(end.url)
 
 
 def crowded(ledger: Ledger, entries: Iterable[Entry]) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ccbot_py.audit.evidence.answers import GONE
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.audit.promises.proofs import ABOVE_THE_SITE, Claim, Grounds, Kept, Unknown
@@ -60,19 +61,44 @@ def doubts_of_settings(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
             yield Unknown(url, message, fix="Check without that setting.")
 
 
-def doubts_of_advantages(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
-    """CCBot is given neither your start pages nor your headers."""
-    if claim.kind not in (Kind.EXPECT, Kind.BASELINE):
+def doubts_of_seeds(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
+    """CCBot is not given your start pages."""
+    evidence = grounds.evidence
+    if claim.kind not in (Kind.EXPECT, Kind.BASELINE) or not evidence.links.only_seeded:
         return
-    evidence, for_strangers = grounds.evidence, grounds.survey.for_strangers
     for url in (proof.url for proof in claim.proofs if isinstance(proof, Kept)):
         end = evidence.chain(url)[-1]
         if end in evidence.links.only_seeded and evidence.archived(end):
             message = "The check came to it only from a start page that nothing links to."
             yield Unknown(url, message, fix="Link to the page, or list it in an announced sitemap.")
-        elif end in for_strangers:
-            message = "It was fetched with --header or a password, and CCBot has neither."
-            yield Unknown(url, message, for_strangers[end], "Check without them.")
+
+
+def doubts_of_secrets(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
+    """Any answer, and any link in it, may be a member's."""
+    for url, why in grounds.survey.signed_in.items():
+        message = "The site was seen with a header or a password, and CCBot sends neither."
+        fix = "Check without them. If they change no page, add --ignore unproven:PATH."
+        yield Unknown(url, message, why, fix)
+
+
+def doubts_of_sitemaps(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
+    """A server cannot be listed, so a sitemap may be all that names a page."""
+    is_for_any_page = claim.kind is Kind.EXPECT and not Glob(claim.pattern).is_exact
+    if grounds.is_listed or not (is_for_any_page or claim.kind is Kind.FORBID_TEXT):
+        return
+    forbidding = grounds.evidence.expectations.forbidding
+    for row in grounds.evidence.requests.values():
+        has_failed = row.started and not row.target and row.http_status not in (200, *GONE)
+        is_closed = row.reason == "robots-disallow" and not forbidding(row.url)
+        if row.kind == "sitemap" and (has_failed or is_closed or row.problems):
+            message = "It was not read whole, and may list pages that bear on a promise."
+            yield Unknown(row.url, message, fix="Mend the sitemap, as its `sitemap-error` says.")
+
+
+DOUBTS = (
+    *(doubts_of_host, doubts_of_robots, doubts_of_settings),
+    *(doubts_of_seeds, doubts_of_secrets, doubts_of_sitemaps),
+)
 
 
 def _may_add_pages(grounds: Grounds, claim: Claim, rule: Unapplied) -> bool:

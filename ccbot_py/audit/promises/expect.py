@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 
-from ccbot_py.audit.evidence.answers import GONE, Fate, Reason
+from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.globs import Glob, decoded
 from ccbot_py.audit.evidence.ledger import Entry
 from ccbot_py.audit.evidence.names import is_respelled, page_name
@@ -39,10 +39,7 @@ def prove_expect(grounds: Grounds, glob: Glob, rendered: Rendered | None) -> Cla
         proofs += _matches_nothing(grounds, glob, [e for e in matching if forbidding(e.url)])
     searched = _shortest(list(meant.values()))
     if not grounds.is_listed and not glob.is_exact:
-        proofs += _unread_sitemaps(grounds, glob)
         searched.append("a server cannot be listed, so only links and sitemaps count")
-    if grounds.survey.is_closed_to_strangers:
-        searched.append("as seen with --header or a password, without which the site is closed")
     return Claim(Kind.EXPECT, glob.pattern, proofs, "; ".join(searched))
 
 
@@ -107,18 +104,6 @@ class WantedPages:
             lack = f"it leads to {end.url}: {lack}"
         message = f"{self._asked}, but it is not archived with text."
         return Broken(entry.url, message, lack, cause=cause)
-
-
-def _unread_sitemaps(grounds: Grounds, glob: Glob) -> Iterator[Unknown]:
-    forbidding = grounds.evidence.expectations.forbidding
-    for row in grounds.evidence.requests.values():
-        has_failed = row.started and not row.target and row.http_status not in (200, *GONE)
-        is_closed = row.reason == "robots-disallow" and not forbidding(row.url)
-        if row.kind == "sitemap" and (has_failed or is_closed or row.problems):
-            message = (
-                f"It was not read whole, and may list pages that --expect {glob.pattern} matches."
-            )
-            yield Unknown(row.url, message, fix="Mend the sitemap, as its `sitemap-error` says.")
 
 
 def _shortest(entries: list[Entry]) -> list[str]:

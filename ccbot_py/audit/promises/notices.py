@@ -23,6 +23,7 @@ from ccbot_py.wording import count
 NOTICE_WORDS = 40
 KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
 LOST_WORDS = 20  # and at least so many words are gone
+_WORDS_OF_A_BYLINE = 20
 _NOTICE_BYTES = 1000  # of data, such as an API's error
 _LEAST_PEERS = 2
 _RARE = 0.1  # a trait is odd if at most this share of a page's peers have it
@@ -35,8 +36,12 @@ def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
     pages = {end.url: end.answer for end in ends if end.answer and end.fate is Fate.ARCHIVED}
     signs = dict(_odd_ones_out(ledger, pages.values())) | dict(_alike(ledger, pages.values()))
     signs.update(_made_up(grounds, pages.values()))
+    settings = grounds.evidence.settings
+    wants_teasers = bool(settings.forbid_text) or settings.min_words > 1
     for url, page in pages.items():
-        if sign := _sign_in_the_page(page) or _is_another_page(ledger, page):
+        if (sign := _sign_in_the_page(page) or _is_another_page(ledger, page)) or (
+            sign := _is_a_teaser(page, wants_teasers)
+        ):
             signs[url] = sign
     return signs
 
@@ -65,14 +70,25 @@ def _sign_in_the_page(page: Answer) -> str:
     if signals.substitute:
         return signals.substitute
     words = count(signals.words, "word")
-    if has_collapsed(signals.declared_words, signals.words):
-        return f"it has {words}, and its JSON-LD speaks of {signals.declared_words:,}"
     if signals.words > NOTICE_WORDS:
         return ""
     # At the top of a site, a page that is only a form is for a newsletter or the like.
     if signals.only_a_form and not names.is_at_the_top(url):
         return f"it has only {words} and a form"
     return f"it has only {words}, and is no whole HTML page" if signals.is_fragment else ""
+
+
+def _is_a_teaser(page: Answer, is_wanted: bool) -> str:
+    """An owner who keeps a text out, or says how many words are enough, may want only its start."""
+    signals = page.signals
+    if is_wanted and signals.words > _WORDS_OF_A_BYLINE:
+        return ""
+    if signals.invitation:
+        return f'it breaks off with "{signals.invitation}"'
+    if has_collapsed(signals.declared_words, signals.words):
+        words = count(signals.words, "word")
+        return f"it has {words}, and its JSON-LD speaks of {signals.declared_words:,}"
+    return ""
 
 
 def _is_another_page(ledger: Ledger, page: Answer) -> str:
@@ -172,6 +188,8 @@ def _title_ignores_the_url(page: Answer) -> bool:
 _TRAITS: dict[str, Callable[[Answer], bool]] = {
     "has no link": lambda page: page.signals.has_no_link,
     "has no heading": _has_no_heading,
+    "waits for a script": lambda page: bool(page.signals.content and page.signals.content.waiting),
+    "links to a sign-in": lambda page: page.signals.links_to_a_sign_in,
     "asks not to be indexed": lambda page: bool(page.signals.noindex),
     "has a title without a word of its URL": _title_ignores_the_url,
 }

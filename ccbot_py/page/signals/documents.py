@@ -46,13 +46,17 @@ def _pdf_text(body: bytes, deadline: float) -> str:
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it remarks on every flaw
     texts, fault = [], ""
     try:
-        for page in pypdf.PdfReader(io.BytesIO(body)).pages:
+        document = pypdf.PdfReader(io.BytesIO(body))
+        for page in document.pages:
             texts.append(page.extract_text())
             if not texts[-1].strip() and page.images:
                 fault = f"page {len(texts)} of the PDF is only a picture, and may be a scan"
+            notes = (note.get_object() for note in page.annotations or ())
+            texts[-1] += "".join(f"\n{note.get('/Contents', '')}" for note in notes)
             if time.process_time() > deadline:
                 fault = "the PDF takes too long to read"
                 break
+        texts += (str(field.value or "") for field in (document.get_fields() or {}).values())
     except Exception as error:  # a damaged file can raise anything
         fault = f"the PDF is damaged or encrypted ({type(error).__name__})"
     text = "\n".join(texts)

@@ -10,6 +10,8 @@ from ccbot_py.page.tree import select, select_one
 _MAX_PROSE_WORDS = 60  # what a form says about itself
 _MAX_WORDS = 150  # with its labels and links
 _MAX_FIELDS = 10
+_WAYS_IN = ("login", "log-in", "signin", "sign-in", "sign_in", "signup", "register", "subscribe")
+_SIGN_IN_LINK = ", ".join(f"a[href*={word} i]" for word in _WAYS_IN)
 _MORE_THAN_A_GATE = "img, video, textarea, input[type=number], form[action*=cart i]"
 
 
@@ -36,6 +38,11 @@ def is_only_a_form(root: Element) -> bool:
     forms = select(area, "form")[:_MAX_FIELDS]
     is_more = select_one(area, _MORE_THAN_A_GATE) is not None
     return not is_more and any(_is_in_content(form, area) for form in forms)
+
+
+def links_to_a_sign_in(root: Element) -> bool:
+    """A notice may be in any language, but its link is mostly in English."""
+    return select_one(furniture.find_main(root) or root, _SIGN_IN_LINK) is not None
 
 
 def _is_in_content(field: Element, area: Element) -> bool:

@@ -40,7 +40,9 @@ class Signals(Struct, omit_defaults=True, gc=False):
     only_a_form: bool = False  # it has a short form, and no picture
     is_fragment: bool = False  # only a part of a page, with no title or <html>
     has_no_link: bool = False
+    links_to_a_sign_in: bool = False  # from its own text, and not from a menu
     substitute: str = ""  # why its words may be comments, teasers or an error, and not its text
+    invitation: str = ""  # to sign in or to pay, with which its text ends
     declared_words: int = 0  # of its article, by its JSON-LD
     language: str = ""  # as declared: the primary subtag, in lower case
     script: str = ""  # the writing system of its own text: "latin", "japanese", "han" ...

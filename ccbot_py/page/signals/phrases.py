@@ -13,6 +13,7 @@ from urllib.parse import unquote
 # From this length on, only a phrase's letters and digits are compared. In a shorter one, such as
 # "C++" or "$5", the signs matter.
 _DISTINCT_LETTERS = 12
+_DISTINCT_DIGITS = 9  # as in a telephone number, which everyone groups differently
 _MAX_COMPARISONS = 3_000  # of one phrase with like passages of one text
 _MAX_NESTING = 4  # JSON in a string in a script in an attribute
 
@@ -39,6 +40,11 @@ _MARKUP = re.compile(
             r"\n(?:\d++\r?\n)?[\d:.,]++ --> [^\n]*+",  # the time of a subtitle
         )
     )
+)
+# The names in reStructuredText, MyST, LaTeX, wikis, shortcodes, footnotes and BBCode.
+_LIGHT_MARKUP = re.compile(
+    r":[\w:-]{1,30}:`|\{\w{1,30}\}`|\\[a-z]{1,30}\*?\{|\[\[[^|\[\]]{1,200}+\||\[\^\w{1,30}\]"
+    r"|\{[{%][^{}]{1,200}+\}|\[/?(?:[bius]|url|color|size)(?:=[^\[\]]{1,200}+)?\]"
 )
 # Editors store rich text as a tree in JSON, with the words in its leaves.
 _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])', re.DOTALL)
@@ -95,7 +101,9 @@ def _simplified(phrases: tuple[str, ...]) -> dict[Callable[[str], str], dict[str
     forms: dict[Callable[[str], str], dict[str, str]] = {}
     for phrase in phrases:
         plain = _unescaped(phrase)
-        simplify = _letters if len(_letters(plain)) >= _DISTINCT_LETTERS else _folded
+        is_long = len(_letters(plain)) >= _DISTINCT_LETTERS
+        is_a_number = sum(map(str.isdigit, plain)) >= _DISTINCT_DIGITS
+        simplify = _letters if is_long or is_a_number else _folded
         forms.setdefault(simplify, {})[phrase] = simplify(plain)
     return forms
 
@@ -114,6 +122,8 @@ def readings(source: str) -> Iterator[str]:
     yield _MARKUP.sub("", plain)
     if _ANNOTATION.search(plain):
         yield _MARKUP.sub("", _ANNOTATION.sub("", plain))
+    if _LIGHT_MARKUP.search(source):
+        yield _MARKUP.sub("", _unescaped(_LIGHT_MARKUP.sub("", source)))
     if leaves := _LEAF.findall(plain):
         yield "".join(leaves)
     if "\ufffd" in plain and "%" in source:  # as JavaScript's escape() writes them

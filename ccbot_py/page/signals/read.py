@@ -14,7 +14,7 @@ from ccbot_py.page.links import forbids_following, refresh_target
 from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES, identify
 from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line, read_content, read_markup
 from ccbot_py.page.signals.documents import Unreadable, body_text
-from ccbot_py.page.signals.forms import is_only_a_form, is_password_form
+from ccbot_py.page.signals.forms import is_only_a_form, is_password_form, links_to_a_sign_in
 from ccbot_py.page.signals.marks import mark_lines
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.not_found import (
@@ -25,7 +25,7 @@ from ccbot_py.page.signals.not_found import (
 )
 from ccbot_py.page.signals.paywall import paywalled_text
 from ccbot_py.page.signals.phrases import find_in_headers, search
-from ccbot_py.page.signals.substitutes import declared_words, find_substitute
+from ccbot_py.page.signals.substitutes import declared_words, find_invitation, find_substitute
 from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
 from ccbot_py.page.signals.wet_loss import wet_loss
 from ccbot_py.page.signals.words import count_words
@@ -118,11 +118,13 @@ def html_signals(
     lines = read_content(root, signals.title, content, code)
     signals.words = words = content.own_words()
     signals.substitute = find_substitute(root, signals.title, lines, content)
+    signals.invitation = find_invitation(root, lines)
     _read_language(signals, exchange, root, lines)
     if words <= ERROR_PAGE_WORDS:
         signals.short_text = short_text(root, [signals.title, *headings], lines, content)
         signals.password_form = is_password_form(root, lines)
         signals.only_a_form = is_only_a_form(root)
+        signals.links_to_a_sign_in = links_to_a_sign_in(root)
     if signals.refresh and words > _STUB_WORDS:  # a page in its own right, which moves on later
         signals.role, signals.refresh = "", None
     if only_jumps and not (words or content.slot or content.empty_mount):

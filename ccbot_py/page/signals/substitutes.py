@@ -16,6 +16,8 @@ from ccbot_py.wording import shorten
 
 _MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
+_OPENING = 120  # characters; a message comes to its point at once
+_LAST_LINES, _LONGEST_INVITATION = 3, 200
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
 
@@ -39,14 +41,18 @@ _MESSAGE = re.compile(
     r"|(?:server|database|application|connection|unexpected) error|error (?:establishing|loading)"
     r"|(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|failed to) (?:be )?(?:load|fetch|connect|display)"
     r"|try again (?:later|in a)|(?:temporarily|currently|service) unavailable|bad gateway"
-    r"|too many requests|(?:not|no longer|isn[’']t) available|has been (?:removed|suspended)"
+    r"|too many requests|(?:content|page|article|post|document|story|account) (?:has been|is)"
+    r"(?: (?:not|no longer) available| removed| suspended| restricted| (?:\w+ ){0,3}members)"
     r"|(?:under|for|scheduled) maintenance|be (?:right )?back (?:soon|shortly)"
     r"|access (?:is )?(?:denied|restricted)|(?:do ?n[o'’]t|not) have (?:permission|access)"
-    r"|(?:log|sign) ?in to (?:continue|read|view|see)|must be (?:logged|signed) in"
-    r"|subscribe to (?:continue|read)|(?:members|subscribers) only|only (?:for|to) (?:members|subs)"
     r"|fehler (?:ist )?aufgetreten|erreur (?:est survenue|s.est produite)|ocurri\w+ un error"
     r"|producido un error|ocorreu um erro|verificato un errore|произошла ошибка"
     r"|エラーが発生|发生错误"
+)
+_INVITATION = re.compile(
+    r"(?i)(?:(?:log|sign) ?(?:in|up)|subscribe|register|upgrade|join|become an? \w+)(?: \w+){0,3}"
+    r" to (?:continue|keep|read|unlock|view|see)|must be (?:logged|signed) in|already a subscriber"
+    r"|(?:continue|keep) reading with"
 )
 # What a template prints where it has no value, and a shortcode whose plug-in is gone.
 _NO_VALUE = re.compile(
@@ -57,10 +63,10 @@ _WORD_COUNT = re.compile(r'"wordCount"\s*:\s*"?(\d{1,9})')
 
 
 def declared_words(scripts: list[Element]) -> int:
-    """The length that the page's JSON-LD gives for its one article, unless that is a paid one."""
+    """The length that the page's JSON-LD gives for its one article."""
     data = "".join(node.text for node in scripts if "ld+json" in (node.attr("type") or ""))
     counts = set(_WORD_COUNT.findall(data))
-    return int(counts.pop()) if len(counts) == 1 and "ForFree" not in data else 0
+    return int(counts.pop()) if len(counts) == 1 else 0
 
 
 def find_substitute(root: Element, title: str, lines: list[Line], content: Content) -> str:
@@ -78,6 +84,16 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
     return _boxes_in_place_of_text(area, title.lower(), prose, content)
 
 
+def find_invitation(root: Element, lines: list[Line]) -> str:
+    """The words with which a text breaks off, such as "Subscribe to continue reading"."""
+    own = [line for line in lines if line.in_main] or lines
+    for line in own[-_LAST_LINES:]:
+        if len(line.text) < _LONGEST_INVITATION and (found := _INVITATION.search(line.text)):
+            is_quoted = select_one(root, "ol, code") is not None  # as a manual's last step is
+            return "" if is_quoted else found[0]
+    return ""
+
+
 def _message(area: Element, prose: list[str], words: int) -> str:
     is_quoting = select_one(area, "code") is not None  # as a manual does
     if prose and not is_quoting:
@@ -87,7 +103,8 @@ def _message(area: Element, prose: list[str], words: int) -> str:
             return prose[0]
     if words > _MESSAGE_WORDS or is_quoting:
         return ""
-    return next(filter(_MESSAGE.search, prose), "")
+    found = _MESSAGE.search(" ".join(prose)[:_OPENING])
+    return found[0] if found else ""
 
 
 def _has_an_empty_post(area: Element) -> bool:

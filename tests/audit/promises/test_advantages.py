@@ -1,11 +1,22 @@
 """What the check was given, and CCBot is not, keeps no promise."""
 
+import io
 import random
 
 import pytest
+from msgspec import json
+from warcio.warcwriter import WARCWriter
 
+import ccbot_py
 from tests.support.sites import SITE, check, document, essay, found, html, robots, sitemap
 from tests.support.webs import redirect
+
+
+def test_a_site_in_a_sub_path_has_a_home_page_too(tmp_path):
+    (seeds := tmp_path / "seeds.txt").write_text(f"{SITE}/project/\n{SITE}/project/a")
+    pages = {"/project/": html(), "/project/a": html()}
+    result = check(pages, tmp_path, as_=f"{SITE}/project/", seeds=seeds, expect="/*")
+    assert found(result) == {("unproven", "warning", "/project/a")}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -24,29 +35,57 @@ def test_a_page_that_only_a_seed_leads_to_is_in_doubt(tmp_path, seed):
     assert found(result) == {("unproven", "warning", path) for path in links.keys() - known}
 
 
-def members_site(is_open):
+def members_site(for_strangers):
     def app(environ, start_response):
-        path = environ["PATH_INFO"]
-        pages = {"/": document("/a", "/b"), "/a": document(body=essay("a", 30))}
-        pages["/b"] = document(body=essay("b", 30))
-        status = "200 OK" if path in pages else "404 Not Found"
+        pages = {"/": document("/a", body=essay("us", 30)), "/a": document(body=essay("a"))}
+        status, page = "200 OK", pages.get(environ["PATH_INFO"])
         if "HTTP_COOKIE" not in environ:
-            status = status if is_open else "401 Unauthorized"
-            pages["/b"] = document(body=essay("b", 5))
-        start_response(status, [("Content-Type", "text/html")])
-        return [pages.get(path, "").encode()]
+            status, page = for_strangers
+        start_response(status if page else "404 Not Found", [("Content-Type", "text/html")])
+        return [(page or "").encode()]
 
     return app
 
 
-def test_a_page_that_only_a_header_opens_is_in_doubt(tmp_path):
-    result = check(members_site(True), tmp_path, expect="/*", headers=["Cookie: member=1"])
-    assert found(result) == {("unproven", "warning", "/b")}
+@pytest.mark.parametrize("promise", ["expect", "forbid", "forbid_text", "pages"])
+def test_a_header_puts_every_promise_about_an_open_site_in_doubt(tmp_path, promise):
+    (pages := tmp_path / "pages.txt").write_text("/a")
+    app = members_site(("200 OK", document(body=essay("us", 3))))
+    asked = {promise: pages if promise == "pages" else "/a" if promise == "expect" else "/b"}
+    result = ccbot_py.check(app, as_=SITE, dir=tmp_path, headers=["Cookie: member=1"], **asked)
+    assert found(result) == {("unproven", "warning", "/")}
 
 
-def test_a_header_may_open_a_whole_staging_site(tmp_path):
-    result = check(members_site(False), tmp_path, expect="/*", headers=["Cookie: staff=1"])
+@pytest.mark.parametrize(
+    "gate",
+    [("401 Unauthorized", "No."), ("200 OK", document(body='<form><input type="password">'))],
+)
+def test_a_header_may_open_a_whole_staging_site(tmp_path, gate):
+    result = check(members_site(gate), tmp_path, expect="/*", headers=["Cookie: staff=1"])
     assert result.passed and "--header" in result.promises[0].because
+
+
+@pytest.mark.parametrize(("cookie", "passes"), [("csrftoken=1", True), ("wp_logged_in=1", False)])
+def test_a_warc_that_a_member_recorded_is_in_doubt(tmp_path, cookie, passes):
+    messages = {
+        "request": f"GET / HTTP/1.1\r\nCookie: {cookie}\r\n\r\n",
+        "response": f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{document()}",
+    }
+    with open(tmp_path / "a.warc", "wb") as file:
+        writer = WARCWriter(file, gzip=False)
+        for path, kind in ("/robots.txt", "response"), ("/", "request"), ("/", "response"):
+            payload = io.BytesIO(messages[kind].encode())
+            writer.write_record(writer.create_warc_record(SITE + path, kind, payload))
+    result = check(tmp_path / "a.warc", tmp_path, expect="/")
+    assert (result.promises[0].result == "kept") == passes
+
+
+def test_the_json_of_a_check_that_was_cut_short_is_no_whole_baseline(tmp_path):
+    pages = {"/": html("/a", "/b", "/c"), "/a": html(), "/b": html(), "/c": html()}
+    (baseline := tmp_path / "base.json").write_bytes(
+        json.encode(check(pages, tmp_path, max_pages=2))
+    )
+    assert check(pages, tmp_path, baseline=baseline).promises[0].result == "unknown"
 
 
 def test_a_recheck_adds_its_promises_to_those_of_the_earlier_check(tmp_path):

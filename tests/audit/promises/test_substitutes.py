@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.support.blogs import NOTICE, SUBSTITUTES, Blog
+from tests.support.blogs import NOTICE, SUBSTITUTES, Blog, teaser
 from tests.support.sites import SITE, check, essay, found, html, pdf, robots, sitemap
 from tests.support.webs import Reply, redirect
 
@@ -64,6 +64,22 @@ def test_a_baselines_page_with_another_title_and_length_is_in_doubt(tmp_path):
     assert named(check(blog.pages, tmp_path, baseline=baseline)) == {first}
 
 
+def test_a_baselines_page_that_now_gives_another_is_in_doubt(tmp_path):
+    blog, baseline = Blog(0, posts=12), tmp_path / "base.json"
+    first, second = blog.paths[:2]
+    for path in first, second:
+        blog.write(path, f"<p>{essay(path, 30)}</p>")
+    check(blog.pages, tmp_path, save_baseline=baseline)
+    blog.pages[first] = blog.pages[second]
+    assert named(check(blog.pages, tmp_path, baseline=baseline)) == {first}
+
+
+def test_a_teaser_is_what_an_owner_wants_who_keeps_the_rest_out(tmp_path):
+    blog = Blog(0, posts=12)
+    teaser(blog, blog.paths[0])
+    assert check(blog.pages, tmp_path, expect="/*", forbid_text="the rest of the story").passed
+
+
 def test_a_pdf_without_its_end_is_not_archived_with_text(tmp_path):
     pages = {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf("On tea"), PDF)}
     check(pages, tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
@@ -86,4 +102,5 @@ def test_a_file_that_is_longer_than_ccbot_keeps_is_in_doubt(tmp_path):
 def test_a_sitemap_that_is_not_read_whole_may_list_expected_pages(tmp_path, rule, listed):
     pages = {"/": html("/a/1"), "/a/1": html(), "/a/2": html(), "/map.xml": listed}
     pages["/robots.txt"] = robots("User-agent: *", rule, f"Sitemap: {SITE}/map.xml")
-    assert ("unproven", "warning", "/map.xml") in found(check(pages, tmp_path, expect="/a/*"))
+    result = check(pages, tmp_path, expect="/a/*", forbid_text="our secret blend")
+    assert [promise.result for promise in result.promises] == ["unknown", "unknown"]

@@ -1,0 +1,102 @@
+"""A text leaks in whatever format it is written, and whatever format it was copied from."""
+
+import io
+import json
+import zipfile
+
+import pypdf
+import pytest
+from pypdf.annotations import Text
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject, TextStringObject
+
+from ccbot_py.page.signals.phrases import find_phrases
+from tests.support.sites import build, check, document, essay, html, pdf, robots
+from tests.support.webs import Reply
+
+TEXT = essay("profit", 20)
+PHRASE = "the blend has smoked paprika in it"
+CLOSED = "User-agent: *\nDisallow: /members/"
+
+
+def docx(text):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("word/document.xml", f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>")
+    return out.getvalue()
+
+
+FORMATS = {
+    "html": document(body=f"<main><p>{TEXT}</p></main>"),
+    "links.html": document(body=f'<main><a href="mailto:a@tea.example">{TEXT}</a></main>'),
+    "txt": TEXT,
+    "json": json.dumps({"body": TEXT}),
+    "pdf": pdf(TEXT),
+    "docx": docx(TEXT),
+}
+
+
+@pytest.mark.parametrize("original", FORMATS)
+def test_a_copy_in_any_format_of_an_original_in_any_format_is_found(tmp_path, original):
+    files = {
+        "index.html": document(),
+        "robots.txt": CLOSED,
+        f"members/a.{original}": FORMATS[original],
+    }
+    copies = {f"copy.{ending}": body for ending, body in FORMATS.items() if ending != original}
+    result = build(tmp_path, files | copies, forbid="/members/*")
+    leaks = {each.url.rpartition("/")[2] for each in result.findings if "forbidden" in each.code}
+    assert leaks == set(copies)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *(":term:`{}`", "{{term}}`{}`", r"\emph{{{}}}", "[[Spices|{}]]", "{}[^1]", "[b]{}[/b]"),
+        *("{{{{< hl >}}}}{}{{{{< /hl >}}}}", "{{% hl %}}{}{{% endhl %}}"),
+    ],
+)
+def test_light_markup_inside_a_phrase_does_not_hide_it(written):
+    assert find_phrases([PHRASE], "", PHRASE.replace("paprika", written.format("paprika")))
+
+
+def test_a_telephone_number_is_found_however_it_is_grouped():
+    assert find_phrases(["020 7946 0958"], "Call (020) 79460958", "")
+
+
+def with_a_note(writer):
+    writer.add_annotation(0, Text(text=PHRASE, rect=(0, 0, 9, 9)))
+
+
+def with_a_filled_form(writer):
+    field = {"/FT": NameObject("/Tx"), "/T": TextStringObject("a"), "/V": TextStringObject(PHRASE)}
+    fields = ArrayObject(
+        [writer._add_object(DictionaryObject({NameObject(k): field[k] for k in field}))]
+    )
+    writer.root_object[NameObject("/AcroForm")] = DictionaryObject({NameObject("/Fields"): fields})
+
+
+@pytest.mark.parametrize("add", [with_a_note, with_a_filled_form])
+def test_a_pdfs_notes_and_fields_are_searched(tmp_path, add):
+    add(writer := pypdf.PdfWriter(clone_from=io.BytesIO(pdf("An order form"))))
+    writer.write(out := io.BytesIO())
+    files = {"index.html": document("/a.pdf"), "a.pdf": out.getvalue()}
+    assert build(tmp_path, files, forbid_text=PHRASE).verdict == "fail"
+
+
+def test_a_search_index_in_xml_is_read_as_a_feed(tmp_path):
+    index = f"<search><entry><url>/members/a</url><content>{TEXT}</content></entry></search>"
+    pages = {"/": html("/search.xml"), "/robots.txt": robots(CLOSED)}
+    pages["/search.xml"] = Reply(200, index, {"Content-Type": "application/xml"})
+    assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
+
+
+def test_a_refusal_with_the_article_in_its_data_is_in_doubt(tmp_path):
+    data = f'<script type="application/json">{json.dumps({"body": TEXT})}</script>'
+    pages = {"/": html("/members/a"), "/members/a": html(status=403, body=f"Sign in.{data}")}
+    pages["*"] = lambda path: html(status=403, body="Sign in.") if "/members/" in path else None
+    assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
+
+
+def test_what_robots_txt_closes_only_to_others_is_searched(tmp_path):
+    rules = robots("User-agent: *", "Disallow: /notes.html", "User-agent: CCBot", "Disallow: /x")
+    pages = {"/": html(), "/robots.txt": rules, "/notes.html": html(body=PHRASE)}
+    assert check(pages, tmp_path, forbid_text=PHRASE).verdict == "fail"
