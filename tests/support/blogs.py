@@ -6,24 +6,13 @@ import random
 from tests.support.sites import essay
 from tests.support.webs import Reply, redirect
 
-SUBJECTS = [
-    "assam",
-    "ceylon",
-    "sencha",
-    "matcha",
-    "oolong",
-    "rooibos",
-    "jasmine",
-    "yunnan",
-    "nilgiri",
-    "kukicha",
-]
+SUBJECTS = ["assam", "ceylon", "sencha", "matcha", "oolong", "rooibos", "jasmine", "yunnan"]
 THEMES = [
     '<main><article><h1>{title}</h1><div class="entry-content">{text}</div></article>{more}</main>',
     "<main><article><h1>{title}</h1><div>{text}</div></article>{more}</main>",
     '<div id="page"><h1>{title}</h1><div id="content">{text}</div>{more}</div>',
 ]
-MENU = '<nav><a href="/">Home</a> <a href="/contact">Contact</a> <a href="/unsere-tarife">Tarife</a></nav>'
+MENU = '<nav><a href="/contact">Contact</a> <a href="/unsere-tarife">Tarife</a></nav>'
 MORE = '<a href="/post">Delivery</a>'
 NOTICE = "<p>Tämä sisältö ei ole juuri nyt luettavissa, pahoittelemme häiriötä.</p>"
 
@@ -34,7 +23,7 @@ class Blog:
     def __init__(self, seed, posts=60):
         self.dice = dice = random.Random(seed)
         self.theme = dice.choice(THEMES)
-        names = [f"{SUBJECTS[number % 10]}-{number}" for number in range(posts)]
+        names = [f"{SUBJECTS[number % 8]}-{number}" for number in range(posts)]
         self.paths = [f"/part{number // 12}/{name}" for number, name in enumerate(names)]
         self.pages = {}
         for path in self.paths:

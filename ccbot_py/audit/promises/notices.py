@@ -7,6 +7,7 @@ no language. They only raise a doubt.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from statistics import median
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from ccbot_py.audit.evidence import names
@@ -15,6 +16,7 @@ from ccbot_py.audit.evidence.ledger import Entry, Ledger
 from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS
 from ccbot_py.audit.promises.detours import CROWD
 from ccbot_py.audit.promises.proofs import Grounds
+from ccbot_py.page.signals.content import Content
 from ccbot_py.page.signals.not_found import resembles
 from ccbot_py.page.signals.words import tokens
 from ccbot_py.urls import parts
@@ -169,30 +171,32 @@ def _has_reason_to_be_alike(ledger: Ledger, page: Answer) -> bool:
     return signals.content.media or is_a_list(page)
 
 
-def _has_no_heading(page: Answer) -> bool:
-    return not (page.signals.content and page.signals.content.has_heading)
+class _Trait(NamedTuple):
+    said: str
+    most_words: int  # of a page for which it counts; a weak sign needs a shorter page
+    has_it: Callable[[Answer], object]
 
 
 def _title_ignores_the_url(page: Answer) -> bool:
     """/contact may well be called "Get in touch", and a start page by the site's name."""
-    if (
-        names.is_at_the_top(page.row.url)
-        or page.row.depth == 0
-        or page.signals.words > NOTICE_WORDS
-    ):
+    if names.is_at_the_top(page.row.url) or page.row.depth == 0:
         return False
     title = "".join(tokens(page.signals.title))
     return not any(word in title for word in tokens(unquote(names.last_name(page.row.url))))
 
 
-_TRAITS: dict[str, Callable[[Answer], bool]] = {
-    "has no link": lambda page: page.signals.has_no_link,
-    "has no heading": _has_no_heading,
-    "waits for a script": lambda page: bool(page.signals.content and page.signals.content.waiting),
-    "links to a sign-in": lambda page: page.signals.links_to_a_sign_in,
-    "asks not to be indexed": lambda page: bool(page.signals.noindex),
-    "has a title without a word of its URL": _title_ignores_the_url,
-}
+def _content(page: Answer) -> Content:
+    return page.signals.content or Content()
+
+
+_TRAITS = (
+    _Trait("has no link", ARTICLE_WORDS, lambda page: page.signals.has_no_link),
+    _Trait("has no heading", ARTICLE_WORDS, lambda page: not _content(page).has_heading),
+    _Trait("waits for a script", ARTICLE_WORDS, lambda page: _content(page).waiting),
+    _Trait("asks not to be indexed", ARTICLE_WORDS, lambda page: page.signals.noindex),
+    _Trait("links to a sign-in", NOTICE_WORDS, lambda page: page.signals.links_to_a_sign_in),
+    _Trait("has a title without a word of its URL", NOTICE_WORDS, _title_ignores_the_url),
+)
 
 
 def _odd_ones_out(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
@@ -207,10 +211,11 @@ def _odd_ones_out(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str
         if len(others := peers.get(folder, [])) < _LEAST_PEERS:
             continue
         usual = median(each.signals.words for each in others)
-        for trait, has_it in _TRAITS.items():
-            if sum(map(has_it, others)) > _RARE * len(others):
+        for said, most_words, has_it in _TRAITS:
+            if len(list(filter(has_it, others))) > _RARE * len(others):
                 continue
             for page in filter(has_it, its_pages):
-                if has_collapsed(usual, page.signals.words):
-                    words = count(page.signals.words, "word")
-                    yield page.row.url, f"unlike the pages beside it, it has {words}, and {trait}"
+                words = page.signals.words
+                if words <= most_words and has_collapsed(usual, words):
+                    sign = f"unlike the pages beside it, it has {count(words, 'word')}, and {said}"
+                    yield page.row.url, sign
