@@ -3,7 +3,7 @@
 import asyncio
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
@@ -31,11 +31,13 @@ _NO_NETWORK = [
 START_SECONDS = 60  # for Playwright, the browser or a tab; and as long to end
 _SANDBOX_FAILURE = re.compile("sandboxing failed|usable sandbox|SUID sandbox|to new namespace")
 _THRIFT = ["--disable-gpu", "--renderer-process-limit=1"]  # or it starts spare processes
+# Each window would load its address bar's menus, which takes five times as long as a tab.
+_UNUSED_FEATURES = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup"]
 
 
 class Chromium:
-    def __init__(self, playwright: Playwright, program: str) -> None:
-        self._playwright, self._program = playwright, program
+    def __init__(self, playwright: Playwright, program: str, flags: Sequence[str]) -> None:
+        self._playwright, self._program, self._flags = playwright, program, flags
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()
         self._idle: list[Tab] = []
@@ -65,7 +67,7 @@ class Chromium:
                 async with asyncio.timeout(START_SECONDS):
                     self._browser = await self._playwright.chromium.launch(
                         executable_path=self._program,
-                        args=[*_NO_NETWORK, *_THRIFT],
+                        args=[*_NO_NETWORK, *_THRIFT, *self._flags],
                         chromium_sandbox=not is_root,  # it refuses to start so as root
                         handle_sigint=False,
                     )
@@ -77,26 +79,35 @@ async def _open_tab(browser: Browser) -> Tab:
 
 
 @asynccontextmanager
-async def open_chromium(program: str) -> AsyncIterator[Chromium]:
+async def open_chromium(program: str, flags: Sequence[str] = ()) -> AsyncIterator[Chromium]:
     try:
         playwright = await asyncio.wait_for(async_playwright().start(), START_SECONDS)
     except TimeoutError:
         raise RunError(f"--render: Playwright did not start in {START_SECONDS} s") from None
     try:
-        yield Chromium(playwright, program)
+        yield Chromium(playwright, program, flags)
     finally:
         with suppress(TimeoutError):
             await asyncio.wait_for(playwright.stop(), START_SECONDS)  # which ends its browsers
 
 
-async def try_browser(program: str) -> None:
+async def try_browser(program: str) -> list[str]:
+    """Returns the flags with which to start it from now on."""
     async with open_chromium(program) as chromium:
         try:
-            await chromium.running()
+            return await asyncio.wait_for(_flags_for(await chromium.running()), START_SECONDS)
         except TimeoutError:
             raise UsageError(f"--render: {program} did not start in {START_SECONDS} s") from None
         except Error as error:
             raise UsageError(f"--render cannot start {program}{_why_not_started(error)}") from None
+
+
+async def _flags_for(browser: Browser) -> list[str]:
+    """Only the last --disable-features counts, so ours must repeat what Playwright's says."""
+    devtools = await browser.new_browser_cdp_session()
+    command = (await devtools.send("SystemInfo.getInfo"))["commandLine"]
+    theirs = re.findall(r'--disable-features=([^\s"]+)', command)[-1:]
+    return ["--disable-features=" + ",".join([*theirs, *_UNUSED_FEATURES])] if theirs else []
 
 
 def _why_not_started(error: Error) -> str:

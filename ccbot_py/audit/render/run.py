@@ -41,7 +41,7 @@ class Renderer:
         self._program = find_browser(settings.browser)
         from ccbot_py.audit.render.browser import try_browser
 
-        run_aside(try_browser(self._program))
+        self._flags = run_aside(try_browser(self._program))
 
     def render(self, stages: Stages, evidence: Evidence, finished: bool) -> Rendered:
         wanted, most = list(choose_pages(evidence).items()), evidence.settings.render_pages
@@ -93,7 +93,7 @@ class Renderer:
             done[url] = compare_text(saved, view, chosen[url])
             links.add(saved, view.links)
 
-        async with open_chromium(self._program) as chromium:
+        async with open_chromium(self._program, self._flags) as chromium:
             await asyncio.gather(*map(render_one, chosen))
             # A page that brings the whole browser down takes the other tabs with it.
             for url in list(crashed):
