@@ -1,9 +1,13 @@
+import gc
 import os
+import shutil
+import tempfile
 
 import pytest
 from hypothesis import settings
 
 from ccbot_py.children import usable_cores
+from tests.support.covered import let_children_save
 
 # The same examples on every machine, and no judging by the clock.
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -13,7 +17,22 @@ settings.load_profile("repeatable")
 for name in [name for name in os.environ if name.startswith("CCBOT_")]:
     del os.environ[name]
 
+gc.set_threshold(50_000)  # a crawl makes millions of objects, and hardly any cycles
+let_children_save()
+
+MEMORY_FOLDER, ROOM = "/dev/shm", 4 * 10**9
+# These start first, so that no core is left idle at the end.
+LONG_FILES = ("real_cms", "course", "cluster", "crashes", "render", "simulate", "labs")
 SLOW_FIXTURES = {"tmp_path", "tmp_path_factory", "browser"}
+
+
+def pytest_configure():
+    """Temporary files stay in memory where there is room, unless TMPDIR names another place."""
+    if "TMPDIR" in os.environ or not os.access(MEMORY_FOLDER, os.W_OK):
+        return
+    runs_programs = not os.statvfs(MEMORY_FOLDER).f_flag & os.ST_NOEXEC
+    if runs_programs and shutil.disk_usage(MEMORY_FOLDER).free > ROOM:
+        tempfile.tempdir = os.environ["TMPDIR"] = MEMORY_FOLDER
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -49,3 +68,8 @@ def pytest_collection_modifyitems(config, items):
     """Whatever crawls, or starts a program, asks for a folder or a browser."""
     if config.getoption("--quick"):
         items[:] = [item for item in items if not SLOW_FIXTURES.intersection(item.fixturenames)]
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONG_FILES)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or the collector would search every module and test again and again

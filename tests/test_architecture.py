@@ -1,8 +1,10 @@
-"""docs/architecture.md sends readers to code that exists."""
+"""docs/architecture.md sends readers to code that exists, and modules load in any order."""
 
+import ast
 import importlib
 import re
 from functools import reduce
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -25,3 +27,17 @@ def test_each_file_and_each_method_in_the_text_exists():
     for owner, member in re.findall(r"`(_?[A-Z]\w+)\.(\w+)`", TEXT):
         bodies = re.findall(rf"(?s)\nclass {owner}\b.*?\n(?=\S)", code)
         assert re.search(rf"\n    (async def |def )?{member}\b", "".join(bodies)), member
+
+
+def test_no_modules_import_each_other_as_they_load():
+    """Such a ring fails in only some orders, and most tests import in one."""
+    needs = {}
+    for file in (ROOT / "ccbot_py").rglob("*.py"):
+        name = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        needs[name] = set()
+        for node in ast.parse(file.read_bytes()).body:
+            if isinstance(node, ast.Import):
+                needs[name] |= {each.name for each in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                needs[name] |= {node.module, *(f"{node.module}.{each.name}" for each in node.names)}
+    assert "ccbot_py.cli.main" in TopologicalSorter(needs).static_order()

@@ -1,6 +1,7 @@
 """A real browser for the tests of pages, and axe-core to judge them.
 
 It is Chromium, or with TEST_BROWSER=firefox an installed Firefox, driven through WebDriver BiDi.
+Firefox 153 needs Playwright 1.58.
 """
 
 import os

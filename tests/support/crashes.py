@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from warcio import ArchiveIterator
+from warcio import ArchiveIterator, cli
 
 from tests.support.cli import ccbot, ccbot_json
 from tests.support.webs import Reply, Web, page, plain, redirect, sql
@@ -91,7 +91,10 @@ def archived(root):
     """How often each page URL is in the WARCs, all of which must be valid."""
     files = sorted(root.glob("crawl-data/*/segments/*/*/*.gz"))
     if files:
-        subprocess.run([Path(sys.executable).with_name("warcio"), "check", *files], check=True)
+        try:
+            cli.main(["check", *map(str, files)])
+        except SystemExit as end:
+            assert end.code == 0, "`warcio check` fails"
     urls = Counter()
     for path in files:
         with path.open("rb") as file:
