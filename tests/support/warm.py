@@ -34,7 +34,7 @@ class WarmCommand:
             cwd=Path(__file__).parents[2],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # a fork would lose its threads
+            env=_environment(),
             encoding="utf-8",
         )
         self._turn = threading.Lock()
@@ -43,7 +43,7 @@ class WarmCommand:
         """As `subprocess.run` does, with the output captured as text."""
         with self._turn, tempfile.TemporaryDirectory() as folder:
             outputs = [os.path.join(folder, name) for name in ("stdout", "stderr")]
-            order = [args, os.path.abspath(cwd or "."), dict(os.environ), outputs]
+            order = [args, os.path.abspath(cwd or "."), _environment(), outputs]
             print(json.dumps(order), file=self._server.stdin, flush=True)
             pid = int(self._server.stdout.readline())
             overdue = threading.Timer(timeout, _kill, [pid])
@@ -61,6 +61,13 @@ class WarmCommand:
 
     def close(self):
         self._server.communicate()
+
+
+def _environment():
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # a fork would lose its threads
+    if allocator := os.environ.get("TEST_ALLOCATOR"):
+        environment["LD_PRELOAD"] = allocator
+    return environment
 
 
 def _kill(pid):

@@ -8,8 +8,8 @@ import duckdb
 
 MAX_IDLE = 2  # a crawl has two open at once
 
-# By process, because a fork can neither use nor close its parent's.
-_idle: defaultdict[int, list[duckdb.DuckDBPyConnection]] = defaultdict(list)
+# By process, because a fork can neither use nor close its parent's. Each has its memory limit.
+_idle: defaultdict[int, list[tuple[duckdb.DuckDBPyConnection, str]]] = defaultdict(list)
 
 
 class Database:
@@ -21,14 +21,17 @@ class Database:
     def __init__(self, spill: Path, memory_limit: str, keeps_order: bool) -> None:
         """Past `memory_limit` DuckDB spills to the folder `spill`."""
         try:
-            self._instance = _idle[os.getpid()].pop()
+            self._instance, last_limit = _idle[os.getpid()].pop()
         except IndexError:
-            self._instance = _start()
+            self._instance, last_limit = _start(), ""
         self.connection = self._instance.cursor()
         self.connection.execute(f"""
-            SET temp_directory = {quoted(spill)}; SET memory_limit = {quoted(memory_limit)};
+            SET temp_directory = {quoted(spill)};
             SET preserve_insertion_order = {keeps_order}; SET enable_progress_bar = false""")
-        self._threads = 1
+        # Setting it gives all free memory back to the system, which pays only after large work.
+        if memory_limit != last_limit:
+            self.connection.execute(f"SET memory_limit = {quoted(memory_limit)}")
+        self._memory_limit, self._threads = memory_limit, 1
 
     def use_threads(self, count: int) -> None:
         if count != self._threads:
@@ -39,7 +42,7 @@ class Database:
         self.connection.close()
         idle = _idle[os.getpid()]
         if len(idle) < MAX_IDLE and self._reset():
-            idle.append(self._instance)
+            idle.append((self._instance, self._memory_limit if self._threads == 1 else ""))
         else:
             self._instance.close()
 
