@@ -1,13 +1,16 @@
 """What the three systems share: generated articles, PHP's built-in server and its log."""
 
+import atexit
 import json
 import os
 import random
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +29,14 @@ _DOES = "measures mends paints counts sketches weighs inspects carries cleans la
 _WHAT = "lantern anchor barrel ladder compass basket sail kettle bench rope"
 _KIND = "old narrow heavy painted borrowed spare wooden crooked northern small"
 _WHEN = "dawn noon dusk supper harvest market midsummer frost rain sunrise"
+
+
+@cache
+def _php():
+    """The command. Each start would compile a system's code anew, so all share one cache."""
+    atexit.register((compiled := tempfile.TemporaryDirectory()).cleanup)
+    caching = "-dopcache.enable_cli=1", f"-dopcache.file_cache={compiled.name}"
+    return program("php"), *OFFLINE, *caching, "-dopcache.revalidate_freq=0"
 
 
 @dataclass
@@ -125,7 +136,7 @@ class Site:
         return target
 
     def php(self, *arguments, input=None):
-        command = [program("php"), *OFFLINE, *map(str, arguments)]
+        command = [*_php(), "-dopcache.file_cache_only=1", *map(str, arguments)]
         done = subprocess.run(command, input=input, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -148,8 +159,7 @@ class Site:
         facts = {"home": str(self.home), "rewrites": self.rewrites, "constants": self.constants}
         (self.home / "site.json").write_text(json.dumps(facts))
         (self.home / "requests.log").touch()
-        command = [program("php"), *OFFLINE, "-dopcache.revalidate_freq=0"]
-        command += [f"-dsession.save_path={self.home}", "-S", f"127.0.0.1:{self.port}"]
+        command = [*_php(), f"-dsession.save_path={self.home}", "-S", f"127.0.0.1:{self.port}"]
         command += ["-t", self.home / "www", HERE / "router.php"]
         environment = os.environ | {"SITE_HOME": str(self.home)}
         self.start(command, socket.AF_INET, ("127.0.0.1", self.port), env=environment)
