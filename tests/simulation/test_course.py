@@ -18,7 +18,7 @@ import duckdb
 import pytest
 
 from ccbot_py import simulate
-from tests.support.cli import CCBOT, ccbot
+from tests.support.cli import ccbot
 
 ROOT = Path(__file__).parents[2]
 COURSE = ROOT / "docs/course"
@@ -55,8 +55,11 @@ def follow(name, folder):
     for block, result in re.findall(r"```sh\n(.*?)```\n\n\*\*Result\.\*\* (.*?)\n", text, re.S):
         for program, *words in map(shlex.split, block.splitlines()):
             words = [sys.executable if word == "python" else word for word in words]
-            command = [*(CCBOT if program == "ccbot" else [sys.executable]), *words]
-            done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+            if program == "ccbot":
+                done = ccbot(*words, cwd=folder, status=None, timeout=300)
+            else:
+                command = [sys.executable, *words]
+                done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
         assert all(quoted in done.stdout for quoted in re.findall("`(.*?)`", result)), done
         outputs.append(done.stdout)
     assert len(outputs) == text.count("```sh")
