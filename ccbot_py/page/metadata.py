@@ -36,7 +36,9 @@ _READ = LINKING | {"/a", "html", "body", "svg", "/svg", "/title"}
 _SEPARATING = with_end_tags(ENDS_LINE | SET_OFF_BY_SPACE)
 _UNUSUAL = (*URL_ATTRIBUTES_OF_ANY, "onclick")
 # Looking back from each "=" is quicker than looking for each name.
-_has_unusual = re.compile("=(?i:" + "|".join(f"(?<={name}=)" for name in _UNUSUAL) + ")").search
+_LAST_LETTERS = "".join(name[-1] for name in _UNUSUAL)
+_WHOLE_NAMES = "|".join(f"(?<={name}=)" for name in _UNUSUAL)
+_has_unusual = re.compile(f"=(?i:(?<=[{_LAST_LETTERS}]=)(?:{_WHOLE_NAMES}))").search
 _ONCLICK_URL = re.compile(
     r"""(?:javascript:)?(?:
         (?:(?:window|top|document|self|parent)\.)? location(?:\.href)? \s*+=\s*+ '([^']{3,256})'$

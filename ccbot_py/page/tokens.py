@@ -19,7 +19,7 @@ from ccbot_py.page.elements import TAGS_FOR_LINKS
 
 Attributes = dict[str, str]
 
-_NAME = r"/?[a-zA-Z][^\s<>/]*+"
+_NAME = r"/?+[a-zA-Z][^\t-\r\ <>/]*+"  # white space is spelled out, since `\s` is slower
 # What follows a tag's name. A "<" ends the tag too, unless it is in a value.
 INSIDE = r"""[^<>=]*+(?:=(?:"[^"]*+"|\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))[^<>=]*+)*+"""
 _ATTRIBUTE = re.compile(r"""([^\s=]++)(?:\s*+(=)\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S*+)))?""", re.A)
@@ -48,7 +48,6 @@ class Tokens(Struct, gc=False):
     tags: list[str]  # in lower case, such as "a" and "/a"; empty for a comment or a doctype
     insides: list[str]  # of each tag, after its name
     codes: list[str | None]  # what each script or style holds
-    _attributes: dict[str, Attributes] = {}
 
     def find(self, tags: Set[str]) -> Iterator[int]:
         """The places of these tags."""
@@ -57,9 +56,7 @@ class Tokens(Struct, gc=False):
     def attributes(self, place: int) -> Attributes:
         """Those that have a value. Of a repeated one, the first counts."""
         inside = self.insides[place]
-        if (found := self._attributes.get(inside)) is None:
-            found = self._attributes[inside] = _attributes_in(inside)
-        return found
+        return _remembered(inside) if len(inside) < _MAX_PLAIN_TAG else _attributes_in(inside)
 
     def closes_itself(self, place: int) -> bool:
         """As `<a href="/tea"/>` does. In `<a href=/tea/>` the slash is part of the value."""
@@ -76,7 +73,7 @@ def lexer(links_only: bool = False, comment: str = _COMMENT, code: str = _CODE) 
     """
     pattern = rf"""<(?:
         (?=[sS][cCtT]) (?P<code_tag>(?i:script|style)) (?=[\s>]) ({INSIDE}) (?<!/)> ({code})
-      | ({_NAME}) ({INSIDE}) (?:>|(?=<)) (?:{_IDLE_TAG})*+
+      | ({_NAME}) ((?=>)|{INSIDE}) (?:>|(?=<)) (?:{_IDLE_TAG})*+
       | !-- {comment}
       | % .*? (?:%>|\Z)
       | (?:!(?!-)|[?/]) [^<>]*+ >?
@@ -115,6 +112,10 @@ def _attributes_in(inside: str) -> Attributes:
             value = double or single or bare
             found[name.lower()] = _REFERENCE.sub(_referred_to, value) if "&" in value else value
     return found
+
+
+# A site's head and menus are the same on each of its pages.
+_remembered = lru_cache(2048)(_attributes_in)
 
 
 @lru_cache(1024)
