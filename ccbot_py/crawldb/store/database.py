@@ -36,7 +36,7 @@ class Database:
     def use_threads(self, count: int) -> None:
         if count != self._threads:
             self._threads = count
-            self.connection.execute(f"SET threads = {count}; RESET async_threads")
+            self.connection.execute(f"SET threads = {count}")
 
     def close(self) -> None:
         self.connection.close()
@@ -49,9 +49,7 @@ class Database:
     def _reset(self) -> bool:
         """DuckDB refuses this once it has spilled, or if its settings have been locked."""
         try:
-            self._instance.execute(
-                "SET temp_directory = ''; SET threads = 1; SET async_threads = 0"
-            )
+            self._instance.execute("SET temp_directory = ''; SET threads = 1")
         except duckdb.Error:
             return False
         return True
@@ -65,7 +63,6 @@ def _start() -> duckdb.DuckDBPyConnection:
     return duckdb.connect(
         config={
             "threads": 1,
-            "async_threads": 0,  # reading ahead makes a small query a quarter slower
             "autoinstall_known_extensions": False,
             "enable_external_file_cache": False,
             "write_buffer_row_group_count": 1,
