@@ -15,6 +15,7 @@ from tests.support.browser import (
     fits,
     open_tab,
     serious_violations,
+    whole_browser,
 )
 from tests.support.captures import CRAWL, HTML, START, capture, write_segment
 from tests.support.releases import serving
@@ -88,6 +89,13 @@ def tab(browser, site):
         yield tab
 
 
+@pytest.fixture
+def whole_tab(browser, site):
+    with whole_browser(browser) as whole, open_tab(whole) as tab:
+        tab.goto(site.address)
+        yield tab
+
+
 def look_up(tab, typed):
     tab.fill("[name=url]", typed)
     tab.click("text=Look up >> nth=0")
@@ -138,7 +146,8 @@ def test_a_long_list_goes_on_and_a_crawl_narrows_it(tab):
     expect(tab.locator("tbody td:last-child")).to_have_text(["Changed"])
 
 
-def test_a_saved_copy_runs_nothing_and_connects_to_no_other_server(tab, other_server):
+def test_a_saved_copy_runs_nothing_and_connects_to_no_other_server(whole_tab, other_server):
+    tab = whole_tab
     open_capture(tab, BUSY, "Saved copy")
     copy, address = tab.frame_locator("iframe"), tab.url
     expect(copy.locator("h1")).to_have_css("color", "rgb(0, 128, 0)")

@@ -5,6 +5,7 @@ Firefox 153 needs Playwright 1.58.
 """
 
 import os
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,19 +24,30 @@ _SERIOUS = """async () => (await axe.run({iframes: false})).violations
 
 @contextmanager
 def launched():
+    """Chromium's headless shell, if it is installed: it draws pages alike, and no window."""
     with sync_playwright() as playwright:
-        if IS_FIREFOX:
-            program = needs.program("firefox")
-            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-        else:
-            program = needs.program("chromium")
-            # A key's animated scroll would still run when a test takes its next step.
-            flags = ["--disable-background-networking", "--disable-smooth-scrolling"]
-            flags += ["--disable-gpu", "--renderer-process-limit=1"]  # or it starts spare processes
-            browser = playwright.chromium.launch(executable_path=program, args=flags)
-        browser.new_context().new_page()  # keeps a window open, in which a tab costs half as much
-        yield browser
-        browser.close()
+        kind = playwright.firefox if IS_FIREFOX else playwright.chromium
+        with _launched(kind, shutil.which("chromium-headless-shell")) as browser:
+            yield browser
+
+
+def whole_browser(browser):
+    """Another, for a test of connections: only the whole Chromium makes them ahead of need."""
+    return _launched(browser.browser_type)
+
+
+@contextmanager
+def _launched(kind, chromium=None):
+    if IS_FIREFOX:
+        browser = kind.launch(channel="moz-firefox", executable_path=needs.program("firefox"))
+    else:
+        # A key's animated scroll would still run when a test takes its next step.
+        flags = ["--disable-background-networking", "--disable-smooth-scrolling"]
+        flags += ["--disable-gpu", "--renderer-process-limit=1"]  # or it starts spare processes
+        browser = kind.launch(executable_path=chromium or needs.program("chromium"), args=flags)
+    browser.new_context().new_page()  # keeps a window open, in which a tab costs half as much
+    yield browser
+    browser.close()
 
 
 @contextmanager
