@@ -30,6 +30,8 @@ __all__ = [
     "start_page",
 ]
 
+_NAMING_THE_SITE = ("host", "x-forwarded-host", "x-forwarded-proto")  # so they are no secrets
+
 
 class Mount(NamedTuple):
     prefix: str  # a normalised URL that ends in "/", or "" for every URL
@@ -74,10 +76,15 @@ class Router:
         """One that sends no --header and no password; None if this one sends none either."""
         names = (source for _, source in self._mounts if isinstance(source, str))
         has_password = any(source_kind(name) == "url" and basic_auth(name) for name in names)
-        if not (has_password or self._options.secret_headers):
+        given = self._options.secret_headers
+        plain = {
+            origin: [header for header in headers if header[0].lower() in _NAMING_THE_SITE]
+            for origin, headers in given.items()
+        }
+        if plain == given and not has_password:
             return None
         mounts = [Mount(at, portable_source(source) or source) for at, source in self._mounts]
-        return Router(mounts, replace(self._options, secret_headers={}))
+        return Router(mounts, replace(self._options, secret_headers=plain))
 
     def covers(self, url: str) -> bool:
         return not self.routes or self._mounted(url) is not None

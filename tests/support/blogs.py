@@ -13,6 +13,7 @@ THEMES = [
     '<div id="page"><h1>{title}</h1><div id="content">{text}</div>{more}</div>',
 ]
 MENU = '<nav><a href="/contact">Contact</a> <a href="/unsere-tarife">Tarife</a></nav>'
+NEWSLETTER = "<aside>Subscribe to keep up with new posts.</aside>"
 MORE = '<a href="/post">Delivery</a>'
 NOTICE = "<p>Tämä sisältö ei ole juuri nyt luettavissa, pahoittelemme häiriötä.</p>"
 
@@ -27,7 +28,7 @@ class Blog:
         self.paths = [f"/part{number // 12}/{name}" for number, name in enumerate(names)]
         self.pages = {}
         for path in self.paths:
-            more = dice.choice(["", comments(path), teasers(path)])
+            more = dice.choice(["", comments(path), teasers(path), NEWSLETTER])
             self.write(path, f"<p>{essay(path, dice.choice([2, 30, 30, 60]))}</p>", more)
         links = "".join(f'<li><a href="{path}">On {path}</a></li>' for path in self.paths)
         self.write("/", f"<p>{essay('us')}</p><ul>{links}</ul>", MORE, title="The tea blog")
@@ -111,7 +112,16 @@ def left_to_the_browser(blog, path):
 
 
 def teaser(blog, path):
-    blog.write(path, f"<p>{essay(path, 10)}</p><p>Subscribe today to keep reading.</p>")
+    ends = "<p>Subscribe today to keep reading.</p>", "<aside>This post is for members only</aside>"
+    blog.write(path, f"<p><code>tea</code> {essay(path, 10)}</p>{blog.dice.choice(ends)}")
+
+
+def plain_error(blog, path):
+    blog.pages[path] = Reply(200, f"Liian monta pyyntoa: {path}", {"Content-Type": "text/plain"})
+
+
+def servers_own_page(blog, path):
+    blog.write(path, f"<p>{essay('the web server', 10)}</p>", title="Welcome to nginx!")
 
 
 def sent_to_an_offer(blog, path):
@@ -126,5 +136,6 @@ def sent_to_the_menu(blog, path):
 SUBSTITUTES = [
     *(only_comments, only_teasers, error_in_words, error_by_markup, crash, no_value),
     *(less_than_declared, under_another_title, without_the_menu, not_to_be_indexed),
+    *(plain_error, servers_own_page),
     *(with_a_link_to_sign_in, left_to_the_browser, teaser, sent_to_an_offer, sent_to_the_menu),
 ]

@@ -9,7 +9,7 @@ from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import TEASER_WORDS, without_tags
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES, is_text
+from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.content import Block, Content, Line, block_key
 from ccbot_py.page.signals.documents import Unreadable, body_text
@@ -57,7 +57,7 @@ class CopyFinder:
         else:
             if len(exchange.body) >= _LEAST_BYTES:
                 self._by_bytes[hash(exchange.body)] = url
-            is_data = is_text(media_type) and media_type not in DOCUMENT_TYPES
+            is_data = media_type.endswith(("json", "/xml", "+xml", "javascript"))
             lines = [] if is_data else [without_tags(_text(exchange, media_type))]
         # Data has its prose in strings, and so has a page that a script draws.
         self._originals[url] = _passages(lines or prose_strings(_text(exchange, media_type)))

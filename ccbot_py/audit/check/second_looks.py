@@ -1,5 +1,6 @@
 """Requests that test whether a page which the crawl has archived is what CCBot would get."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,9 +9,12 @@ from ccbot_py.audit.check.site import NotAsked, Site
 from ccbot_py.audit.evidence.answers import Answer, Fate, Reason, answer_of
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.names import folder_of, is_at_the_top
+from ccbot_py.audit.evidence.purpose import is_gate, leads_back
 from ccbot_py.audit.evidence.survey import Survey
 from ccbot_py.transport.sources import source_kind
+from ccbot_py.urls import parts
 
+_SIGN_OUT = re.compile(r"(?i)[/=](?:log|sign)[_-]?out(?:\.php|/)?(?:[?&]|$)")
 MAX_FOLDERS = 20  # in which a server is asked for a made-up URL: those of the shortest pages
 
 
@@ -35,8 +39,8 @@ def ask_as_a_stranger(evidence: Evidence, site: Site, survey: Survey) -> None:
     """A secret that opens a whole staging site changes nothing else. On an open site it may."""
     for home in evidence.homes().values():
         if site.router.is_listed(home):
-            if url := _signed_in_request(site.router.route(home).server):
-                survey.signed_in[home] = f"the WARC's request for {url} has a sign-in"
+            if sign := _signed_in_capture(evidence, site.router.route(home).server):
+                survey.signed_in[home] = sign
         elif router := site.router.without_secrets():
             try:
                 result = site.request(home, router=router)
@@ -51,16 +55,25 @@ def ask_as_a_stranger(evidence: Evidence, site: Site, survey: Survey) -> None:
 
 
 def _is_closed(answer: Answer) -> bool:
-    has_no_page = answer.status is not None and answer.status != 200 and answer.status < 500
-    return has_no_page or answer.reason in (Reason.PASSWORD, Reason.CHALLENGE)
+    url, target = answer.row.url, answer.row.target
+    if target:
+        return is_gate(target, url) or leads_back(target, url) or _site(target) != _site(url)
+    return 400 <= (answer.status or 0) < 500 or answer.reason in (Reason.PASSWORD, Reason.CHALLENGE)
 
 
-def _signed_in_request(source: str) -> str:
+def _site(url: str) -> str:
+    return parts.site(parts.host(url))
+
+
+def _signed_in_capture(evidence: Evidence, source: str) -> str:
     if source_kind(source) != "warc":
         return ""
     from ccbot_py.transport.local.captures import signed_in_request  # warcio is slow to import
 
-    return signed_in_request(Path(source))
+    if url := signed_in_request(Path(source)):
+        return f"the WARC's request for {url} has a sign-in"
+    linked = (*evidence.outcomes, *(link.url for link in evidence.links.unfollowed))
+    return next((f"the WARC's pages link to {url}" for url in linked if _SIGN_OUT.search(url)), "")
 
 
 def _short_promised_pages(evidence: Evidence) -> Iterator[Answer]:

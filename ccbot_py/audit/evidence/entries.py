@@ -45,7 +45,7 @@ def draw_up(evidence: Evidence, survey: Survey, mapped: Iterable[str]) -> Ledger
     unreached = _Unreached(evidence, survey, reached)
     others = [unreached.entry(url, why) for url, why in survey.unreached.items()]
     others.sort(key=lambda entry: entry.fate is Fate.FILTERED)
-    spots = _other_blind_spots(evidence, tuple(mapped))
+    spots = _other_blind_spots(evidence, survey, tuple(mapped))
     return Ledger(reached + others, {u: why for u, why in spots if evidence.robots(u).allows(u)})
 
 
@@ -230,7 +230,9 @@ def _says_no_more(page: Signals, other: Signals) -> bool:
     return 2 * new_words <= page.words or not page.words
 
 
-def _other_blind_spots(evidence: Evidence, mapped: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _other_blind_spots(
+    evidence: Evidence, survey: Survey, mapped: tuple[str, ...]
+) -> Iterator[tuple[str, str]]:
     for request in evidence.requests.values():
         if request.reason == "opted-out":
             yield request.url, _OUR_BARS[request.reason]
@@ -239,3 +241,8 @@ def _other_blind_spots(evidence: Evidence, mapped: tuple[str, ...]) -> Iterator[
     for url, reason, _ in evidence.links.unfollowed:
         if reason == "out-of-scope" and url.startswith(mapped) and not StockFilter().refusal(url):
             yield url, "its site is mapped, but is no target"
+    unvisited = {prefix for prefix in mapped if evidence.robots_file(prefix) is None}
+    for prefix in sorted(unvisited):
+        held = (url for url in survey.held if url.startswith(prefix))
+        if page := next((url for url in held if not StockFilter().refusal(url)), None):
+            yield page, "its site is mapped, but is no target"

@@ -48,8 +48,20 @@ def other_spellings(glob: Glob, urls: list[str]) -> list[str]:
         url
         for url in urls
         if url not in matching
-        if in_lower_case.matches(url.lower()) or (parts.host(url), loose_path(url)) in names
+        if in_lower_case.matches(url.lower())
+        or (parts.host(url), loose_path(url)) in names
+        or _matches_in_part(glob, url)
     ]
+
+
+def _matches_in_part(glob: Glob, url: str) -> bool:
+    """As `/view?id=7` matches `/view?lang=en&id=7`, in any order and whatever else it has."""
+    page, _, query = url.partition("?")
+    wanted_page, _, wanted = glob.pattern.partition("?")
+    if not (query and wanted):
+        return False
+    globs = [Glob(f"{wanted_page}?{pair}") for pair in wanted.split("&")]
+    return all(any(each.matches(f"{page}?{pair}") for pair in query.split("&")) for each in globs)
 
 
 def _path(url: str, with_query: bool) -> str:

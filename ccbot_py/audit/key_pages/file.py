@@ -161,7 +161,9 @@ def _column(header: list[str], rows: list[Row], site: str | None) -> int:
     ours = {n for n, cell in pages if _is_on_the_site(cell, site)}
     columns = sorted({n for n, _ in pages}, key=lambda n: (n not in ours, n))
     titled = [n for n in columns if header[n:] and _is_a_title_of_pages(header[n])]
-    if not titled and columns[1:]:
+    rivals = [n for n in titled if n in ours] if titled else columns
+    is_plainly_titled = bool(titled) and len(header[titled[0]].split()) == 1
+    if rivals[1:] and not is_plainly_titled:
         number = next(number for number, cells in rows if any(map(_is_a_page, cells[1:])))
         raise UsageError(f"line {number}: several columns hold pages; title the right one URL")
     return (titled or columns)[0]

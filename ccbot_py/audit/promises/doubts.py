@@ -1,8 +1,9 @@
 """What can undermine a fact of any promise: the check did not see the site as CCBot would."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ccbot_py.audit.evidence.answers import GONE
+from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.audit.promises.proofs import ABOVE_THE_SITE, Claim, Grounds, Kept, Unknown
@@ -11,6 +12,13 @@ from ccbot_py.transport.hosts.unapplied import Unapplied
 from ccbot_py.urls import parts
 
 _KEEPING_OUT = (Kind.FORBID, Kind.FORBID_TEXT)
+_USUAL = Settings()
+# How much of each limit the fetch of a URL needs.
+_NEEDS: dict[str, Callable[[Evidence, str], float]] = {
+    "max_redirects": lambda evidence, url: len(evidence.chain(url)) - 1,
+    "max_crawl_delay": lambda evidence, url: evidence.robots(url).crawl_delay or 0,
+    "content_limit": lambda evidence, url: evidence.outcomes[url].bytes or 0,
+}
 GIVE_ROBOTS = "Give a copy of it with --robots FILE; an empty one, if there is none."
 
 
@@ -44,21 +52,15 @@ def doubts_of_robots(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
 
 def doubts_of_settings(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
     """With a higher limit than CCBot's, the check may come to pages that CCBot gives up on."""
-    evidence, usual = grounds.evidence, Settings()
-    ours = evidence.settings
-    is_lenient = (
-        ours.max_redirects > usual.max_redirects or ours.max_crawl_delay > usual.max_crawl_delay
-    )
-    if not is_lenient or claim.kind in _KEEPING_OUT:
+    evidence = grounds.evidence
+    raised = [name for name in _NEEDS if getattr(evidence.settings, name) > getattr(_USUAL, name)]
+    if not raised or claim.kind in _KEEPING_OUT:
         return
     for url in (proof.url for proof in claim.proofs if isinstance(proof, Kept)):
-        row = evidence.outcomes.get(url)
-        is_too_far = row and row.target and len(evidence.chain(url)) > usual.max_redirects + 1
-        is_too_slow = row and (evidence.robots(url).crawl_delay or 0) > usual.max_crawl_delay
-        if is_too_far or is_too_slow:
-            setting = "max_redirects" if is_too_far else "max_crawl_delay"
-            message = f"It was fetched only because the setting {setting} is higher than CCBot's."
-            yield Unknown(url, message, fix="Check without that setting.")
+        for name in raised:
+            if url in evidence.outcomes and _NEEDS[name](evidence, url) > getattr(_USUAL, name):
+                message = f"It was fetched only because the setting {name} is higher than CCBot's."
+                yield Unknown(url, message, fix="Check without that setting.")
 
 
 def doubts_of_seeds(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
@@ -77,7 +79,7 @@ def doubts_of_secrets(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
     """Any answer, and any link in it, may be a member's."""
     for url, why in grounds.survey.signed_in.items():
         message = "The site was seen with a header or a password, and CCBot sends neither."
-        fix = "Check without them. If they change no page, add --ignore unproven:PATH."
+        fix = "Check without them."
         yield Unknown(url, message, why, fix)
 
 

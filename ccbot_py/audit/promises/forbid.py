@@ -12,6 +12,7 @@ from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Entry
 from ccbot_py.audit.evidence.survey import Copy, Share
+from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.audit.promises.advice import close_pattern, close_urls
 from ccbot_py.audit.promises.keeping_out import (
     NEVER_REQUESTED,
@@ -41,6 +42,7 @@ def prove_forbid(grounds: Grounds, glob: Glob) -> Claim:
     if not any(isinstance(proof, Broken) for proof in proofs):
         proofs = [*unknown_pages_stay_out(grounds, glob, matching), *proofs]
     proofs += _copies(grounds, [c for c in grounds.survey.copies if glob.matches(c.original)])
+    proofs += _aliases(grounds, glob)
     proofs += _near_misses(grounds, glob)
     proofs += _untried_doors(grounds, glob)
     proofs += blind_spots(grounds, with_samples=False)
@@ -97,6 +99,17 @@ def _copies(grounds: Grounds, copies: list[Copy]) -> Iterator[Proof]:
             yield Kept("{url} gives short texts of its pages, which --forbid-text judges", url)
         elif url not in whole:
             yield Unknown(url, _COPY_MESSAGES[share], examples, code="forbidden-copy")
+
+
+def _aliases(grounds: Grounds, glob: Glob) -> Iterator[Unknown]:
+    """On a server we may not read the original, but a page's canonical link says what it is."""
+    forbidding = grounds.evidence.expectations.forbidding
+    for entry in () if grounds.is_listed else grounds.ledger:
+        original = entry.answer.signals.canonical if entry.answer and entry.is_allowed else None
+        is_long = (entry.words or 0) > TEASER_WORDS
+        if original and is_long and glob.matches(original) and not forbidding(entry.url):
+            message = "Its canonical link says that it is a page which --forbid matches."
+            yield Unknown(entry.url, message, original, code="forbidden-copy")
 
 
 def _near_misses(grounds: Grounds, glob: Glob) -> Iterator[Unknown]:

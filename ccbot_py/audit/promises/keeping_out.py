@@ -22,6 +22,7 @@ TURNED_AWAY = "the server asks for a sign-in at the {} that the check tried"
 JUDGED_THERE = "it redirects within the pattern"
 _MORE_THAN_AN_ERROR = 300  # bytes beyond those of the site's usual error page
 _MORE_THAN_A_REDIRECT = 1000  # bytes; its body may name the URL several times
+_MORE_THAN_A_NAME = 150  # bytes, of JSON
 _WORDS_OF_A_REDIRECT = 25  # "The document has moved here" has far fewer
 
 
@@ -79,13 +80,16 @@ def _words_of_an_article(grounds: Grounds, answer: Answer) -> int:
 
 
 def _bytes_beyond_a_made_up_page(grounds: Grounds, glob: Glob, answer: Answer) -> int:
-    """A framework may send a page's data along with the redirect that is to guard it."""
+    """A framework may send a page's data along with the redirect or refusal that is to guard it."""
     made_up = any_page(glob, parts.origin(answer.row.url))
-    usual = grounds.answer(made_up) if made_up and answer.row.target else None
-    if usual is None or not usual.row.target:
+    usual = grounds.answer(made_up) if made_up else None
+    if usual is None or not (
+        usual.status == answer.status or (usual.row.target and answer.row.target)
+    ):
         return 0
     more = (answer.row.bytes or 0) - (usual.row.bytes or 0)
-    return more if more > _MORE_THAN_A_REDIRECT else 0
+    is_data = (answer.row.media_type or "").endswith("json")
+    return more if more > (_MORE_THAN_A_NAME if is_data else _MORE_THAN_A_REDIRECT) else 0
 
 
 def _by_redirect(grounds: Grounds, glob: Glob, first: Answer) -> Proof:

@@ -27,6 +27,7 @@ KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
 LOST_WORDS = 20  # and at least so many words are gone
 _WORDS_OF_A_BYLINE = 20
 _NOTICE_BYTES = 1000  # of data, such as an API's error
+_PACKED = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".epub", ".doc", ".xls", ".ppt")
 _LEAST_PEERS = 2
 _RARE = 0.1  # a trait is odd if at most this share of a page's peers have it
 
@@ -36,14 +37,17 @@ def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
     ledger = grounds.ledger
     ends = map(ledger.destination, entries)
     pages = {end.url: end.answer for end in ends if end.answer and end.fate is Fate.ARCHIVED}
-    signs = dict(_odd_ones_out(ledger, pages.values())) | dict(_alike(ledger, pages.values()))
-    signs.update(_made_up(grounds, pages.values()))
+    by_comparison = [
+        *_odd_ones_out(ledger, pages.values()),
+        *_alike(ledger, pages.values()),
+        *_made_up(grounds, pages.values()),
+    ]
+    signs = dict(by_comparison)  # a later sign is the surer one
     settings = grounds.evidence.settings
     wants_teasers = bool(settings.forbid_text) or settings.min_words > 1
     for url, page in pages.items():
-        if (sign := _sign_in_the_page(page) or _is_another_page(ledger, page)) or (
-            sign := _is_a_teaser(page, wants_teasers)
-        ):
+        sign = _sign_in_a_page(page) if page.signals.is_html else _sign_in_a_file(page)
+        if sign := sign or _is_another_page(ledger, page) or _is_a_teaser(page, wants_teasers):
             signs[url] = sign
     return signs
 
@@ -59,24 +63,33 @@ def is_a_list(answer: Answer) -> bool:
     return bool(inner) and inner[0].is_label
 
 
-def _sign_in_the_page(page: Answer) -> str:
-    url, signals, media_type = page.row.url, page.signals, page.row.media_type or ""
-    if signals.false_html and not media_type.endswith(("xml", "pdf")):
+def _sign_in_a_file(file: Answer) -> str:
+    url, media_type = file.row.url, file.row.media_type or ""
+    name = url.partition("?")[0].rpartition("/")[2].lower()
+    if file.signals.false_html and not media_type.endswith(("xml", "pdf")):
         return f"it is sent as HTML, and is {media_type}"
     if url.endswith(("/", ".php")) and media_type.endswith(("octet-stream", "php")):
         return f"it is sent as {media_type}, so the server may not have run it"
-    if page.row.truncated and not (signals.is_html or signals.words):
-        return "only its start is saved, and such a file cannot be opened without its end"
-    if not signals.is_html:
-        return ""
-    if signals.substitute:
+    if file.row.truncated and (file.row.truncated != "length" or not file.signals.words):
+        return "only its start is saved"
+    is_tiny = (file.row.bytes or 0) < _NOTICE_BYTES and not media_type.endswith(("xml", "pdf"))
+    looks_like_a_page = "." not in name or name.endswith((".html", ".htm"))
+    if is_tiny and (name.endswith(_PACKED) or (looks_like_a_page and not names.is_at_the_top(url))):
+        return f"it is only {count(file.row.bytes or 0, 'byte')} of {media_type}"
+    return ""
+
+
+def _sign_in_a_page(page: Answer) -> str:
+    signals, words = page.signals, count(page.signals.words, "word")
+    if page.row.truncated not in (None, "length"):
+        return "it broke off before its end"
+    if signals.substitute or signals.words > NOTICE_WORDS:
         return signals.substitute
-    words = count(signals.words, "word")
-    if signals.words > NOTICE_WORDS:
-        return ""
-    # At the top of a site, a page that is only a form is for a newsletter or the like.
-    if signals.only_a_form and not names.is_at_the_top(url):
+    # At the top of a site, such a page is for a newsletter, an account or the like.
+    if signals.only_a_form and not names.is_at_the_top(page.row.url):
         return f"it has only {words} and a form"
+    if signals.links_to_a_sign_in and not names.is_at_the_top(page.row.url) and not is_a_list(page):
+        return f"it has only {words}, with a link to a sign-in"
     return f"it has only {words}, and is no whole HTML page" if signals.is_fragment else ""
 
 
@@ -182,7 +195,8 @@ def _title_ignores_the_url(page: Answer) -> bool:
     if names.is_at_the_top(page.row.url) or page.row.depth == 0:
         return False
     title = "".join(tokens(page.signals.title))
-    return not any(word in title for word in tokens(unquote(names.last_name(page.row.url))))
+    name = [word for word in tokens(unquote(names.last_name(page.row.url))) if word.isalpha()]
+    return bool(name) and not any(word in title for word in name)
 
 
 def _content(page: Answer) -> Content:
@@ -194,7 +208,6 @@ _TRAITS = (
     _Trait("has no heading", ARTICLE_WORDS, lambda page: not _content(page).has_heading),
     _Trait("waits for a script", ARTICLE_WORDS, lambda page: _content(page).waiting),
     _Trait("asks not to be indexed", ARTICLE_WORDS, lambda page: page.signals.noindex),
-    _Trait("links to a sign-in", NOTICE_WORDS, lambda page: page.signals.links_to_a_sign_in),
     _Trait("has a title without a word of its URL", NOTICE_WORDS, _title_ignores_the_url),
 )
 

@@ -44,7 +44,7 @@ def _pdf_text(body: bytes, deadline: float) -> str:
     import pypdf  # slow to import, and seldom needed
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it remarks on every flaw
-    texts, fault = [], ""
+    texts, labels, fault = [], [], ""
     try:
         document = pypdf.PdfReader(io.BytesIO(body))
         for page in document.pages:
@@ -57,10 +57,12 @@ def _pdf_text(body: bytes, deadline: float) -> str:
                 fault = "the PDF takes too long to read"
                 break
         texts += (str(field.value or "") for field in (document.get_fields() or {}).values())
+        about = document.metadata
+        labels = [str(about[key]) for key in about] if about else []
     except Exception as error:  # a damaged file can raise anything
         fault = f"the PDF is damaged or encrypted ({type(error).__name__})"
-    text = "\n".join(texts)
-    if fault or not text.strip():
+    text = "\n".join([*texts, *labels])
+    if fault or not any(map(str.strip, texts)):
         raise Unreadable(fault or "the PDF has no text layer", text)
     return text
 

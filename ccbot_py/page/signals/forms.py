@@ -1,5 +1,7 @@
 """Tell a page that is a form, as for a password, from a page that also has a sign-in box."""
 
+import re
+
 from turbohtml import Element, Node
 
 from ccbot_py.page.signals import furniture
@@ -10,8 +12,7 @@ from ccbot_py.page.tree import select, select_one
 _MAX_PROSE_WORDS = 60  # what a form says about itself
 _MAX_WORDS = 150  # with its labels and links
 _MAX_FIELDS = 10
-_WAYS_IN = ("login", "log-in", "signin", "sign-in", "sign_in", "signup", "register", "subscribe")
-_SIGN_IN_LINK = ", ".join(f"a[href*={word} i]" for word in _WAYS_IN)
+_SIGN_IN = re.compile(r"(?i)[/-](?:log-?in|sign[_-]?(?:in|up)|subscribe)(?:\.php|/)?(?:\?|$)")
 _MORE_THAN_A_GATE = "img, video, textarea, input[type=number], form[action*=cart i]"
 
 
@@ -42,7 +43,8 @@ def is_only_a_form(root: Element) -> bool:
 
 def links_to_a_sign_in(root: Element) -> bool:
     """A notice may be in any language, but its link is mostly in English."""
-    return select_one(furniture.find_main(root) or root, _SIGN_IN_LINK) is not None
+    links = select(furniture.find_main(root) or root, "p a[href]")[:_MAX_FIELDS]
+    return any(_SIGN_IN.search(link.attr("href") or "") for link in links)
 
 
 def _is_in_content(field: Element, area: Element) -> bool:

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 # "C++" or "$5", the signs matter.
 _DISTINCT_LETTERS = 12
 _DISTINCT_DIGITS = 9  # as in a telephone number, which everyone groups differently
+_LOOSE_WORDS, _STRAY_WORDS = 4, 4  # from so many words on, so many others may stand among them
 _MAX_COMPARISONS = 3_000  # of one phrase with like passages of one text
 _MAX_NESTING = 4  # JSON in a string in a script in an attribute
 
@@ -21,6 +22,9 @@ _CODE_POINT = re.compile(r"\\++(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0
 _ESCAPE = re.compile(r"\\++([nrt]?)")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _PLAIN_QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\xad": None})
+_DASH = re.compile("[\u2010-\u2015\u2212]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_WORD = re.compile(r"[^\W_]+")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{40,}+")
 _BASE64_LINE_END = re.compile(r"\s(?<=[A-Za-z0-9+/]{64}\s)\s*+")
 _CLOUDFLARE_EMAIL = re.compile(r'(?:cfemail="|email-protection#)((?:[0-9a-f]{2})++)')
@@ -41,11 +45,6 @@ _MARKUP = re.compile(
         )
     )
 )
-# The names in reStructuredText, MyST, LaTeX, wikis, shortcodes, footnotes and BBCode.
-_LIGHT_MARKUP = re.compile(
-    r":[\w:-]{1,30}:`|\{\w{1,30}\}`|\\[a-z]{1,30}\*?\{|\[\[[^|\[\]]{1,200}+\||\[\^\w{1,30}\]"
-    r"|\{[{%][^{}]{1,200}+\}|\[/?(?:[bius]|url|color|size)(?:=[^\[\]]{1,200}+)?\]"
-)
 # Editors store rich text as a tree in JSON, with the words in its leaves.
 _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])', re.DOTALL)
 
@@ -56,7 +55,7 @@ def find_phrases(phrases: Iterable[str], text: str, source: str) -> dict[str, st
 
 
 def search(phrases: Iterable[str], text: str, source: str) -> tuple[dict[str, str], list[str]]:
-    """The same, and the other phrases that would be there but for one letter."""
+    """The same, and the other phrases that are nearly there."""
     found: dict[str, str] = {}
     near: dict[str, None] = {}
     forms = _simplified(tuple(phrases))
@@ -69,7 +68,26 @@ def search(phrases: Iterable[str], text: str, source: str) -> tuple[dict[str, st
                     found.setdefault(phrase, place)
                 elif simplify is _letters and _is_almost_in(sought, simple):
                     near[phrase] = None
+    if missing := forms.get(_letters, {}).keys() - found.keys():
+        loose = _without_accents(f"{text}\n{_unescaped(source)}")
+        near |= {phrase: None for phrase in sorted(missing) if _has_its_words(phrase, loose)}
     return found, [phrase for phrase in near if phrase not in found]
+
+
+def _has_its_words(phrase: str, text: str) -> bool:
+    """In their order and close together, as in a markup that we do not know."""
+    sought = _WORD.findall(_without_accents(phrase))
+    if not all(word in text for word in sought):
+        return False
+    words = _WORD.findall(text)
+    span = len(sought) + (_STRAY_WORDS if len(sought) >= _LOOSE_WORDS else 0)
+    starts = (place for place, word in enumerate(words) if word == sought[0])
+    windows = (iter(words[start : start + span]) for start in starts)
+    return any(all(word in window for word in sought) for window in windows)
+
+
+def _without_accents(text: str) -> str:
+    return _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
 
 
 def _is_almost_in(sought: str, text: str) -> bool:
@@ -122,8 +140,6 @@ def readings(source: str) -> Iterator[str]:
     yield _MARKUP.sub("", plain)
     if _ANNOTATION.search(plain):
         yield _MARKUP.sub("", _ANNOTATION.sub("", plain))
-    if _LIGHT_MARKUP.search(source):
-        yield _MARKUP.sub("", _unescaped(_LIGHT_MARKUP.sub("", source)))
     if leaves := _LEAF.findall(plain):
         yield "".join(leaves)
     if "\ufffd" in plain and "%" in source:  # as JavaScript's escape() writes them
@@ -145,7 +161,8 @@ def _letters(text: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES).casefold().split())
+    plain = _DASH.sub("-", unicodedata.normalize("NFKC", text)).translate(_PLAIN_QUOTES)
+    return " ".join(plain.casefold().split())
 
 
 def _unescaped(text: str) -> str:

@@ -118,7 +118,7 @@ def html_signals(
     lines = read_content(root, signals.title, content, code)
     signals.words = words = content.own_words()
     signals.substitute = find_substitute(root, signals.title, lines, content)
-    signals.invitation = find_invitation(root, lines)
+    signals.invitation = find_invitation(text, lines, words)
     _read_language(signals, exchange, root, lines)
     if words <= ERROR_PAGE_WORDS:
         signals.short_text = short_text(root, [signals.title, *headings], lines, content)

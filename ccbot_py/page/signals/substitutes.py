@@ -17,7 +17,8 @@ from ccbot_py.wording import shorten
 _MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _OPENING = 120  # characters; a message comes to its point at once
-_LAST_LINES, _LONGEST_INVITATION = 3, 200
+_TEASER_WORDS = 500
+_CLUE, _NEAR = 30, 250  # characters: that find a line in the text, and that are read around it
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
 
@@ -51,8 +52,15 @@ _MESSAGE = re.compile(
 )
 _INVITATION = re.compile(
     r"(?i)(?:(?:log|sign) ?(?:in|up)|subscribe|register|upgrade|join|become an? \w+)(?: \w+){0,3}"
-    r" to (?:continue|keep|read|unlock|view|see)|must be (?:logged|signed) in|already a subscriber"
-    r"|(?:continue|keep) reading with"
+    r" to (?:(?:continue|keep) reading|continue\W*$"
+    r"|(?:read|unlock|view|see) (?:on|this|the (?:rest|full)))"
+    r"|must be (?:logged|signed) in to (?:read|view)|(?:continue|keep) reading with"
+    r"|this \w+ is (?:only )?(?:available )?(?:for|to) (?:\w+ )?(?:members|subscribers)",
+    re.MULTILINE,
+)
+_SERVERS_OWN = re.compile(
+    r"(?i)welcome to (?:nginx|openresty|centos)|apache2 \w+ default page|iis windows server"
+    r"|(?:apache|nginx) .*test page|caddy works|(?:default web site|web server.s default) page"
 )
 # What a template prints where it has no value, and a shortcode whose plug-in is gone.
 _NO_VALUE = re.compile(
@@ -75,6 +83,8 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
     area = furniture.find_main(root) or select_one(root, "body")
     if area is None or not words:
         return ""
+    if words <= _TRACE_WORDS and _SERVERS_OWN.match(title):
+        return f'it is the web server\'s own page, "{shorten(title, 80)}"'
     own = [line for line in lines if line.in_main] or lines
     prose = [line.text for line in own if not line.is_label]
     if words <= _TRACE_WORDS and (said := _message(area, prose, words)):
@@ -84,14 +94,13 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
     return _boxes_in_place_of_text(area, title.lower(), prose, content)
 
 
-def find_invitation(root: Element, lines: list[Line]) -> str:
-    """The words with which a text breaks off, such as "Subscribe to continue reading"."""
-    own = [line for line in lines if line.in_main] or lines
-    for line in own[-_LAST_LINES:]:
-        if len(line.text) < _LONGEST_INVITATION and (found := _INVITATION.search(line.text)):
-            is_quoted = select_one(root, "ol, code") is not None  # as a manual's last step is
-            return "" if is_quoted else found[0]
-    return ""
+def find_invitation(text: str, lines: list[Line], words: int) -> str:
+    """The words with which a teaser breaks off. They may stand in furniture, so `text` is read."""
+    prose = [line for line in lines if not line.is_label] if words <= _TEASER_WORDS else []
+    own = [line for line in prose if line.in_main] or prose
+    end = text.rfind(own[-1].text[-_CLUE:]) if own else -1
+    found = _INVITATION.search(text, max(end - _NEAR, 0), end + _NEAR) if end >= 0 else None
+    return found[0] if found else ""
 
 
 def _message(area: Element, prose: list[str], words: int) -> str:

@@ -21,9 +21,7 @@ from ccbot_py.urls.normalize import as_requested, normalize, resolve_location
 _LONGEST_STUB = 1024
 _WITHOUT_THE_PAGE = (206, 304)
 _FIRST_RECORDS, _LONGEST_REQUEST = 200, 16_384
-_SIGN_IN = re.compile(
-    rb"(?im)^(?:authorization:|cookie:.*(?:logged.?in|auth|member|jwt|access.?token))"
-)
+_SIGN_IN = re.compile(rb"(?im)^(?:authorization:|cookie:.*logged.?in)")
 
 
 class Place(NamedTuple):

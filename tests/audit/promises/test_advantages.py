@@ -8,8 +8,8 @@ from msgspec import json
 from warcio.warcwriter import WARCWriter
 
 import ccbot_py
-from tests.support.sites import SITE, check, document, essay, found, html, robots, sitemap
-from tests.support.webs import redirect
+from tests.support.sites import SITE, check, document, essay, found, html, pdf, robots, sitemap
+from tests.support.webs import Reply, redirect
 
 
 def test_a_site_in_a_sub_path_has_a_home_page_too(tmp_path):
@@ -65,11 +65,14 @@ def test_a_header_may_open_a_whole_staging_site(tmp_path, gate):
     assert result.passed and "--header" in result.promises[0].because
 
 
-@pytest.mark.parametrize(("cookie", "passes"), [("csrftoken=1", True), ("wp_logged_in=1", False)])
-def test_a_warc_that_a_member_recorded_is_in_doubt(tmp_path, cookie, passes):
+@pytest.mark.parametrize(
+    ("cookie", "link", "passes"),
+    [("next-auth.csrf=1", "/", True), ("wp_logged_in=1", "/", False), ("id=1", "/logout/", False)],
+)
+def test_a_warc_that_a_member_recorded_is_in_doubt(tmp_path, cookie, link, passes):
     messages = {
         "request": f"GET / HTTP/1.1\r\nCookie: {cookie}\r\n\r\n",
-        "response": f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{document()}",
+        "response": f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{document(link)}",
     }
     with open(tmp_path / "a.warc", "wb") as file:
         writer = WARCWriter(file, gzip=False)
@@ -93,3 +96,32 @@ def test_a_recheck_adds_its_promises_to_those_of_the_earlier_check(tmp_path):
     assert not check(pages, tmp_path, forbid="/a").passed
     again = check(pages, tmp_path, recheck=True, forbid="/b")
     assert {(p.pattern, p.result) for p in again.promises} == {("/a", "broken"), ("/b", "kept")}
+
+
+def test_a_site_that_sends_strangers_to_a_welcome_page_is_not_closed(tmp_path):
+    def app(environ, start_response):
+        is_stranger = "HTTP_COOKIE" not in environ
+        headers = [("Content-Type", "text/html"), ("Location", "/welcome")]
+        start_response("302 Found" if is_stranger else "200 OK", headers)
+        return [b"" if is_stranger else document(body=essay(environ["PATH_INFO"])).encode()]
+
+    assert check(app, tmp_path, expect="/", headers=["Cookie: a=1"]).verdict == "incomplete"
+
+
+def test_a_host_header_is_no_secret(tmp_path):
+    app = members_site(("200 OK", document()))
+    assert (
+        check(app, tmp_path, expect="/", headers=["Host: localhost"]).promises[0].result == "kept"
+    )
+
+
+def test_a_file_that_only_a_raised_limit_keeps_whole_is_in_doubt(tmp_path):
+    paper = pdf("On tea").replace(b"\n", b"\n%" + b"x" * 6_000_000 + b"\n", 1)
+    pages = {"/": html("/a.pdf"), "/a.pdf": Reply(200, paper, {"Content-Type": "application/pdf"})}
+    assert check(pages, tmp_path, expect="/a.pdf", content_limit=10**7).verdict == "incomplete"
+
+
+def test_of_two_columns_of_pages_neither_is_taken_in_silence(tmp_path):
+    (pages := tmp_path / "pages.csv").write_text("Old URL,New URL\n/a,/b\n")
+    with pytest.raises(ccbot_py.UsageError, match="several columns"):
+        ccbot_py.check(members_site(None), as_=SITE, dir=tmp_path, pages=pages)

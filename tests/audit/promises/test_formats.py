@@ -9,8 +9,8 @@ import pytest
 from pypdf.annotations import Text
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, TextStringObject
 
-from ccbot_py.page.signals.phrases import find_phrases
-from tests.support.sites import build, check, document, essay, html, pdf, robots
+from ccbot_py.page.signals.phrases import find_phrases, search
+from tests.support.sites import SITE, build, check, document, essay, folder, html, pdf, robots
 from tests.support.webs import Reply
 
 TEXT = essay("profit", 20)
@@ -28,6 +28,7 @@ FORMATS = {
     "html": document(body=f"<main><p>{TEXT}</p></main>"),
     "links.html": document(body=f'<main><a href="mailto:a@tea.example">{TEXT}</a></main>'),
     "txt": TEXT,
+    "csv": TEXT.replace(". ", ".\n").replace(" says ", ",says,"),
     "json": json.dumps({"body": TEXT}),
     "pdf": pdf(TEXT),
     "docx": docx(TEXT),
@@ -51,11 +52,12 @@ def test_a_copy_in_any_format_of_an_original_in_any_format_is_found(tmp_path, or
     "written",
     [
         *(":term:`{}`", "{{term}}`{}`", r"\emph{{{}}}", "[[Spices|{}]]", "{}[^1]", "[b]{}[/b]"),
+        '",["strong",{{}},"{}"],"',
         *("{{{{< hl >}}}}{}{{{{< /hl >}}}}", "{{% hl %}}{}{{% endhl %}}"),
     ],
 )
 def test_light_markup_inside_a_phrase_does_not_hide_it(written):
-    assert find_phrases([PHRASE], "", PHRASE.replace("paprika", written.format("paprika")))
+    assert any(search([PHRASE], "", PHRASE.replace("paprika", written.format("paprika"))))
 
 
 def test_a_telephone_number_is_found_however_it_is_grouped():
@@ -74,7 +76,11 @@ def with_a_filled_form(writer):
     writer.root_object[NameObject("/AcroForm")] = DictionaryObject({NameObject("/Fields"): fields})
 
 
-@pytest.mark.parametrize("add", [with_a_note, with_a_filled_form])
+def with_a_title(writer):
+    writer.add_metadata({"/Title": PHRASE})
+
+
+@pytest.mark.parametrize("add", [with_a_note, with_a_title, with_a_filled_form])
 def test_a_pdfs_notes_and_fields_are_searched(tmp_path, add):
     add(writer := pypdf.PdfWriter(clone_from=io.BytesIO(pdf("An order form"))))
     writer.write(out := io.BytesIO())
@@ -89,10 +95,18 @@ def test_a_search_index_in_xml_is_read_as_a_feed(tmp_path):
     assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
 
 
-def test_a_refusal_with_the_article_in_its_data_is_in_doubt(tmp_path):
-    data = f'<script type="application/json">{json.dumps({"body": TEXT})}</script>'
-    pages = {"/": html("/members/a"), "/members/a": html(status=403, body=f"Sign in.{data}")}
-    pages["*"] = lambda path: html(status=403, body="Sign in.") if "/members/" in path else None
+@pytest.mark.parametrize(
+    "data",
+    [
+        f'<script type="application/json">{json.dumps({"body": TEXT})}</script>',
+        json.dumps({f"field{number}": number for number in range(20)}),
+    ],
+    ids=["article", "record"],
+)
+def test_a_refusal_that_comes_with_data_is_in_doubt(tmp_path, data):
+    kind = {"Content-Type": "text/html" if data.startswith("<") else "application/json"}
+    pages = {"/": html("/members/a"), "/members/a": Reply(403, f"Sign in.{data}", kind)}
+    pages["*"] = lambda path: Reply(403, "Sign in.", kind) if "/members/" in path else None
     assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
 
 
@@ -100,3 +114,33 @@ def test_what_robots_txt_closes_only_to_others_is_searched(tmp_path):
     rules = robots("User-agent: *", "Disallow: /notes.html", "User-agent: CCBot", "Disallow: /x")
     pages = {"/": html(), "/robots.txt": rules, "/notes.html": html(body=PHRASE)}
     assert check(pages, tmp_path, forbid_text=PHRASE).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("phrase", "source"),
+    [("Jose Garcia-Marquez", "José García‑Márquez"), ("STAFF-50", "staff‑50")],
+)
+def test_a_phrase_is_found_or_doubted_as_a_keyboard_types_it(phrase, source):
+    assert any(search([phrase], source, ""))
+
+
+def test_a_page_that_names_a_forbidden_one_as_its_original_is_in_doubt(tmp_path):
+    head = '<link rel="canonical" href="/members/a">'
+    pages = {"/": html("/node/42"), "/node/42": html(head=head, body=TEXT)}
+    pages["/robots.txt"] = robots(CLOSED)
+    assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
+
+
+def test_another_parameter_does_not_make_another_page(tmp_path):
+    pages = {"/": html("/view?id=7", "/view?lang=en&id=7", "/view?id=8"), "*": lambda path: html()}
+    pages["/robots.txt"] = robots("User-agent: *", "Disallow: /view?id=7")
+    result = check(pages, tmp_path, forbid="/view?id=7")
+    assert [each.url for each in result.findings if each.code == "unproven"] == [
+        f"{SITE}/view?lang=en&id=7"
+    ]
+
+
+def test_a_mapped_folder_that_nothing_links_to_is_a_blind_spot(tmp_path):
+    mirror = {"https://cdn.example/": folder(tmp_path / "mirror", {"a.txt": PHRASE})}
+    result = build(tmp_path, {"index.html": document()}, map=mirror, forbid_text=PHRASE)
+    assert result.verdict == "incomplete"

@@ -5,8 +5,19 @@ import os
 import pytest
 
 from tests.support.blogs import NOTICE, SUBSTITUTES, Blog, teaser
-from tests.support.sites import SITE, check, essay, found, html, pdf, robots, sitemap
-from tests.support.webs import Reply, redirect
+from tests.support.sites import (
+    SITE,
+    build,
+    check,
+    document,
+    essay,
+    found,
+    html,
+    pdf,
+    robots,
+    sitemap,
+)
+from tests.support.webs import Reply, Web, redirect
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
 PDF = {"Content-Type": "application/pdf"}
@@ -86,6 +97,22 @@ def test_a_pdf_without_its_end_is_not_archived_with_text(tmp_path):
     pages["/a.pdf"] = Reply(200, pdf("On tea")[:-200], PDF)
     result = check(pages, tmp_path, expect="/a.pdf", baseline=baseline)
     assert [promise.result for promise in result.promises] == ["broken", "broken"]
+
+
+def test_a_pointer_in_place_of_a_document_is_in_doubt(tmp_path):
+    files = {"index.html": document("/a.docx"), "a.docx": "version 1\noid sha256:4d7a\nsize 9"}
+    assert build(tmp_path, files, expect="/a.docx").verdict == "incomplete"
+
+
+def test_a_page_whose_connection_broke_is_in_doubt(tmp_path):
+    class Hasty(Web):
+        async def fetch(self, request):
+            exchange = await super().fetch(request)
+            exchange.truncated = "disconnect" if request.url.endswith("/a") else None
+            return exchange
+
+    web = Hasty({f"{SITE}/": html("/a"), f"{SITE}/a": html()}, lambda url: Reply(404))
+    assert check(web, tmp_path, expect="/a").verdict == "incomplete"
 
 
 def test_a_file_that_is_longer_than_ccbot_keeps_is_in_doubt(tmp_path):
