@@ -119,12 +119,13 @@ def resolve_all(base: str, hrefs: Iterable[str], charset: str = "utf-8") -> list
             path, mark, query = href.partition("?")
             href = path + mark + _escape_non_ascii(query, charset)
         url: str | None
-        if is_tidy and (plain := _plain_path(href)) and len(directory + href) <= MAX_URL_LENGTH:
+        plain = _plain_path(href) if is_tidy else None
+        if plain and len(directory) + len(href) <= MAX_URL_LENGTH:
             url = directory + plain[1]
         else:
             url = resolve(base, href)
         # Some links, such as `?page=2`, depend on more than the directory.
-        if len(base) + len(href) <= _CACHED_LENGTH and _ignores_page_name(href):
+        if len(base) + len(href) <= _CACHED_LENGTH and (plain or _ignores_page_name(href)):
             known[written] = url
             _cache.size += 1
         return url
