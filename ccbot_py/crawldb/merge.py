@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ccbot_py.crawldb.datum import NEXT_STATE, NOT_FETCHED, apply_fetch
-from ccbot_py.crawldb.shuffle import NEWS, Shuffle
+from ccbot_py.crawldb.shuffle import OF_A_MENTION, OF_AN_OUTCOME, Shuffle
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.policies.columns import Column, Pages, total
@@ -88,7 +88,6 @@ class Merger:
     def _join(self, news: str, before: str, now: float, run: int) -> None:
         """The table `changed`: each URL in the news, with all that needs no policy brought in."""
         settings = self.settings
-        combined = ", ".join(f"{how} AS {name}" for name, (_, how) in NEWS.items())
         next_state = " ".join(f"WHEN '{name}' THEN {int(to)}" for name, to in NEXT_STATE.items())
         low, high = settings.min_interval_days, settings.max_interval_days
         self.store.run(f"""
@@ -131,11 +130,7 @@ class Merger:
                 coalesce(n.fetch_state = 'outage', false) AS outage,
                 coalesce(n.time, 0) AS time,
                 coalesce((n.signature <> o.signature)::INTEGER, -1) AS signature_change
-            FROM (
-                SELECT url, any_value(origin) AS origin, any_value(domain) AS domain,
-                       any_value(shard) AS shard, any_value(key) AS key, {combined}
-                FROM {news} GROUP BY url
-            ) AS n LEFT JOIN {before} AS o ON o.url = n.url""")
+            FROM {_by_url(news)} AS n LEFT JOIN {before} AS o ON o.url = n.url""")
 
     def _decide(self, now: float) -> dict[str, Column]:
         """The columns of `changed` that the policies have a say in."""
@@ -147,3 +142,18 @@ class Merger:
         new["inlinks"] = counted_inlinks(old["inlinks"], old["this_run"])
         pages = Pages.among(old | new)
         return new | {"row": old["row"], "score": total(self.scoring.score(pages), len(pages.key))}
+
+
+def _by_url(news: str) -> str:
+    """SQL for one row a URL.
+
+    Most are only mentioned. With an outcome's columns too, their groups would spill to disk.
+    """
+    mentions, outcomes = (
+        ", ".join(f"{how} AS {name}" for name, (_, how) in columns.items())
+        for columns in (OF_A_MENTION, OF_AN_OUTCOME)
+    )
+    return f"""(
+        FROM (SELECT url, origin, domain, shard, key, {mentions} FROM {news} GROUP BY ALL)
+        LEFT JOIN (SELECT url, {outcomes} FROM {news} WHERE run IS NOT NULL GROUP BY url)
+        USING (url))"""

@@ -20,7 +20,7 @@ SORT_ROWS = 400_000
 GROUP_ROWS = 8192  # a reader can skip whole groups, so small ones waste less
 
 # Each column of news, and how several pieces about one URL combine.
-NEWS = {
+OF_A_MENTION = {
     "seen": ("DOUBLE", "max(seen)"),
     "found": ("BIGINT", "min(found)"),
     "via": ("VARCHAR", "arg_min(via, found)"),
@@ -31,6 +31,8 @@ NEWS = {
     "seed_score": ("DOUBLE", "max(seed_score)"),
     "priority": ("DOUBLE", "max(priority)"),
     "interval_days": ("DOUBLE", "min(interval_days)"),
+}
+OF_AN_OUTCOME = {
     "run": ("INTEGER", "max(run)"),
     "time": ("DOUBLE", "max(time)"),
     "captured": ("DOUBLE", "max(captured)"),
@@ -40,6 +42,7 @@ NEWS = {
     "server": ("VARCHAR", "max(server)"),
     "server_time": ("DOUBLE", "max(server_time)"),
 }
+NEWS = OF_A_MENTION | OF_AN_OUTCOME
 
 
 class Shuffle:
