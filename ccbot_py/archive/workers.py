@@ -4,8 +4,10 @@ import asyncio
 import sys
 from asyncio.subprocess import Process
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ccbot_py.archive.capture import BatchSpec, Capture, Processed
@@ -17,11 +19,13 @@ from ccbot_py.page.guard import Caution
 
 # Below these sizes, starting a process or going through its pipes costs more than it saves.
 SMALL_CRAWL_BYTES = 1_000_000
-WARM_UP_BYTES = 300_000  # from here on the first worker starts, to be ready when it is needed
+WARM_UP_BYTES = 300_000  # from here on the first workers start, to be ready when they are needed
 SMALL_BATCH_BYTES = 32_000
 SMALL_BATCH_CAPTURES = 4
 # A page large enough to stall the parser goes to a worker even in a small crawl.
 LARGE_PAGE_BYTES = 200_000
+# A batch is dealt out in parts, or one worker would have it all while the crawl waits for links.
+PART_BYTES = 1_000_000
 MAX_DEFAULT_COUNT = 8  # one process cannot feed more
 MAX_DEATHS = 3  # of workers on one batch, for reasons that we do not know
 # A worker's own watchdog counts CPU time, so it misses one that is frozen or deadlocked.
@@ -35,8 +39,12 @@ class Batch:
     task: Task[Any, Any]
     spec: object
     items: list[Item]
-    result: asyncio.Future[Any]
+    result: asyncio.Future[Any] = field(default_factory=asyncio.Future)
     deaths: int = 0
+
+    @cached_property
+    def size(self) -> int:
+        return sum(len(item.exchange.body) for item in self.items)
 
 
 @dataclass
@@ -44,6 +52,9 @@ class Worker:
     child: Process
     pending: deque[Batch] = field(default_factory=deque)
     alarm: asyncio.TimerHandle | None = None
+
+    def backlog(self) -> int:
+        return sum(batch.size for batch in self.pending)
 
     def expect_reply(self) -> None:
         """From now on, it has SILENT_SECONDS for the first of its batches."""
@@ -75,20 +86,22 @@ class Workers:
     async def submit_task(
         self, task: Task[In, Out], items: list[In], spec: object = None
     ) -> asyncio.Future[list[Out] | RunError]:
-        result = asyncio.get_running_loop().create_future()
         sizes = [len(item.exchange.body) for item in items]
         self._bytes += sum(sizes)
         small_batch = sum(sizes) < SMALL_BATCH_BYTES and len(sizes) <= SMALL_BATCH_CAPTURES
         small_crawl = self._bytes < SMALL_CRAWL_BYTES and max(sizes) < LARGE_PAGE_BYTES
         if small_batch or small_crawl or not self.count:
-            if self._bytes > WARM_UP_BYTES and not self._workers:
-                await self._start_one_if_all_are_busy()
+            if self._bytes > WARM_UP_BYTES:
+                await self._start_workers(1 if small_batch else 2)
+            result = asyncio.get_running_loop().create_future()
             result.set_result(task.run(items, spec, lambda place: None))
-        else:
-            for item in items:
-                item.caution = self._caution
-            await self._send(Batch(task, spec, list(items), result))
-        return result
+            return result
+        for item in items:
+            item.caution = self._caution
+        parts = [Batch(task, spec, part) for part in _parts(items)]
+        for part in parts:
+            await self._send(part)
+        return asyncio.ensure_future(_results_of(parts))
 
     async def close(self) -> None:
         async with self._starting:
@@ -97,19 +110,18 @@ class Workers:
             worker.kill()
         await asyncio.gather(*self._readers)
 
-    async def _start_one_if_all_are_busy(self) -> None:
+    async def _start_workers(self, wanted: int) -> None:
         async with self._starting:
-            has_room = len(self._workers) < self.count and not self._closed
-            if has_room and all(each.pending for each in self._workers):
+            while len(self._workers) < min(wanted, self.count) and not self._closed:
                 new = Worker(await start_child_on_loop("ccbot_py.archive.worker"))
                 self._workers.append(new)
                 self._readers.append(asyncio.ensure_future(self._read(new)))
 
     async def _send(self, batch: Batch) -> None:
-        await self._start_one_if_all_are_busy()
+        await self._start_workers(1 + sum(bool(each.pending) for each in self._workers))
         if self._closed:
             return
-        worker = min(self._workers, key=lambda each: len(each.pending))
+        worker = min(self._workers, key=Worker.backlog)
         worker.pending.append(batch)
         if len(worker.pending) == 1:
             worker.expect_reply()
@@ -160,3 +172,24 @@ class Workers:
             )
         for item in (item for each in dead.pending for item in each.items):
             item.caution = max(item.caution, Caution.CHECK)
+
+
+def _parts(items: list[In]) -> Iterator[list[Item]]:
+    part: list[Item] = []
+    size = 0
+    for item in items:
+        if part and size + len(item.exchange.body) > PART_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(item)
+        size += len(item.exchange.body)
+    yield part
+
+
+async def _results_of(parts: list[Batch]) -> list[Any] | RunError:
+    results = []
+    for part in parts:
+        if isinstance(done := await part.result, RunError):
+            return done
+        results += done
+    return results

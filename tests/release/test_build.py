@@ -273,6 +273,7 @@ def test_a_page_that_overruns_a_worker_costs_only_itself(tmp_path, monkeypatch):
         build_release(tmp_path)
 
     monkeypatch.setattr(workers.Workers, "_learn", note)
+    monkeypatch.setattr(workers, "PART_BYTES", 10**9)
     slow = capture("<p>Slow" + OVERSIZED, "https://slow.test/")
     ordinary = pages(4)
     write_segment(tmp_path, [*ordinary[:2], slow, *ordinary[2:]], full=False)
