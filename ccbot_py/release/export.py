@@ -12,7 +12,7 @@ from ccbot_py.archive.stored import PageText, StoredResponse, TextKind
 from ccbot_py.archive.stream import work_through
 from ccbot_py.archive.tasks import EXTRACT
 from ccbot_py.crawldb.store.directory import Directory
-from ccbot_py.errors import RunError
+from ccbot_py.errors import RunError, masked
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.own_text import PROSE_TYPES
 from ccbot_py.release.api import ArchivedPage, Release
@@ -61,7 +61,7 @@ def export(
             rows = starmap(_row, texts)
         else:
             rows = map(_decode_export_row, _best_of_each(starmap(_by_text, texts), counts))
-        write_export(path, _counted(release.root, rows, counts))
+        write_export(path, _counted(release.root, pattern, rows, counts))
     return counts
 
 
@@ -170,11 +170,14 @@ def _row(page: ArchivedPage, found: PageText) -> ExportRow:
     )
 
 
-def _counted(root: Path, rows: Iterable[ExportRow], counts: Exported) -> Iterator[ExportRow]:
+def _counted(
+    root: Path, pattern: str | None, rows: Iterable[ExportRow], counts: Exported
+) -> Iterator[ExportRow]:
     for row in rows:
         counts.pages += 1
         yield row
     if counts.disallowed and not counts.pages:
         raise RunError("robots.txt now disallows these pages; --disallowed exports them anyway")
     if not counts.pages:
-        raise RunError(f"{root} has no page with text to export; ccbot lookup lists what it holds")
+        which = f"that matches {masked(pattern)}" if pattern else "to export"
+        raise RunError(f"{root} has no page with text {which}; ccbot lookup lists what it holds")

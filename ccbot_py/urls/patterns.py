@@ -32,6 +32,8 @@ class Pattern(Struct, frozen=True):
 
 def parse_pattern(text: str) -> Pattern:
     """What a person means by `text`. Unlike in the CDX API, a bare host name is the whole host."""
+    if (path := text.strip()[:200]).startswith("/") and not path.startswith("//"):
+        raise UsageError(f"'{path}' has no host; write it like example.org{path}")
     typed, match_type = split_pattern(text)
     url = absolute_url(f"https://{typed}") if match_type == "domain" else parse_target(typed)
     is_top = path_and_query(url) == "/"

@@ -159,8 +159,10 @@ def test_an_export_that_fails_leaves_the_last_one(tmp_path, monkeypatch, name):
     export(release, path)
     before = path.read_bytes()
 
-    with pytest.raises(RunError, match="no page with text"):
+    with pytest.raises(RunError, match=r"no page with text that matches example.org/typo/"):
         export(release, path, "example.org/typo/*")
+    with pytest.raises(UsageError, match=r"no host; write it like example.org/docs/\*"):
+        export(release, path, "/docs/*")
 
     make_row = exporting.ExportRow
 

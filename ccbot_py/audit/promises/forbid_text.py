@@ -79,7 +79,7 @@ def _by_answer(evidence: Evidence, phrase: str, answer: Answer, is_known: bool) 
             place += f" of its HTTP {answer.status} response"
         return Broken(url, message, place, _FIX.format(agent=evidence.agent))
     if phrase in signals.near_leaks:
-        message = f'It holds "{shorten(phrase)}" but for a letter, or with other words between.'
+        message = f'It holds a text that is nearly "{shorten(phrase)}".'
         return Unknown(url, message, fix="Copy the phrase from the page, or choose another.")
     is_document = any(kind in (answer.row.media_type or "") for kind in _DOCUMENTS)
     if signals.unsearched and (is_reached or is_document):

@@ -68,11 +68,13 @@ def settle(claim: Claim, is_excused: Callable[[Finding], bool], cut_short: bool)
         because = "the check found nothing that bears on it"
         return Promise(claim.kind, claim.pattern, Result.UNKNOWN, because)
     if not kept and (broken := [proof for proof in against if isinstance(proof, Broken)]):
-        because = f"{_first_of(broken)}. You have excused that"
+        because = f"{_first_of(broken)}. --ignore or the baseline excuses that"
         return Promise(claim.kind, claim.pattern, Result.BROKEN, because)
     said = list(_facts(kept))[:_SHOWN_FACTS]
     if excused := {proof.url for proof in against}:
-        said.append(f"apart from {count(len(excused), 'URL')} that you have excused")
+        said.append(
+            f"apart from {count(len(excused), 'URL')} that --ignore or the baseline excuses"
+        )
     if claim.searched:
         said.append(claim.searched)
     return Promise(claim.kind, claim.pattern, Result.KEPT, "; ".join(said))
