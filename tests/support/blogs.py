@@ -116,6 +116,20 @@ def teaser(blog, path):
     blog.write(path, f"<p><code>tea</code> {essay(path, 10)}</p>{blog.dice.choice(ends)}")
 
 
+def scraps(blog, path):
+    said = ["11 February 2025 · 2 min", f"Body object ({path})", "Warning: no key in a.php, line 1"]
+    blog.write(path, f"<p>{blog.dice.choice(said)}</p>")
+
+
+def only_subheadings(blog, path):
+    blog.write(path, f"<h2>Classes of {path}</h2><h2>Functions</h2>")
+
+
+def half_uploaded(blog, path):
+    blog.write(path, f"<p>{essay(path, 60)}</p>")
+    blog.pages[path].body = blog.pages[path].body[:1501]
+
+
 def plain_error(blog, path):
     blog.pages[path] = Reply(200, f"Liian monta pyyntoa: {path}", {"Content-Type": "text/plain"})
 
@@ -136,6 +150,6 @@ def sent_to_the_menu(blog, path):
 SUBSTITUTES = [
     *(only_comments, only_teasers, error_in_words, error_by_markup, crash, no_value),
     *(less_than_declared, under_another_title, without_the_menu, not_to_be_indexed),
-    *(plain_error, servers_own_page),
+    *(plain_error, servers_own_page, scraps, only_subheadings, half_uploaded),
     *(with_a_link_to_sign_in, left_to_the_browser, teaser, sent_to_an_offer, sent_to_the_menu),
 ]

@@ -9,12 +9,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from html import unescape
 
+from ccbot_py.audit.check import probes
 from ccbot_py.audit.check.sampling import url_pattern
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.installation import Installation, Listing, items_in
 from ccbot_py.audit.platforms.listing import TEASER_WORDS
+from ccbot_py.audit.platforms.table import GENERATED_INDEXES
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES, is_text
@@ -84,6 +86,10 @@ class Doors:
         for platform in self._platforms():
             for url in platform.catalogues():
                 self._knock(url, "")
+        for top in () if self._platforms() else probes.homes(self._evidence, self._site):
+            for url in (top + name for name in GENERATED_INDEXES):
+                if not self._site.router.is_listed(url):
+                    self._want(url, False)
         if not self._waiting and len(self.copies) < _ENOUGH_COPIES:
             for page in filter(self._is_closed, known):
                 if page not in self._pages_tried:
@@ -148,6 +154,8 @@ class Doors:
                 self._want(url, False)
 
     def _is_ours(self, url: str) -> bool:
+        if self._evidence.robots_file(url) is None:
+            return False  # another port or scheme, which no link led to
         refusal = self._site.scope.refusal(url)
         return refusal not in ("out-of-scope", "unmapped", "needs-agent", "suffix", "trap")
 

@@ -17,7 +17,7 @@ from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.evidence.stored import capture
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import words_in
-from ccbot_py.audit.promises.openings import openings, origins_of
+from ccbot_py.audit.promises.openings import as_files, openings, origins_of
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES
@@ -111,12 +111,13 @@ class LeakSearch:
             for origin in origins_of(evidence, glob):
                 for url, _ in openings(evidence, self._site.router, glob, origin):
                     answer = self._looker.follow(url, is_needed=False)
-                    if (
-                        answer
-                        and answer.status == 200
-                        and not (answer.is_gone or answer.is_fallback)
-                    ):
+                    if answer is None or answer.is_gone or answer.is_fallback:
+                        continue
+                    if answer.status == 200 and answer.reason != Reason.PASSWORD:
                         self._looker.add(url, Reason.NOT_LINKED)
+                    else:
+                        for file in filter(self._is_allowed, as_files(url)):
+                            self._looker.look(file, is_needed=False)
 
     def _try_other_spellings(self) -> None:
         """A host serves `/a.html` as `/a` too, and a rule may cover only one of them."""

@@ -1,5 +1,6 @@
 """The one judgement of a response, whether the crawl got it or the check asked for it."""
 
+import zlib
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -73,6 +74,13 @@ class Answer(Struct, frozen=True, gc=False):
         """The same for two answers that say the same, whatever their titles and menus."""
         content = self.signals.content
         return (content and not content.middle_words and content.packed) or self.row.digest
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the paragraphs in its <main>, for a later check to tell whose text a page has."""
+        blocks = self.signals.content.blocks() if self.signals.content else ()
+        keys = [block.key for block in blocks if block.in_main and not block.is_label]
+        return f"{zlib.crc32(str(keys).encode()):08x}" if keys else ""
 
     @property
     def target(self) -> str | None:

@@ -66,6 +66,7 @@ class Page(PageRow, array_like=False, gc=False):
     language: str = ""  # as the page declares it
     detected_language: str = ""
     script: str = ""  # the writing system of its own text
+    fingerprint: str = ""  # of its own text
 
     @property
     def is_html(self) -> bool:
@@ -135,6 +136,7 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
         page.media_type, page.target = self.media_type, self.target
         if self.answer:
             signals = self.answer.signals
+            page.fingerprint = self.answer.fingerprint
             page.title, page.script = signals.title, signals.script
             page.language, page.detected_language = signals.language, signals.detected_language
         return page

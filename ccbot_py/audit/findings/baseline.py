@@ -46,6 +46,7 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     detected_language: str = ""
     script: str = ""
     title: str = ""
+    fingerprint: str = ""
 
 
 class _Page(Remembered):

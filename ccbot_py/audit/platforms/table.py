@@ -60,6 +60,7 @@ WORDPRESS = Platform(
         r"(.*/)xmlrpc\.php(?:\?rsd)?",
         r"(.*?/)wp-(?:includes|content/(?:themes|plugins))/.*",
     ),
+    facts={"index": r"/(index\.php/)wp-json/"},  # where the server has no rule for pretty URLs
     numbered=(Route(query={"p": r"(?P<id>\d+)"}), Route(query={"page_id": r"(?P<id>\d+)"})),
     tools=(
         Route(r"(?:.*/)?wp-(?:admin|json|includes)(?:/.*)?"),
@@ -82,13 +83,15 @@ WORDPRESS = Platform(
     catalogues=(
         "wp-json/wp/v2/posts?per_page=100&_fields=link,content",
         "wp-json/wp/v2/types",
+        "{index}wp-json/wp/v2/posts?per_page=100&_fields=link,content",
+        "{index}wp-json/wp/v2/types",
         "?rest_route=/wp/v2/posts&per_page=100&_fields=link,content",
         "?rest_route=/wp/v2/types",
         "feed/",
         "?feed=rss2",
     ),
     text=".entry-content",
-    disallow=("wp-json/", "*rest_route=", "feed/", "*/feed/", "*?feed=", "*&feed="),
+    disallow=("*wp-json/", "*rest_route=", "feed/", "*/feed/", "*?feed=", "*&feed="),
 )
 
 _SPECIAL = "(?i:Special|{special}):"
@@ -229,3 +232,12 @@ GHOST = Platform(
 )
 
 PLATFORMS = (WORDPRESS, MEDIAWIKI, DOKUWIKI, DRUPAL, GHOST)
+
+# Static site generators write these for their scripts or for readers, and may link to none.
+GENERATED_INDEXES = (
+    "search/search_index.json",  # MkDocs
+    "index.json",  # Hugo
+    "search.json",  # Quarto, Jekyll, Hexo
+    "search-index.json",  # Docusaurus
+    "llms-full.txt",
+)

@@ -1,6 +1,6 @@
 """The baseline's promise: each page that it has with content is still archived with it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from msgspec import structs
 
@@ -10,36 +10,33 @@ from ccbot_py.audit.evidence.names import leads_inside
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.promises import detours
+from ccbot_py.audit.promises.edits import has_another_title, has_changed, odd_changes
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.audit.promises.notices import has_collapsed, is_a_list, notices
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown
 from ccbot_py.page.signals.model import Signals
-from ccbot_py.page.signals.words import tokens
-from ccbot_py.wording import count, shorten
+from ccbot_py.wording import count
 
 MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
 
 _STILL_THERE = "{} still archived"
 _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new baseline."
 _ACCEPT_FIX = "Open it without cookies. If it is as you mean it, save a new baseline."
-_EDITED_SHARE = 0.25  # of its length; an edit that also brings a new title seldom changes more
 _HAN = {"han", "japanese"}  # a Japanese text may have no kana
 
 
 def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
     ledger = grounds.ledger
     entries = [ledger.by_url[url] for url in baseline.pages if url in ledger.by_url]
-    changed = [e for e in entries if _has_changed(baseline.pages[e.url], ledger.destination(e))]
+    changed = [e for e in entries if has_changed(baseline.pages[e.url], ledger.destination(e))]
     replaced = _replaced_by_one(ledger, baseline, entries, changed)
-    in_doubt = notices(grounds, changed)
-    in_doubt |= _taken_for_others(ledger, baseline, changed)
-    site_name = _words_in_most_titles(baseline)
+    in_doubt = dict(odd_changes(ledger, baseline, changed)) | notices(grounds, changed)
     proofs: list[Proof] = []
     for url, page in baseline.pages.items():
         proof = _prove_page(grounds, baseline, page, url in replaced)
         if isinstance(proof, Kept) and proof.fact == _STILL_THERE:
             end = ledger.destination(ledger.by_url[url])
-            if sign := in_doubt.get(end.url) or _is_rewritten(page, end, site_name):
+            if sign := in_doubt.get(end.url) or in_doubt.get(url):
                 message = "Something else may stand in place of its text."
                 proof = Unknown(url, message, sign, _ACCEPT_FIX)
         proofs.append(proof)
@@ -91,16 +88,16 @@ def is_still_archived(
         return _deleted(url, "it redirects to the home page")
     if end.answer and (end.fate is Fate.ARCHIVED or _is_archived_elsewhere(end)):
         proof = _compare_text(before, end, end.answer.signals, via)
-        if not isinstance(proof, Kept) or end is entry or not _has_changed(before, end):
+        if not isinstance(proof, Kept) or end is entry or not has_changed(before, end):
             return proof
         if detours.is_temporary(grounds.ledger, entry) and (
-            detours.is_diverted(grounds.ledger, entry) or _has_another_title(before, end)
+            detours.is_diverted(grounds.ledger, entry) or has_another_title(before, end)
         ):
             message = "It was archived in the baseline, and redirects to another page for now."
             return Unknown(url, message, end.url, detours.TEMPORARY_FIX)
         if end.url in baseline.pages and leads_inside(end.url, url):
             return _deleted(url, f"it redirects to its section, {end.url}")
-        if detours.gives_way(entry, end) and _has_another_title(before, end):
+        if detours.gives_way(entry, end) and has_another_title(before, end):
             message = "It was archived in the baseline, and redirects to what seems another page."
             return Unknown(url, message, end.url, _ACCEPT_FIX)
         return proof
@@ -166,45 +163,6 @@ def _replaced_by_one(
         if _used_to_differ(alike, [baseline.pages[entry.url] for entry in alike], most):
             replaced.update(entry.url for entry in alike)
     return replaced
-
-
-def _has_changed(before: Remembered, now: Entry) -> bool:
-    return before.words != now.words or _has_another_title(before, now)
-
-
-def _has_another_title(before: Remembered, now: Entry) -> bool:
-    return now.answer is not None and before.title not in ("", now.answer.signals.title)
-
-
-def _is_rewritten(before: Remembered, now: Entry, site_name: set[str]) -> str:
-    """An edited page keeps its length, or a word of its title. Returns the change if not."""
-    if not (before.words and now.words and now.answer):
-        return ""
-    title = now.answer.signals.title
-    subject = set(tokens(before.title)) - site_name
-    keeps_its_length = abs(now.words - before.words) <= _EDITED_SHARE * before.words
-    if keeps_its_length or not subject or not subject.isdisjoint(tokens(title)):
-        return ""
-    was = f'"{shorten(before.title, 60)}", with {count(before.words, "word")}'
-    return f'it is "{shorten(title, 60)}", with {now.words:,}, and was {was}'
-
-
-def _taken_for_others(ledger: Ledger, baseline: Baseline, changed: list[Entry]) -> dict[str, str]:
-    """Pages that now give the title and the text of another, as when a router or a cache errs."""
-    by_title = {page.title: page.url for page in baseline.pages.values() if page.title}
-    signs = {}
-    for entry in changed:
-        if entry.answer and _has_another_title(baseline.pages[entry.url], entry):
-            other = ledger.by_url.get(by_title.get(entry.answer.signals.title, ""))
-            if other and other.answer and other.answer.text_key == entry.answer.text_key:
-                signs[entry.url] = f"it now gives the same as {other.url}"
-    return signs
-
-
-def _words_in_most_titles(baseline: Baseline) -> set[str]:
-    titles = [page.title for page in baseline.pages.values() if page.title]
-    counts = Counter(word for title in titles for word in set(tokens(title)))
-    return {word for word, times in counts.items() if times > max(1, len(titles) / 2)}
 
 
 def _used_to_differ(now: list[Entry], before: list[Remembered], most: int) -> bool:

@@ -131,6 +131,8 @@ def _is_meant(grounds: Grounds, glob: Glob, entry: Entry) -> bool:
             return False
     elif entry.purpose is Purpose.ACTION and is_deep:
         return is_named
+    elif entry.purpose is Purpose.VARIANT and "?" in glob.pattern:
+        return url.count("&") == glob.pattern.count("&")  # the pattern asks for such URLs
     elif entry.purpose not in (Purpose.PAGE, Purpose.STUB):
         return False
     if entry.blind_spot:

@@ -68,7 +68,11 @@ def stays_out(grounds: Grounds, glob: Glob, entry: Entry) -> Proof:
 def broken_at_once(evidence: Evidence, url: str) -> Iterator[Broken]:
     """While the crawl goes on."""
     glob = evidence.expectations.forbidding(url)
-    if glob and evidence.outcomes[url].http_status == 200:
+    if (
+        glob
+        and evidence.outcomes[url].http_status == 200
+        and not evidence.signals(url).password_form
+    ):
         yield archived_though_forbidden(evidence, glob, url)
 
 

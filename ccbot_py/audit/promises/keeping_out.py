@@ -41,6 +41,8 @@ def by_answer(grounds: Grounds, glob: Glob, answer: Answer) -> Proof:
     if answer.status == 200:
         if answer.is_fallback and not is_reached and url not in grounds.survey.held:
             return Kept(NO_SUCH_PAGE, url)
+        if _is_the_sections_sign_in(grounds, glob, answer):
+            return Kept(TURNED_AWAY, url)
         if is_reached:
             return archived_though_forbidden(evidence, glob, url)
         message = f"--forbid {glob.pattern} matches it, but robots.txt allows it. {ONE_LINK}"
@@ -67,6 +69,16 @@ def by_answer(grounds: Grounds, glob: Glob, answer: Answer) -> Proof:
 def archived_though_forbidden(evidence: Evidence, glob: Glob, url: str) -> Broken:
     message = f"It is archived, although --forbid {glob.pattern} matches it."
     return Broken(url, message, fix=close_pattern(evidence, glob, url))
+
+
+def _is_the_sections_sign_in(grounds: Grounds, glob: Glob, answer: Answer) -> bool:
+    """A password form holds nothing of the page if a made-up URL gets the same one."""
+    usual = grounds.answer(any_page(glob, parts.origin(answer.row.url)) or "")
+    if usual is None or not answer.reason == usual.reason == Reason.PASSWORD:
+        return False
+    return answer.text_key == usual.text_key and not _bytes_beyond_a_made_up_page(
+        grounds, glob, answer
+    )
 
 
 def _words_of_an_article(grounds: Grounds, answer: Answer) -> int:

@@ -38,6 +38,7 @@ def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
     ends = map(ledger.destination, entries)
     pages = {end.url: end.answer for end in ends if end.answer and end.fate is Fate.ARCHIVED}
     by_comparison = [
+        *_scraps(grounds, pages.values()),
         *_odd_ones_out(ledger, pages.values()),
         *_alike(ledger, pages.values()),
         *_made_up(grounds, pages.values()),
@@ -81,8 +82,8 @@ def _sign_in_a_file(file: Answer) -> str:
 
 def _sign_in_a_page(page: Answer) -> str:
     signals, words = page.signals, count(page.signals.words, "word")
-    if page.row.truncated not in (None, "length"):
-        return "it broke off before its end"
+    if page.row.truncated != "length" and (page.row.truncated or signals.breaks_off):
+        return "it breaks off before its end"
     if signals.substitute or signals.words > NOTICE_WORDS:
         return signals.substitute
     # At the top of a site, such a page is for a newsletter, an account or the like.
@@ -157,9 +158,20 @@ def _gives_the_same_bytes(ledger: Ledger, url: str, answer: Answer) -> bool:
     return bool(entry and entry.answer and entry.answer.row.digest == answer.row.digest)
 
 
+def _has_a_long_page(ledger: Ledger) -> bool:
+    """On a site that has only short pages, it says little that one is short."""
+    return any((entry.words or 0) > NOTICE_WORDS for entry in ledger)
+
+
+def _scraps(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
+    """It takes a sentence to show that a page has a text, unless --min-words says what does."""
+    bare = [p for p in pages if p.signals.scraps and not names.is_at_the_top(p.row.url)]
+    if bare and grounds.evidence.settings.min_words <= 1 and _has_a_long_page(grounds.ledger):
+        yield from ((page.row.url, f'it says only "{page.signals.scraps}"') for page in bare)
+
+
 def _alike(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
-    # On a site that has only short pages, it says little that some are alike.
-    if not any((entry.words or 0) > NOTICE_WORDS for entry in ledger):
+    if not _has_a_long_page(ledger):
         return
     by_text: dict[object, list[Answer]] = defaultdict(list)
     for page in pages:

@@ -35,6 +35,15 @@ def any_page(glob: Glob, origin: str) -> str | None:
     return _url(origin, parts.path_and_query(glob.on(origin)))
 
 
+def as_files(url: str) -> list[str]:
+    """A server's rule for static files may come before its guard, as in nginx."""
+    return (
+        [url + ending for ending in (".html", ".pdf")]
+        if url.endswith(ANY_NAME) and "?" not in url
+        else []
+    )
+
+
 def openings(evidence: Evidence, router: Router, glob: Glob, origin: str) -> list[Opening]:
     """One for each line that lets such URLs through."""
     urls = [

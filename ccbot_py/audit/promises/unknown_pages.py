@@ -16,7 +16,14 @@ from ccbot_py.audit.promises.keeping_out import (
     by_answer,
     by_robots,
 )
-from ccbot_py.audit.promises.openings import ANY_NAME, Opening, any_page, openings, origins_of
+from ccbot_py.audit.promises.openings import (
+    ANY_NAME,
+    Opening,
+    any_page,
+    as_files,
+    openings,
+    origins_of,
+)
 from ccbot_py.audit.promises.proofs import Broken, Grounds, Kept, Proof, Unknown
 from ccbot_py.robots.lines import Line
 from ccbot_py.wording import shorten
@@ -118,6 +125,12 @@ def _guarded(grounds: Grounds, glob: Glob, url: str, proof: Proof) -> Proof:
                 f"Only the server guards --forbid {glob.pattern}, and a page there may be open."
             )
             return Unknown(url, message, f"{entry.url} may lead to it, but {entry.blind_spot}", fix)
+    for answer in filter(None, map(grounds.answer, as_files(url))):
+        if answer.status in (200, 404) and answer.reason != Reason.PASSWORD:
+            message = (
+                f"The server guards --forbid {glob.pattern}, but not every kind of file there."
+            )
+            return Unknown(url, message, f"{answer.row.url} gives HTTP {answer.status}", fix)
     assert isinstance(proof, Kept)
     message = (
         f"robots.txt allows --forbid {glob.pattern}; only the server keeps {evidence.agent} out."

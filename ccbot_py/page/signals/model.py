@@ -42,6 +42,8 @@ class Signals(Struct, omit_defaults=True, gc=False):
     has_no_link: bool = False
     links_to_a_sign_in: bool = False  # from its own text, and not from a menu
     substitute: str = ""  # why its words may be comments, teasers or an error, and not its text
+    scraps: str = ""  # all that it says, if that is no sentence
+    breaks_off: bool = False  # in the middle of its HTML
     invitation: str = ""  # to sign in or to pay, with which its text ends
     declared_words: int = 0  # of its article, by its JSON-LD
     language: str = ""  # as declared: the primary subtag, in lower case

@@ -25,7 +25,13 @@ from ccbot_py.page.signals.not_found import (
 )
 from ccbot_py.page.signals.paywall import paywalled_text
 from ccbot_py.page.signals.phrases import find_in_headers, search
-from ccbot_py.page.signals.substitutes import declared_words, find_invitation, find_substitute
+from ccbot_py.page.signals.substitutes import (
+    breaks_off,
+    declared_words,
+    find_invitation,
+    find_scraps,
+    find_substitute,
+)
 from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
 from ccbot_py.page.signals.wet_loss import wet_loss
 from ccbot_py.page.signals.words import count_words
@@ -118,6 +124,7 @@ def html_signals(
     lines = read_content(root, signals.title, content, code)
     signals.words = words = content.own_words()
     signals.substitute = find_substitute(root, signals.title, lines, content)
+    signals.scraps, signals.breaks_off = find_scraps(root, lines, words), breaks_off(exchange.body)
     signals.invitation = find_invitation(text, lines, words)
     _read_language(signals, exchange, root, lines)
     if words <= ERROR_PAGE_WORDS:

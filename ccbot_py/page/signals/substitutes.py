@@ -19,8 +19,13 @@ _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _OPENING = 120  # characters; a message comes to its point at once
 _TEASER_WORDS = 500
 _CLUE, _NEAR = 30, 250  # characters: that find a line in the text, and that are read around it
+_SCRAP_WORDS = 15
+_TAIL = 4_000  # bytes, in which a cache may leave a comment after the page
+_CONTAINERS = (b"div", b"main", b"article", b"section")
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
+_MORE_THAN_PROSE = f"{_MEDIA}, svg, table, pre, code, form, li, dl, address"
+_SENTENCE_END = re.compile(r"[.!?…](?:\W|$)|[。！？।؟۔።\u0e01-\u0eff]")  # Thai and Lao write none
 
 # The names of boxes whose words are not the page's, by what they hold.
 _BOXES = {
@@ -38,7 +43,8 @@ _CRASH = re.compile(
     r"|(?:Uncaught |Unhandled )?[\w.\\]*\w(?:Error|Exception): |SQLSTATE\[|Liquid (?:\w+ )?error"
 )
 _MESSAGE = re.compile(
-    r"(?i)something went wrong|an? (?:\w+ )?(?:error|exception) (?:has )?occurred|critical error"
+    r"(?i)\.php on line \d|something went wrong"
+    r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurred|critical error"
     r"|(?:server|database|application|connection|unexpected) error|error (?:establishing|loading)"
     r"|(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|failed to) (?:be )?(?:load|fetch|connect|display)"
     r"|try again (?:later|in a)|(?:temporarily|currently|service) unavailable|bad gateway"
@@ -65,7 +71,7 @@ _SERVERS_OWN = re.compile(
 # What a template prints where it has no value, and a shortcode whose plug-in is gone.
 _NO_VALUE = re.compile(
     r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
-    r"|\{[{%].*[%}]\}|\$\{.*\}|<[%?].*|[a-z]\w+(?:\.[a-z]\w+){2,}"
+    r"|\{[{%].*[%}]\}|\$\{.*\}|<[%?].*|--8<--.*|:::.*|[a-z]\w+(?:\.[a-z]\w+){2,}"
 )
 _WORD_COUNT = re.compile(r'"wordCount"\s*:\s*"?(\d{1,9})')
 
@@ -89,9 +95,29 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
     prose = [line.text for line in own if not line.is_label]
     if words <= _TRACE_WORDS and (said := _message(area, prose, words)):
         return f'it says "{shorten(said, 80)}"'
+    if not prose and select_one(area, f"a[href], {_MORE_THAN_PROSE}") is None:
+        return "it has only subheadings"
     if _has_an_empty_post(area):
         return "the element for its text is empty, and its words stand outside it"
     return _boxes_in_place_of_text(area, title.lower(), prose, content)
+
+
+def find_scraps(root: Element, lines: list[Line], words: int) -> str:
+    """All that the page says, if that is a few words and no sentence, as a byline is."""
+    if not 0 < words <= _SCRAP_WORDS:
+        return ""
+    area = furniture.find_main(root) or root
+    own = [line for line in lines if line.in_main] or lines
+    said = " ".join(line.text for line in own if not line.is_label)
+    has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, "a[href]")) > 1
+    return "" if has_more or _SENTENCE_END.search(said) else shorten(said, 80)
+
+
+def breaks_off(body: bytes) -> bool:
+    """As a file does that was half uploaded. HTML may leave out `</html>`, but no `</div>`."""
+    if b"</html" in body[-_TAIL:].lower() or body.rstrip().endswith(b">"):
+        return False
+    return any(body.count(b"<" + tag) > body.count(b"</" + tag) for tag in _CONTAINERS)
 
 
 def find_invitation(text: str, lines: list[Line], words: int) -> str:

@@ -10,7 +10,7 @@ from pypdf.annotations import Text
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, TextStringObject
 
 from ccbot_py.page.signals.phrases import find_phrases, search
-from tests.support.sites import SITE, build, check, document, essay, folder, html, pdf, robots
+from tests.support.sites import SITE, build, check, document, essay, folder, html, pdf, robots, site
 from tests.support.webs import Reply
 
 TEXT = essay("profit", 20)
@@ -144,3 +144,35 @@ def test_a_mapped_folder_that_nothing_links_to_is_a_blind_spot(tmp_path):
     mirror = {"https://cdn.example/": folder(tmp_path / "mirror", {"a.txt": PHRASE})}
     result = build(tmp_path, {"index.html": document()}, map=mirror, forbid_text=PHRASE)
     assert result.verdict == "incomplete"
+
+
+def test_a_generators_search_index_is_tried_though_only_a_script_names_it(tmp_path):
+    index = json.dumps({"docs": [{"location": "members/a/", "text": TEXT}]})
+    pages = {"/": html(), "/robots.txt": robots(CLOSED)}
+    pages["/search/search_index.json"] = Reply(200, index, {"Content-Type": "application/json"})
+    assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
+
+
+@pytest.mark.parametrize("ending", [".html", ".pdf"])
+def test_a_guard_that_some_files_get_past_is_in_doubt(tmp_path, ending):
+    def guard(path):
+        return Reply(401) if "/members/" in path and not path.endswith(ending) else None
+
+    pages = {"/": html("/members/a/"), "*": guard}
+    assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("more", "passes"), [("", True), (f"<!-- {TEXT * 2} -->", False)], ids=[0, 1]
+)
+def test_a_sign_in_form_that_any_url_there_gets_keeps_a_page_out(tmp_path, more, passes):
+    form = '<p>Sign in.</p><form action="@URL"><input type="password"></form>'
+    pages = {"/": html("/members/a"), "/members/a": html(body=form + more)}
+    pages["*"] = lambda path: html(body=form) if "/members/" in path else None
+    assert check(pages, tmp_path, forbid="/members/*").passed == passes
+
+
+def test_a_url_on_another_port_is_not_the_sites(tmp_path):
+    feed = Reply(200, f'{{"self": "{SITE}/feed"}}', {"Content-Type": "application/json"})
+    web = site({"/": html("/feed"), "/feed": feed}, f"{SITE}:8080")
+    assert check(web, tmp_path, as_=f"{SITE}:8080", forbid_text=PHRASE).passed

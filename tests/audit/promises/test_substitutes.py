@@ -1,6 +1,7 @@
 """Words keep a promise only if nothing shows that they stand in place of the page's text."""
 
 import os
+from itertools import pairwise
 
 import pytest
 
@@ -83,6 +84,27 @@ def test_a_baselines_page_that_now_gives_another_is_in_doubt(tmp_path):
     check(blog.pages, tmp_path, save_baseline=baseline)
     blog.pages[first] = blog.pages[second]
     assert named(check(blog.pages, tmp_path, baseline=baseline)) == {first}
+
+
+@pytest.mark.parametrize("slip", ["summaries", "the next post"])
+def test_a_template_that_prints_the_wrong_text_loses_a_baselines_pages(tmp_path, slip):
+    blog, baseline = Blog(1, posts=6), tmp_path / "base.json"
+    for path in blog.paths:
+        blog.write(path, f"<p>{essay(path, 30)}</p>")
+    check(blog.pages, tmp_path, save_baseline=baseline)
+    for path, following in pairwise(blog.paths):
+        blog.write(
+            path, f"<p>{essay(path, 11) if slip == 'summaries' else essay(following, 30)}</p>"
+        )
+    assert named(check(blog.pages, tmp_path, baseline=baseline)) == set(blog.paths[:-1])
+
+
+def test_a_pattern_with_a_query_asks_for_what_a_nofollow_link_names(tmp_path):
+    links = "/wiki?id=a", '<a rel="nofollow" href="/wiki?id=b">b</a>'
+    links += ('<a rel="nofollow" href="/wiki?id=a&do=edit">edit</a>',)
+    pages = {"/": html(*links), "*": lambda path: html() if "wiki" in path else None}
+    errors = found(check(pages, tmp_path, expect="/wiki?id=*"), "error")
+    assert errors == {("expected-missing", "error", "/wiki?id=b")}
 
 
 def test_a_teaser_is_what_an_owner_wants_who_keeps_the_rest_out(tmp_path):

@@ -1,0 +1,88 @@
+"""How a baseline's page has changed: as by an edit, or in a way that edits seldom do."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ccbot_py.audit.evidence.answers import Answer
+from ccbot_py.audit.evidence.ledger import Entry, Ledger
+from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS
+from ccbot_py.audit.findings.baseline import Baseline, Remembered
+from ccbot_py.audit.promises.detours import CROWD
+from ccbot_py.audit.promises.notices import is_a_list
+from ccbot_py.page.signals.words import tokens
+from ccbot_py.wording import count, shorten
+
+_EDITED_SHARE = 0.25  # of its length; an edit that also brings a new title seldom changes more
+_HALVED_TOGETHER = 0.2  # of a site's articles; editors do not shorten so many at once
+_is_numbered_page = re.compile(r"(?i)page[/=-]?\d").search  # these hand their posts on to the next
+
+Change = tuple[Remembered, Answer]  # a page then, and now
+
+
+def has_changed(before: Remembered, now: Entry) -> bool:
+    has_another_text = now.answer and before.fingerprint not in ("", now.answer.fingerprint)
+    return before.words != now.words or has_another_title(before, now) or bool(has_another_text)
+
+
+def has_another_title(before: Remembered, now: Entry) -> bool:
+    return now.answer is not None and before.title not in ("", now.answer.signals.title)
+
+
+def odd_changes(
+    ledger: Ledger, baseline: Baseline, changed: list[Entry]
+) -> Iterator[tuple[str, str]]:
+    """The URL of each page that may no longer be itself, with the sign of that."""
+    ends = ((baseline.pages[entry.url], ledger.destination(entry)) for entry in changed)
+    changes = [(before, end.answer) for before, end in ends if end.answer and end.words]
+    yield from _halved(baseline, changes)
+    yield from _rewritten(baseline, changes)
+    yield from _taken_for_others(ledger, baseline, changes)
+
+
+def _halved(baseline: Baseline, changes: list[Change]) -> Iterator[tuple[str, str]]:
+    """As when a template prints each post's summary."""
+    halved = [
+        (before, now)
+        for before, now in changes
+        if (before.words or 0) >= max(ARTICLE_WORDS, 2 * now.signals.words) and not is_a_list(now)
+    ]
+    articles = sum((page.words or 0) >= ARTICLE_WORDS for page in baseline.pages.values())
+    if len(halved) >= max(CROWD, _HALVED_TOGETHER * articles):
+        for before, _ in halved:
+            yield before.url, f"it is one of {len(halved):,} pages that have lost half their words"
+
+
+def _rewritten(baseline: Baseline, changes: list[Change]) -> Iterator[tuple[str, str]]:
+    """An edited page keeps its length, or a word of its title."""
+    site_name = _words_in_most_titles(baseline) if changes else set()
+    for before, now in changes:
+        title, words, had = now.signals.title, now.signals.words, before.words or 0
+        subject = set(tokens(before.title)) - site_name
+        has_another_length = had and abs(words - had) > _EDITED_SHARE * had
+        if has_another_length and subject and subject.isdisjoint(tokens(title)):
+            was = f'"{shorten(before.title, 60)}", with {count(had, "word")}'
+            yield before.url, f'it is "{shorten(title, 60)}", with {words:,}, and was {was}'
+
+
+def _words_in_most_titles(baseline: Baseline) -> set[str]:
+    titles = [page.title for page in baseline.pages.values() if page.title]
+    counts = Counter(word for title in titles for word in set(tokens(title)))
+    return {word for word, times in counts.items() if times > max(1, len(titles) / 2)}
+
+
+def _taken_for_others(
+    ledger: Ledger, baseline: Baseline, changes: list[Change]
+) -> Iterator[tuple[str, str]]:
+    """Pages that now give the text of another, as when a template, a router or a cache errs."""
+    by_text = {page.fingerprint: page.url for page in baseline.pages.values() if page.fingerprint}
+    by_title = {page.title: page.url for page in baseline.pages.values() if page.title}
+    for before, now in changes:
+        if now.row.url != before.url or is_a_list(now) or _is_numbered_page(before.url):
+            continue
+        if now.fingerprint != before.fingerprint and (url := by_text.get(now.fingerprint)):
+            yield before.url, f"it has the text that {url} had"
+        elif now.signals.title != before.title:
+            other = ledger.by_url.get(by_title.get(now.signals.title, ""))
+            if other and other.answer and other.answer.text_key == now.text_key:
+                yield before.url, f"it now gives the same as {other.url}"
