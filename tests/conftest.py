@@ -22,7 +22,7 @@ let_children_save()
 
 MEMORY_FOLDER, ROOM = "/dev/shm", 4 * 10**9
 # These start first, so that no core is left idle at the end.
-LONG_FILES = ("real_cms", "course", "cluster", "crashes", "render", "simulate", "labs")
+LONG_FILES = ("real_cms", "course", "cluster", "crashes", "render", "labs", "bad_servers_crawl")
 SLOW_FIXTURES = {"tmp_path", "tmp_path_factory", "browser"}
 
 
