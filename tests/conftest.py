@@ -64,10 +64,14 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only the tests of pure functions")
 
 
+def is_slow(item):
+    """Most tests that crawl, or start a program, ask for a folder or a browser."""
+    return SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("slow")
+
+
 def pytest_collection_modifyitems(config, items):
-    """Whatever crawls, or starts a program, asks for a folder or a browser."""
     if config.getoption("--quick"):
-        items[:] = [item for item in items if not SLOW_FIXTURES.intersection(item.fixturenames)]
+        items[:] = [item for item in items if not is_slow(item)]
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONG_FILES)
 
 

@@ -37,6 +37,7 @@ def work(captures, meddle=lambda workers: None):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="workers there always take care")
+@pytest.mark.slow
 def test_a_page_that_takes_too_much_memory_is_done_again_with_care(monkeypatch):
     monkeypatch.setattr("ccbot_py.archive.workers.PART_BYTES", 10**9)
     captures = [capture(ORDINARY), capture("<a href=/first>x</a>" + OVERSIZED)]

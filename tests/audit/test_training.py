@@ -158,6 +158,7 @@ def test_the_kept_text_and_the_lost_lines_of_a_page_that_passes(filters):
         assert (sifting.kept, sifting.lost_lines) == ("\n".join(GOOD), [0, 1, 8])
 
 
+@pytest.mark.slow
 def test_a_listed_domain_is_found_and_a_dead_worker_costs_one_job():
     [lists] = needs.module("datatrove").glob("assets/url_filter*.tar.gz")
     with tarfile.open(lists, "r|gz") as archive:

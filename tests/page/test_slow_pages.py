@@ -13,6 +13,7 @@ from tests.support.slow_pages import PAGES
 
 
 @pytest.mark.parametrize("name", PAGES)
+@pytest.mark.slow
 def test_a_page_built_to_be_slow_is_archived_under_caps(name):
     resource = pytest.importorskip("resource")
 

@@ -137,6 +137,7 @@ def test_back_off_raises_skipped_and_spares_servers(tmp_path, seed):
     assert winner(output) == "backoff"
 
 
+@pytest.mark.slow
 def test_the_answers_on_delay_and_back_off():
     def month(**changes):
         run = simulate("classroom", months=1, changes=changes)
@@ -179,6 +180,7 @@ def test_a_farm_fools_pagerank_more_than_harmonic_centrality(tmp_path, seed):
     assert 100 * answer.coverage.mean > rows["default"]["coverage"] - 1
 
 
+@pytest.mark.slow
 def test_forty_domains_buy_the_farm_the_first_place_and_no_other():
     ranks = simulate("link-farms", months=4, changes={"web.farm_domains": 40}).ranks
     assert [domain.harmonic for domain in ranks if domain.farm and domain.harmonic <= 10] == [1]

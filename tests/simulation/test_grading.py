@@ -106,6 +106,7 @@ def test_the_page_says_why_each_file_scored_as_it_did(browser, graded):
         assert fits(tab) and serious_violations(tab) == []
 
 
+@pytest.mark.slow
 def test_the_worked_answer_beats_all_that_spelling_can_tell():
     rivals = COURSE / "answers/assignment.py", Path(__file__).parents[1] / "support/spelling.py"
     answer, spelling = compare(rivals, "assignment").summary

@@ -27,6 +27,7 @@ def tiny(**options):
     return simulate("classroom", **{"months": 1, "changes": TINY, "plots": False} | options)
 
 
+@pytest.mark.slow
 def test_stale_seeds_alone_push_success_under_thirty_percent():
     assert load_scenario("donated-seeds", {"seed_age_days": 0}) == (
         load_scenario("common-crawl-2026")
@@ -37,6 +38,7 @@ def test_stale_seeds_alone_push_success_under_thirty_percent():
     assert second.status["success"] > 0.3 * second.fetch_total
 
 
+@pytest.mark.slow
 def test_the_crawldb_grows_until_cleanup_makes_it_drop():
     changes = {"cleanup_months": [9], "web.domains": 3, "web.page_life_days": 40}
     run = simulate("cleanup", months=9, changes=changes)
