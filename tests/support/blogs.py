@@ -122,7 +122,7 @@ def scraps(blog, path):
 
 
 def only_subheadings(blog, path):
-    blog.write(path, f"<h2>Classes of {path}</h2><h2>Functions</h2>")
+    blog.write(path, f"<h2>Classes of {path}</h2><h2>Functions<a href='#f'>¶</a></h2>")
 
 
 def half_uploaded(blog, path):

@@ -10,6 +10,7 @@ from ccbot_py.audit.promises.advice import close_pattern
 from ccbot_py.audit.promises.openings import ANY_NAME, any_page
 from ccbot_py.audit.promises.proofs import Broken, Grounds, Kept, Proof, Unknown, robots_url
 from ccbot_py.outcomes import REFUSAL_CODES
+from ccbot_py.page.signals.not_found import resembles
 from ccbot_py.urls import parts
 from ccbot_py.urls.filters import StockFilter
 from ccbot_py.wording import count
@@ -74,11 +75,10 @@ def archived_though_forbidden(evidence: Evidence, glob: Glob, url: str) -> Broke
 def _is_the_sections_sign_in(grounds: Grounds, glob: Glob, answer: Answer) -> bool:
     """A password form holds nothing of the page if a made-up URL gets the same one."""
     usual = grounds.answer(any_page(glob, parts.origin(answer.row.url)) or "")
-    if usual is None or not answer.reason == usual.reason == Reason.PASSWORD:
+    if usual is None or not (answer.signals.password_form and usual.signals.password_form):
         return False
-    return answer.text_key == usual.text_key and not _bytes_beyond_a_made_up_page(
-        grounds, glob, answer
-    )
+    is_alike = resembles(answer.signals, usual.signals, answer.row.url, usual.row.url)
+    return is_alike and not _bytes_beyond_a_made_up_page(grounds, glob, answer)
 
 
 def _words_of_an_article(grounds: Grounds, answer: Answer) -> int:

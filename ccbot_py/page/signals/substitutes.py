@@ -24,6 +24,7 @@ _TAIL = 4_000  # bytes, in which a cache may leave a comment after the page
 _CONTAINERS = (b"div", b"main", b"article", b"section")
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
+_LINK = "a[href]:not([href^='#'])"
 _MORE_THAN_PROSE = f"{_MEDIA}, svg, table, pre, code, form, li, dl, address"
 _SENTENCE_END = re.compile(r"[.!?…](?:\W|$)|[。！？।؟۔።\u0e01-\u0eff]")  # Thai and Lao write none
 
@@ -95,7 +96,7 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
     prose = [line.text for line in own if not line.is_label]
     if words <= _TRACE_WORDS and (said := _message(area, prose, words)):
         return f'it says "{shorten(said, 80)}"'
-    if not prose and select_one(area, f"a[href], {_MORE_THAN_PROSE}") is None:
+    if not prose and select_one(area, f"{_LINK}, {_MORE_THAN_PROSE}") is None:
         return "it has only subheadings"
     if _has_an_empty_post(area):
         return "the element for its text is empty, and its words stand outside it"
@@ -109,7 +110,7 @@ def find_scraps(root: Element, lines: list[Line], words: int) -> str:
     area = furniture.find_main(root) or root
     own = [line for line in lines if line.in_main] or lines
     said = " ".join(line.text for line in own if not line.is_label)
-    has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, "a[href]")) > 1
+    has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, _LINK)) > 1
     return "" if has_more or _SENTENCE_END.search(said) else shorten(said, 80)
 
 

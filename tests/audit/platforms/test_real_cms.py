@@ -68,6 +68,13 @@ def test_private_pages_are_kept_out_only_when_their_doors_are_closed_too(site):
     assert alarms(result) == set()
 
 
+def test_dokuwiki_s_own_guard_keeps_a_namespace_out(tmp_path):
+    with DokuWiki(tmp_path, articles=3) as site:
+        site.guard_private()
+        site.disallow(*site.door_patterns)
+        assert promises(check(site, PASS, "--forbid", site.private_pattern)) == {"forbid": "kept"}
+
+
 def test_wordpress_s_open_api_breaks_both_promises(tmp_path):
     with WordPress(tmp_path, articles=3) as site:
         site.disallow("/paid/", "/*feed/", "/*feed=")

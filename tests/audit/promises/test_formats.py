@@ -9,6 +9,7 @@ import pytest
 from pypdf.annotations import Text
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, TextStringObject
 
+import ccbot_py
 from ccbot_py.page.signals.phrases import find_phrases, search
 from tests.support.sites import SITE, build, check, document, essay, folder, html, pdf, robots, site
 from tests.support.webs import Reply
@@ -173,6 +174,7 @@ def test_a_sign_in_form_that_any_url_there_gets_keeps_a_page_out(tmp_path, more,
 
 
 def test_a_url_on_another_port_is_not_the_sites(tmp_path):
-    feed = Reply(200, f'{{"self": "{SITE}/feed"}}', {"Content-Type": "application/json"})
-    web = site({"/": html("/feed"), "/feed": feed}, f"{SITE}:8080")
-    assert check(web, tmp_path, as_=f"{SITE}:8080", forbid_text=PHRASE).passed
+    """WordPress leaves the port out of a feed's own link."""
+    feed = Reply(200, '{"self": "http://tea.localhost/feed"}', {"Content-Type": "application/json"})
+    with site({"/": html("/feed"), "/feed": feed}, "http://tea").serve() as url:
+        assert ccbot_py.check(url("tea"), dir=tmp_path, forbid_text=PHRASE).passed
