@@ -94,7 +94,8 @@ def resembles(page: Signals, made_up: Signals, page_url: str, made_up_url: str) 
     if not (page.words and page.short_text):
         return False
     # A real page, such as the home page, may answer for any query and any path below it.
-    is_below = made_up_url.startswith(page_url.partition("?")[0].removesuffix("index.html"))
+    path = page_url.partition("?")[0].removesuffix("index.html").removesuffix("/")
+    is_below = made_up_url.startswith((f"{path}/", f"{path}?"))
     if is_below and page.short_text == made_up.short_text:
         return False
     if page.short_text.count("\n") != made_up.short_text.count("\n"):
