@@ -14,7 +14,18 @@ THEMES = [
 ]
 MENU = '<nav><a href="/contact">Contact</a> <a href="/unsere-tarife">Tarife</a></nav>'
 NEWSLETTER = "<aside>Subscribe to keep up with new posts.</aside>"
+WORD_COUNT = '<meta itemprop="wordCount" content="1200">'
 MORE = '<a href="/post">Delivery</a>'
+# Each is a sound post's whole text.
+SOUND = [
+    "<p>an old silent pond<br>a frog jumps in<br>the sound of water</p>",
+    "<p>The shop is closed for maintenance on Monday, and opens again on Tuesday.</p>",
+    '<img src="/cup.jpg"><p>A cup of white china, 9 euros. Currently unavailable.</p>',
+    f"<p>ImportError: no module named tea</p><p>{essay('that error')}</p>",
+    '<p>To change your address, <a href="/login">sign in</a> and open the page of your account, '
+    "where you will find the form.</p>",
+    f"<p>{essay('a whole post', 22)}</p><aside>Subscribe to keep reading posts like it.</aside>",
+]
 NOTICE = "<p>Tämä sisältö ei ole juuri nyt luettavissa, pahoittelemme häiriötä.</p>"
 
 
@@ -82,12 +93,9 @@ def no_value(blog, path):
 
 def less_than_declared(blog, path):
     data = json.dumps({"@type": "Article", "wordCount": 1200})
-    head = f'<script type="application/ld+json">{data}</script>'
+    forms = f'<script type="application/ld+json">{data}</script>', WORD_COUNT
+    head = blog.dice.choice(forms)
     blog.write(path, f"<p>{essay(path, 10)}</p>", head=head)
-
-
-def under_another_title(blog, path):
-    blog.write(path, f"<p>{path[1:6]}</p>{NOTICE}", title="Häiriö")
 
 
 def without_the_menu(blog, path):
@@ -130,6 +138,11 @@ def half_uploaded(blog, path):
     blog.pages[path].body = blog.pages[path].body[:1501]
 
 
+def swallowed_by_a_script(blog, path):
+    blog.write(path, f'<p>{essay(path, 12)}</p><script src="/a.js"/><p>{essay(path, 60)}</p>')
+    blog.pages[path].body += "</html>"
+
+
 def plain_error(blog, path):
     blog.pages[path] = Reply(200, f"Liian monta pyyntoa: {path}", {"Content-Type": "text/plain"})
 
@@ -148,8 +161,8 @@ def sent_to_the_menu(blog, path):
 
 
 SUBSTITUTES = [
-    *(only_comments, only_teasers, error_in_words, error_by_markup, crash, no_value),
-    *(less_than_declared, under_another_title, without_the_menu, not_to_be_indexed),
-    *(plain_error, servers_own_page, scraps, only_subheadings, half_uploaded),
-    *(with_a_link_to_sign_in, left_to_the_browser, teaser, sent_to_an_offer, sent_to_the_menu),
+    *(only_comments, only_teasers, only_subheadings, scraps, teaser, less_than_declared),
+    *(error_in_words, error_by_markup, crash, no_value, plain_error, servers_own_page),
+    *(without_the_menu, not_to_be_indexed, with_a_link_to_sign_in, left_to_the_browser),
+    *(half_uploaded, swallowed_by_a_script, sent_to_an_offer, sent_to_the_menu),
 ]

@@ -14,6 +14,7 @@ from ccbot_py.audit.evidence.survey import Survey
 from ccbot_py.transport.sources import source_kind
 from ccbot_py.urls import parts
 
+_REFUSALS = (400, 401, 403, 404, 407, 421, 503)  # as staging sites answer strangers
 _SIGN_OUT = re.compile(r"(?i)[/=](?:log|sign)[_-]?out(?:\.php|/)?(?:[?&]|$)")
 MAX_FOLDERS = 20  # in which a server is asked for a made-up URL: those of the shortest pages
 
@@ -58,7 +59,7 @@ def _is_closed(answer: Answer) -> bool:
     url, target = answer.row.url, answer.row.target
     if target:
         return is_gate(target, url) or leads_back(target, url) or _site(target) != _site(url)
-    return 400 <= (answer.status or 0) < 500 or answer.reason in (Reason.PASSWORD, Reason.CHALLENGE)
+    return answer.status in _REFUSALS or answer.reason in (Reason.PASSWORD, Reason.CHALLENGE)
 
 
 def _site(url: str) -> str:
@@ -72,7 +73,8 @@ def _signed_in_capture(evidence: Evidence, source: str) -> str:
 
     if url := signed_in_request(Path(source)):
         return f"the WARC's request for {url} has a sign-in"
-    linked = (*evidence.outcomes, *(link.url for link in evidence.links.unfollowed))
+    linked = [url for url in evidence.outcomes if not evidence.archived(url)]  # so no article
+    linked += (link.url for link in evidence.links.unfollowed)
     return next((f"the WARC's pages link to {url}" for url in linked if _SIGN_OUT.search(url)), "")
 
 

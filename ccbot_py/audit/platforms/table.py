@@ -179,6 +179,7 @@ DOKUWIKI = Platform(
     ),
     doors=(
         "doku.php?do=export_raw&id={name}",
+        "doku.php?do=export_xhtml&id={name}",
         "doku.php?id={name}",
         "_export/raw/{name}",
         "feed.php?mode=list&content=html&linkto=current&ns={parent}",

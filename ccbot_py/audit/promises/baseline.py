@@ -10,7 +10,12 @@ from ccbot_py.audit.evidence.names import leads_inside
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.promises import detours
-from ccbot_py.audit.promises.edits import has_another_title, has_changed, odd_changes
+from ccbot_py.audit.promises.edits import (
+    has_another_title,
+    has_changed,
+    has_its_old_text,
+    odd_changes,
+)
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.audit.promises.notices import has_collapsed, is_a_list, notices
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown
@@ -88,7 +93,8 @@ def is_still_archived(
         return _deleted(url, "it redirects to the home page")
     if end.answer and (end.fate is Fate.ARCHIVED or _is_archived_elsewhere(end)):
         proof = _compare_text(before, end, end.answer.signals, via)
-        if not isinstance(proof, Kept) or end is entry or not has_changed(before, end):
+        is_itself = end is entry or has_its_old_text(before, end) or not has_changed(before, end)
+        if is_itself or not isinstance(proof, Kept):
             return proof
         if detours.is_temporary(grounds.ledger, entry) and (
             detours.is_diverted(grounds.ledger, entry) or has_another_title(before, end)
@@ -100,6 +106,8 @@ def is_still_archived(
         if detours.gives_way(entry, end) and has_another_title(before, end):
             message = "It was archived in the baseline, and redirects to what seems another page."
             return Unknown(url, message, end.url, _ACCEPT_FIX)
+        if end.url in baseline.pages and has_its_old_text(baseline.pages[end.url], end):
+            return _deleted(url, f"it redirects to {end.url}, which has none of its text")
         return proof
     unseen = grounds.ledger.why_unseen(end)
     is_untried = not end.is_reached and not grounds.survey.is_done

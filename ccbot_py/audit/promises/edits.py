@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.answers import Answer
 from ccbot_py.audit.evidence.ledger import Entry, Ledger
+from ccbot_py.audit.evidence.names import is_an_edition, is_same_page
 from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.promises.detours import CROWD
@@ -27,6 +28,10 @@ def has_changed(before: Remembered, now: Entry) -> bool:
 
 def has_another_title(before: Remembered, now: Entry) -> bool:
     return now.answer is not None and before.title not in ("", now.answer.signals.title)
+
+
+def has_its_old_text(before: Remembered, now: Entry) -> bool:
+    return now.answer is not None and before.fingerprint == now.answer.fingerprint != ""
 
 
 def odd_changes(
@@ -81,7 +86,8 @@ def _taken_for_others(
         if now.row.url != before.url or is_a_list(now) or _is_numbered_page(before.url):
             continue
         if now.fingerprint != before.fingerprint and (url := by_text.get(now.fingerprint)):
-            yield before.url, f"it has the text that {url} had"
+            if not is_same_page(url, before.url) and not is_an_edition(url):  # as a new version has
+                yield before.url, f"it has the text that {url} had"
         elif now.signals.title != before.title:
             other = ledger.by_url.get(by_title.get(now.signals.title, ""))
             if other and other.answer and other.answer.text_key == now.text_key:

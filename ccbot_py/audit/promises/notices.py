@@ -7,8 +7,6 @@ no language. They only raise a doubt.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from statistics import median
-from typing import NamedTuple
-from urllib.parse import unquote
 
 from ccbot_py.audit.evidence import names
 from ccbot_py.audit.evidence.answers import Answer, Fate
@@ -18,14 +16,13 @@ from ccbot_py.audit.promises.detours import CROWD
 from ccbot_py.audit.promises.proofs import Grounds
 from ccbot_py.page.signals.content import Content
 from ccbot_py.page.signals.not_found import resembles
-from ccbot_py.page.signals.words import tokens
 from ccbot_py.urls import parts
 from ccbot_py.wording import count
 
 NOTICE_WORDS = 40
 KEPT_SHARE = 0.25  # a text has collapsed if less of it is left,
 LOST_WORDS = 20  # and at least so many words are gone
-_WORDS_OF_A_BYLINE = 20
+_WORDS_OF_A_LINE = 16
 _NOTICE_BYTES = 1000  # of data, such as an API's error
 _PACKED = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".epub", ".doc", ".xls", ".ppt")
 _LEAST_PEERS = 2
@@ -89,7 +86,8 @@ def _sign_in_a_page(page: Answer) -> str:
     # At the top of a site, such a page is for a newsletter, an account or the like.
     if signals.only_a_form and not names.is_at_the_top(page.row.url):
         return f"it has only {words} and a form"
-    if signals.links_to_a_sign_in and not names.is_at_the_top(page.row.url) and not is_a_list(page):
+    asks_to_sign_in = signals.links_to_a_sign_in and signals.words < _WORDS_OF_A_LINE
+    if asks_to_sign_in and not names.is_at_the_top(page.row.url) and not is_a_list(page):
         return f"it has only {words}, with a link to a sign-in"
     return f"it has only {words}, and is no whole HTML page" if signals.is_fragment else ""
 
@@ -97,13 +95,13 @@ def _sign_in_a_page(page: Answer) -> str:
 def _is_a_teaser(page: Answer, is_wanted: bool) -> str:
     """An owner who keeps a text out, or says how many words are enough, may want only its start."""
     signals = page.signals
-    if is_wanted and signals.words > _WORDS_OF_A_BYLINE:
+    if is_wanted and signals.words > _WORDS_OF_A_LINE:
         return ""
     if signals.invitation:
         return f'it breaks off with "{signals.invitation}"'
     if has_collapsed(signals.declared_words, signals.words):
         words = count(signals.words, "word")
-        return f"it has {words}, and its JSON-LD speaks of {signals.declared_words:,}"
+        return f"it has {words}, and its markup declares {signals.declared_words:,}"
     return ""
 
 
@@ -196,32 +194,16 @@ def _has_reason_to_be_alike(ledger: Ledger, page: Answer) -> bool:
     return signals.content.media or is_a_list(page)
 
 
-class _Trait(NamedTuple):
-    said: str
-    most_words: int  # of a page for which it counts; a weak sign needs a shorter page
-    has_it: Callable[[Answer], object]
-
-
-def _title_ignores_the_url(page: Answer) -> bool:
-    """/contact may well be called "Get in touch", and a start page by the site's name."""
-    if names.is_at_the_top(page.row.url) or page.row.depth == 0:
-        return False
-    title = "".join(tokens(page.signals.title))
-    name = [word for word in tokens(unquote(names.last_name(page.row.url))) if word.isalpha()]
-    return bool(name) and not any(word in title for word in name)
-
-
 def _content(page: Answer) -> Content:
     return page.signals.content or Content()
 
 
-_TRAITS = (
-    _Trait("has no link", ARTICLE_WORDS, lambda page: page.signals.has_no_link),
-    _Trait("has no heading", ARTICLE_WORDS, lambda page: not _content(page).has_heading),
-    _Trait("waits for a script", ARTICLE_WORDS, lambda page: _content(page).waiting),
-    _Trait("asks not to be indexed", ARTICLE_WORDS, lambda page: page.signals.noindex),
-    _Trait("has a title without a word of its URL", NOTICE_WORDS, _title_ignores_the_url),
-)
+_TRAITS: dict[str, Callable[[Answer], object]] = {
+    "has no link": lambda page: page.signals.has_no_link,
+    "has no heading": lambda page: not _content(page).has_heading,
+    "waits for a script": lambda page: _content(page).waiting,
+    "asks not to be indexed": lambda page: page.signals.noindex,
+}
 
 
 def _odd_ones_out(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
@@ -236,11 +218,11 @@ def _odd_ones_out(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str
         if len(others := peers.get(folder, [])) < _LEAST_PEERS:
             continue
         usual = median(each.signals.words for each in others)
-        for said, most_words, has_it in _TRAITS:
+        for said, has_it in _TRAITS.items():
             if len(list(filter(has_it, others))) > _RARE * len(others):
                 continue
             for page in filter(has_it, its_pages):
                 words = page.signals.words
-                if words <= most_words and has_collapsed(usual, words):
+                if has_collapsed(usual, words):
                     sign = f"unlike the pages beside it, it has {count(words, 'word')}, and {said}"
                     yield page.row.url, sign

@@ -22,7 +22,8 @@ _CODE_POINT = re.compile(r"\\++(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0
 _ESCAPE = re.compile(r"\\++([nrt]?)")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _PLAIN_QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\xad": None})
-_DASH = re.compile("[\u2010-\u2015\u2212]")
+_DASH = re.compile("[\u2010-\u2015\u2212]|---?")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[ ()-]{1,3}(?=\d)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{40,}+")
@@ -119,9 +120,11 @@ def _simplified(phrases: tuple[str, ...]) -> dict[Callable[[str], str], dict[str
     forms: dict[Callable[[str], str], dict[str, str]] = {}
     for phrase in phrases:
         plain = _unescaped(phrase)
-        is_long = len(_letters(plain)) >= _DISTINCT_LETTERS
-        is_a_number = sum(map(str.isdigit, plain)) >= _DISTINCT_DIGITS
-        simplify = _letters if is_long or is_a_number else _folded
+        simplify = _folded
+        if len(_letters(plain)) >= _DISTINCT_LETTERS:
+            simplify = _letters
+        elif sum(map(str.isdigit, plain)) >= _DISTINCT_DIGITS:
+            simplify = _ungrouped
         forms.setdefault(simplify, {})[phrase] = simplify(plain)
     return forms
 
@@ -163,6 +166,10 @@ def _letters(text: str) -> str:
 def _folded(text: str) -> str:
     plain = _DASH.sub("-", unicodedata.normalize("NFKC", text)).translate(_PLAIN_QUOTES)
     return " ".join(plain.casefold().split())
+
+
+def _ungrouped(text: str) -> str:
+    return _BETWEEN_DIGITS.sub("", _folded(text))
 
 
 def _unescaped(text: str) -> str:

@@ -110,7 +110,8 @@ def html_signals(
     code = "".join(node.text[:_MAX_CODE] for node in programs[:_MAX_PROGRAMS])
     only_jumps = _only_jumps(programs, code)
     signals.paywall = paywalled_text(root, scripts)
-    signals.declared_words = declared_words(scripts)
+    signals.declared_words = declared_words(root, scripts)
+    signals.breaks_off = breaks_off(exchange.body, scripts)
     signals.has_no_link = root.select_one("a[href]") is None
     signals.garbled = _garbled(exchange, tree)
     signals.wet_loss = wet_loss(exchange, source, tokens, signals.text)
@@ -124,7 +125,7 @@ def html_signals(
     lines = read_content(root, signals.title, content, code)
     signals.words = words = content.own_words()
     signals.substitute = find_substitute(root, signals.title, lines, content)
-    signals.scraps, signals.breaks_off = find_scraps(root, lines, words), breaks_off(exchange.body)
+    signals.scraps = find_scraps(root, lines, words)
     signals.invitation = find_invitation(text, lines, words)
     _read_language(signals, exchange, root, lines)
     if words <= ERROR_PAGE_WORDS:

@@ -17,11 +17,12 @@ from ccbot_py.wording import shorten
 _MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _OPENING = 120  # characters; a message comes to its point at once
-_TEASER_WORDS = 500
+_TEASER_WORDS, _WHOLE_WORDS = 500, 150  # the longest teaser, and the shortest whole article
 _CLUE, _NEAR = 30, 250  # characters: that find a line in the text, and that are read around it
+_LONGEST_LINE = 400
 _SCRAP_WORDS = 15
 _TAIL = 4_000  # bytes, in which a cache may leave a comment after the page
-_CONTAINERS = (b"div", b"main", b"article", b"section")
+_LANDMARKS = (b"main", b"article")
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
 _LINK = "a[href]:not([href^='#'])"
@@ -39,9 +40,9 @@ _box_name = furniture.names("|".join(f"({names})" for names in _BOXES.values()))
 _is_a_post = re.compile(r"(?:article|entry|post|story)[-_]+(?:content|body|text)").search
 _NAMED = ":is(div, section, ol, ul, article, p):is([class], [id], [role])"
 
-_CRASH = re.compile(
-    r"(?:PHP )?(?:Fatal|Parse) error\b.* on line \d|Traceback \(most recent call last\)"
-    r"|(?:Uncaught |Unhandled )?[\w.\\]*\w(?:Error|Exception): |SQLSTATE\[|Liquid (?:\w+ )?error"
+_TRACE = re.compile(r"(?:PHP )?(?:Fatal|Parse) error\b.* on line \d|Traceback \(most recent call")
+_EXCEPTION = re.compile(
+    r"(?:\w+ )?[\w.\\]*\w(?:Error|Exception): |SQLSTATE\[|Liquid (?:\w+ )?error"
 )
 _MESSAGE = re.compile(
     r"(?i)\.php on line \d|something went wrong"
@@ -51,7 +52,7 @@ _MESSAGE = re.compile(
     r"|try again (?:later|in a)|(?:temporarily|currently|service) unavailable|bad gateway"
     r"|too many requests|(?:content|page|article|post|document|story|account) (?:has been|is)"
     r"(?: (?:not|no longer) available| removed| suspended| restricted| (?:\w+ ){0,3}members)"
-    r"|(?:under|for|scheduled) maintenance|be (?:right )?back (?:soon|shortly)"
+    r"|(?:under|down for|scheduled) maintenance|be (?:right )?back (?:soon|shortly)"
     r"|access (?:is )?(?:denied|restricted)|(?:do ?n[o'’]t|not) have (?:permission|access)"
     r"|fehler (?:ist )?aufgetreten|erreur (?:est survenue|s.est produite)|ocurri\w+ un error"
     r"|producido un error|ocorreu um erro|verificato un errore|произошла ошибка"
@@ -62,7 +63,7 @@ _INVITATION = re.compile(
     r" to (?:(?:continue|keep) reading|continue\W*$"
     r"|(?:read|unlock|view|see) (?:on|this|the (?:rest|full)))"
     r"|must be (?:logged|signed) in to (?:read|view)|(?:continue|keep) reading with"
-    r"|this \w+ is (?:only )?(?:available )?(?:for|to) (?:\w+ )?(?:members|subscribers)",
+    r"|this \w+ is (?:only )?(?:available )?(?:for|to) (?:\w+ ){0,4}(?:members|subscribers)",
     re.MULTILINE,
 )
 _SERVERS_OWN = re.compile(
@@ -72,15 +73,17 @@ _SERVERS_OWN = re.compile(
 # What a template prints where it has no value, and a shortcode whose plug-in is gone.
 _NO_VALUE = re.compile(
     r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
-    r"|\{[{%].*[%}]\}|\$\{.*\}|<[%?].*|--8<--.*|:::.*|[a-z]\w+(?:\.[a-z]\w+){2,}"
+    r"|\{[{%].*[%}]\}|\$\{.*\}|<[%?].*|--8<--.*|<\w+ .*>|~~\w+~~|:::.*|[a-z]\w+(?:\.[a-z]\w+){2,}"
 )
 _WORD_COUNT = re.compile(r'"wordCount"\s*:\s*"?(\d{1,9})')
 
 
-def declared_words(scripts: list[Element]) -> int:
-    """The length that the page's JSON-LD gives for its one article."""
+def declared_words(root: Element, scripts: list[Element]) -> int:
+    """The length that the page's JSON-LD or microdata gives for its one article."""
     data = "".join(node.text for node in scripts if "ld+json" in (node.attr("type") or ""))
     counts = set(_WORD_COUNT.findall(data))
+    for node in root.select("meta[itemprop=wordCount]"):
+        counts.update(re.findall(r"^\d{1,9}", node.attr("content") or ""))
     return int(counts.pop()) if len(counts) == 1 else 0
 
 
@@ -104,21 +107,23 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
 
 
 def find_scraps(root: Element, lines: list[Line], words: int) -> str:
-    """All that the page says, if that is a few words and no sentence, as a byline is."""
+    """All that the page says, if that has a number and is no sentence, as a byline."""
     if not 0 < words <= _SCRAP_WORDS:
         return ""
     area = furniture.find_main(root) or root
     own = [line for line in lines if line.in_main] or lines
     said = " ".join(line.text for line in own if not line.is_label)
     has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, _LINK)) > 1
-    return "" if has_more or _SENTENCE_END.search(said) else shorten(said, 80)
+    is_a_scrap = any(map(str.isdigit, said)) and not _SENTENCE_END.search(said)
+    return shorten(said, 80) if is_a_scrap and not has_more else ""
 
 
-def breaks_off(body: bytes) -> bool:
-    """As a file does that was half uploaded. HTML may leave out `</html>`, but no `</div>`."""
-    if b"</html" in body[-_TAIL:].lower() or body.rstrip().endswith(b">"):
-        return False
-    return any(body.count(b"<" + tag) > body.count(b"</" + tag) for tag in _CONTAINERS)
+def breaks_off(body: bytes, scripts: list[Element]) -> bool:
+    """As a file does that was half uploaded. HTML may leave out `</html>`, but no `</main>`."""
+    if b"</html" in body[-_TAIL:].lower():
+        return bool(scripts) and scripts[-1].text.rstrip().endswith("</html>")  # it was left open
+    tags = _LANDMARKS if body.rstrip().endswith(b">") else (*_LANDMARKS, b"div", b"section")
+    return any(body.count(b"<" + tag) > body.count(b"</" + tag) for tag in tags)
 
 
 def find_invitation(text: str, lines: list[Line], words: int) -> str:
@@ -126,20 +131,22 @@ def find_invitation(text: str, lines: list[Line], words: int) -> str:
     prose = [line for line in lines if not line.is_label] if words <= _TEASER_WORDS else []
     own = [line for line in prose if line.in_main] or prose
     end = text.rfind(own[-1].text[-_CLUE:]) if own else -1
-    found = _INVITATION.search(text, max(end - _NEAR, 0), end + _NEAR) if end >= 0 else None
+    after = _NEAR if words < _WHOLE_WORDS else _CLUE  # a box after a whole article is an advert
+    found = _INVITATION.search(text, max(end - _NEAR, 0), end + after) if end >= 0 else None
     return found[0] if found else ""
 
 
 def _message(area: Element, prose: list[str], words: int) -> str:
-    is_quoting = select_one(area, "code") is not None  # as a manual does
-    if prose and not is_quoting:
-        if _CRASH.match(prose[0]) or _CRASH.match(prose[-1]):
-            return next(filter(_CRASH.match, prose))
-        if not any(_NO_VALUE.sub("", line).strip() for line in prose):
-            return prose[0]
-    if words > _MESSAGE_WORDS or is_quoting:
+    if not prose or select_one(area, "code") is not None:  # a manual quotes such things
         return ""
-    found = _MESSAGE.search(" ".join(prose)[:_OPENING])
+    lines = [line[:_LONGEST_LINE] for line in prose]  # the patterns are slow on a long one
+    if trace := next(filter(_TRACE.match, (lines[0], lines[-1])), ""):
+        return trace
+    if words > _MESSAGE_WORDS or select_one(area, _MEDIA) is not None:
+        return ""
+    if _EXCEPTION.match(lines[0]) or not any(_NO_VALUE.sub("", line).strip() for line in lines):
+        return lines[0]
+    found = _MESSAGE.search(" ".join(lines)[:_OPENING])
     return found[0] if found else ""
 
 

@@ -58,7 +58,11 @@ def test_a_header_puts_every_promise_about_an_open_site_in_doubt(tmp_path, promi
 
 @pytest.mark.parametrize(
     "gate",
-    [("401 Unauthorized", "No."), ("200 OK", document(body='<form><input type="password">'))],
+    [
+        ("401 Unauthorized", "No."),
+        ("503 Unavailable", "No."),
+        ("200 OK", document(body='<form><input type="password">')),
+    ],
 )
 def test_a_header_may_open_a_whole_staging_site(tmp_path, gate):
     result = check(members_site(gate), tmp_path, expect="/*", headers=["Cookie: staff=1"])
@@ -105,6 +109,11 @@ def test_a_site_that_sends_strangers_to_a_welcome_page_is_not_closed(tmp_path):
         start_response("302 Found" if is_stranger else "200 OK", headers)
         return [b"" if is_stranger else document(body=essay(environ["PATH_INFO"])).encode()]
 
+    assert check(app, tmp_path, expect="/", headers=["Cookie: a=1"]).verdict == "incomplete"
+
+
+def test_a_rate_limit_does_not_show_that_a_site_is_closed(tmp_path):
+    app = members_site(("429 Too Many Requests", "Later."))
     assert check(app, tmp_path, expect="/", headers=["Cookie: a=1"]).verdict == "incomplete"
 
 

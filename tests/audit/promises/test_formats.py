@@ -63,6 +63,7 @@ def test_light_markup_inside_a_phrase_does_not_hide_it(written):
 
 def test_a_telephone_number_is_found_however_it_is_grouped():
     assert find_phrases(["020 7946 0958"], "Call (020) 79460958", "")
+    assert not any(search(["192.168.10.25"], "19, 21, 68, 10, 25", ""))
 
 
 def with_a_note(writer):
@@ -119,7 +120,7 @@ def test_what_robots_txt_closes_only_to_others_is_searched(tmp_path):
 
 @pytest.mark.parametrize(
     ("phrase", "source"),
-    [("Jose Garcia-Marquez", "José García‑Márquez"), ("STAFF-50", "staff‑50")],
+    [("Jose Garcia-Marquez", "José García‑Márquez"), ("STAFF-50", "staff‑50"), ("4--7", "4–7")],
 )
 def test_a_phrase_is_found_or_doubted_as_a_keyboard_types_it(phrase, source):
     assert any(search([phrase], source, ""))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.support.blogs import NOTICE, SUBSTITUTES, Blog, teaser
+from tests.support.blogs import NOTICE, SOUND, SUBSTITUTES, Blog, teaser
 from tests.support.sites import (
     SITE,
     build,
@@ -39,6 +39,33 @@ def test_exactly_the_posts_that_have_lost_their_text_are_named(tmp_path, seed):
         substitute(blog, path)
     assert named(check(blog.pages, tmp_path, expect="/part*")) == set(victims)
     assert named(check(blog.pages, tmp_path, baseline=baseline)) == set(victims)
+
+
+def test_sound_posts_that_resemble_a_substitute_raise_no_doubt(tmp_path):
+    blog = Blog(1, posts=12)
+    for path in blog.paths:
+        blog.write(path, f"<p>{essay(path, 30)}</p>")
+    for path, text in zip(blog.paths, SOUND, strict=False):
+        blog.write(path, text, title="What a day!")
+    assert not named(check(blog.pages, tmp_path, expect="/part*"))
+
+
+def test_a_baselines_text_shows_whether_a_page_has_moved(tmp_path):
+    blog, baseline = Blog(1, posts=6), tmp_path / "base.json"
+    moved, merged, other = blog.paths[:3]
+    for path in blog.paths:
+        blog.write(path, f"<p>{essay(path, 30)}</p>")
+    check(blog.pages, tmp_path, save_baseline=baseline)
+    blog.write("/about", f"<p>{essay(moved, 30)}</p>", title="Who we are")
+    blog.pages |= {moved: redirect("/about", 301), merged: redirect(other, 301)}
+    assert found(check(blog.pages, tmp_path, baseline=baseline)) == {
+        ("page-lost", "warning", merged)
+    }
+
+
+def test_one_long_word_takes_no_longer_than_its_length(tmp_path):
+    """With a pattern that searched it again from each letter, this would take hours."""
+    assert check({"/": html(body=f"<p>{'a' * 1_000_000}</p>")}, tmp_path).passed
 
 
 def test_a_long_notice_on_several_pages_is_in_doubt(tmp_path):
