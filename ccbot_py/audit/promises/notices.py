@@ -26,7 +26,7 @@ _WORDS_OF_A_LINE = 16
 _NOTICE_BYTES = 1000  # of data, such as an API's error
 _PACKED = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".epub", ".doc", ".xls", ".ppt")
 _LEAST_PEERS = 2
-_RARE = 0.1  # a trait is odd if at most this share of a page's peers have it
+_RARE = 0.1  # of pages; what no more of them have is an exception
 
 
 def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
@@ -43,6 +43,7 @@ def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
     signs = dict(by_comparison)  # a later sign is the surer one
     settings = grounds.evidence.settings
     wants_teasers = bool(settings.forbid_text) or settings.min_words > 1
+    signs.update(() if wants_teasers else _excerpts(list(pages.values())))
     for url, page in pages.items():
         sign = _sign_in_a_page(page) if page.signals.is_html else _sign_in_a_file(page)
         if sign := sign or _is_another_page(ledger, page) or _is_a_teaser(page, wants_teasers):
@@ -105,6 +106,13 @@ def _is_a_teaser(page: Answer, is_wanted: bool) -> str:
     return ""
 
 
+def _excerpts(pages: list[Answer]) -> Iterator[tuple[str, str]]:
+    """An author may end with an ellipsis now and then. A template does so throughout."""
+    urls = [page.row.url for page in pages if page.signals.is_an_excerpt]
+    if len(urls) >= max(CROWD, _RARE * len(pages)):
+        yield from ((url, f"{len(urls):,} pages trail off, as excerpts do") for url in urls)
+
+
 def _is_another_page(ledger: Ledger, page: Answer) -> str:
     url = page.row.url
     home = parts.origin(url) + "/"
@@ -121,9 +129,9 @@ def _made_up(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, s
     for folder, made_up in grounds.survey.beside.items():
         its_pages = by_folder.get(folder, [])
         like = [
-            p
-            for p in its_pages
-            if resembles(p.signals, made_up.signals, p.row.url, made_up.row.url)
+            page
+            for page in its_pages
+            if resembles(page.signals, made_up.signals, page.row.url, made_up.row.url)
         ]
         # Where all pages differ only by their names, so may a made-up one.
         if len(like) == len(its_pages):

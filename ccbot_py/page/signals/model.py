@@ -44,6 +44,7 @@ class Signals(Struct, omit_defaults=True, gc=False):
     substitute: str = ""  # why its words may be comments, teasers or an error, and not its text
     scraps: str = ""  # all that it says, if that is no sentence
     breaks_off: bool = False  # in the middle of its HTML
+    is_an_excerpt: bool = False  # its text ends in an ellipsis, or in "Continue reading"
     invitation: str = ""  # to sign in or to pay, with which its text ends
     declared_words: int = 0  # of its article, by its JSON-LD
     language: str = ""  # as declared: the primary subtag, in lower case

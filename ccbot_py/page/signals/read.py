@@ -14,6 +14,12 @@ from ccbot_py.page.links import forbids_following, refresh_target
 from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES, identify
 from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line, read_content, read_markup
 from ccbot_py.page.signals.documents import Unreadable, body_text
+from ccbot_py.page.signals.excerpts import (
+    breaks_off,
+    declared_words,
+    find_invitation,
+    is_an_excerpt,
+)
 from ccbot_py.page.signals.forms import is_only_a_form, is_password_form, links_to_a_sign_in
 from ccbot_py.page.signals.marks import mark_lines
 from ccbot_py.page.signals.model import Signals
@@ -25,13 +31,7 @@ from ccbot_py.page.signals.not_found import (
 )
 from ccbot_py.page.signals.paywall import paywalled_text
 from ccbot_py.page.signals.phrases import find_in_headers, search
-from ccbot_py.page.signals.substitutes import (
-    breaks_off,
-    declared_words,
-    find_invitation,
-    find_scraps,
-    find_substitute,
-)
+from ccbot_py.page.signals.substitutes import find_scraps, find_substitute
 from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
 from ccbot_py.page.signals.wet_loss import wet_loss
 from ccbot_py.page.signals.words import count_words
@@ -126,6 +126,7 @@ def html_signals(
     signals.words = words = content.own_words()
     signals.substitute = find_substitute(root, signals.title, lines, content)
     signals.scraps = find_scraps(root, lines, words)
+    signals.is_an_excerpt = is_an_excerpt(root, lines, words)
     signals.invitation = find_invitation(text, lines, words)
     _read_language(signals, exchange, root, lines)
     if words <= ERROR_PAGE_WORDS:

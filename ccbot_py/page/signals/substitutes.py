@@ -17,12 +17,8 @@ from ccbot_py.wording import shorten
 _MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _OPENING = 120  # characters; a message comes to its point at once
-_TEASER_WORDS, _WHOLE_WORDS = 500, 150  # the longest teaser, and the shortest whole article
-_CLUE, _NEAR = 30, 250  # characters: that find a line in the text, and that are read around it
-_LONGEST_LINE = 400
+_LONGEST_LINE = 400  # characters
 _SCRAP_WORDS = 15
-_TAIL = 4_000  # bytes, in which a cache may leave a comment after the page
-_LANDMARKS = (b"main", b"article")
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
 _LINK = "a[href]:not([href^='#'])"
@@ -58,14 +54,6 @@ _MESSAGE = re.compile(
     r"|producido un error|ocorreu um erro|verificato un errore|произошла ошибка"
     r"|エラーが発生|发生错误"
 )
-_INVITATION = re.compile(
-    r"(?i)(?:(?:log|sign) ?(?:in|up)|subscribe|register|upgrade|join|become an? \w+)(?: \w+){0,3}"
-    r" to (?:(?:continue|keep) reading|continue\W*$"
-    r"|(?:read|unlock|view|see) (?:on|this|the (?:rest|full)))"
-    r"|must be (?:logged|signed) in to (?:read|view)|(?:continue|keep) reading with"
-    r"|this \w+ is (?:only )?(?:available )?(?:for|to) (?:\w+ ){0,4}(?:members|subscribers)",
-    re.MULTILINE,
-)
 _SERVERS_OWN = re.compile(
     r"(?i)welcome to (?:nginx|openresty|centos)|apache2 \w+ default page|iis windows server"
     r"|(?:apache|nginx) .*test page|caddy works|(?:default web site|web server.s default) page"
@@ -75,16 +63,6 @@ _NO_VALUE = re.compile(
     r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
     r"|\{[{%].*[%}]\}|\$\{.*\}|<[%?].*|--8<--.*|<\w+ .*>|~~\w+~~|:::.*|[a-z]\w+(?:\.[a-z]\w+){2,}"
 )
-_WORD_COUNT = re.compile(r'"wordCount"\s*:\s*"?(\d{1,9})')
-
-
-def declared_words(root: Element, scripts: list[Element]) -> int:
-    """The length that the page's JSON-LD or microdata gives for its one article."""
-    data = "".join(node.text for node in scripts if "ld+json" in (node.attr("type") or ""))
-    counts = set(_WORD_COUNT.findall(data))
-    for node in root.select("meta[itemprop=wordCount]"):
-        counts.update(re.findall(r"^\d{1,9}", node.attr("content") or ""))
-    return int(counts.pop()) if len(counts) == 1 else 0
 
 
 def find_substitute(root: Element, title: str, lines: list[Line], content: Content) -> str:
@@ -116,24 +94,6 @@ def find_scraps(root: Element, lines: list[Line], words: int) -> str:
     has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, _LINK)) > 1
     is_a_scrap = any(map(str.isdigit, said)) and not _SENTENCE_END.search(said)
     return shorten(said, 80) if is_a_scrap and not has_more else ""
-
-
-def breaks_off(body: bytes, scripts: list[Element]) -> bool:
-    """As a file does that was half uploaded. HTML may leave out `</html>`, but no `</main>`."""
-    if b"</html" in body[-_TAIL:].lower():
-        return bool(scripts) and scripts[-1].text.rstrip().endswith("</html>")  # it was left open
-    tags = _LANDMARKS if body.rstrip().endswith(b">") else (*_LANDMARKS, b"div", b"section")
-    return any(body.count(b"<" + tag) > body.count(b"</" + tag) for tag in tags)
-
-
-def find_invitation(text: str, lines: list[Line], words: int) -> str:
-    """The words with which a teaser breaks off. They may stand in furniture, so `text` is read."""
-    prose = [line for line in lines if not line.is_label] if words <= _TEASER_WORDS else []
-    own = [line for line in prose if line.in_main] or prose
-    end = text.rfind(own[-1].text[-_CLUE:]) if own else -1
-    after = _NEAR if words < _WHOLE_WORDS else _CLUE  # a box after a whole article is an advert
-    found = _INVITATION.search(text, max(end - _NEAR, 0), end + after) if end >= 0 else None
-    return found[0] if found else ""
 
 
 def _message(area: Element, prose: list[str], words: int) -> str:

@@ -75,6 +75,15 @@ def test_a_long_notice_on_several_pages_is_in_doubt(tmp_path):
     assert named(check(blog.pages, tmp_path, expect="/*")) == set(blog.paths[:3])
 
 
+@pytest.mark.parametrize("end", ["…", " [&hellip;]", '. <a href="#more-1">Continue reading</a>'])
+def test_posts_that_are_all_cut_to_an_excerpt_are_in_doubt(tmp_path, end):
+    blog = Blog(0, posts=12)
+    for number, path in enumerate(blog.paths[:6]):
+        quoted = f'<h2><a href="{blog.paths[-1]}">A post</a></h2>' if number >= 3 else ""
+        blog.write(path, f"<p>Our posts.</p>{quoted}<p>{essay(path, 4)} It is{end}</p>")
+    assert named(check(blog.pages, tmp_path, expect="/*")) == set(blog.paths[:3])
+
+
 def test_versions_of_a_manual_may_have_one_front_page(tmp_path):
     pages = {f"/{name}/": html(body=essay("our manual")) for name in ("v1", "2.0", "latest", "de")}
     assert check(pages | {"/": html(*pages, body=essay("us"))}, tmp_path, expect="/*").passed
