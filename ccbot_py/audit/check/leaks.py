@@ -27,6 +27,7 @@ from ccbot_py.transport.local.held import Held
 from ccbot_py.urls.filters import StockFilter
 from ccbot_py.urls.normalize import resolve
 
+_INDEX_FILES_TRIED = 5  # one rule mostly covers them all
 _SHORT_BODY = 200  # bytes; a redirect or an error of this size holds no article
 
 
@@ -54,6 +55,7 @@ class LeakSearch:
     def finish(self) -> None:
         survey = self._survey
         self._try_other_spellings()
+        self._try_index_files()
         self._read_the_crawl()
         self._try_paths_in_robots_files()
         self._try_doors()
@@ -136,6 +138,16 @@ class LeakSearch:
                 self._looker.add(url, Reason.NOT_LINKED)
             elif url and (original := next(filter(self._serves, guarded), None)):
                 survey.copies.append(Copy(url, original, Share.WHOLE))
+
+    def _try_index_files(self) -> None:
+        """A server may guard a folder's URL, and give its index.html to anyone."""
+        rows = self._evidence.outcomes.values()
+        refused = (row.url for row in rows if row.http_status in (401, 403))
+        folders = [url for url in refused if url.endswith("/") and self.is_guarded(url)]
+        for url in (f"{folder}index.html" for folder in folders[:_INDEX_FILES_TRIED]):
+            answer = self._looker.look(url, is_needed=False) if self._is_allowed(url) else None
+            if answer and answer.status == 200:
+                self._looker.add(url, Reason.NOT_LINKED)
 
     def _is_allowed(self, url: str) -> bool:
         return self._evidence.robots(url).allows(url)

@@ -38,9 +38,10 @@ def pages_below(glob: Glob, urls: Iterable[str]) -> list[str]:
 
 
 def other_spellings(glob: Glob, urls: list[str]) -> list[str]:
-    """Those that it would match in another case, or that differ from a match in their ending."""
+    """Those that it would match in another case, or that are a match with another start or end."""
     matching = set(filter(glob.matches, urls))
     names = {(parts.host(url), loose_path(url)) for url in matching if "?" not in url}
+    deep_paths = {path for _, path in names if path.count("/") > 1}
     in_lower_case = Glob(
         glob.pattern.lower().replace("/**/", "/")
     )  # in a shell, it may be no folder
@@ -51,7 +52,14 @@ def other_spellings(glob: Glob, urls: list[str]) -> list[str]:
         if in_lower_case.matches(url.lower())
         or (parts.host(url), loose_path(url)) in names
         or _matches_in_part(glob, url)
+        or not deep_paths.isdisjoint(_without_first_folders(url))
     ]
+
+
+def _without_first_folders(url: str) -> list[str]:
+    """As /old/members/rota may be a copy of /members/rota."""
+    names = loose_path(url).split("/")
+    return ["/" + "/".join(names[start:]) for start in (2, 3)]
 
 
 def _matches_in_part(glob: Glob, url: str) -> bool:

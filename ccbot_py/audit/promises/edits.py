@@ -59,13 +59,18 @@ def _halved(baseline: Baseline, changes: list[Change]) -> Iterator[tuple[str, st
 
 
 def _rewritten(baseline: Baseline, changes: list[Change]) -> Iterator[tuple[str, str]]:
-    """An edited page keeps its length, or a word of its title."""
+    """An edited page keeps its text, or a word of its title."""
     site_name = _words_in_most_titles(baseline) if changes else set()
     for before, now in changes:
         title, words, had = now.signals.title, now.signals.words, before.words or 0
         subject = set(tokens(before.title)) - site_name
         has_another_length = had and abs(words - had) > _EDITED_SHARE * had
-        if has_another_length and subject and subject.isdisjoint(tokens(title)):
+        has_another_text = before.fingerprint not in ("", now.fingerprint)
+        if (
+            (has_another_length or has_another_text)
+            and subject
+            and subject.isdisjoint(tokens(title))
+        ):
             was = f'"{shorten(before.title, 60)}", with {count(had, "word")}'
             yield before.url, f'it is "{shorten(title, 60)}", with {words:,}, and was {was}'
 

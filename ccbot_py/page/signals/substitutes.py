@@ -42,7 +42,7 @@ _EXCEPTION = re.compile(
 )
 _MESSAGE = re.compile(
     r"(?i)\.php on line \d|something went wrong"
-    r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurred|critical error"
+    r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurr?ed|critical error"
     r"|(?:server|database|application|connection|unexpected) error|error (?:establishing|loading)"
     r"|(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|failed to) (?:be )?(?:load|fetch|connect|display)"
     r"|try again (?:later|in a)|(?:temporarily|currently|service) unavailable|bad gateway"
@@ -62,6 +62,7 @@ _SERVERS_OWN = re.compile(
 _NO_VALUE = re.compile(
     r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
     r"|\{[{%].*[%}]\}|\$\{.*\}|<[%?].*|--8<--.*|<\w+ .*>|~~\w+~~|:::.*|[a-z]\w+(?:\.[a-z]\w+){2,}"
+    r"|^\.\./\S*|%!\w\S*"  # a symbolic link that was checked out as text; Go's printf
 )
 
 

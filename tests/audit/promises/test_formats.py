@@ -11,7 +11,19 @@ from pypdf.generic import ArrayObject, DictionaryObject, NameObject, TextStringO
 
 import ccbot_py
 from ccbot_py.page.signals.phrases import find_phrases, search
-from tests.support.sites import SITE, build, check, document, essay, folder, html, pdf, robots, site
+from tests.support.sites import (
+    SITE,
+    build,
+    check,
+    document,
+    essay,
+    folder,
+    found,
+    html,
+    pdf,
+    robots,
+    site,
+)
 from tests.support.webs import Reply
 
 TEXT = essay("profit", 20)
@@ -179,3 +191,15 @@ def test_a_url_on_another_port_is_not_the_sites(tmp_path):
     feed = Reply(200, '{"self": "http://tea.localhost/feed"}', {"Content-Type": "application/json"})
     with site({"/": html("/feed"), "/feed": feed}, "http://tea").serve() as url:
         assert ccbot_py.check(url("tea"), dir=tmp_path, forbid_text=PHRASE).passed
+
+
+def test_a_guarded_folders_index_file_is_tried(tmp_path):
+    pages = {"/": html("/members/a/"), "/members/a/": Reply(401), "/members/a/index.html": html()}
+    assert check(pages, tmp_path, forbid="/members/*").verdict == "fail"
+
+
+def test_a_forbidden_path_below_another_folder_is_in_doubt(tmp_path):
+    pages = {"/": html("/members/a", "/old/members/a", "/old/a"), "/robots.txt": robots(CLOSED)}
+    pages |= {"/old/members/a": html(), "/old/a": html()}
+    doubts = found(check(pages, tmp_path, forbid="/members/*"))
+    assert doubts == {("unproven", "warning", "/old/members/a")}

@@ -1,6 +1,7 @@
 """Words keep a promise only if nothing shows that they stand in place of the page's text."""
 
 import os
+from html import escape
 from itertools import pairwise
 
 import pytest
@@ -51,11 +52,8 @@ def test_sound_posts_that_resemble_a_substitute_raise_no_doubt(tmp_path):
 
 
 def test_a_baselines_text_shows_whether_a_page_has_moved(tmp_path):
-    blog, baseline = Blog(1, posts=6), tmp_path / "base.json"
+    blog, baseline = articles_with_a_baseline(tmp_path)
     moved, merged, other = blog.paths[:3]
-    for path in blog.paths:
-        blog.write(path, f"<p>{essay(path, 30)}</p>")
-    check(blog.pages, tmp_path, save_baseline=baseline)
     blog.write("/about", f"<p>{essay(moved, 30)}</p>", title="Who we are")
     blog.pages |= {moved: redirect("/about", 301), merged: redirect(other, 301)}
     assert found(check(blog.pages, tmp_path, baseline=baseline)) == {
@@ -66,6 +64,12 @@ def test_a_baselines_text_shows_whether_a_page_has_moved(tmp_path):
 def test_one_long_word_takes_no_longer_than_its_length(tmp_path):
     """With a pattern that searched it again from each letter, this would take hours."""
     assert check({"/": html(body=f"<p>{'a' * 1_000_000}</p>")}, tmp_path).passed
+
+
+@pytest.mark.parametrize("said", ["../../README.md", "%!s(<nil>)", "An odd error has occured."])
+def test_what_a_program_printed_is_no_text(tmp_path, said):
+    pages = {"/": html("/a"), "/a": html(body=f"<main><p>{escape(said)}</p></main>")}
+    assert check(pages, tmp_path, expect="/a").verdict == "incomplete"
 
 
 def test_a_long_notice_on_several_pages_is_in_doubt(tmp_path):
@@ -101,33 +105,28 @@ def test_a_page_that_gives_way_to_its_section_is_in_doubt(tmp_path):
     assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/a/b/tea")}
 
 
-def test_a_baselines_page_with_another_title_and_length_is_in_doubt(tmp_path):
-    blog, baseline = Blog(0, posts=12), tmp_path / "base.json"
-    first, second = blog.paths[:2]
-    for path in first, second:
-        blog.write(path, f"<p>{essay(path, 30)}</p>")
-    check(blog.pages, tmp_path, save_baseline=baseline)
-    blog.write(first, f"<p>{essay('our partners', 15)}</p>", title="Wir schätzen Ihre Daten")
-    blog.write(second, f"<p>{essay(second, 15)}</p>", title="Ceylon, in short")
-    assert named(check(blog.pages, tmp_path, baseline=baseline)) == {first}
-
-
-def test_a_baselines_page_that_now_gives_another_is_in_doubt(tmp_path):
-    blog, baseline = Blog(0, posts=12), tmp_path / "base.json"
-    first, second = blog.paths[:2]
-    for path in first, second:
-        blog.write(path, f"<p>{essay(path, 30)}</p>")
-    check(blog.pages, tmp_path, save_baseline=baseline)
-    blog.pages[first] = blog.pages[second]
-    assert named(check(blog.pages, tmp_path, baseline=baseline)) == {first}
-
-
-@pytest.mark.parametrize("slip", ["summaries", "the next post"])
-def test_a_template_that_prints_the_wrong_text_loses_a_baselines_pages(tmp_path, slip):
+def articles_with_a_baseline(tmp_path):
     blog, baseline = Blog(1, posts=6), tmp_path / "base.json"
     for path in blog.paths:
         blog.write(path, f"<p>{essay(path, 30)}</p>")
     check(blog.pages, tmp_path, save_baseline=baseline)
+    return blog, baseline
+
+
+def test_an_edit_is_told_from_another_page_at_the_same_url(tmp_path):
+    blog, baseline = articles_with_a_baseline(tmp_path)
+    notice, edited, other_post, retitled, doubled, original = blog.paths
+    blog.write(notice, f"<p>{essay('our partners', 15)}</p>", title="Wir schätzen Ihre Daten")
+    blog.write(edited, f"<p>{essay(edited, 20)}</p>", title="Ceylon, in short")
+    blog.write(other_post, f"<p>{essay('/a/coffee-9', 30)}</p>", title="Coffee")
+    blog.write(retitled, f"<p>{essay(retitled, 30)}</p>", title="Green powder")
+    blog.pages[doubled] = blog.pages[original]
+    assert named(check(blog.pages, tmp_path, baseline=baseline)) == {notice, other_post, doubled}
+
+
+@pytest.mark.parametrize("slip", ["summaries", "the next post"])
+def test_a_template_that_prints_the_wrong_text_loses_a_baselines_pages(tmp_path, slip):
+    blog, baseline = articles_with_a_baseline(tmp_path)
     for path, following in pairwise(blog.paths):
         blog.write(
             path, f"<p>{essay(path, 11) if slip == 'summaries' else essay(following, 30)}</p>"
