@@ -33,7 +33,9 @@ def result_of(tmp_path, code, **options):
 
 
 @pytest.mark.parametrize("lab", api.LABS)
-def test_a_starter_keeps_no_rule_and_is_told_what_to_write(tmp_path, lab):
+def test_a_starter_keeps_no_rule_and_is_told_what_to_write(tmp_path, monkeypatch, lab):
+    # Under --cov, coverage would fail to write from the student's process, and have the last word.
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
     api.new(lab, tmp_path)
     (result,) = api.test(tmp_path)
     assert (result.passed, result.score) == (False, 0)

@@ -255,3 +255,22 @@ def test_a_section_that_is_gone_for_good_is_kept_out(tmp_path):
     pages = {"/": html(), "*": lambda path: Reply(410) if path.startswith("/forum/") else None}
     assert check(pages, tmp_path, forbid="/forum/*").passed
     assert not check(pages, tmp_path, forbid="/blog/*").passed
+
+
+def moved_section(path):
+    return redirect(path.replace("/old/", "/new/"), 301) if path.startswith("/old/") else None
+
+
+@pytest.mark.parametrize(
+    ("pattern", "changes", "result", "because"),
+    [
+        ("/old/*", {"*": moved_section}, "broken", "redirected to pages that are open"),
+        ("/*.png", {}, "kept", "never requests"),
+        ("/absent", {}, "kept", "no page has such a URL"),
+        ("/old/*", {"/robots.txt": Reply(500)}, "unknown", ""),
+    ],
+)
+def test_what_is_said_of_urls_that_no_link_names(tmp_path, pattern, changes, result, because):
+    pages = {"/": html("/new/a"), "/new/a": html()} | changes
+    [promise] = check(pages, tmp_path, forbid=pattern).promises
+    assert promise.result == result and because in promise.because
