@@ -74,13 +74,13 @@ class UnpacedDownloader(Downloader):
 
     def fetch(self, request: scrapy.Request) -> Deferred[Any]:  # type: ignore[override]
         self.active.add(request)
-        return deferred_from_coro(self._through_middlewares(request))
+        download = deferred_from_coro(self.middleware.download_async(self._from_crawl, request))
+        return download.addBoth(self._hand_over, request)
 
-    async def _through_middlewares(self, request: scrapy.Request) -> Response | scrapy.Request:
-        try:
-            return await self.middleware.download_async(self._from_crawl, request)
-        finally:
-            self.active.remove(request)
+    def _hand_over(self, result: object, request: scrapy.Request) -> object:
+        """The scraper gets it on this very turn. In a gap, Scrapy could find the spider idle."""
+        self.active.remove(request)
+        return result
 
     async def _from_crawl(self, request: scrapy.Request) -> Response:
         # Scrapy's scheduler reads the slots, to share its requests fairly among hosts.
