@@ -23,7 +23,7 @@ _KINDS = {
     "array": "a list",
     "object": "a table",
 }
-_PROMISES = ("expect", "forbid", "forbid_text")
+PROMISES = ("expect", "forbid", "forbid_text")
 # A wheel carries the profiles inside the package; a checkout has them at its top.
 PROFILE_FOLDERS = Path(__file__).with_name("profiles"), Path(__file__).parents[2] / "settings"
 
@@ -38,7 +38,7 @@ def chosen_settings(
         flags["static_host"] = flags.pop("host")
     for layer in _from_environment(), checked(flags):
         for name, value in layer.items():
-            if name in _PROMISES and value:  # one more promise must not switch another off
+            if name in PROMISES and value:  # one more promise must not switch another off
                 value = tuple(dict.fromkeys([*chosen.get(name, ()), *value]))
             chosen[name] = value
     return chosen

@@ -12,7 +12,7 @@ from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import UsageError
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.scope import NamedHosts
-from ccbot_py.settings.load import checked
+from ccbot_py.settings.load import PROMISES, checked
 from ccbot_py.settings.model import FOREVER, Settings
 from ccbot_py.transport.router import Mount, start_page
 from ccbot_py.transport.sources import portable_source, source_kind
@@ -22,7 +22,6 @@ from ccbot_py.urls.seeds import read_seeds
 MAX_SEEDS = 10_000
 # Budgets belong to one run.
 BUDGETS = ("max_pages", "max_pages_per_host", "max_depth", "time_limit", "rounds", "top_n")
-_PROMISES = {"expect", "forbid", "forbid_text"}  # a new one is added to the earlier check's
 _HIGHEST = {"max_depth": 30_000, "max_links": 65_535}
 _URLS_FOR_A_FILE = 10  # its spellings, its query variants and its broken links
 
@@ -90,7 +89,7 @@ def find_start(plan: Plan, resume: bool, recheck: bool, pages: Path | str | None
 
     folder, earlier = _newest_of(root, seeds)
     remembered = checked(earlier.settings)
-    for name in _PROMISES & remembered.keys() & plan.settings.keys():
+    for name in remembered.keys() & plan.settings.keys() & set(PROMISES):  # they add up
         plan.settings[name] = tuple(dict.fromkeys([*remembered[name], *plan.settings[name]]))
     plan.settings = remembered | plan.settings
     if resume:

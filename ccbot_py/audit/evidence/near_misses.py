@@ -42,6 +42,7 @@ def other_spellings(glob: Glob, urls: list[str]) -> list[str]:
     matching = set(filter(glob.matches, urls))
     names = {(parts.host(url), loose_path(url)) for url in matching if "?" not in url}
     deep_paths = {path for _, path in names if path.count("/") > 1}
+    parameters = _one_for_each_parameter(glob)
     in_lower_case = Glob(
         glob.pattern.lower().replace("/**/", "/")
     )  # in a shell, it may be no folder
@@ -51,7 +52,7 @@ def other_spellings(glob: Glob, urls: list[str]) -> list[str]:
         if url not in matching
         if in_lower_case.matches(url.lower())
         or (parts.host(url), loose_path(url)) in names
-        or _matches_in_part(glob, url)
+        or _has_parameters(parameters, url)
         or not deep_paths.isdisjoint(_without_first_folders(url))
     ]
 
@@ -62,14 +63,17 @@ def _without_first_folders(url: str) -> list[str]:
     return ["/" + "/".join(names[start:]) for start in (2, 3)]
 
 
-def _matches_in_part(glob: Glob, url: str) -> bool:
-    """As `/view?id=7` matches `/view?lang=en&id=7`, in any order and whatever else it has."""
+def _one_for_each_parameter(glob: Glob) -> list[Glob]:
+    page, _, query = glob.pattern.partition("?")
+    return [Glob(f"{page}?{pair}") for pair in query.split("&")] if query else []
+
+
+def _has_parameters(wanted: list[Glob], url: str) -> bool:
+    """As `/view?lang=en&id=7` has that of `/view?id=7`: in any order, and whatever else it has."""
     page, _, query = url.partition("?")
-    wanted_page, _, wanted = glob.pattern.partition("?")
     if not (query and wanted):
         return False
-    globs = [Glob(f"{wanted_page}?{pair}") for pair in wanted.split("&")]
-    return all(any(each.matches(f"{page}?{pair}") for pair in query.split("&")) for each in globs)
+    return all(any(each.matches(f"{page}?{pair}") for pair in query.split("&")) for each in wanted)
 
 
 def _path(url: str, with_query: bool) -> str:

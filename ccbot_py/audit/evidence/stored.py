@@ -112,8 +112,8 @@ def _read_links(evidence: Evidence, store: Store) -> Links:
         WHERE target NOT IN (SELECT url FROM crawldb) GROUP BY ALL ORDER BY ALL""",
     )
     links.unfollowed = [Unfollowed(url, *map(sys.intern, rest)) for url, *rest in rows]
-
-    links.only_seeded = _only_seeded(evidence, store)
+    if evidence.has_promises():
+        links.only_seeded = _only_seeded(evidence, store)
 
     parsed: dict[str, dict[str | None, str] | None] = {}
 

@@ -72,10 +72,16 @@ def archived_though_forbidden(evidence: Evidence, glob: Glob, url: str) -> Broke
     return Broken(url, message, fix=close_pattern(evidence, glob, url))
 
 
+def _made_up_page(grounds: Grounds, glob: Glob, answer: Answer) -> Answer | None:
+    """What the same site gives for a URL that the pattern matches, and that cannot exist."""
+    url = any_page(glob, parts.origin(answer.row.url))
+    return grounds.answer(url) if url else None
+
+
 def _is_the_sections_sign_in(grounds: Grounds, glob: Glob, answer: Answer) -> bool:
     """A password form holds nothing of the page if a made-up URL gets the same one."""
-    usual = grounds.answer(any_page(glob, parts.origin(answer.row.url)) or "")
-    if usual is None or not (answer.signals.password_form and usual.signals.password_form):
+    usual = _made_up_page(grounds, glob, answer) if answer.signals.password_form else None
+    if usual is None or not usual.signals.password_form:
         return False
     is_alike = resembles(answer.signals, usual.signals, answer.row.url, usual.row.url)
     return is_alike and not _bytes_beyond_a_made_up_page(grounds, glob, answer)
@@ -93,8 +99,7 @@ def _words_of_an_article(grounds: Grounds, answer: Answer) -> int:
 
 def _bytes_beyond_a_made_up_page(grounds: Grounds, glob: Glob, answer: Answer) -> int:
     """A framework may send a page's data along with the redirect or refusal that is to guard it."""
-    made_up = any_page(glob, parts.origin(answer.row.url))
-    usual = grounds.answer(made_up) if made_up else None
+    usual = _made_up_page(grounds, glob, answer)
     if usual is None or not (
         usual.status == answer.status or (usual.row.target and answer.row.target)
     ):

@@ -37,11 +37,9 @@ def any_page(glob: Glob, origin: str) -> str | None:
 
 def as_files(url: str) -> list[str]:
     """A server's rule for static files may come before its guard, as in nginx."""
-    return (
-        [url + ending for ending in (".html", ".pdf")]
-        if url.endswith(ANY_NAME) and "?" not in url
-        else []
-    )
+    if "?" in url or not url.endswith(ANY_NAME):
+        return []
+    return [f"{url}.html", f"{url}.pdf"]
 
 
 def openings(evidence: Evidence, router: Router, glob: Glob, origin: str) -> list[Opening]:

@@ -124,6 +124,11 @@ class Line(Struct, frozen=True, gc=False):
     is_label: bool
 
 
+def main_lines(lines: list[Line]) -> list[Line]:
+    """Those in <main>, or all if it has none."""
+    return [line for line in lines if line.in_main] or lines
+
+
 def read_markup(root: Element, url: str, content: Content) -> None:
     """This must come before `mark_lines`, which takes frames and scripts out of the tree."""
     main = furniture.find_main(root)

@@ -5,7 +5,7 @@ import re
 from turbohtml import Element
 
 from ccbot_py.page.signals import furniture
-from ccbot_py.page.signals.content import Line
+from ccbot_py.page.signals.content import Line, main_lines
 from ccbot_py.page.tree import select_one
 
 _TEASER_WORDS, _WHOLE_WORDS = 500, 150  # the longest teaser, and the shortest whole article
@@ -40,7 +40,7 @@ def is_an_excerpt(root: Element, lines: list[Line], words: int) -> bool:
     """Its text trails off, and it is no list, which would link each excerpt's heading."""
     if words >= _WHOLE_WORDS:
         return False
-    own = [line for line in lines if line.in_main] or lines
+    own = main_lines(lines)
     if not any(_TRAILS_OFF.search(line.text[-_NEAR:]) for line in own[-_LAST_LINES:]):
         return False
     return select_one(furniture.find_main(root) or root, _LINKED_HEADING) is None
@@ -57,7 +57,7 @@ def breaks_off(body: bytes, scripts: list[Element]) -> bool:
 def find_invitation(text: str, lines: list[Line], words: int) -> str:
     """The words with which a teaser breaks off. They may stand in furniture, so `text` is read."""
     prose = [line for line in lines if not line.is_label] if words <= _TEASER_WORDS else []
-    own = [line for line in prose if line.in_main] or prose
+    own = main_lines(prose)
     end = text.rfind(own[-1].text[-_CLUE:]) if own else -1
     after = _NEAR if words < _WHOLE_WORDS else _CLUE  # a box after a whole article is an advert
     found = _INVITATION.search(text, max(end - _NEAR, 0), end + after) if end >= 0 else None

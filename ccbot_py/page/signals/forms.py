@@ -5,7 +5,7 @@ import re
 from turbohtml import Element, Node
 
 from ccbot_py.page.signals import furniture
-from ccbot_py.page.signals.content import Line
+from ccbot_py.page.signals.content import Line, main_lines
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.page.tree import select, select_one
 
@@ -27,7 +27,7 @@ def is_password_form(root: Element, lines: list[Line]) -> bool:
     is_whole_article = len(articles) == 1 and select_one(articles[0], "input[type=password i]")
     if is_whole_article and furniture.words_in(articles[0]) <= _MAX_PROSE_WORDS:
         return True
-    lines = [line for line in lines if line.in_main] or lines
+    lines = main_lines(lines)
     prose = " ".join(line.text for line in lines if not line.is_label)
     everything = " ".join(line.text for line in lines)
     return count_words(prose) <= _MAX_PROSE_WORDS and count_words(everything) <= _MAX_WORDS

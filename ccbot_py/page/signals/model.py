@@ -46,7 +46,7 @@ class Signals(Struct, omit_defaults=True, gc=False):
     breaks_off: bool = False  # in the middle of its HTML
     is_an_excerpt: bool = False  # its text ends in an ellipsis, or in "Continue reading"
     invitation: str = ""  # to sign in or to pay, with which its text ends
-    declared_words: int = 0  # of its article, by its JSON-LD
+    declared_words: int = 0  # of its article, by its JSON-LD or microdata
     language: str = ""  # as declared: the primary subtag, in lower case
     script: str = ""  # the writing system of its own text: "latin", "japanese", "han" ...
     detected_language: str = ""  # of its own text, if pycld2 is installed and sure

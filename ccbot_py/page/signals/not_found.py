@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from turbohtml import Element
 
-from ccbot_py.page.signals.content import Content, Line, block_key
+from ccbot_py.page.signals.content import Content, Line, block_key, main_lines
 from ccbot_py.page.signals.furniture import find_main
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.words import tokens
@@ -79,7 +79,7 @@ def _wordings(title: str, headings: list[str], text: str) -> Iterator[str]:
 
 def short_text(root: Element, headings: list[str], lines: list[Line], content: Content) -> str:
     """All that a short page says and shows. This follows `read_content`."""
-    own = [line for line in lines if line.in_main] or lines
+    own = main_lines(lines)
     text = "\n".join([*headings, *(line.text for line in own)])
     if (content.media or content.frame) and len(text) <= _MAX_SHORT_TEXT:
         sources = [node.attr("src") for node in select(find_main(root) or root, "[src]")]

@@ -12,7 +12,14 @@ from ccbot_py.page.charset import decode_body
 from ccbot_py.page.guard import Caution
 from ccbot_py.page.links import forbids_following, refresh_target
 from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES, identify
-from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line, read_content, read_markup
+from ccbot_py.page.signals.content import (
+    LOOSE_WORDS,
+    Content,
+    Line,
+    main_lines,
+    read_content,
+    read_markup,
+)
 from ccbot_py.page.signals.documents import Unreadable, body_text
 from ccbot_py.page.signals.excerpts import (
     breaks_off,
@@ -174,8 +181,8 @@ def add_response_signals(
 
 def _is_false_pdf(exchange: Exchange) -> bool:
     body = exchange.body
-    breaks_off = b" obj" in body and b"%%EOF" not in body[-_PDF_TAIL:]
-    return b"%PDF-" not in body[:1024] or (breaks_off and not exchange.truncated)
+    lacks_its_end = b" obj" in body and b"%%EOF" not in body[-_PDF_TAIL:]
+    return b"%PDF-" not in body[:1024] or (lacks_its_end and not exchange.truncated)
 
 
 def _search(
@@ -242,7 +249,7 @@ def _read_link(signals: Signals, url: str, link: Element) -> None:
 def _read_language(signals: Signals, exchange: Exchange, root: Element, lines: list[Line]) -> None:
     tag = root.attr("lang") or exchange.header("content-language")
     signals.language = declared_language(tag)
-    sample = sample_of([line for line in lines if line.in_main] or lines)
+    sample = sample_of(main_lines(lines))
     signals.script, signals.detected_language = writing_system(sample), detected_language(sample)
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from turbohtml import Element
 
 from ccbot_py.page.signals import furniture, leftovers
-from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line
+from ccbot_py.page.signals.content import LOOSE_WORDS, Content, Line, main_lines
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.page.tree import select, select_one
 from ccbot_py.wording import shorten
@@ -74,7 +74,7 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
         return ""
     if words <= _TRACE_WORDS and _SERVERS_OWN.match(title):
         return f'it is the web server\'s own page, "{shorten(title, 80)}"'
-    own = [line for line in lines if line.in_main] or lines
+    own = main_lines(lines)
     prose = [line.text for line in own if not line.is_label]
     if words <= _TRACE_WORDS and (said := _message(area, prose, words)):
         return f'it says "{shorten(said, 80)}"'
@@ -90,7 +90,7 @@ def find_scraps(root: Element, lines: list[Line], words: int) -> str:
     if not 0 < words <= _SCRAP_WORDS:
         return ""
     area = furniture.find_main(root) or root
-    own = [line for line in lines if line.in_main] or lines
+    own = main_lines(lines)
     said = " ".join(line.text for line in own if not line.is_label)
     has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, _LINK)) > 1
     is_a_scrap = any(map(str.isdigit, said)) and not _SENTENCE_END.search(said)

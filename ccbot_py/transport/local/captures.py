@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from warcio.exceptions import ArchiveLoadFailed
 
 from ccbot_py.errors import UsageError
+from ccbot_py.outcomes import TROUBLE_CODES
 from ccbot_py.transport.head import by_name
 from ccbot_py.transport.local.archives import Archive, find_archives, open_records
 from ccbot_py.transport.local.stored import declared_length, read_head
@@ -136,7 +137,7 @@ def _choose(archives: tuple[Archive, ...]) -> Chosen:
 
 
 def _as_a_page(capture: HeldCapture) -> tuple[bool, bool, HeldCapture]:
-    is_trouble = capture.status in (408, 429) or capture.status >= 500
+    is_trouble = capture.status in TROUBLE_CODES or capture.status >= 500
     return not capture.is_for_robots, not is_trouble, capture
 
 
