@@ -29,6 +29,9 @@ _ENOUGH_COPIES = 20  # to show that the doors are open; each further one would c
 _MAX_SAMPLE = 100
 _SAMPLE_OF_A_PATTERN = 3
 _MAX_LINKS = 10_000
+_MAX_SCRIPTS = 10
+_SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
+_DATA_FILE = re.compile(r"""["'`](\.{0,2}/[\w/.-]{1,200}\.(?:json|xml|txt|md|html|csv))["'`?]""")
 _URL = re.compile(
     r"""(?<=\]\()[^\s()]++"""  # in Markdown
     r"""|https?://[^\s"'<>\\]++"""
@@ -50,6 +53,7 @@ class Doors:
         self._waiting: dict[str, bool] = {}  # with whether a promise needs each
         self._seen: set[str] = set()
         self._sample: Counter[str] = Counter()
+        self._scripts: set[str] = set()
         self._pages_tried: set[str] = set()
 
     def is_a_door(self, url: str) -> bool:
@@ -70,13 +74,17 @@ class Doors:
                 self._take(url, Listing(items_in(exchange)), is_known_door=False)
         if self._site.router.is_listed(url):
             return  # all its files are known
-        if is_text(media_type) or is_html:
+        if url in self._scripts:
+            self._read_script(exchange)
+        elif is_text(media_type) or is_html:
             source = unescape(decode_body(exchange)[1].replace("\\/", "/"))
             source += exchange.header("link") or ""
             named = resolve_all(url, list(dict.fromkeys(_URL.findall(source))))
             if is_html and not self._evidence.expectations.forbid_text:
                 named = [each for each in named if each and self._is_guarded(each)]
             self._note_named(named)
+            if is_html and self._evidence.expectations.forbid_text:
+                self._note_scripts(resolve_all(url, _SCRIPT.findall(source)))
         if is_html and follow_links:
             page = parse_page(exchange, False, _MAX_LINKS)
             self._note_named([*page.links, *page.nofollow])
@@ -151,6 +159,19 @@ class Doors:
                 self._sample[pattern] < _SAMPLE_OF_A_PATTERN and self._sample.total() < _MAX_SAMPLE
             ):
                 self._sample[pattern] += 1
+                self._want(url, False)
+
+    def _note_scripts(self, urls: Iterable[str | None]) -> None:
+        for url in filter(None, urls):
+            if len(self._scripts) < _MAX_SCRIPTS and self._site.scope.refusal(url) == "suffix":
+                self._scripts.add(url)
+                self._want(url, False)
+
+    def _read_script(self, script: Exchange) -> None:
+        """CCBot skips a script, but not the data that it loads. Its other URLs may act."""
+        names = dict.fromkeys(_DATA_FILE.findall(decode_body(script)[1]))
+        for url in filter(None, resolve_all(script.url, list(names))):
+            if self._is_ours(url):
                 self._want(url, False)
 
     def _is_ours(self, url: str) -> bool:

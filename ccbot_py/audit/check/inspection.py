@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.answers import Fate
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.survey import Survey
 from ccbot_py.audit.findings.baseline import Baseline
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
@@ -22,8 +23,7 @@ from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
 from ccbot_py.audit.sample.languages import lost_alternates
 from ccbot_py.outcomes import Outcome, SideRequest
-
-_WITH_SECRETS = "as seen with --header or a password, without which the site is closed"
+from ccbot_py.wording import shorten
 
 
 def try_promises(
@@ -43,9 +43,16 @@ def try_promises(
     for claim in claims:
         for doubts in DOUBTS:
             claim.proofs += list(doubts(grounds, claim))
-        if grounds.survey.is_closed_to_strangers:
-            claim.searched = "; ".join(filter(None, (claim.searched, _WITH_SECRETS)))
+        claim.searched = "; ".join(filter(None, (claim.searched, _how_seen(grounds.survey))))
     return claims
+
+
+def _how_seen(survey: Survey) -> str:
+    if survey.is_closed_to_strangers:
+        return "as seen with --header or a password, without which the site is closed"
+    if survey.recorder:
+        return f"as the server answered {shorten(survey.recorder, 40)}, which made the WARC"
+    return ""
 
 
 def apply_rules(grounds: Grounds) -> list[Finding]:

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from ccbot_py.audit.check import probes
 from ccbot_py.audit.check.site import NotAsked, Site
 from ccbot_py.audit.evidence.answers import Answer, Fate, Reason, answer_of
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.names import folder_of, is_at_the_top
+from ccbot_py.audit.evidence.names import folder_of, is_at_the_top, last_name, share_a_word
 from ccbot_py.audit.evidence.purpose import is_gate, leads_back
 from ccbot_py.audit.evidence.survey import Survey
-from ccbot_py.transport.sources import source_kind
 from ccbot_py.urls import parts
 
 _REFUSALS = (400, 401, 403, 404, 407, 421, 503)  # as staging sites answer strangers
@@ -19,15 +17,13 @@ _SIGN_OUT = re.compile(r"(?i)[/=](?:log|sign)[_-]?out(?:\.php|/)?(?:[?&]|$)")
 MAX_FOLDERS = 20  # in which a server is asked for a made-up URL: those of the shortest pages
 
 
-def ask_beside_short_pages(
-    evidence: Evidence, site: Site, survey: Survey, may_request: bool = True
-) -> None:
+def ask_beside_short_pages(evidence: Evidence, site: Site, survey: Survey) -> None:
     """A section may answer 200 for what it lacks, though the top of the site answers 404."""
-    short = list(_short_promised_pages(evidence))
+    short = [page for page in _short_promised_pages(evidence) if _is_worth_it(evidence, site, page)]
     short.sort(key=lambda page: page.signals.words)
     urls = (page.row.url for page in short)
     folders = dict.fromkeys(folder_of(url) for url in urls if not is_at_the_top(url))
-    served = [folder for folder in folders if may_request and not site.router.is_listed(folder)]
+    served = [folder for folder in folders if not site.router.is_listed(folder)]
     for folder in served[:MAX_FOLDERS] + list(filter(site.router.is_listed, folders)):
         url = folder + probes.MADE_UP_NAME
         exchange = probes.guess(evidence, site, url)
@@ -36,12 +32,23 @@ def ask_beside_short_pages(
             survey.beside[folder] = answer
 
 
+def _is_worth_it(evidence: Evidence, site: Site, page: Answer) -> bool:
+    """--pages asks a server for little else, so there a sitemap or a title may vouch for a page."""
+    url = page.row.url
+    if not evidence.expectations.key_pages or site.router.is_listed(url):
+        return True
+    return url not in evidence.in_sitemap and not share_a_word(last_name(url), page.signals.title)
+
+
 def ask_as_a_stranger(evidence: Evidence, site: Site, survey: Survey) -> None:
     """A secret that opens a whole staging site changes nothing else. On an open site it may."""
     for home in evidence.homes().values():
         if site.router.is_listed(home):
-            if sign := _signed_in_capture(evidence, site.router.route(home).server):
-                survey.signed_in[home] = sign
+            # Only a WARC has a recorder.
+            if read_recorder := getattr(site.router.route(home).transport, "recorder", None):
+                survey.recorder, advantages = read_recorder()
+                if sign := _sign_of_a_member(evidence, advantages):
+                    survey.signed_in[home] = sign
         elif router := site.router.without_secrets():
             try:
                 result = site.request(home, router=router)
@@ -66,13 +73,10 @@ def _site(url: str) -> str:
     return parts.site(parts.host(url))
 
 
-def _signed_in_capture(evidence: Evidence, source: str) -> str:
-    if source_kind(source) != "warc":
-        return ""
-    from ccbot_py.transport.local.captures import signed_in_request  # warcio is slow to import
-
-    if url := signed_in_request(Path(source)):
-        return f"the WARC's request for {url} has a sign-in"
+def _sign_of_a_member(evidence: Evidence, advantages: dict[str, str]) -> str:
+    for url, header in advantages.items():
+        if url in evidence.outcomes or url in evidence.requests:
+            return f"the WARC's request for {url} has the header {header}"
     linked = [url for url in evidence.outcomes if not evidence.archived(url)]  # so no article
     linked += (link.url for link in evidence.links.unfollowed)
     return next((f"the WARC's pages link to {url}" for url in linked if _SIGN_OUT.search(url)), "")

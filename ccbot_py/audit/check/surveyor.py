@@ -125,7 +125,7 @@ class Surveyor:
                 self._learn_the_error_page(home)
         if may_ask:
             second_looks.ask_as_a_stranger(evidence, site, self.survey)
-            second_looks.ask_beside_short_pages(evidence, site, self.survey, may_request=False)
+            second_looks.ask_beside_short_pages(evidence, site, self.survey)
         for url in evidence.expectations.key_pages:
             self._looker.add(url, Reason.NOT_YET)
         for url, row in evidence.outcomes.items():

@@ -33,6 +33,7 @@ class Survey(Struct):
     looks: dict[str, Answer] = {}  # what the check itself asked for; not all are the site's pages
     beside: dict[str, Answer] = {}  # by folder: the 200 that a made-up URL in it gets
     signed_in: dict[str, str] = {}  # start pages of open sites that were seen with a secret: why
+    recorder: str = ""  # the User-Agent under which a WARC was made
     is_closed_to_strangers: bool = False  # as a staging site is, from its start page on
     error_words: dict[str, int] = {}  # in the body of a forbidden URL's redirect or error
     unasked: dict[str, str] = {}  # what it wanted to ask for and could not, with why

@@ -63,6 +63,10 @@ class Installation:
             fields |= {"name": quote(path), "slug": quote(slug)}
         return [url for url in self._filled(self._platform.doors, fields) if url != page_url]
 
+    def doors_by_number(self) -> list[str]:
+        """Examples of the URLs that give any page, or an old revision of it, by a number."""
+        return self._filled(self._platform.doors_by_number, {})
+
     def catalogues(self) -> list[str]:
         """Read-only URLs that list the pages, or give many texts."""
         return self._filled(self._platform.catalogues, {})

@@ -43,6 +43,7 @@ class Platform(Struct, frozen=True, kw_only=True):
     tools: tuple[Route, ...]
     known_doors: tuple[Route, ...]  # the group `name` is the page, or several with | between
     doors: tuple[str, ...]
+    doors_by_number: tuple[str, ...] = ()  # which no rule for a page's name can close
     catalogues: tuple[str, ...]
     text: str  # selects a page's text in the HTML of a door
     disallow: tuple[str, ...]  # templates for robots.txt that close the doors and catalogues
@@ -138,6 +139,7 @@ MEDIAWIKI = Platform(
         "api.php?action=parse&format=json&prop=text&page={name}",
         "rest.php/v1/page/{name}",
     ),
+    doors_by_number=("index.php?oldid=1", "index.php?curid=1", "index.php?diff=1"),
     catalogues=(
         "api.php?action=feedrecentchanges&feedformat=atom&days=90",
         "api.php?action=query&format=json&meta=siteinfo&siprop=namespaces",

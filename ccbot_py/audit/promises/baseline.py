@@ -25,6 +25,7 @@ from ccbot_py.wording import count
 MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
 
 _STILL_THERE = "{} still archived"
+_EDITED = "{} archived with an edited text, such as {url}"
 _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new baseline."
 _ACCEPT_FIX = "Open it without cookies. If it is as you mean it, save a new baseline."
 _HAN = {"han", "japanese"}  # a Japanese text may have no kana
@@ -44,6 +45,8 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
             if sign := in_doubt.get(end.url) or in_doubt.get(url):
                 message = "Something else may stand in place of its text."
                 proof = Unknown(url, message, sign, _ACCEPT_FIX)
+            elif has_changed(page, end) and not has_its_old_text(page, end):
+                proof = Kept(_EDITED, url)
         proofs.append(proof)
     deleted = [baseline.pages[p.url] for p in proofs if isinstance(p, Broken) and p.case]
     if _count_pages(deleted) >= max(detours.CROWD, _most_of(baseline)):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from ccbot_py.audit.evidence.answers import GONE
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.globs import Glob
+from ccbot_py.audit.evidence.purpose import Purpose
+from ccbot_py.audit.promises.advice import close_urls
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.audit.promises.proofs import ABOVE_THE_SITE, Claim, Grounds, Kept, Unknown
 from ccbot_py.settings.model import Settings
@@ -97,9 +99,34 @@ def doubts_of_sitemaps(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
             yield Unknown(row.url, message, fix="Mend the sitemap, as its `sitemap-error` says.")
 
 
+def doubts_of_recorder(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
+    """Our own crawls read the sitemaps and do not archive them. Others may not read them."""
+    if claim.kind is not Kind.FORBID_TEXT or "ccbot-py" in grounds.survey.recorder:
+        return
+    for row in grounds.evidence.requests.values():
+        if row.kind == "sitemap" and row.reason == "not-archived":
+            message = "The WARC lacks this sitemap, and so perhaps the pages that it lists."
+            yield Unknown(row.url, message, fix="Check the site itself, or its build folder.")
+
+
+def doubts_of_numbers(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
+    """A wiki also gives each page by its number, and we cannot tell which that is."""
+    evidence = grounds.evidence
+    if claim.kind not in _KEEPING_OUT:
+        return
+    doors = [url for platform in evidence.facts.platforms for url in platform.doors_by_number()]
+    doors = [url for url in doors if evidence.robots(url).allows(url)]
+    closed = [e.url for e in grounds.ledger if not e.is_allowed and e.purpose is Purpose.PAGE]
+    if claim.kind is Kind.FORBID:
+        closed = list(filter(Glob(claim.pattern).matches, closed))
+    if doors and closed and not grounds.is_listed:
+        message = "With another number it gives a page that robots.txt closes under its name."
+        yield Unknown(doors[0], message, closed[0], close_urls(evidence, doors))
+
+
 DOUBTS = (
-    *(doubts_of_host, doubts_of_robots, doubts_of_settings),
-    *(doubts_of_seeds, doubts_of_secrets, doubts_of_sitemaps),
+    *(doubts_of_host, doubts_of_robots, doubts_of_settings, doubts_of_seeds),
+    *(doubts_of_secrets, doubts_of_sitemaps, doubts_of_recorder, doubts_of_numbers),
 )
 
 

@@ -9,13 +9,11 @@ from ccbot_py.audit.evidence.ledger import Entry, Ledger
 from ccbot_py.audit.evidence.names import is_an_edition, is_same_page
 from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
-from ccbot_py.audit.promises.detours import CROWD
 from ccbot_py.audit.promises.notices import is_a_list
 from ccbot_py.page.signals.words import tokens
 from ccbot_py.wording import count, shorten
 
 _EDITED_SHARE = 0.25  # of its length; an edit that also brings a new title seldom changes more
-_HALVED_TOGETHER = 0.2  # of a site's articles; editors do not shorten so many at once
 _is_numbered_page = re.compile(r"(?i)page[/=-]?\d").search  # these hand their posts on to the next
 
 Change = tuple[Remembered, Answer]  # a page then, and now
@@ -40,22 +38,17 @@ def odd_changes(
     """The URL of each page that may no longer be itself, with the sign of that."""
     ends = ((baseline.pages[entry.url], ledger.destination(entry)) for entry in changed)
     changes = [(before, end.answer) for before, end in ends if end.answer and end.words]
-    yield from _halved(baseline, changes)
+    yield from _halved(changes)
     yield from _rewritten(baseline, changes)
     yield from _taken_for_others(ledger, baseline, changes)
 
 
-def _halved(baseline: Baseline, changes: list[Change]) -> Iterator[tuple[str, str]]:
-    """As when a template prints each post's summary."""
-    halved = [
-        (before, now)
-        for before, now in changes
-        if (before.words or 0) >= max(ARTICLE_WORDS, 2 * now.signals.words) and not is_a_list(now)
-    ]
-    articles = sum((page.words or 0) >= ARTICLE_WORDS for page in baseline.pages.values())
-    if len(halved) >= max(CROWD, _HALVED_TOGETHER * articles):
-        for before, _ in halved:
-            yield before.url, f"it is one of {len(halved):,} pages that have lost half their words"
+def _halved(changes: list[Change]) -> Iterator[tuple[str, str]]:
+    """As when a template prints a post's summary, or drops its tables."""
+    for before, now in changes:
+        had, words = before.words or 0, now.signals.words
+        if had >= ARTICLE_WORDS and 2 * words < had and not is_a_list(now):
+            yield before.url, f"it has {count(words, 'word')}, and had {had:,}"
 
 
 def _rewritten(baseline: Baseline, changes: list[Change]) -> Iterator[tuple[str, str]]:

@@ -75,7 +75,7 @@ def _sign_in_a_file(file: Answer) -> str:
     looks_like_a_page = "." not in name or name.endswith((".html", ".htm"))
     if is_tiny and (name.endswith(_PACKED) or (looks_like_a_page and not names.is_at_the_top(url))):
         return f"it is only {count(file.row.bytes or 0, 'byte')} of {media_type}"
-    return ""
+    return file.signals.substitute
 
 
 def _sign_in_a_page(page: Answer) -> str:

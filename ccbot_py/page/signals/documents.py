@@ -12,6 +12,8 @@ from ccbot_py.page.charset import decode_body
 
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
+_BLANK_PDF = 10_000  # bytes, at most; a font or a picture takes more
+_NO_TEXT = "the PDF has no text layer"
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
 _WITHOUT_TEXT = ("image/", "audio/", "video/", "font/", "application/wasm")
 
@@ -40,6 +42,17 @@ def body_text(exchange: Exchange, media_type: str) -> str:
     return text
 
 
+def is_blank_pdf(body: bytes) -> bool:
+    """As a printer makes of a page that had not loaded yet."""
+    if len(body) > _BLANK_PDF:
+        return False
+    try:
+        _pdf_text(body, time.process_time() + MAX_PDF_SECONDS)
+    except Unreadable as error:
+        return str(error) == _NO_TEXT
+    return False
+
+
 def _pdf_text(body: bytes, deadline: float) -> str:
     import pypdf  # slow to import, and seldom needed
 
@@ -63,7 +76,7 @@ def _pdf_text(body: bytes, deadline: float) -> str:
         fault = f"the PDF is damaged or encrypted ({type(error).__name__})"
     text = "\n".join([*texts, *labels])
     if fault or not any(map(str.strip, texts)):
-        raise Unreadable(fault or "the PDF has no text layer", text)
+        raise Unreadable(fault or _NO_TEXT, text)
     return text
 
 

@@ -60,7 +60,8 @@ def search(phrases: Iterable[str], text: str, source: str) -> tuple[dict[str, st
     found: dict[str, str] = {}
     near: dict[str, None] = {}
     forms = _simplified(tuple(phrases))
-    places = chain([("in the text", text)], (("in the source", each) for each in readings(source)))
+    read = list(readings(source))
+    places = [("in the text", text), *(("in the source", each) for each in read)]
     for place, content in places:
         for simplify, wanted in forms.items():
             simple = simplify(content)
@@ -70,7 +71,7 @@ def search(phrases: Iterable[str], text: str, source: str) -> tuple[dict[str, st
                 elif simplify is _letters and _is_almost_in(sought, simple):
                     near[phrase] = None
     if missing := forms.get(_letters, {}).keys() - found.keys():
-        loose = _without_accents(f"{text}\n{_unescaped(source)}")
+        loose = _without_accents(f"{text}\n{read[0]}")
         near |= {phrase: None for phrase in sorted(missing) if _has_its_words(phrase, loose)}
     return found, [phrase for phrase in near if phrase not in found]
 

@@ -20,7 +20,7 @@ from ccbot_py.page.signals.content import (
     read_content,
     read_markup,
 )
-from ccbot_py.page.signals.documents import Unreadable, body_text
+from ccbot_py.page.signals.documents import Unreadable, body_text, is_blank_pdf
 from ccbot_py.page.signals.excerpts import (
     breaks_off,
     declared_words,
@@ -170,6 +170,7 @@ def add_response_signals(
         _read_header(signals, name.lower(), value)
     if media_type == "application/pdf":
         signals.false_pdf = _is_false_pdf(exchange)
+        signals.substitute = "the PDF is blank" if is_blank_pdf(exchange.body) else ""
     elif media_type in DOCUMENT_TYPES and exchange.status == 200:
         signals.words = count_words(decode_body(exchange)[1])
     elif not signals.is_html and exchange.status == 200:

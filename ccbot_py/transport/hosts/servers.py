@@ -4,6 +4,8 @@ import re
 from functools import partial
 from pathlib import Path
 
+from ccbot_py.exchange import FetchError
+from ccbot_py.transport.codings import decode
 from ccbot_py.transport.hosts import code, config, wrangler
 from ccbot_py.transport.hosts.host import (
     ADD_SLASH,
@@ -19,6 +21,7 @@ from ccbot_py.transport.hosts.rules import Rules, Skipped
 
 _OTHER_HOSTS = ("firebase.json", "staticwebapp.config.json", "render.yaml", *wrangler.NAMES)
 _is_for_server = re.compile(r".*/(?:\.htaccess|[Ww]eb\.config|[^/]+\.php)").fullmatch
+_is_a_twin = re.compile(r".*\.html\.(?:gz|br)").fullmatch
 _is_dot_name = hiding(DOT_NAMES)
 # Tools leave these in many a build, and they hold none of the site's text.
 _is_of_a_tool = re.compile(
@@ -67,7 +70,31 @@ def _for_a_server(root: Path) -> list[Skipped]:
             rules.skip(f"{path[1:]} {code.NOT_RUN}", at_or_below(path))
         else:
             rules.skip(f"{path[1:]}: we do not apply the rules of IIS", at_or_below(folder))
+    _skip_stale_twins(rules, root)
     return rules.skipped
+
+
+def _skip_stale_twins(rules: Rules, root: Path) -> None:
+    """A server may send a.html.gz in place of a.html, even when that is gone."""
+    twins = {path: path.rpartition(".")[0] for path in config.find_paths(root, _is_a_twin)}
+    if not any((root / page[1:]).is_file() for page in twins.values()):
+        return  # they are downloads
+    for twin, page in twins.items():
+        if not _is_packed_copy(root / twin[1:], root / page[1:]):
+            start = page.removesuffix("index.html")
+            pattern = Pattern(re.escape(url_path(start)) + r"(?:index\.html)?", start)
+            rules.skip(
+                f"{twin[1:]} differs from its page, and a server may send it instead", pattern
+            )
+
+
+def _is_packed_copy(twin: Path, page: Path) -> bool:
+    try:
+        text = page.read_bytes()
+        coding = "br" if twin.suffix == ".br" else "gzip"
+        return decode(twin.read_bytes(), [coding], len(text)) == (text, None)
+    except (OSError, FetchError):
+        return False
 
 
 def _skip_htaccess(rules: Rules, path: Path, folder: str) -> None:

@@ -1,12 +1,9 @@
 """Choose the capture to replay for each URL in an archive. Bodies stay on disk."""
 
-import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,8 +18,6 @@ from ccbot_py.urls.normalize import as_requested, normalize, resolve_location
 
 _LONGEST_STUB = 1024
 _WITHOUT_THE_PAGE = (206, 304)
-_FIRST_RECORDS, _LONGEST_REQUEST = 200, 16_384
-_SIGN_IN = re.compile(rb"(?im)^(?:authorization:|cookie:.*logged.?in)")
 
 
 class Place(NamedTuple):
@@ -87,17 +82,6 @@ def find_captures(source: Path) -> dict[str, HeldCapture]:
             "and revisits without their originals, cannot be replayed"
         )
     return captures
-
-
-def signed_in_request(source: Path) -> str:
-    """The URL of an early request that shows a password or a member's cookie, or ""."""
-    for archive in find_archives(source)[:1]:
-        with open_records(archive) as records, suppress(ArchiveLoadFailed):
-            for record in islice(records, _FIRST_RECORDS):
-                is_request = record.rec_type == "request"
-                if is_request and _SIGN_IN.search(record.raw_stream.read(_LONGEST_REQUEST)):
-                    return str(record.rec_headers.get_header("WARC-Target-URI", ""))
-    return ""
 
 
 @lru_cache(1)  # one archive is often mounted for several origins

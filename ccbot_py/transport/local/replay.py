@@ -11,6 +11,7 @@ from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.archives import open_records
 from ccbot_py.transport.local.captures import HeldCapture, Place, find_captures, find_pages
 from ccbot_py.transport.local.held import Held
+from ccbot_py.transport.local.recorder import Recorder, find_recorder
 from ccbot_py.transport.local.stored import read_body, read_head
 from ccbot_py.transport.request import recorded_head, request_headers
 from ccbot_py.transport.sources import rebased
@@ -23,6 +24,7 @@ class Replay:
 
     def __init__(self, source: Path, prefix: str) -> None:
         self._captures, self._prefix = find_captures(source), prefix
+        self._source = source
         self._base = prefix  # what the prefix was called when it was recorded
         origin = parts.origin(prefix)
         if prefix and not any(url.startswith(f"{origin}/") for url in self._captures):
@@ -56,6 +58,10 @@ class Replay:
 
     def lacks(self, url: str) -> bool:
         return rebased(url, self._prefix, self._base) not in self._captures
+
+    def recorder(self) -> Recorder:
+        agent, advantages = find_recorder(self._source)
+        return Recorder(agent, {self._renamed(url): name for url, name in advantages.items()})
 
     def contents(self) -> list[Held]:
         """Every URL under the prefix that was captured with status 200."""

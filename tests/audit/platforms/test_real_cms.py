@@ -1,5 +1,6 @@
 """`ccbot check` on real WordPress, MediaWiki and DokuWiki."""
 
+import urllib.request
 from itertools import pairwise
 
 import pytest
@@ -8,7 +9,7 @@ from ccbot_py.robots.rules import parse_robots
 from tests.support.cli import ccbot_json
 from tests.support.cms import SYSTEMS, DokuWiki, MediaWiki, WordPress
 
-PASS, FAIL = 0, 1
+PASS, FAIL, INCOMPLETE = 0, 1, 3
 
 
 def check(site, status, *flags):
@@ -97,6 +98,16 @@ def test_one_open_door_of_mediawiki_is_enough(tmp_path, closed, door):
     leaks = alarms(result, "forbidden-archived")
     assert leaks
     assert all(url.startswith(site.origin + door) for url in leaks)
+
+
+def test_mediawiki_gives_a_closed_page_by_its_number(tmp_path):
+    with MediaWiki(tmp_path, articles=1) as site:
+        site.disallow("/*Staff", "/api.php", "/rest.php", "/*Special", "/*action=")
+        result = check(site, INCOMPLETE, "--forbid", "/wiki/Staff:*")
+        [door] = alarms(result, "unproven")
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        texts = (opener.open(door.replace("=1", f"={n}")).read().decode() for n in range(1, 9))
+        assert any(site.private[0].phrase in text for text in texts)
 
 
 def test_dokuwiki_s_articles_are_not_sampled_so_their_loss_is_seen(tmp_path):

@@ -73,15 +73,18 @@ def test_a_header_may_open_a_whole_staging_site(tmp_path, gate):
     ("cookie", "link", "passes"),
     [("next-auth.csrf=1", "/", True), ("wp_logged_in=1", "/", False), ("id=1", "/logout/", False)],
 )
-def test_a_warc_that_a_member_recorded_is_in_doubt(tmp_path, cookie, link, passes):
-    messages = {
-        "request": f"GET / HTTP/1.1\r\nCookie: {cookie}\r\n\r\n",
-        "response": f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{document(link)}",
-    }
+def test_a_warc_whose_recorder_signed_in_on_the_way_is_in_doubt(tmp_path, cookie, link, passes):
+    answer = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{document(link)}"
+    records = [
+        ("/robots.txt", "request", "GET /robots.txt HTTP/1.1\r\n\r\n"),
+        ("/robots.txt", "response", answer),
+        ("/", "request", f"GET / HTTP/1.1\r\nCookie: {cookie}\r\n\r\n"),
+        ("/", "response", answer),
+    ]
     with open(tmp_path / "a.warc", "wb") as file:
         writer = WARCWriter(file, gzip=False)
-        for path, kind in ("/robots.txt", "response"), ("/", "request"), ("/", "response"):
-            payload = io.BytesIO(messages[kind].encode())
+        for path, kind, message in records:
+            payload = io.BytesIO(message.encode())
             writer.write_record(writer.create_warc_record(SITE + path, kind, payload))
     result = check(tmp_path / "a.warc", tmp_path, expect="/")
     assert (result.promises[0].result == "kept") == passes

@@ -16,10 +16,12 @@ from ccbot_py.page.wanted import SignalsWanted
 from tests.support.sites import (
     SITE,
     check,
+    found,
     html,
     pdf,
     robots,
 )
+from tests.support.webs import Reply
 
 PHRASE = "Le café coûte très cher à Zürich"
 
@@ -90,3 +92,16 @@ def test_rich_text_format_is_not_taken_to_be_clean():
 )
 def test_a_phrase_is_found_in_older_encodings(source):
     assert searched(source).leaks
+
+
+def test_on_a_server_the_data_files_that_a_script_names_are_searched(tmp_path):
+    asked, code = [], 'fetch("/data/posts.json"); fetch("/api/empty-basket")'
+    pages = {
+        "/": html(head='<script src="/app.js"></script>'),
+        "/app.js": Reply(200, code, {"Content-Type": "text/javascript"}),
+        "/data/posts.json": Reply(200, '["The safe is in the attic"]'),
+        "*": asked.append,
+    }
+    result = check(pages, tmp_path, forbid_text="the safe is in the attic")
+    assert found(result) == {("forbidden-archived", "error", "/data/posts.json")}
+    assert "/api/empty-basket" not in asked

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pytest
 
+import ccbot_py
 from tests.support.blogs import NOTICE, SOUND, SUBSTITUTES, Blog, teaser
 from tests.support.sites import (
     SITE,
@@ -17,6 +18,7 @@ from tests.support.sites import (
     html,
     pdf,
     robots,
+    site,
     sitemap,
 )
 from tests.support.webs import Reply, Web, redirect
@@ -100,6 +102,20 @@ def test_a_section_may_have_an_error_page_of_its_own(tmp_path):
     assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/shop/pot")}
 
 
+def test_a_key_page_may_be_its_sections_error_page(tmp_path):
+    pages = {"/": html(), "*": lambda path: html(body=NOTICE) if "/shop/" in path else None}
+    (listed := tmp_path / "pages.txt").write_text("/shop/pot\n/gone")
+    assert ("unproven", "warning", "/shop/pot") in found(
+        ccbot_py.check(site(pages), as_=SITE, dir=tmp_path, pages=listed)
+    )
+
+
+def test_a_blank_pdf_has_no_text(tmp_path):
+    files = {"/a.pdf": Reply(200, pdf("On tea"), PDF), "/b.pdf": Reply(200, pdf(" "), PDF)}
+    result = check(files | {"/": html(*files)}, tmp_path, expect="/*.pdf")
+    assert found(result) == {("unproven", "warning", "/b.pdf")}
+
+
 def test_a_page_that_gives_way_to_its_section_is_in_doubt(tmp_path):
     pages = {"/": html("/a/b/tea"), "/a/b/tea": redirect("/a/b/", 301), "/a/b/": html()}
     assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/a/b/tea")}
@@ -122,6 +138,16 @@ def test_an_edit_is_told_from_another_page_at_the_same_url(tmp_path):
     blog.write(retitled, f"<p>{essay(retitled, 30)}</p>", title="Green powder")
     blog.pages[doubled] = blog.pages[original]
     assert named(check(blog.pages, tmp_path, baseline=baseline)) == {notice, other_post, doubled}
+
+
+def test_a_baseline_names_an_edited_page_and_doubts_one_that_has_lost_most_of_its_text(tmp_path):
+    blog, baseline = articles_with_a_baseline(tmp_path)
+    edited, cut = blog.paths[:2]
+    blog.write(edited, f"<p>{essay(edited, 20)}</p>")
+    result = check(blog.pages, tmp_path, baseline=baseline)
+    assert result.passed and edited in result.promises[0].because
+    blog.write(cut, f"<p>{essay(cut, 12)}</p>")
+    assert named(check(blog.pages, tmp_path, baseline=baseline)) == {cut}
 
 
 @pytest.mark.parametrize("slip", ["summaries", "the next post"])
