@@ -9,16 +9,18 @@ from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import TEASER_WORDS, without_tags
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.media import HTML_TYPES
+from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.parse import parse_page
-from ccbot_py.page.signals.content import Block, Content, Line, block_key
+from ccbot_py.page.signals.content import Block, Content, Line, block_key, main_lines
 from ccbot_py.page.signals.documents import Unreadable, body_text
 from ccbot_py.page.signals.phrases import readings
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import count_words, tokens
 
 PASSAGE_WORDS = 8
-MAX_PASSAGES = 12  # of one page, spread evenly from its start to its end
+LEAST_PASSAGE_WORDS = 4  # of a page that says no more than that
+MAX_PASSAGES = 24  # of one page, spread evenly from its start to its end
+_PAST_ANY_TEASER = 3 * TEASER_WORDS
 _MAX_LINKS = 10_000
 _LEAST_BYTES = 200  # smaller files are alike by chance
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
@@ -37,6 +39,7 @@ class CopyFinder:
         self._by_bytes: dict[int, str] = {}  # the originals that are not HTML
         self._same_bytes: list[Copy] = []
         self._sought: set[Passage] = set()
+        self._lengths: set[int] = set()  # of those, in words
         self._hits: dict[str, set[Passage]] = {}
         self._html: set[str] = set()
 
@@ -62,6 +65,7 @@ class CopyFinder:
         # Data has its prose in strings, and so has a page that a script draws.
         self._originals[url] = _passages(lines or prose_strings(_text(exchange, media_type)))
         self._sought.update(self._originals[url])
+        self._lengths.update(map(len, self._originals[url]))
 
     def _own_prose(self, lines: list[Line]) -> list[str]:
         """A directory has nothing but links, and then they count."""
@@ -80,9 +84,11 @@ class CopyFinder:
         if self._by_bytes and (original := self._by_bytes.get(hash(exchange.body))):
             self._same_bytes.append(Copy(url, original, Share.WHOLE))
         elif self._sought:
+            lengths = self._lengths
             if media_type in HTML_TYPES:
                 self._html.add(url)
-            if found := _passages_in(_text(exchange, media_type), self._sought):
+                lengths = {PASSAGE_WORDS}  # fewer words may be on another page by chance
+            if found := _passages_in(_text(exchange, media_type), self._sought, lengths):
                 self._hits[url] = found
 
     def found(self) -> list[Copy]:
@@ -90,7 +96,8 @@ class CopyFinder:
         on_pages = Counter(passage for url in hits.keys() & html for passage in hits[url])
         common = {passage for passage, pages in on_pages.items() if pages > max(2, len(html) / 2)}
         telling = {url: self._telling(found, common) for url, found in self._originals.items()}
-        return [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
+        copies = [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
+        return copies + list(_in_pieces(telling, hits, {copy.original for copy in copies}))
 
     def _telling(self, passages: dict[Passage, int], common: set[Passage]) -> dict[Passage, int]:
         """What most public pages say is the site's, unless they quote a whole article in it."""
@@ -129,17 +136,28 @@ def _passages(lines: list[str]) -> dict[Passage, int]:
         starts = [*range(0, last, PASSAGE_WORDS), last] if last >= 0 else []
         passages += [(tuple(words[at : at + PASSAGE_WORDS]), place + at) for at in starts]
         place += len(words)
+    if not passages and len(whole := tokens(" ".join(lines))) >= LEAST_PASSAGE_WORDS:
+        return {tuple(whole[:PASSAGE_WORDS]): 0}
     step = len(passages) // MAX_PASSAGES + 1
     return dict(passages[::-step])
 
 
-def _passages_in(source: str, sought: set[Passage]) -> set[Passage]:
+def _passages_in(source: str, sought: set[Passage], lengths: set[int]) -> set[Passage]:
     found: set[Passage] = set()
     for text in *readings(source), without_tags(source):
         words = tokens(text)
-        windows = zip(*(words[start:] for start in range(PASSAGE_WORDS)), strict=False)
-        found |= sought.intersection(windows)
+        for length in lengths:
+            windows = zip(*(words[start:] for start in range(length)), strict=False)
+            found |= sought.intersection(windows)
     return found
+
+
+def has_text_of(other: Exchange, page: Exchange) -> bool:
+    """Whether it holds most of what that HTML page says."""
+    lines = [line.text for line in main_lines(own_lines(page)) if not line.is_label]
+    sought = set(_passages(_join_short(lines)))
+    source = _text(other, identify(other.body, other.header("content-type"), other.url))
+    return 2 * len(_passages_in(source, sought, set(map(len, sought)))) > len(sought)
 
 
 def _judge_hits(
@@ -157,13 +175,38 @@ def _judge_hits(
             places = originals[original]
             held = [at for passage, at in places.items() if passage in found]
             share, is_past_teaser = len(held) / len(places), max(held) > TEASER_WORDS
+            is_much = is_past_teaser and share >= 1 / 3
             if url in html:
                 # A list may quote the whole of a short post, and a tiny site share its small print.
                 is_rare = any(on_pages[each] <= len(html) / 2 for each in found & places.keys())
                 is_copy = is_past_teaser and is_rare and share >= 0.8
             else:
                 is_copy = share == 1 or (is_past_teaser and share >= 0.5)
+                is_much = is_much or _goes_past_any_teaser(places, found, on_pages)
             if is_copy:
                 yield Copy(url, original, Share.WHOLE)
-            elif share == 1 or (is_past_teaser and share >= 1 / 3):
+            elif share == 1 or is_much:
                 yield Copy(url, original, Share.MUCH)
+
+
+def _goes_past_any_teaser(
+    places: dict[Passage, int], found: set[Passage], on_pages: Counter[Passage]
+) -> bool:
+    """A feed may have a whole article, which is little of a page with many comments."""
+    unpublished = [
+        at for passage, at in places.items() if passage in found and not on_pages[passage]
+    ]
+    return len(unpublished) > 1 and max(unpublished) > _PAST_ANY_TEASER
+
+
+def _in_pieces(
+    originals: dict[str, dict[Passage, int]], hits: dict[str, set[Passage]], named: set[str]
+) -> Iterator[Copy]:
+    """No one URL need hold much of a page for all of it to be open."""
+    holder = {passage: url for url, found in hits.items() for passage in found}
+    for original, places in originals.items():
+        held = [passage for passage in places if passage in holder]
+        is_an_article = max(places.values(), default=0) > TEASER_WORDS
+        if is_an_article and original not in named and len(held) >= 0.8 * len(places):
+            for url in sorted({holder[passage] for passage in held}):
+                yield Copy(url, original, Share.PIECE)

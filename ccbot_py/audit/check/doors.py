@@ -4,24 +4,26 @@ A page that robots.txt closes is not ours to read, so on a server there is no te
 But a feed or an API says which page each of its texts is from.
 """
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from html import unescape
+from collections.abc import Callable, Iterable, Iterator
 
 from ccbot_py.audit.check import probes
+from ccbot_py.audit.check.named_urls import data_files_in, scripts_in, urls_in
 from ccbot_py.audit.check.sampling import url_pattern
 from ccbot_py.audit.check.site import Site
+from ccbot_py.audit.check.twins import TwinForm
+from ccbot_py.audit.evidence.answers import Answer, Fate
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.names import last_name
 from ccbot_py.audit.evidence.survey import Copy, Share
+from ccbot_py.audit.platforms.feeds import texts_by_slug
 from ccbot_py.audit.platforms.installation import Installation, Listing, items_in
 from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.audit.platforms.table import GENERATED_INDEXES
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES, is_text
 from ccbot_py.page.parse import parse_page
-from ccbot_py.urls.normalize import resolve_all
+from ccbot_py.urls import parts
 
 _NOTICE_WORDS = 20  # so few may be "This post is for members", in place of its text
 _ENOUGH_COPIES = 20  # to show that the doors are open; each further one would cost requests
@@ -30,16 +32,7 @@ _MAX_SAMPLE = 100
 _SAMPLE_OF_A_PATTERN = 3
 _MAX_LINKS = 10_000
 _MAX_SCRIPTS = 10
-_SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
-_DATA_FILE = re.compile(r"""["'`](\.{0,2}/[\w/.-]{1,200}\.(?:json|xml|txt|md|html|csv))["'`?]""")
-_URL = re.compile(
-    r"""(?<=\]\()[^\s()]++"""  # in Markdown
-    r"""|https?://[^\s"'<>\\]++"""
-    r"""|(?<=["'`<>])/[^\s"'`<>\\/][^\s"'`<>\\]*+(?=["'`<>])"""
-    r"""|(?:(?<=\ssrc=["'])|(?<=\sdata=["'])|(?<=-get=["']))[^\s"'<>]++"""
-    r"""|(?<=["'`])(?:\?\w++=|\.\.?/)[^\s"'`<>\\]*+(?=["'`])"""
-    r"""|(?<=["'`])[\w/-]++\.(?:json|xml|txt|md|html?|csv|pdf)(?=["'`])"""
-)
+_MAX_SECTIONS = 3  # above closed pages, each of which may be a generator's site of its own
 
 
 class Doors:
@@ -49,11 +42,14 @@ class Doors:
         self.copies: list[Copy] = []
         self.tried: dict[str, str] = {}  # the page behind each door, or "" for a catalogue
         self.unread: dict[str, str] = {}  # answers that may give more than we could read, with why
+        self.forms: list[TwinForm] = []
         self._evidence, self._site, self._is_guarded = evidence, site, is_guarded
         self._waiting: dict[str, bool] = {}  # with whether a promise needs each
         self._seen: set[str] = set()
         self._sample: Counter[str] = Counter()
         self._scripts: set[str] = set()
+        self._twins: set[str] = set()
+        self._slugs: dict[str, str] = {}  # each with the API that gives a long text under it
         self._pages_tried: set[str] = set()
 
     def is_a_door(self, url: str) -> bool:
@@ -72,38 +68,50 @@ class Doors:
                 self._take(url, platform.read(exchange), is_known_door=True)
             if not self._platforms() and not is_html:
                 self._take(url, Listing(items_in(exchange)), is_known_door=False)
+                self._slugs |= dict.fromkeys(texts_by_slug(exchange), url)
         if self._site.router.is_listed(url):
             return  # all its files are known
-        if url in self._scripts:
-            self._read_script(exchange)
-        elif is_text(media_type) or is_html:
-            source = unescape(decode_body(exchange)[1].replace("\\/", "/"))
-            source += exchange.header("link") or ""
-            named = resolve_all(url, list(dict.fromkeys(_URL.findall(source))))
-            if is_html and not self._evidence.expectations.forbid_text:
-                named = [each for each in named if each and self._is_guarded(each)]
-            self._note_named(named)
-            if is_html and self._evidence.expectations.forbid_text:
-                self._note_scripts(resolve_all(url, _SCRIPT.findall(source)))
+        seeks_a_phrase = bool(self._evidence.expectations.forbid_text)
+        if url in self._scripts:  # CCBot skips a script, but not the data that it loads
+            for file in filter(self._is_ours, data_files_in(exchange)):
+                self._want(file, False)
+        elif is_html and not seeks_a_phrase:
+            self._note_named(filter(self._is_guarded, urls_in(exchange)))
+        elif is_html or is_text(media_type):
+            self._note_named(urls_in(exchange))
+            self._note_scripts(scripts_in(exchange) if is_html else [])
         if is_html and follow_links:
             page = parse_page(exchange, False, _MAX_LINKS)
             self._note_named([*page.links, *page.nofollow])
 
-    def next_urls(self, known: Iterable[str]) -> dict[str, bool]:
+    def take_twin(self, answer: Answer) -> None:
+        """An open page's twin has its text, so a closed page's has too, unless it is guarded."""
+        url = answer.row.url
+        if url in self._twins and answer.fate is Fate.ARCHIVED and not self._is_guarded(url):
+            has_text = not answer.signals.is_html or answer.signals.words > TEASER_WORDS
+            if has_text and self._is_guarded(self.tried[url]):
+                self.copies.append(Copy(url, self.tried[url], Share.WHOLE))
+
+    def next_urls(self, known: list[str]) -> dict[str, bool]:
         """Those to ask for next, each with whether a promise needs it. `known` are the site's."""
+        closed = list(filter(self._is_closed, known))
+        self._match_slugs(closed)
         for platform in self._platforms():
             for url in platform.catalogues():
                 self._knock(url, "")
-        for top in () if self._platforms() else probes.homes(self._evidence, self._site):
+        for top in () if self._platforms() else self._tops(closed):
             for url in (top + name for name in GENERATED_INDEXES):
                 if not self._site.router.is_listed(url):
                     self._want(url, False)
         if not self._waiting and len(self.copies) < _ENOUGH_COPIES:
-            for page in filter(self._is_closed, known):
+            for page in closed:
                 if page not in self._pages_tried:
                     self._pages_tried.add(page)
                     for door in (url for each in self._platforms() for url in each.doors(page)):
                         self._knock(door, page)
+                    for twin in (form.twin_of(page) for form in self.forms):
+                        self._twins.add(twin)
+                        self._knock(twin, page)
                     if len(self._waiting) >= _ENOUGH_COPIES:
                         break
         urls, self._waiting = self._waiting, {}
@@ -113,13 +121,29 @@ class Doors:
         return list(self._evidence.facts.platforms)
 
     def _is_closed(self, url: str) -> bool:
-        if not self._platforms():
-            return False
         evidence = self._evidence
         if self._is_guarded(url):
             return not evidence.archived(url)
         is_open = evidence.robots(url).allows(url) and not evidence.signals(url).password_form
         return bool(evidence.expectations.forbid_text) and not is_open
+
+    def _tops(self, closed: list[str]) -> list[str]:
+        """The home pages, and the open sections that hold what is to be kept out."""
+        evidence = self._evidence
+        homes = probes.homes(evidence, self._site)
+        patterns = [g.on(parts.origin(url)) for g in evidence.expectations.forbid for url in homes]
+        folders = (folder for url in patterns + closed for folder in _folders_above(url))
+        sections = [url for url in dict.fromkeys(folders) if url not in homes]
+        return homes + list(filter(evidence.archived, sections))[:_MAX_SECTIONS]
+
+    def _match_slugs(self, closed: list[str]) -> None:
+        """An API may name a page by the last part of its URL alone."""
+        evidence, slugs, self._slugs = self._evidence, self._slugs, {}
+        for url in filter(evidence.archived, evidence.outcomes) if slugs else ():
+            slugs.pop(last_name(url), None)
+        for url in filter(self._is_guarded, closed) if slugs else ():
+            if api := slugs.get(last_name(url)):
+                self.copies.append(Copy(api, url, Share.UNREAD))
 
     def _take(self, url: str, listing: Listing, is_known_door: bool) -> None:
         for item in listing.items:
@@ -146,9 +170,9 @@ class Doors:
             self._seen.add(door)
             self._waiting[door] = True
 
-    def _note_named(self, urls: Iterable[str | None]) -> None:
+    def _note_named(self, urls: Iterable[str]) -> None:
         for url in urls:
-            if not url or url in self._seen or url in self._evidence.outcomes:
+            if url in self._seen or url in self._evidence.outcomes:
                 continue
             if not self._is_ours(url):
                 continue
@@ -161,17 +185,10 @@ class Doors:
                 self._sample[pattern] += 1
                 self._want(url, False)
 
-    def _note_scripts(self, urls: Iterable[str | None]) -> None:
-        for url in filter(None, urls):
+    def _note_scripts(self, urls: list[str]) -> None:
+        for url in urls:
             if len(self._scripts) < _MAX_SCRIPTS and self._site.scope.refusal(url) == "suffix":
                 self._scripts.add(url)
-                self._want(url, False)
-
-    def _read_script(self, script: Exchange) -> None:
-        """CCBot skips a script, but not the data that it loads. Its other URLs may act."""
-        names = dict.fromkeys(_DATA_FILE.findall(decode_body(script)[1]))
-        for url in filter(None, resolve_all(script.url, list(names))):
-            if self._is_ours(url):
                 self._want(url, False)
 
     def _is_ours(self, url: str) -> bool:
@@ -184,3 +201,10 @@ class Doors:
         if url not in self._seen:
             self._seen.add(url)
             self._waiting[url] = is_needed
+
+
+def _folders_above(url: str) -> Iterator[str]:
+    folder = parts.origin(url)
+    for name in parts.path_and_query(url).partition("?")[0].split("/")[1:-1]:
+        folder += f"/{name}"
+        yield folder + "/"

@@ -8,7 +8,8 @@ from msgspec import structs
 from ccbot_py.audit.check.copies import CopyFinder, prose_strings
 from ccbot_py.audit.check.doors import Doors
 from ccbot_py.audit.check.looker import UNREACHED, Looker
-from ccbot_py.audit.check.site import Site
+from ccbot_py.audit.check.site import NotAsked, Site
+from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
 from ccbot_py.audit.evidence.answers import Answer, Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence
@@ -58,6 +59,7 @@ class LeakSearch:
         self._try_index_files()
         self._read_the_crawl()
         self._try_paths_in_robots_files()
+        self._learn_twins()
         self._try_doors()
         self._looker.on_answer = None
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
@@ -187,10 +189,30 @@ class LeakSearch:
         for home in evidence.homes().values() if evidence.expectations.forbid_text else ():
             file = evidence.robots_file(home)
             for line in directives((file and file.text) or ""):
-                is_a_path = line.field == "disallow" and "*" not in line.value
+                is_a_path = line.field in ("allow", "disallow") and "*" not in line.value
                 url = resolve(home, line.value.removesuffix("$")) if is_a_path else None
                 if url and self._is_allowed(url) and not self._site.scope.refusal(url):
                     self._looker.follow(url, is_needed=False)
+
+    def _learn_twins(self) -> None:
+        evidence = self._evidence
+        served = (url for url in evidence.outcomes if not self._site.router.is_listed(url))
+        urls = [url for url in served if evidence.archived(url) and evidence.signals(url).is_html]
+        if not evidence.facts.platforms:  # whose doors we know
+            pages = map(self._fetch, urls[:: len(urls) // MAX_PAGES + 1])
+            self._doors.forms = list(learn_forms(filter(None, pages), self._fetch))
+
+    def _fetch(self, url: str) -> Exchange | None:
+        evidence = self._evidence
+        if url in evidence.outcomes:
+            return capture(self._folder, evidence.outcomes[url]) if evidence.archived(url) else None
+        if self._site.scope.refusal(url) or evidence.purpose(url) is Purpose.ACTION:
+            return None
+        try:
+            result = self._site.ask(url)
+        except NotAsked:
+            return None
+        return result if isinstance(result, Exchange) and result.status == 200 else None
 
     def _try_doors(self) -> None:
         evidence = self._evidence
@@ -199,7 +221,10 @@ class LeakSearch:
                 if self.is_guarded(url):
                     self._looker.add(url, Reason.NOT_LINKED)
                 if self._is_allowed(url):
-                    self._looker.follow(url, is_needed)
+                    answer = self._looker.follow(url, is_needed)
+                    row = evidence.outcomes.get(url)
+                    if answer := evidence.answer(row) if row else answer:
+                        self._doors.take_twin(answer)
 
     def _read_answer(self, answer: Answer, exchange: Exchange) -> None:
         url = exchange.url

@@ -77,9 +77,10 @@ class Answer(Struct, frozen=True, gc=False):
 
     @property
     def fingerprint(self) -> str:
-        """Of the paragraphs in its <main>, for a later check to tell whose text a page has."""
+        """Of the paragraphs in its <main>, or else the links, to tell later whose text it has."""
         blocks = self.signals.content.blocks() if self.signals.content else ()
-        keys = [block.key for block in blocks if block.in_main and not block.is_label]
+        inner = [block for block in blocks if block.in_main]
+        keys = [block.key for block in inner if not block.is_label] or [b.key for b in inner]
         return f"{zlib.crc32(str(keys).encode()):08x}" if keys else ""
 
     @property

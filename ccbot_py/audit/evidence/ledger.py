@@ -67,6 +67,7 @@ class Page(PageRow, array_like=False, gc=False):
     detected_language: str = ""
     script: str = ""  # the writing system of its own text
     fingerprint: str = ""  # of its own text
+    pdf_bytes: int = 0  # a PDF's words are not counted, so its size stands for them
 
     @property
     def is_html(self) -> bool:
@@ -137,6 +138,8 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
         if self.answer:
             signals = self.answer.signals
             page.fingerprint = self.answer.fingerprint
+            if self.media_type == "application/pdf":
+                page.pdf_bytes = self.answer.row.bytes or 0
             page.title, page.script = signals.title, signals.script
             page.language, page.detected_language = signals.language, signals.detected_language
         return page

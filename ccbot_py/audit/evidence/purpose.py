@@ -60,7 +60,8 @@ _AT_THE_TOP = {
 _ANYWHERE = {
     Purpose.TEMPLATE: r"%7b%7b.*%7d%7d|\$%7b.*%7d|%3c%(?:25)?[=-]|%7b%(?:25)?%20",
     Purpose.ACTION: (
-        r"[/=](?:log-?out|sign-?out|delete|remove|unsubscribe|purge|vote)(?:\.(?!htm)\w+|/)?"
+        r"(?:/|(?<![?&]id)(?<!title)=)"  # a wiki's page may have any name
+        r"(?:log-?out|sign-?out|delete|remove|unsubscribe|purge|vote)(?:\.(?!htm)\w+|/)?"
         r"(?:[?&]|$)"
         r"|[?&](?:add-to-cart|remove-item|-?(?:wp)?nonce|sectok|csrf[a-z-]*)="
     ),
@@ -94,6 +95,8 @@ def purpose(
         return Purpose.TOOL
     if by_name is Purpose.LISTING and _is_more_than_a_list(signals):
         return Purpose.PAGE
+    if by_name is Purpose.SIGN_IN and _is_an_article(signals):
+        return Purpose.PAGE  # as a manual's /auth/ is
     if by_name is Purpose.ACTION and signals.is_html and not is_plainly_an_action(url, owner):
         return Purpose.PAGE  # as /docs/remove/ is
     return by_name or _BY_ROLE.get(signals.role, Purpose.PAGE)
@@ -170,6 +173,14 @@ def _is_more_than_a_list(signals: Signals) -> bool:
     prose = sum(block.words for block in content.blocks() if block.in_main and not block.is_label)
     is_long = max(prose, 0 if content.has_main else signals.words) > _WORDS_OF_A_LIST
     return bool(is_long or content.waiting or content.embedded or signals.password_form)
+
+
+def _is_an_article(signals: Signals) -> bool:
+    content = signals.content
+    if content is None or signals.password_form or signals.only_a_form:
+        return False
+    prose = sum(block.words for block in content.blocks() if block.in_main and not block.is_label)
+    return prose >= ARTICLE_WORDS and not signals.noindex
 
 
 def is_plainly_an_action(url: str, owner: Expectations) -> bool:

@@ -13,6 +13,7 @@ from ccbot_py.transport.local.held import Held
 class Share(StrEnum):
     WHOLE = "whole"
     MUCH = "much"  # more than a teaser has
+    PIECE = "piece"  # a part, and other URLs have the rest
     UNREAD = "unread"  # a long text, for a page that we may not read and so cannot compare
     SHORT = "short"  # the same, and no longer than a teaser
 

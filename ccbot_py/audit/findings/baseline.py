@@ -47,6 +47,7 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     script: str = ""
     title: str = ""
     fingerprint: str = ""
+    pdf_bytes: int = 0
 
 
 class _Page(Remembered):

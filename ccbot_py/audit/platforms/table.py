@@ -243,4 +243,5 @@ GENERATED_INDEXES = (
     "search.json",  # Quarto, Jekyll, Hexo
     "search-index.json",  # Docusaurus
     "llms-full.txt",
+    *("index.xml", "feed.xml", "rss.xml", "atom.xml"),  # Hugo's, Jekyll's, Astro's and Zola's feed
 )

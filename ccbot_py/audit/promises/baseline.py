@@ -6,7 +6,7 @@ from msgspec import structs
 
 from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.ledger import Entry, Ledger
-from ccbot_py.audit.evidence.names import leads_inside
+from ccbot_py.audit.evidence.names import is_same_page, leads_inside
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.promises import detours
@@ -109,8 +109,8 @@ def is_still_archived(
         if detours.gives_way(entry, end) and has_another_title(before, end):
             message = "It was archived in the baseline, and redirects to what seems another page."
             return Unknown(url, message, end.url, _ACCEPT_FIX)
-        if end.url in baseline.pages and has_its_old_text(baseline.pages[end.url], end):
-            return _deleted(url, f"it redirects to {end.url}, which has none of its text")
+        if end.url in baseline.pages and not _has_taken_in(before, baseline.pages[end.url], end):
+            return _deleted(url, f"it redirects to {end.url}, which has not gained its text")
         return proof
     unseen = grounds.ledger.why_unseen(end)
     is_untried = not end.is_reached and not grounds.survey.is_done
@@ -120,6 +120,14 @@ def is_still_archived(
         return Unknown(url, message, unseen or end.why_unasked or end.describe())
     message = "It is no longer archived with content."
     return Broken(url, message, via + end.describe())
+
+
+def _has_taken_in(page: Remembered, other_before: Remembered, other: Entry) -> bool:
+    """Whether the other page was the same one, or has grown enough to hold half of it."""
+    if has_its_old_text(other_before, other):
+        return False
+    gained = (other.words or 0) - (other_before.words or 0)
+    return is_same_page(page.url, other.url) or 2 * gained >= (page.words or 0)
 
 
 def _is_archived_elsewhere(entry: Entry) -> bool:
@@ -142,6 +150,10 @@ def _compare_text(before: Remembered, end: Entry, signals: Signals, via: str) ->
     if before.words and now is not None and has_collapsed(before.words, now):
         said = f"{via}{count(now, 'word')}, and was {before.words:,}"
         return Broken(url, "Most of the text that the baseline had is gone.", said)
+    size = (end.answer and end.answer.row.bytes) or 0
+    if not end.is_html and has_collapsed(before.pdf_bytes, size):
+        said = f"{via}{count(size, 'byte')}, and was {before.pdf_bytes:,}"
+        return Unknown(url, "The PDF is far smaller than it was.", said, _ACCEPT_FIX)
     if change := _change_of_language(before, signals):
         return Broken(url, "It is no longer archived in its language.", via + change)
     return Kept(_STILL_THERE, url)

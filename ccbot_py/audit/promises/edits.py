@@ -1,7 +1,7 @@
 """How a baseline's page has changed: as by an edit, or in a way that edits seldom do."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.answers import Answer
@@ -14,6 +14,7 @@ from ccbot_py.page.signals.words import tokens
 from ccbot_py.wording import count, shorten
 
 _EDITED_SHARE = 0.25  # of its length; an edit that also brings a new title seldom changes more
+_MAX_COMPARED = 50  # of the pages that have one text
 _is_numbered_page = re.compile(r"(?i)page[/=-]?\d").search  # these hand their posts on to the next
 
 Change = tuple[Remembered, Answer]  # a page then, and now
@@ -79,14 +80,30 @@ def _taken_for_others(
 ) -> Iterator[tuple[str, str]]:
     """Pages that now give the text of another, as when a template, a router or a cache errs."""
     by_text = {page.fingerprint: page.url for page in baseline.pages.values() if page.fingerprint}
-    by_title = {page.title: page.url for page in baseline.pages.values() if page.title}
+    same_bytes: dict[str | None, list[str]] = defaultdict(list)
+    same_text: dict[object, list[str]] = defaultdict(list)
+    for url in baseline.pages if changes else ():
+        if (entry := ledger.by_url.get(url)) and entry.answer and entry.words:
+            same_bytes[entry.answer.row.digest].append(url)
+            same_text[entry.answer.text_key].append(url)
     for before, now in changes:
-        if now.row.url != before.url or is_a_list(now) or _is_numbered_page(before.url):
+        if now.row.url != before.url or now.fingerprint == before.fingerprint != "":
             continue
-        if now.fingerprint != before.fingerprint and (url := by_text.get(now.fingerprint)):
-            if not is_same_page(url, before.url) and not is_an_edition(url):  # as a new version has
-                yield before.url, f"it has the text that {url} had"
-        elif now.signals.title != before.title:
-            other = ledger.by_url.get(by_title.get(now.signals.title, ""))
-            if other and other.answer and other.answer.text_key == now.text_key:
-                yield before.url, f"it now gives the same as {other.url}"
+        # Lists hand their posts on to each other, and may come to have the same ones.
+        may_shift = is_a_list(now) or _is_numbered_page(before.url)
+        alike = same_bytes[now.row.digest] if may_shift else same_text[now.text_key]
+        others = (baseline.pages[url] for url in alike[:_MAX_COMPARED])
+        former = None if may_shift else by_text.get(now.fingerprint)
+        if other := next((each for each in others if _is_another(each, before)), None):
+            yield before.url, f"it now gives the same as {other.url}"
+        elif former and _is_another(baseline.pages[former], before):
+            yield before.url, f"it has the text that {former} had"
+
+
+def _is_another(other: Remembered, page: Remembered) -> bool:
+    """Whether the two differed, and are not one page in two versions or two spellings."""
+    if other.fingerprint and page.fingerprint:
+        differed = other.fingerprint != page.fingerprint
+    else:
+        differed = other.title != page.title
+    return differed and not (is_an_edition(other.url) or is_same_page(page.url, other.url))

@@ -30,6 +30,7 @@ _BLIND_SPOT_FIX = "Check without that, or accept the gap with --ignore unproven:
 _COPY_MESSAGES = {
     Share.WHOLE: "It holds the text of pages that --forbid matches, and robots.txt allows it.",
     Share.MUCH: "It holds much of the text of pages that --forbid matches.",
+    Share.PIECE: "With other open URLs, it holds the text of pages that --forbid matches.",
     Share.UNREAD: "This feed or API gives long texts of pages that --forbid matches.",
     Share.SHORT: "This feed or API gives short texts of pages that --forbid matches.",
 }
@@ -106,12 +107,14 @@ def _copies(grounds: Grounds, copies: list[Copy]) -> Iterator[Proof]:
 
 
 def _aliases(grounds: Grounds, glob: Glob) -> Iterator[Unknown]:
-    """On a server we may not read the original, but a page's canonical link says what it is."""
+    """We may have no original to compare it with, but a page's canonical link says what it is."""
     forbidding = grounds.evidence.expectations.forbidding
-    for entry in () if grounds.is_listed else grounds.ledger:
+    for entry in grounds.ledger:
         original = entry.answer.signals.canonical if entry.answer and entry.is_allowed else None
         is_long = (entry.words or 0) > TEASER_WORDS
-        if original and is_long and glob.matches(original) and not forbidding(entry.url):
+        if not original or original in grounds.survey.held:
+            continue
+        if is_long and glob.matches(original) and not forbidding(entry.url):
             message = "Its canonical link says that it is a page which --forbid matches."
             yield Unknown(entry.url, message, original, code="forbidden-copy")
 
@@ -150,7 +153,7 @@ def _searched(grounds: Grounds, glob: Glob) -> str:
     tried = grounds.survey.doors.keys() & grounds.survey.looks.keys()
     if tried:
         names = " and ".join(each.name for each in grounds.evidence.facts.platforms)
-        said += f", as were {count(len(tried), 'door')} of {names}"
+        said += f", as were {count(len(tried), 'door')} of {names or 'this site'}"
     if not grounds.evidence.expectations.forbid_text:
         said += "; to search every page for its text, add --forbid-text"
     return said

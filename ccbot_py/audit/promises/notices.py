@@ -37,7 +37,8 @@ def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
     by_comparison = [
         *_scraps(grounds, pages.values()),
         *_odd_ones_out(ledger, pages.values()),
-        *_alike(ledger, pages.values()),
+        *_alike(grounds, pages.values()),
+        *_listed_twice(grounds, pages.values()),
         *_made_up(grounds, pages.values()),
     ]
     signs = dict(by_comparison)  # a later sign is the surer one
@@ -57,7 +58,8 @@ def has_collapsed(before: float, now: int) -> bool:
 
 def is_a_list(answer: Answer) -> bool:
     """It opens with an item's heading or link, where a notice opens with prose."""
-    blocks = answer.signals.content.blocks() if answer.signals.content else []
+    content = answer.signals.content
+    blocks = content.blocks() if content and not content.has_sections else []
     inner = [block for block in blocks if block.in_main]
     return bool(inner) and inner[0].is_label
 
@@ -82,11 +84,15 @@ def _sign_in_a_page(page: Answer) -> str:
     signals, words = page.signals, count(page.signals.words, "word")
     if page.row.truncated != "length" and (page.row.truncated or signals.breaks_off):
         return "it breaks off before its end"
-    if signals.substitute or signals.words > NOTICE_WORDS:
+    if signals.substitute:
         return signals.substitute
     # At the top of a site, such a page is for a newsletter, an account or the like.
     if signals.only_a_form and not names.is_at_the_top(page.row.url):
-        return f"it has only {words} and a form"
+        is_as_named = names.share_a_word(names.last_name(page.row.url), signals.title)
+        if signals.words <= (NOTICE_WORDS if is_as_named else ARTICLE_WORDS):
+            return f"it has only {words} and a form"
+    if signals.words > NOTICE_WORDS:
+        return ""
     asks_to_sign_in = signals.links_to_a_sign_in and signals.words < _WORDS_OF_A_LINE
     if asks_to_sign_in and not names.is_at_the_top(page.row.url) and not is_a_list(page):
         return f"it has only {words}, with a link to a sign-in"
@@ -176,7 +182,8 @@ def _scraps(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, st
         yield from ((page.row.url, f'it says only "{page.signals.scraps}"') for page in bare)
 
 
-def _alike(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
+def _alike(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
+    ledger = grounds.ledger
     if not _has_a_long_page(ledger):
         return
     by_text: dict[object, list[Answer]] = defaultdict(list)
@@ -186,9 +193,33 @@ def _alike(ledger: Ledger, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]
     for alike in by_text.values():
         urls = [page.row.url for page in alike]
         # A server may ignore a query, and then gives the page itself under many URLs.
-        name = names.last_name if alike[0].signals.words > NOTICE_WORDS else names.name_of
-        if len({name(url) for url in urls if not names.is_an_edition(url)}) >= CROWD:
+        is_short = alike[0].signals.words <= NOTICE_WORDS
+        named = {
+            names.name_of(url) if is_short or _is_named(grounds, url) else names.last_name(url)
+            for url in urls
+            if not names.is_an_edition(url)
+        }
+        if len(named) >= CROWD:
             yield from ((url, f"{len(urls):,} pages have the same text") for url in urls)
+
+
+def _is_named(grounds: Grounds, url: str) -> bool:
+    """Whether the site or its owner says that the URL, with its query, is a page of its own."""
+    owner = grounds.evidence.expectations
+    glob = owner.expecting(url)
+    is_asked_for = owner.names_exactly(url) or (glob is not None and "?" in glob.pattern)
+    return is_asked_for or url in grounds.evidence.in_sitemap
+
+
+def _listed_twice(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
+    """Those that are named as pages of their own, and say themselves that they are another."""
+    for page in pages:
+        url, other = page.row.url, page.signals.canonical
+        if not other or names.is_same_page(url, other) or names.leads_inside(url, other):
+            continue
+        is_suspect = _is_named(grounds, url) and not names.is_an_edition(url)
+        if is_suspect and _gives_the_same_bytes(grounds.ledger, other, page):
+            yield url, f"it has the very bytes of {other}"
 
 
 def _has_reason_to_be_alike(ledger: Ledger, page: Answer) -> bool:
@@ -199,7 +230,7 @@ def _has_reason_to_be_alike(ledger: Ledger, page: Answer) -> bool:
     original = ledger.by_url.get(signals.canonical or "")
     if original and original.answer and original.url != page.row.url:
         return original.answer.text_key == page.text_key
-    return signals.content.media or is_a_list(page)
+    return signals.content.media or (is_a_list(page) and not signals.links_to_a_sign_in)
 
 
 def _content(page: Answer) -> Content:

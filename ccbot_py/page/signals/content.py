@@ -67,6 +67,7 @@ class Content(Struct, omit_defaults=True, gc=False):
     middle_beside: int = 0  # the same for the paragraphs outside <main>
     has_main: bool = False
     has_heading: bool = False
+    has_sections: bool = False  # most of its labels are subheadings, where a list's are links
     is_stub: bool = False  # only a heading, and nothing shows that more is to come
     scripts: bool = False
     media: bool = False  # a picture, a film or a form
@@ -170,11 +171,20 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
             _find_stand_in(lines, main or body, code, content)
         if content.scripts and not content.embedded:
             _find_empty_post(main or body, content)
+    content.has_sections = _has_sections(main or body, main_lines(lines))
     _pack(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
         content.waiting = "it shows a skeleton or a spinner"
     return lines
+
+
+def _has_sections(area: Element, lines: list[Line]) -> bool:
+    if not lines or not lines[0].is_label:
+        return False  # it is no list anyway
+    headings = select(area, "h2, h3, h4")[:_MAX_LOOKS]
+    plain = [each for each in headings if not select_one(each, "a[href]:not([href^='#'])")]
+    return 2 * len(plain) > min(_MAX_LOOKS, sum(line.is_label for line in lines))
 
 
 def _remove_fallbacks(area: Element, content: Content) -> None:

@@ -3,9 +3,13 @@
 import gzip
 import io
 import logging
+import re
 import time
 import zipfile
 import zlib
+from base64 import b64decode
+from collections.abc import Iterator
+from html import unescape
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
@@ -15,6 +19,7 @@ MAX_PDF_SECONDS = 10  # of CPU time
 _BLANK_PDF = 10_000  # bytes, at most; a font or a picture takes more
 _NO_TEXT = "the PDF has no text layer"
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
+_EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]++)")
 _WITHOUT_TEXT = ("image/", "audio/", "video/", "font/", "application/wasm")
 
 
@@ -39,7 +44,18 @@ def body_text(exchange: Exchange, media_type: str) -> str:
     is_text = media_type.startswith("text/") or media_type.endswith(("xml", "json"))
     if not is_text and not media_type.startswith(_WITHOUT_TEXT) and "\0" in text:
         raise Unreadable(f"it is binary ({media_type})")
-    return text
+    try:
+        return "\n".join(
+            [text, *(_unpacked_text(file, deadline) for file in _embedded_files(text))]
+        )
+    except Unreadable as error:
+        raise Unreadable(f"it holds a file that cannot be read: {error}", text) from None
+
+
+def _embedded_files(text: str) -> Iterator[bytes]:
+    """Documents in `data:` URLs. The pattern has the first bytes of zip, PDF and gzip."""
+    for code in _EMBEDDED_FILE.findall(unescape(text)) if ";base64," in text else ():
+        yield b64decode(code[:-1] if len(code) % 4 == 1 else code + "==")
 
 
 def is_blank_pdf(body: bytes) -> bool:
@@ -70,14 +86,34 @@ def _pdf_text(body: bytes, deadline: float) -> str:
                 fault = "the PDF takes too long to read"
                 break
         texts += (str(field.value or "") for field in (document.get_fields() or {}).values())
-        about = document.metadata
-        labels = [str(about[key]) for key in about] if about else []
+        labels = list(_strings_in(document.trailer))
+        for files in document.attachments.values():
+            labels += (_unpacked_text(file, deadline) for file in files)
     except Exception as error:  # a damaged file can raise anything
         fault = f"the PDF is damaged or encrypted ({type(error).__name__})"
     text = "\n".join([*texts, *labels])
     if fault or not any(map(str.strip, texts)):
         raise Unreadable(fault or _NO_TEXT, text)
     return text
+
+
+def _strings_in(trailer: object) -> Iterator[str]:
+    """All of a PDF's text that is not on its pages: links, bookmarks, its author and the like."""
+    from pypdf.generic import IndirectObject, TextStringObject
+
+    waiting, seen = [trailer], set()
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, IndirectObject):
+            if value.idnum not in seen:
+                seen.add(value.idnum)
+                waiting.append(value.get_object())
+        elif isinstance(value, dict):
+            waiting += dict.values(value)
+        elif isinstance(value, list):
+            waiting += value
+        elif isinstance(value, TextStringObject):
+            yield value
 
 
 def _unpacked_text(body: bytes, deadline: float) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from urllib.parse import unquote
 
 import can_ada
@@ -11,7 +12,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.guard import Caution
 from ccbot_py.page.links import forbids_following, refresh_target
-from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES, identify
+from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES, identify, is_text
 from ccbot_py.page.signals.content import (
     LOOSE_WORDS,
     Content,
@@ -196,9 +197,21 @@ def _search(
         except Unreadable as error:
             signals.unsearched = str(error)
             source = error.text or exchange.body.replace(b"\0", b"").decode(errors="replace")
+        has_lost_letters = source.count("\ufffd") > exchange.body.count("\ufffd".encode())
+        if has_lost_letters and is_text(media_type) and _may_hide_a_phrase(source, phrases):
+            signals.unsearched = "it is not in the encoding that it is sent as"
         in_body, near = search(phrases, signals.text, source)
         found, signals.near_leaks = found | in_body, tuple(near)
     signals.leaks = tuple(found.items())
+
+
+def _may_hide_a_phrase(source: str, phrases: tuple[str, ...]) -> bool:
+    """Whether its ASCII words are there, and the rest may be among what could not be decoded."""
+    source = source.casefold()
+    for phrase in filterfalse(str.isascii, phrases):
+        if all(word in source for word in phrase.casefold().split() if word.isascii()):
+            return True
+    return False
 
 
 def _has_few_words(signals: Signals, most: int) -> bool:

@@ -51,6 +51,17 @@ class Pattern:
         named = _met(self._conditions, request)
         return None if named is None else values | named
 
+    def query(self, values: dict[str, str]) -> str:
+        """One that would give these values to the placeholders in the conditions, or ""."""
+        pairs = []
+        for fact, regex, _ in self._conditions:
+            if fact.startswith("query "):
+                names = [name for name in re.compile(regex).groupindex if name in values]
+                pairs.append(
+                    f"{fact.removeprefix('query ')}={values[names[0]] if names else regex}"
+                )
+        return "?" + "&".join(pairs) if pairs else ""
+
     def is_for_site(self, url: str) -> bool:
         """Whether any request of a crawler to this origin could meet the conditions."""
         return self._may_meet(url, unknown=("header user-agent", "query ", "parameters"))

@@ -110,7 +110,7 @@ class Rules:
             if found := regex.fullmatch(path):
                 values = dict(zip(names, found.groups(), strict=True))
                 with suppress(KeyError):  # the rule serves this for any path, as a fallback does
-                    yield _unfilled(rewrite.pattern.path, values)
+                    yield _unfilled(rewrite.pattern.path, values) + rewrite.pattern.query(values)
 
     def headers_for(self, path: str, request: Request) -> dict[str, str]:
         headers: dict[str, str] = {}

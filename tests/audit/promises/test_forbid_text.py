@@ -8,7 +8,9 @@ import quopri
 import zipfile
 from urllib.parse import quote
 
+import pypdf
 import pytest
+from pypdf.annotations import Link
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.signals.read import read_signals
@@ -105,3 +107,31 @@ def test_on_a_server_the_data_files_that_a_script_names_are_searched(tmp_path):
     result = check(pages, tmp_path, forbid_text="the safe is in the attic")
     assert found(result) == {("forbidden-archived", "error", "/data/posts.json")}
     assert "/api/empty-basket" not in asked
+
+
+def signals_of(body, media_type, phrase):
+    exchange = Exchange(SITE + "/a", b"", 200, "", [("Content-Type", media_type)], body)
+    return read_signals(exchange, SignalsWanted((phrase,)))
+
+
+@pytest.mark.parametrize("place", ["link", "bookmark", "attachment", "data URL"])
+def test_a_pdf_is_searched_beyond_its_pages_and_wherever_it_is(place):
+    phrase, writer = "keeper@attic.example", pypdf.PdfWriter(clone_from=io.BytesIO(pdf("On tea")))
+    if place == "bookmark":
+        writer.add_outline_item(title=phrase, page_number=0)
+    elif place == "attachment":
+        writer.add_attachment("a.txt", phrase.encode())
+    else:
+        writer.add_annotation(0, Link(rect=(0, 0, 9, 9), url=f"mailto:{phrase}"))
+    writer.write(out := io.BytesIO())
+    body, media_type = out.getvalue(), "application/pdf"
+    if place == "data URL":
+        packed = base64.b64encode(gzip.compress(body))
+        body, media_type = b'<a href="data:application/gzip;base64,%b">a</a>' % packed, "text/html"
+    assert signals_of(body, media_type, phrase).leaks
+
+
+def test_letters_that_could_not_be_decoded_may_be_the_phrases():
+    body = "name;Александр Кузнецов".encode("cp1251")
+    assert signals_of(body, "text/csv; charset=utf-8", "Александр Кузнецов").unsearched
+    assert not signals_of(body, "text/csv; charset=utf-8", "Alexander Kuznetsov").unsearched

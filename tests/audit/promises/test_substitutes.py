@@ -1,6 +1,7 @@
 """Words keep a promise only if nothing shows that they stand in place of the page's text."""
 
 import os
+import random
 from html import escape
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ import pytest
 import ccbot_py
 from tests.support.blogs import NOTICE, SOUND, SUBSTITUTES, Blog, teaser
 from tests.support.sites import (
+    SHELL,
     SITE,
     build,
     check,
@@ -214,3 +216,54 @@ def test_a_sitemap_that_is_not_read_whole_may_list_expected_pages(tmp_path, rule
     pages["/robots.txt"] = robots("User-agent: *", rule, f"Sitemap: {SITE}/map.xml")
     result = check(pages, tmp_path, expect="/a/*", forbid_text="our secret blend")
     assert [promise.result for promise in result.promises] == ["unknown", "unknown"]
+
+
+@pytest.mark.parametrize("opening", ["", "<h2>Overview</h2>"])
+@pytest.mark.parametrize("form", ["/tea/{}", "/tea?id={}", "/tea?page={}"])
+def test_pages_that_come_to_give_the_same_text_are_named(tmp_path, opening, form):
+    def article(number):
+        return html(body=f"<main>{opening}<p>{essay(f'tea{number}')}</p></main>")
+
+    pages, baseline = {form.format(n): article(n) for n in range(2, 8)}, tmp_path / "base.json"
+    home, paths = {"/": html(*pages)}, list(pages)
+    assert check(home | pages, tmp_path, save_baseline=baseline).passed
+    result = check(home | pages | {paths[1]: article(2)}, tmp_path, baseline=baseline)
+    assert found(result) == {("unproven", "warning", paths[1])}
+    three = dict.fromkeys(paths[:3], article(2))
+    result = check(home | pages | three, tmp_path, expect=form.format("*"))
+    assert {path for code, _, path in found(result) if code == "unproven"} == set(three)
+
+
+def test_a_page_of_the_sitemap_that_says_it_is_another_is_in_doubt(tmp_path):
+    beans = html(head=f'<link rel="canonical" href="{SITE}/beans">', body=essay("beans"))
+    pages = {"/": html("/beans", "/peas"), "/beans": beans, "/peas": beans}
+    assert check(pages, tmp_path, expect="/*").passed  # it may be an alias
+    pages |= {"/robots.txt": robots(f"Sitemap: {SITE}/map.xml"), "/map.xml": sitemap("/peas")}
+    assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/peas")}
+
+
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_a_page_that_redirects_to_another_is_lost_unless_that_has_its_text(tmp_path, is_merged):
+    blog, baseline = articles_with_a_baseline(tmp_path)
+    gone, other = blog.paths[:2]
+    blog.write(other, f"<p>{essay(other, 31)} {essay(gone, 30 * is_merged)}</p>")
+    blog.pages[gone] = redirect(other, 301)
+    assert list(check(blog.pages, tmp_path, baseline=baseline).lost) == (
+        [] if is_merged else [SITE + gone]
+    )
+
+
+def test_a_pdf_of_the_baseline_that_has_shrunk_is_in_doubt(tmp_path):
+    paper = pdf(random.Random(1).randbytes(5000).hex())
+    pages, baseline = {"/": html("/a.pdf"), "/a.pdf": Reply(200, paper, PDF)}, tmp_path / "b.json"
+    check(pages, tmp_path, save_baseline=baseline)
+    pages["/a.pdf"] = Reply(200, pdf("403 Forbidden"), PDF)
+    assert found(check(pages, tmp_path, baseline=baseline)) == {("unproven", "warning", "/a.pdf")}
+
+
+def test_a_form_under_another_name_or_a_wiki_page_with_an_actions_name_is_not_passed(tmp_path):
+    form = f"<p>{essay('your address', 6)}</p><form><input type=email></form>"
+    pages = {"/a/peas": html(title="Sign in", body=form), "/wiki?id=vote": html(body=SHELL)}
+    pages |= {"/": html(*pages, "/a/letters"), "/a/letters": html(title="Letters", body=form)}
+    result = check(pages, tmp_path, expect="/*")
+    assert {path for _, _, path in found(result)} == {"/a/peas", "/wiki?id=vote"}

@@ -1,0 +1,98 @@
+"""A closed page's text under other URLs. Each site's truth follows from how it is made."""
+
+import json
+import random
+
+import pytest
+
+from tests.support.sites import SITE, build, check, document, essay, found, html, robots
+from tests.support.webs import Reply
+
+JSON, XML = {"Content-Type": "application/json"}, {"Content-Type": "application/xml"}
+TEXT = {"Content-Type": "text/plain"}
+CLOSED = "User-agent: *\nDisallow: /docs/staff/"
+PHRASE = "the safe is in the attic"
+TWINS = ["/_sources{}.rst.txt", "/print{}/", "/page-data{}/page-data.json", "/raw{}.md"]
+
+
+def feed(path, text):
+    item = f"<item><link>{SITE}{path}</link><description>{text}</description></item>"
+    return f"<rss><channel>{item}</channel></rss>"
+
+
+def manual(**more):
+    pages = {"/": html("/docs/"), "/docs/": html("/docs/staff/rota/")}
+    return pages | {"/robots.txt": robots(CLOSED)} | more
+
+
+@pytest.mark.parametrize("form", TWINS)
+@pytest.mark.parametrize("is_a_twin", [True, False])
+def test_a_closed_page_has_the_twins_that_open_pages_have(tmp_path, form, is_a_twin):
+    pages, paths = manual(), ["/docs/pots", "/docs/cups", "/docs/staff/rota"]
+    pages["/docs/"] = html(*(path + "/" for path in paths))
+    for path in paths:
+        link = f'<link rel="preload" href="{form.format(path)}">'
+        pages[path + "/"] = html(head=link, body=f"<p>{essay(path)}</p>")
+        text = essay(path if is_a_twin else f"comments{len(path)}")
+        pages[form.format(path)] = Reply(200, text, TEXT)
+    leaks = {path for code, _, path in found(check(pages, tmp_path, forbid="/docs/staff/*"))}
+    assert leaks == ({form.format("/docs/staff/rota")} if is_a_twin else set())
+
+
+@pytest.mark.parametrize("path", ["/index.xml", "/docs/feed.xml"])
+def test_a_generators_feed_is_tried_though_nothing_links_to_it(tmp_path, path):
+    pages = manual(**{path: Reply(200, feed("/docs/staff/rota/", essay("rota")), XML)})
+    result = check(pages, tmp_path, forbid="/docs/staff/*")
+    assert found(result) == {("forbidden-copy", "warning", path)}
+
+
+@pytest.mark.parametrize(("slug", "verdict"), [("rota", "incomplete"), ("docs", "pass")])
+def test_an_api_may_name_a_page_by_its_slug(tmp_path, slug, verdict):
+    api = Reply(200, json.dumps([{"id": 7, "slug": slug, "body": essay("rota")}]), JSON)
+    pages = manual(**{"/": html("/docs/", "/api"), "/api": api})
+    assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("path", "naming"),
+    [
+        ("/part/note", {"/": html("<p hx-get=/part/note hx-trigger=load>")}),
+        ("/a%20b.txt", {"/": html("/list"), "/list": Reply(200, '["/a b.txt"]', JSON)}),
+        ("/docs/staff/kit", {"/robots.txt": robots(CLOSED, "Allow: /docs/staff/kit")}),
+    ],
+)
+def test_a_phrase_is_sought_however_the_site_names_a_url(tmp_path, path, naming):
+    pages = manual(**naming, **{path: Reply(200, PHRASE, TEXT)})
+    assert ("forbidden-archived", "error", path) in found(
+        check(pages, tmp_path, forbid_text=PHRASE)
+    )
+
+
+def built(tmp_path, secret, files, **options):
+    page = document(body=f"<main><h1>Rota</h1>{secret}</main>")
+    files |= {"index.html": document(*files), "docs/staff/rota.html": page, "robots.txt": CLOSED}
+    return build(tmp_path, files, forbid="/docs/staff/*", **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_whole_article_is_found_however_long_it_is_and_whatever_follows_it(tmp_path, seed):
+    dice = random.Random(seed)
+    article = essay("rota", dice.randint(30, 80)) if seed else "The door code is 4711."
+    comments = f"<p>{essay('comments', dice.randint(100, 200))}</p>" if seed else ""
+    secret = f"<p>{article}</p>{comments}"
+    assert not built(tmp_path, secret, {"a.xml": feed("/a", article)}).passed
+    assert built(tmp_path, secret, {"a.xml": feed("/a", essay("rota", 5))}).passed
+
+
+def test_a_page_is_found_in_pieces(tmp_path):
+    parts = {f"{name}.html": f"<p>{essay(name)}</p>" for name in "abcde"}
+    files = {name: document(body=part) for name, part in parts.items()}
+    assert {path[1:] for _, _, path in found(built(tmp_path, "".join(parts.values()), files))} == {
+        *parts
+    }
+
+
+def test_a_rewrite_may_take_the_pages_name_from_the_query(tmp_path):
+    files = {"_redirects": "/view page=:page /docs/staff/:page.html 200"}
+    result = built(tmp_path, f"<p>{essay('rota')}</p>", files)
+    assert ("forbidden-archived", "error", "/view?page=rota") in found(result)
