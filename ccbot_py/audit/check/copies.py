@@ -12,7 +12,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.content import Block, Content, Line, block_key, main_lines
-from ccbot_py.page.signals.documents import Unreadable, body_text
+from ccbot_py.page.signals.documents import readable_text
 from ccbot_py.page.signals.phrases import readings
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import count_words, tokens
@@ -61,9 +61,11 @@ class CopyFinder:
             if len(exchange.body) >= _LEAST_BYTES:
                 self._by_bytes[hash(exchange.body)] = url
             is_data = media_type.endswith(("json", "/xml", "+xml", "javascript"))
-            lines = [] if is_data else [without_tags(_text(exchange, media_type))]
+            lines = [] if is_data else [without_tags(readable_text(exchange, media_type))]
         # Data has its prose in strings, and so has a page that a script draws.
-        self._originals[url] = _passages(lines or prose_strings(_text(exchange, media_type)))
+        self._originals[url] = _passages(
+            lines or prose_strings(readable_text(exchange, media_type))
+        )
         self._sought.update(self._originals[url])
         self._lengths.update(map(len, self._originals[url]))
 
@@ -88,7 +90,7 @@ class CopyFinder:
             if media_type in HTML_TYPES:
                 self._html.add(url)
                 lengths = {PASSAGE_WORDS}  # fewer words may be on another page by chance
-            if found := _passages_in(_text(exchange, media_type), self._sought, lengths):
+            if found := passages_in(readable_text(exchange, media_type), self._sought, lengths):
                 self._hits[url] = found
 
     def found(self) -> list[Copy]:
@@ -105,13 +107,6 @@ class CopyFinder:
         is_an_article = max(passages.values(), default=0) > TEASER_WORDS
         say_more = self._evidence.repeats.pages > 1  # or else that text is all that the site has
         return passages if is_an_article and say_more and not rare else rare
-
-
-def _text(exchange: Exchange, media_type: str) -> str:
-    try:
-        return body_text(exchange, media_type)
-    except Unreadable as error:
-        return error.text
 
 
 def prose_strings(source: str) -> list[str]:
@@ -142,7 +137,7 @@ def _passages(lines: list[str]) -> dict[Passage, int]:
     return dict(passages[::-step])
 
 
-def _passages_in(source: str, sought: set[Passage], lengths: set[int]) -> set[Passage]:
+def passages_in(source: str, sought: set[Passage], lengths: set[int]) -> set[Passage]:
     found: set[Passage] = set()
     for text in *readings(source), without_tags(source):
         words = tokens(text)
@@ -156,8 +151,8 @@ def has_text_of(other: Exchange, page: Exchange) -> bool:
     """Whether it holds most of what that HTML page says."""
     lines = [line.text for line in main_lines(own_lines(page)) if not line.is_label]
     sought = set(_passages(_join_short(lines)))
-    source = _text(other, identify(other.body, other.header("content-type"), other.url))
-    return 2 * len(_passages_in(source, sought, set(map(len, sought)))) > len(sought)
+    source = readable_text(other, identify(other.body, other.header("content-type"), other.url))
+    return 2 * len(passages_in(source, sought, set(map(len, sought)))) > len(sought)
 
 
 def _judge_hits(

@@ -14,9 +14,7 @@ from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.twins import TwinForm
 from ccbot_py.audit.evidence.answers import Answer, Fate
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.names import last_name
 from ccbot_py.audit.evidence.survey import Copy, Share
-from ccbot_py.audit.platforms.feeds import texts_by_slug
 from ccbot_py.audit.platforms.installation import Installation, Listing, items_in
 from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.audit.platforms.table import GENERATED_INDEXES
@@ -31,6 +29,7 @@ _ENOUGH_COPIES = 20  # to show that the doors are open; each further one would c
 _MAX_SAMPLE = 100
 _SAMPLE_OF_A_PATTERN = 3
 _MAX_LINKS = 10_000
+_BYTES_OF_A_WORD = 10  # in data, with its keys and markup
 _MAX_SCRIPTS = 10
 _MAX_SECTIONS = 3  # above closed pages, each of which may be a generator's site of its own
 
@@ -42,14 +41,14 @@ class Doors:
         self.copies: list[Copy] = []
         self.tried: dict[str, str] = {}  # the page behind each door, or "" for a catalogue
         self.unread: dict[str, str] = {}  # answers that may give more than we could read, with why
+        self.understood: set[str] = set()  # answers in which a guarded page was found
         self.forms: list[TwinForm] = []
         self._evidence, self._site, self._is_guarded = evidence, site, is_guarded
         self._waiting: dict[str, bool] = {}  # with whether a promise needs each
         self._seen: set[str] = set()
         self._sample: Counter[str] = Counter()
-        self._scripts: set[str] = set()
+        self._scripts: dict[str, str] = {}  # each with a page that loads it
         self._twins: set[str] = set()
-        self._slugs: dict[str, str] = {}  # each with the API that gives a long text under it
         self._pages_tried: set[str] = set()
 
     def is_a_door(self, url: str) -> bool:
@@ -68,18 +67,17 @@ class Doors:
                 self._take(url, platform.read(exchange), is_known_door=True)
             if not self._platforms() and not is_html:
                 self._take(url, Listing(items_in(exchange)), is_known_door=False)
-                self._slugs |= dict.fromkeys(texts_by_slug(exchange), url)
         if self._site.router.is_listed(url):
             return  # all its files are known
         seeks_a_phrase = bool(self._evidence.expectations.forbid_text)
         if url in self._scripts:  # CCBot skips a script, but not the data that it loads
-            for file in filter(self._is_ours, data_files_in(exchange)):
+            for file in filter(self._is_ours, data_files_in(exchange, self._scripts[url])):
                 self._want(file, False)
         elif is_html and not seeks_a_phrase:
             self._note_named(filter(self._is_guarded, urls_in(exchange)))
-        elif is_html or is_text(media_type):
-            self._note_named(urls_in(exchange))
-            self._note_scripts(scripts_in(exchange) if is_html else [])
+        elif is_html or is_text(media_type) or media_type == "application/pdf":
+            self._note_named(urls_in(exchange, media_type))
+            self._note_scripts(exchange.url, scripts_in(exchange) if is_html else [])
         if is_html and follow_links:
             page = parse_page(exchange, False, _MAX_LINKS)
             self._note_named([*page.links, *page.nofollow])
@@ -88,14 +86,18 @@ class Doors:
         """An open page's twin has its text, so a closed page's has too, unless it is guarded."""
         url = answer.row.url
         if url in self._twins and answer.fate is Fate.ARCHIVED and not self._is_guarded(url):
-            has_text = not answer.signals.is_html or answer.signals.words > TEASER_WORDS
-            if has_text and self._is_guarded(self.tried[url]):
-                self.copies.append(Copy(url, self.tried[url], Share.WHOLE))
+            words = (
+                (answer.row.bytes or 0) // _BYTES_OF_A_WORD
+                if answer.words is None
+                else answer.words
+            )
+            if words > _NOTICE_WORDS and self._is_guarded(self.tried[url]):
+                share = Share.WHOLE if words > TEASER_WORDS else Share.SHORT
+                self.copies.append(Copy(url, self.tried[url], share))
 
     def next_urls(self, known: list[str]) -> dict[str, bool]:
         """Those to ask for next, each with whether a promise needs it. `known` are the site's."""
         closed = list(filter(self._is_closed, known))
-        self._match_slugs(closed)
         for platform in self._platforms():
             for url in platform.catalogues():
                 self._knock(url, "")
@@ -109,7 +111,7 @@ class Doors:
                     self._pages_tried.add(page)
                     for door in (url for each in self._platforms() for url in each.doors(page)):
                         self._knock(door, page)
-                    for twin in (form.twin_of(page) for form in self.forms):
+                    for twin in filter(None, (form.twin_of(page) for form in self.forms)):
                         self._twins.add(twin)
                         self._knock(twin, page)
                     if len(self._waiting) >= _ENOUGH_COPIES:
@@ -136,19 +138,11 @@ class Doors:
         sections = [url for url in dict.fromkeys(folders) if url not in homes]
         return homes + list(filter(evidence.archived, sections))[:_MAX_SECTIONS]
 
-    def _match_slugs(self, closed: list[str]) -> None:
-        """An API may name a page by the last part of its URL alone."""
-        evidence, slugs, self._slugs = self._evidence, self._slugs, {}
-        for url in filter(evidence.archived, evidence.outcomes) if slugs else ():
-            slugs.pop(last_name(url), None)
-        for url in filter(self._is_guarded, closed) if slugs else ():
-            if api := slugs.get(last_name(url)):
-                self.copies.append(Copy(api, url, Share.UNREAD))
-
     def _take(self, url: str, listing: Listing, is_known_door: bool) -> None:
         for item in listing.items:
             if not self._is_guarded(item.url):
                 continue
+            self.understood.add(url)
             self._want(item.url, True)
             if is_known_door and item.words > _NOTICE_WORDS:
                 self.copies.append(Copy(url, item.url, Share.WHOLE))
@@ -185,10 +179,10 @@ class Doors:
                 self._sample[pattern] += 1
                 self._want(url, False)
 
-    def _note_scripts(self, urls: list[str]) -> None:
+    def _note_scripts(self, page: str, urls: list[str]) -> None:
         for url in urls:
             if len(self._scripts) < _MAX_SCRIPTS and self._site.scope.refusal(url) == "suffix":
-                self._scripts.add(url)
+                self._scripts.setdefault(url, page)
                 self._want(url, False)
 
     def _is_ours(self, url: str) -> bool:

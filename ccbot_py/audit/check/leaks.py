@@ -8,7 +8,8 @@ from msgspec import structs
 from ccbot_py.audit.check.copies import CopyFinder, prose_strings
 from ccbot_py.audit.check.doors import Doors
 from ccbot_py.audit.check.looker import UNREACHED, Looker
-from ccbot_py.audit.check.site import NotAsked, Site
+from ccbot_py.audit.check.site import Site
+from ccbot_py.audit.check.stray_texts import StrayTexts
 from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
 from ccbot_py.audit.evidence.answers import Answer, Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
@@ -21,7 +22,7 @@ from ccbot_py.audit.platforms.listing import words_in
 from ccbot_py.audit.promises.openings import as_files, openings, origins_of
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
-from ccbot_py.page.media import HTML_TYPES
+from ccbot_py.page.media import HTML_TYPES, is_text
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.robots.lines import directives
 from ccbot_py.transport.local.held import Held
@@ -42,6 +43,8 @@ class LeakSearch:
         self._resembling: set[str] = set()
         self._copies = CopyFinder(evidence)
         self._doors = Doors(evidence, site, self.is_guarded)
+        self._strays = StrayTexts(())
+        self._latest: Exchange | None = None  # of the looker's answers
 
     def is_guarded(self, url: str) -> bool:
         """Whether a --forbid is for this URL, or may have been meant for it."""
@@ -50,7 +53,9 @@ class LeakSearch:
     def begin(self) -> None:
         self._find_near_misses()
         self._read_what_is_kept_out()
+        self._strays = StrayTexts(self._unread_originals())
         self._looker.on_answer = self._read_answer
+        self._learn_twins()
         self._try_openings()
 
     def finish(self) -> None:
@@ -59,12 +64,12 @@ class LeakSearch:
         self._try_index_files()
         self._read_the_crawl()
         self._try_paths_in_robots_files()
-        self._learn_twins()
         self._try_doors()
         self._looker.on_answer = None
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
         survey.unasked |= self._doors.unread
         survey.copies += self._copies.found()
+        survey.copies += self._strays.found(filter(None, map(self._fetch, self._open_pages())))
         # Where we have the page's text, the search for it has the last word.
         survey.copies += [c for c in self._doors.copies if not self._copies.has_read(c.original)]
 
@@ -194,25 +199,33 @@ class LeakSearch:
                 if url and self._is_allowed(url) and not self._site.scope.refusal(url):
                     self._looker.follow(url, is_needed=False)
 
-    def _learn_twins(self) -> None:
+    def _unread_originals(self) -> Iterator[str]:
+        """The known pages that are kept out, and whose text is not ours to read."""
+        evidence, survey = self._evidence, self._survey
+        for url in filter(self.is_guarded, (*evidence.outcomes, *survey.unreached)):
+            if not (url in survey.held or evidence.archived(url)):
+                yield url
+
+    def _open_pages(self) -> list[str]:
         evidence = self._evidence
-        served = (url for url in evidence.outcomes if not self._site.router.is_listed(url))
-        urls = [url for url in served if evidence.archived(url) and evidence.signals(url).is_html]
-        if not evidence.facts.platforms:  # whose doors we know
+        return [
+            u for u in evidence.outcomes if evidence.archived(u) and evidence.signals(u).is_html
+        ]
+
+    def _learn_twins(self) -> None:
+        urls = [url for url in self._open_pages() if not self._site.router.is_listed(url)]
+        if not self._evidence.facts.platforms:  # whose doors we know
             pages = map(self._fetch, urls[:: len(urls) // MAX_PAGES + 1])
             self._doors.forms = list(learn_forms(filter(None, pages), self._fetch))
 
     def _fetch(self, url: str) -> Exchange | None:
+        """From the crawl if it came there, or else from the site."""
         evidence = self._evidence
         if url in evidence.outcomes:
             return capture(self._folder, evidence.outcomes[url]) if evidence.archived(url) else None
-        if self._site.scope.refusal(url) or evidence.purpose(url) is Purpose.ACTION:
-            return None
-        try:
-            result = self._site.ask(url)
-        except NotAsked:
-            return None
-        return result if isinstance(result, Exchange) and result.status == 200 else None
+        self._latest = None
+        answer = None if self._site.scope.refusal(url) else self._looker.look(url, is_needed=False)
+        return self._latest if answer and answer.status == 200 else None
 
     def _try_doors(self) -> None:
         evidence = self._evidence
@@ -227,7 +240,7 @@ class LeakSearch:
                         self._doors.take_twin(answer)
 
     def _read_answer(self, answer: Answer, exchange: Exchange) -> None:
-        url = exchange.url
+        url, self._latest = exchange.url, exchange
         if self._is_allowed(url):
             is_a_page = self._evidence.purpose(url) is Purpose.PAGE and not answer.is_gone
             self._read(exchange, answer.row.media_type or "", follow_links=is_a_page)
@@ -240,6 +253,9 @@ class LeakSearch:
         elif not self._evidence.expectations.forbidding(url):
             self._copies.search(exchange, media_type)
             self._doors.read(exchange, media_type, follow_links)
+            is_data = is_text(media_type) and media_type not in HTML_TYPES
+            if is_data and url not in self._doors.understood and not StockFilter().refusal(url):
+                self._strays.read(exchange)
 
 
 def _words_in_body(exchange: Exchange) -> int:

@@ -5,8 +5,10 @@ from html import unescape
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
+from ccbot_py.page.signals.documents import readable_text
 from ccbot_py.urls.normalize import resolve_all
 
+_MAX_DATA_FILES = 20  # of one script; a bundle names many files that are not the site's
 _ENDING = r"\.(?:json|xml|txt|md|html?|csv|pdf|docx|xlsx)"
 _URL = re.compile(
     "|".join(
@@ -14,7 +16,8 @@ _URL = re.compile(
             r"""(?<=\]\()[^\s()]++""",  # in Markdown
             rf"""(?<=["'])(?:https?:/)?/[^"'<>\\\n]{{1,300}}{_ENDING}(?=["'])""",  # with spaces
             r"""https?://[^\s"'<>\\]++""",
-            r"""(?<=["'`<>])/[^\s"'`<>\\/][^\s"'`<>\\]*+(?=["'`<>])""",
+            r"""(?<=["'`>])/[^\s"'`<>\\/][^\s"'`<>\\]*+(?=["'`<>])""",
+            r"""(?<=<)/[^\s"'`<>\\]++(?=>;)""",  # in a Link header
             r"""(?<=\w=)\.{0,2}/[^\s"'`<>\\/][^\s"'`<>\\]*+""",  # an attribute without quotes
             r"""(?:(?<=\ssrc=["'])|(?<=\sdata=["'])|(?<=-get=["']))[^\s"'<>]++""",
             r"""(?<=["'`])(?:\?\w++=|\.\.?/)[^\s"'`<>\\]*+(?=["'`])""",
@@ -23,24 +26,28 @@ _URL = re.compile(
     )
 )
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
-_DATA_FILE = re.compile(rf"""["'`](\.{{0,2}}/[\w/.-]{{1,200}}{_ENDING})["'`?]""")
+_DATA_FILE = re.compile(rf"""["'`]([\w:/.-]{{1,300}}{_ENDING})["'`?]""")
+_FOR_SENDING = re.compile(  # where a form or a button sends something
+    r"""\s(?:action|formaction|(?:data-)?hx-(?:post|put|patch|delete))=["']?[^\s"'<>]*+"""
+)
 
 
-def urls_in(exchange: Exchange) -> list[str]:
-    return _matching(_URL, exchange)
+def urls_in(exchange: Exchange, media_type: str = "text/html") -> list[str]:
+    source = _FOR_SENDING.sub("", readable_text(exchange, media_type))
+    if exchange.url.endswith(".csv"):
+        source = '"' + re.sub(r"[,;\r\n]", '"', source) + '"'
+    return _matching(_URL, f"{source}\n{exchange.header('link') or ''}", exchange.url)
 
 
 def scripts_in(page: Exchange) -> list[str]:
-    return _matching(_SCRIPT, page)
+    return _matching(_SCRIPT, decode_body(page)[1], page.url)
 
 
-def data_files_in(script: Exchange) -> list[str]:
-    """To request its other URLs might change something."""
-    return _matching(_DATA_FILE, script)
+def data_files_in(script: Exchange, page: str) -> list[str]:
+    """To request its other URLs might change something. `page` is one that loads it."""
+    return _matching(_DATA_FILE, decode_body(script)[1], page)[:_MAX_DATA_FILES]
 
 
-def _matching(pattern: re.Pattern[str], exchange: Exchange) -> list[str]:
-    source = unescape(decode_body(exchange)[1].replace("\\/", "/"))
-    source += exchange.header("link") or ""
-    named = list(dict.fromkeys(pattern.findall(source)))
-    return [url for url in resolve_all(exchange.url, named) if url]
+def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:
+    named = dict.fromkeys(pattern.findall(unescape(source.replace("\\/", "/"))))
+    return [url for url in resolve_all(base, list(named)) if url]

@@ -127,8 +127,13 @@ def ask_for_made_up_pages(
     evidence: Evidence, site: Site, home: str
 ) -> Iterator[tuple[Outcome, Signals]]:
     for url in filter(None, [home + MADE_UP_NAME, _made_up_query(evidence, home)]):
-        if not (exchange := guess(evidence, site, url)):
-            continue
+        yield from ask_for_made_up_page(evidence, site, url)
+
+
+def ask_for_made_up_page(
+    evidence: Evidence, site: Site, url: str
+) -> Iterator[tuple[Outcome, Signals]]:
+    if exchange := guess(evidence, site, url):
         row, signals = site.outcome(url, exchange)
         yield row, signals
         target = row.target or ""  # a server may first add a slash

@@ -25,19 +25,26 @@ def ask_beside_short_pages(evidence: Evidence, site: Site, survey: Survey) -> No
     folders = dict.fromkeys(folder_of(url) for url in urls if not is_at_the_top(url))
     served = [folder for folder in folders if not site.router.is_listed(folder)]
     for folder in served[:MAX_FOLDERS] + list(filter(site.router.is_listed, folders)):
-        url = folder + probes.MADE_UP_NAME
-        exchange = probes.guess(evidence, site, url)
-        answer = answer_of(*site.outcome(url, exchange), evidence.facts) if exchange else None
-        if answer and answer.status == 200:
-            survey.beside[folder] = answer
+        for row, signals in probes.ask_for_made_up_page(
+            evidence, site, folder + probes.MADE_UP_NAME
+        ):
+            answer = answer_of(row, signals, evidence.facts)
+            if answer and answer.status == 200:
+                survey.beside[folder] = answer
 
 
 def _is_worth_it(evidence: Evidence, site: Site, page: Answer) -> bool:
-    """--pages asks a server for little else, so there a sitemap or a title may vouch for a page."""
-    url = page.row.url
-    if not evidence.expectations.key_pages or site.router.is_listed(url):
+    """--pages asks a server for little else, so there a title or a sitemap may vouch for a page."""
+    url, key_pages = page.row.url, evidence.expectations.key_pages
+    if not key_pages or site.router.is_listed(url):
         return True
-    return url not in evidence.in_sitemap and not share_a_word(last_name(url), page.signals.title)
+    if _is_titled_by_name(evidence, url):
+        return False
+    return url not in evidence.in_sitemap or any(_is_titled_by_name(evidence, u) for u in key_pages)
+
+
+def _is_titled_by_name(evidence: Evidence, url: str) -> bool:
+    return share_a_word(last_name(url), evidence.signals(url).title)
 
 
 def ask_as_a_stranger(evidence: Evidence, site: Site, survey: Survey) -> None:

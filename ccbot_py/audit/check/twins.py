@@ -4,6 +4,7 @@ If /a.html names /_sources/a.rst.txt, and that has its text, then a closed page 
 So it is with print views, Markdown copies, AMP pages and a framework's data files.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -16,16 +17,24 @@ from ccbot_py.urls import parts
 
 MAX_PAGES = 20  # that are studied
 _MAX_FORMS = 6  # that are tried, at one request each
+_OF_SPHINX = "/_static/documentation_options.js"  # it writes _sources/, with or without a link
+# Another URL with the page's path in it may like the page, or put it in a basket.
+_is_for_reading = re.compile(
+    r"(?i)\.(?:txt|md|json|xml|html?|pdf)$|(?<![a-z])(?:print|amp|raw|source|export)"
+).search
 
 
 class TwinForm(NamedTuple):
-    """What stands before and after a page's path in the URL of its twin."""
+    """For the pages in the folder `top`: what stands around the rest of their path in a twin's."""
 
+    top: str
     before: str
     after: str
 
-    def twin_of(self, page: str) -> str:
-        return parts.origin(page) + self.before + _stem(page) + self.after
+    def twin_of(self, page: str) -> str | None:
+        if not page.startswith(self.top + "/"):
+            return None
+        return self.top + self.before + _stem(page).removeprefix(self.top) + self.after
 
 
 def learn_forms(
@@ -38,19 +47,34 @@ def learn_forms(
             counts[form] += 1
             examples[form] = max(page, examples.get(form, page), key=lambda each: len(each.body))
     for form in sorted(counts, key=lambda form: (-counts[form], form))[:_MAX_FORMS]:
-        twin = fetch(form.twin_of(examples[form].url))
-        if twin and has_text_of(twin, examples[form]):
+        url = form.twin_of(examples[form].url)
+        if url and (twin := fetch(url)) and has_text_of(twin, examples[form]):
             yield form
 
 
 def _forms_in(page: Exchange) -> Iterator[TwinForm]:
     stem, origin = _stem(page.url), parts.origin(page.url)
-    for url in urls_in(page) if stem else ():
-        if parts.origin(url) == origin and page_name(url) != page_name(page.url):
-            before, found, after = parts.path_and_query(url).partition(stem)
+    for url in urls_in(page) if stem != origin else ():
+        if parts.origin(url) != origin or page_name(url) == stem:
+            continue
+        top, is_of_sphinx, _ = url.partition(_OF_SPHINX)
+        if is_of_sphinx and stem.startswith(top + "/"):
+            yield from (TwinForm(top, "/_sources", f".{kind}.txt") for kind in ("rst", "md"))
+        elif (form := _form_of(stem, url)) and _is_for_reading(form.before + form.after):
+            yield form
+
+
+def _form_of(stem: str, url: str) -> TwinForm | None:
+    """The site may lie in a folder, as /docs/a and /docs/print/a do."""
+    top = parts.origin(stem)
+    for folder in stem.removeprefix(top).split("/")[1:]:
+        if url.startswith(top + "/"):
+            before, found, after = url.removeprefix(top).partition(stem.removeprefix(top))
             if found and after[:1] in ("", ".", "/", "?"):
-                yield TwinForm(before, after)
+                return TwinForm(top, before, after)
+        top += f"/{folder}"
+    return None
 
 
 def _stem(url: str) -> str:
-    return page_name(parts.path_and_query(url).partition("?")[0])
+    return page_name(url.partition("?")[0])

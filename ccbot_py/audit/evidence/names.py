@@ -87,6 +87,13 @@ def is_same_page(source: str, target: str) -> bool:
     return without_language(source).strip("/") == without_language(target).strip("/") == ""
 
 
+def changes_section(source: str, target: str) -> bool:
+    """As from /posts/a to /subscribe/a, and not to /en/posts/a or from /v1/a to /v2/a."""
+    ours, theirs = (set(loose_path(url).split("/")[:-1]) for url in (source, target))
+    lost = (name for name in ours - theirs if not is_an_edition(f"{parts.origin(source)}/{name}"))
+    return any(lost) and bool(theirs - ours)
+
+
 def leads_inside(source: str, target: str) -> bool:
     """As from /docs/ to /docs/intro."""
     return loose_path(target).startswith(loose_path(source) + "/")

@@ -55,7 +55,10 @@ _AT_THE_TOP = {
     Purpose.SEARCH: r"search(?:-results)?",
     Purpose.SIGN_IN: rf"(?:(?:accounts?|users?|auth)/)?(?:{_SIGN_IN})",
     Purpose.FALLBACK: r"200|index\.csr|-+spa-fallback",
-    Purpose.ACTION: r"(?:(?:accounts?|users?|auth)/)?(?:log-?out|sign-?out|unsubscribe)",
+    Purpose.ACTION: (
+        r"(?:(?:accounts?|users?|auth)/)?(?:log-?out|sign-?out|unsubscribe)"
+        r"|(?:cart|basket|wishlist)/(?:add|change|clear|remove)(?:/.*)?"
+    ),
 }
 _ANYWHERE = {
     Purpose.TEMPLATE: r"%7b%7b.*%7d%7d|\$%7b.*%7d|%3c%(?:25)?[=-]|%7b%(?:25)?%20",

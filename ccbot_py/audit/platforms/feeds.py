@@ -20,7 +20,6 @@ _SAME_TEXT = ("rendered", "processed", "html", "value")  # an API may give one t
 
 _is_feed = re.compile(r"<(?:rss|feed|rdf:RDF|entry|item)[\s>]").search
 _is_a_path = re.compile(r"[^\s<>]{0,500}(?:/[^\s<>]{0,500}|\.html?(?:#\S*)?)").fullmatch
-_is_a_slug = re.compile(r"[\w-]{1,200}").fullmatch
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _LINK = re.compile(r"<link(\s[^<>]*+)?>([^<]*+)")
 _ATTRIBUTE = re.compile(r"""\s(rel|href)=["']([^"']*+)""")
@@ -39,15 +38,6 @@ def items_in(exchange: Exchange) -> list[Item]:
             # A feed of comments links to each one's place on its page.
             items.append(Item(url, 0 if "#comment-" in link else words))
     return items
-
-
-def texts_by_slug(exchange: Exchange) -> Iterator[str]:
-    """The single words that stand in a JSON object beside a long text, if it has no link."""
-    for node in objects_in(parse_json(decode_body(exchange)[1])):
-        strings = [value for value in node.values() if isinstance(value, str)]
-        texts = strings + [text_of_field(node.get(key)) for key in _BODIES]
-        if not node.keys() & _LINKS and any(map(words_in_summary, texts)):
-            yield from (each.lower() for each in strings if _is_a_slug(each))
 
 
 def is_feed(source: str) -> bool:

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.ledger import Entry, Ledger
-from ccbot_py.audit.evidence.names import is_same_page, leads_inside
+from ccbot_py.audit.evidence.names import changes_section, is_same_page, leads_inside
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.promises import detours
@@ -106,7 +106,8 @@ def is_still_archived(
             return Unknown(url, message, end.url, detours.TEMPORARY_FIX)
         if end.url in baseline.pages and leads_inside(end.url, url):
             return _deleted(url, f"it redirects to its section, {end.url}")
-        if detours.gives_way(entry, end) and has_another_title(before, end):
+        is_elsewhere = detours.gives_way(entry, end) or changes_section(url, end.url)
+        if is_elsewhere and has_another_title(before, end):
             message = "It was archived in the baseline, and redirects to what seems another page."
             return Unknown(url, message, end.url, _ACCEPT_FIX)
         if end.url in baseline.pages and not _has_taken_in(before, baseline.pages[end.url], end):

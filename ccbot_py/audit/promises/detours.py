@@ -52,7 +52,10 @@ def is_diverted(ledger: Ledger, entry: Entry) -> bool:
     if not is_temporary(ledger, entry):
         return False
     if names.is_same_page(entry.url, end.url):
-        return _adds_a_reason(entry, end)
+        is_short = end.words is not None and end.words < ARTICLE_WORDS
+        return _adds_a_reason(entry, end) or (
+            is_short and names.changes_section(entry.url, end.url)
+        )
     return not (names.leads_inside(entry.url, end.url) and _is_a_front_page(ledger, end))
 
 

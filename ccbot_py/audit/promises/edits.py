@@ -9,6 +9,7 @@ from ccbot_py.audit.evidence.ledger import Entry, Ledger
 from ccbot_py.audit.evidence.names import is_an_edition, is_same_page
 from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
+from ccbot_py.audit.promises.detours import CROWD
 from ccbot_py.audit.promises.notices import is_a_list
 from ccbot_py.page.signals.words import tokens
 from ccbot_py.wording import count, shorten
@@ -46,10 +47,12 @@ def odd_changes(
 
 def _halved(changes: list[Change]) -> Iterator[tuple[str, str]]:
     """As when a template prints a post's summary, or drops its tables."""
-    for before, now in changes:
-        had, words = before.words or 0, now.signals.words
-        if had >= ARTICLE_WORDS and 2 * words < had and not is_a_list(now):
-            yield before.url, f"it has {count(words, 'word')}, and had {had:,}"
+    long = ((before, now) for before, now in changes if (before.words or 0) >= ARTICLE_WORDS)
+    halved = [(before, now) for before, now in long if 2 * now.signals.words < (before.words or 0)]
+    for before, now in halved:
+        # One list may lose its items. Many are more likely posts that open with a link.
+        if not is_a_list(now) or len(halved) >= CROWD:
+            yield before.url, f"it has {count(now.signals.words, 'word')}, and had {before.words:,}"
 
 
 def _rewritten(baseline: Baseline, changes: list[Change]) -> Iterator[tuple[str, str]]:

@@ -230,7 +230,7 @@ def _has_reason_to_be_alike(ledger: Ledger, page: Answer) -> bool:
     original = ledger.by_url.get(signals.canonical or "")
     if original and original.answer and original.url != page.row.url:
         return original.answer.text_key == page.text_key
-    return signals.content.media or (is_a_list(page) and not signals.links_to_a_sign_in)
+    return (signals.content.media or is_a_list(page)) and not signals.links_to_a_sign_in
 
 
 def _content(page: Answer) -> Content:

@@ -40,6 +40,7 @@ _ALPINE_FALLBACKS = "template[x-for], template[x-for] ~ [x-cloak]"
 _SUSPENDED = "template:is([data-dgst], [id^='B:'])"  # React; the fallback follows it
 _HOLDERS = "[id], [role=status], [aria-live], [class*=load i]"  # what a script can get hold of
 _MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden], [type=search])"
+_LINK = "a[href]:not([href^='#'])"  # to another page
 _DECORATION = re.compile(
     r"(?<![a-z])(?:logo|icon|spinner|loader|loading|splash|pixel|display: ?none)", re.IGNORECASE
 )
@@ -183,7 +184,7 @@ def _has_sections(area: Element, lines: list[Line]) -> bool:
     if not lines or not lines[0].is_label:
         return False  # it is no list anyway
     headings = select(area, "h2, h3, h4")[:_MAX_LOOKS]
-    plain = [each for each in headings if not select_one(each, "a[href]:not([href^='#'])")]
+    plain = [each for each in headings if not (select_one(each, _LINK) or each.closest(_LINK))]
     return 2 * len(plain) > min(_MAX_LOOKS, sum(line.is_label for line in lines))
 
 

@@ -10,14 +10,18 @@ import zlib
 from base64 import b64decode
 from collections.abc import Iterator
 from html import unescape
+from typing import TYPE_CHECKING
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 
+if TYPE_CHECKING:
+    from pypdf import PdfReader
+
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
 _BLANK_PDF = 10_000  # bytes, at most; a font or a picture takes more
-_NO_TEXT = "the PDF has no text layer"
+_BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
 _EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]++)")
 _WITHOUT_TEXT = ("image/", "audio/", "video/", "font/", "application/wasm")
@@ -52,6 +56,14 @@ def body_text(exchange: Exchange, media_type: str) -> str:
         raise Unreadable(f"it holds a file that cannot be read: {error}", text) from None
 
 
+def readable_text(exchange: Exchange, media_type: str) -> str:
+    """As much of it as can be read."""
+    try:
+        return body_text(exchange, media_type)
+    except Unreadable as error:
+        return error.text
+
+
 def _embedded_files(text: str) -> Iterator[bytes]:
     """Documents in `data:` URLs. The pattern has the first bytes of zip, PDF and gzip."""
     for code in _EMBEDDED_FILE.findall(unescape(text)) if ";base64," in text else ():
@@ -63,19 +75,27 @@ def is_blank_pdf(body: bytes) -> bool:
     if len(body) > _BLANK_PDF:
         return False
     try:
-        _pdf_text(body, time.process_time() + MAX_PDF_SECONDS)
-    except Unreadable as error:
-        return str(error) == _NO_TEXT
-    return False
+        pages = _open_pdf(body).pages
+        drawn = sum(
+            len(each.get_data()) for page in pages if (each := page.get_contents()) is not None
+        )
+        is_empty = not any(page.extract_text().strip() or page.images for page in pages)
+    except Exception:  # a damaged file can raise anything
+        return False
+    return bool(pages) and is_empty and drawn < _BLANK_PAGE * len(pages)
 
 
-def _pdf_text(body: bytes, deadline: float) -> str:
+def _open_pdf(body: bytes) -> "PdfReader":
     import pypdf  # slow to import, and seldom needed
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it remarks on every flaw
+    return pypdf.PdfReader(io.BytesIO(body))
+
+
+def _pdf_text(body: bytes, deadline: float) -> str:
     texts, labels, fault = [], [], ""
     try:
-        document = pypdf.PdfReader(io.BytesIO(body))
+        document = _open_pdf(body)
         for page in document.pages:
             texts.append(page.extract_text())
             if not texts[-1].strip() and page.images:
@@ -93,13 +113,13 @@ def _pdf_text(body: bytes, deadline: float) -> str:
         fault = f"the PDF is damaged or encrypted ({type(error).__name__})"
     text = "\n".join([*texts, *labels])
     if fault or not any(map(str.strip, texts)):
-        raise Unreadable(fault or _NO_TEXT, text)
+        raise Unreadable(fault or "the PDF has no text layer", text)
     return text
 
 
 def _strings_in(trailer: object) -> Iterator[str]:
     """All of a PDF's text that is not on its pages: links, bookmarks, its author and the like."""
-    from pypdf.generic import IndirectObject, TextStringObject
+    from pypdf.generic import IndirectObject, StreamObject, TextStringObject
 
     waiting, seen = [trailer], set()
     while waiting:
@@ -108,6 +128,8 @@ def _strings_in(trailer: object) -> Iterator[str]:
             if value.idnum not in seen:
                 seen.add(value.idnum)
                 waiting.append(value.get_object())
+        elif isinstance(value, StreamObject) and value.get("/Type") == "/Metadata":
+            yield value.get_data().decode(errors="replace")
         elif isinstance(value, dict):
             waiting += dict.values(value)
         elif isinstance(value, list):

@@ -26,7 +26,7 @@ _DASH = re.compile("[\u2010-\u2015\u2212]|---?")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[ ()-]{1,3}(?=\d)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
-_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{40,}+")
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{16,}+")
 _BASE64_LINE_END = re.compile(r"\s(?<=[A-Za-z0-9+/]{64}\s)\s*+")
 _CLOUDFLARE_EMAIL = re.compile(r'(?:cfemail="|email-protection#)((?:[0-9a-f]{2})++)')
 _QUOTED_PRINTABLE = re.compile(r"=\r?\n|=[C-F][0-9A-F]=[89AB][0-9A-F]")
@@ -46,6 +46,7 @@ _MARKUP = re.compile(
         )
     )
 )
+_KEY = re.compile(r'"[\w -]{1,50}" ?:')
 # Editors store rich text as a tree in JSON, with the words in its leaves.
 _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])', re.DOTALL)
 
@@ -130,6 +131,14 @@ def _simplified(phrases: tuple[str, ...]) -> dict[Callable[[str], str], dict[str
     return forms
 
 
+def may_be_garbled_in(source: str, phrase: str) -> bool:
+    """Whether it stands there but for its letters beyond ASCII, which could not be decoded."""
+    if phrase.isascii() or "\ufffd" not in source:
+        return False
+    garbled = "".join(each if each.isascii() else "\ufffd" for each in phrase)
+    return _folded(garbled) in _folded(source)
+
+
 def find_in_headers(phrases: Iterable[str], headers: Iterable[tuple[str, str]]) -> dict[str, str]:
     """A short phrase, such as "private", would be found in them by chance."""
     distinct = _simplified(tuple(phrases)).get(_letters, {})
@@ -144,6 +153,8 @@ def readings(source: str) -> Iterator[str]:
     yield _MARKUP.sub("", plain)
     if _ANNOTATION.search(plain):
         yield _MARKUP.sub("", _ANNOTATION.sub("", plain))
+    if plain.lstrip().startswith(("[", "{")):  # a table's rows, without their keys
+        yield _KEY.sub(" ", plain)
     if leaves := _LEAF.findall(plain):
         yield "".join(leaves)
     if "\ufffd" in plain and "%" in source:  # as JavaScript's escape() writes them
@@ -154,10 +165,17 @@ def readings(source: str) -> Iterator[str]:
     for hidden in _CLOUDFLARE_EMAIL.findall(source):
         key, *letters = bytes.fromhex(hidden)
         yield bytes(letter ^ key for letter in letters).decode(errors="replace")
-    for run in _BASE64.findall(_BASE64_LINE_END.sub("", plain)):
-        decoded = base64.urlsafe_b64decode(run[:-1] if len(run) % 4 == 1 else run + "==")
-        if b"\0" not in decoded and "\ufffd" not in (inner := decoded.decode(errors="replace")):
-            yield _MARKUP.sub("", _unescaped(inner))
+    runs = _BASE64.findall(_BASE64_LINE_END.sub("", plain))
+    if decoded_runs := "\n".join(filter(None, map(_from_base64, runs))):
+        yield _MARKUP.sub("", _unescaped(decoded_runs))
+
+
+def _from_base64(run: str) -> str:
+    """The text that it stands for, or "" if that is no text."""
+    text = base64.urlsafe_b64decode(run[:-1] if len(run) % 4 == 1 else run + "==").decode(
+        errors="replace"
+    )
+    return "" if "\0" in text or "\ufffd" in text else text
 
 
 def _letters(text: str) -> str:

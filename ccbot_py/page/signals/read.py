@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import filterfalse
 from urllib.parse import unquote
 
 import can_ada
@@ -38,7 +37,7 @@ from ccbot_py.page.signals.not_found import (
     short_text,
 )
 from ccbot_py.page.signals.paywall import paywalled_text
-from ccbot_py.page.signals.phrases import find_in_headers, search
+from ccbot_py.page.signals.phrases import find_in_headers, may_be_garbled_in, search
 from ccbot_py.page.signals.substitutes import find_scraps, find_substitute
 from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
 from ccbot_py.page.signals.wet_loss import wet_loss
@@ -197,21 +196,11 @@ def _search(
         except Unreadable as error:
             signals.unsearched = str(error)
             source = error.text or exchange.body.replace(b"\0", b"").decode(errors="replace")
-        has_lost_letters = source.count("\ufffd") > exchange.body.count("\ufffd".encode())
-        if has_lost_letters and is_text(media_type) and _may_hide_a_phrase(source, phrases):
+        if is_text(media_type) and any(may_be_garbled_in(source, each) for each in phrases):
             signals.unsearched = "it is not in the encoding that it is sent as"
         in_body, near = search(phrases, signals.text, source)
         found, signals.near_leaks = found | in_body, tuple(near)
     signals.leaks = tuple(found.items())
-
-
-def _may_hide_a_phrase(source: str, phrases: tuple[str, ...]) -> bool:
-    """Whether its ASCII words are there, and the rest may be among what could not be decoded."""
-    source = source.casefold()
-    for phrase in filterfalse(str.isascii, phrases):
-        if all(word in source for word in phrase.casefold().split() if word.isascii()):
-            return True
-    return False
 
 
 def _has_few_words(signals: Signals, most: int) -> bool:

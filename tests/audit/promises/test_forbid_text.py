@@ -135,3 +135,9 @@ def test_letters_that_could_not_be_decoded_may_be_the_phrases():
     body = "name;Александр Кузнецов".encode("cp1251")
     assert signals_of(body, "text/csv; charset=utf-8", "Александр Кузнецов").unsearched
     assert not signals_of(body, "text/csv; charset=utf-8", "Alexander Kuznetsov").unsearched
+    assert not signals_of(b"\xa9 2011", "text/csv; charset=utf-8", "Александр Кузнецов").unsearched
+
+
+def test_a_short_phrase_is_found_in_base64():
+    code = base64.b64encode(b"ann@attic.example").decode()
+    assert searched(f'<a data-to="{code}">', "ann@attic.example").leaks

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.support.sites import SITE, build, check, document, essay, found, html, robots
+from tests.support.sites import SITE, build, check, document, essay, found, html, pdf, robots
 from tests.support.webs import Reply
 
 JSON, XML = {"Content-Type": "application/json"}, {"Content-Type": "application/xml"}
@@ -13,6 +13,7 @@ TEXT = {"Content-Type": "text/plain"}
 CLOSED = "User-agent: *\nDisallow: /docs/staff/"
 PHRASE = "the safe is in the attic"
 TWINS = ["/_sources{}.rst.txt", "/print{}/", "/page-data{}/page-data.json", "/raw{}.md"]
+ROTA = "/docs/staff/rota/"
 
 
 def feed(path, text):
@@ -46,11 +47,50 @@ def test_a_generators_feed_is_tried_though_nothing_links_to_it(tmp_path, path):
     assert found(result) == {("forbidden-copy", "warning", path)}
 
 
-@pytest.mark.parametrize(("slug", "verdict"), [("rota", "incomplete"), ("docs", "pass")])
-def test_an_api_may_name_a_page_by_its_slug(tmp_path, slug, verdict):
-    api = Reply(200, json.dumps([{"id": 7, "slug": slug, "body": essay("rota")}]), JSON)
-    pages = manual(**{"/": html("/docs/", "/api"), "/api": api})
-    assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
+FORMATS = {
+    "by slug": lambda path, text: json.dumps([{"url": "/api/7", "s": path[12:-1], "t": text}]),
+    "by key": lambda path, text: json.dumps({path: {"title": "A", "words": text}}),
+    "plain": lambda path, text: f"# A\nSource: {SITE}{path}\n\n{text}",
+    "xml": lambda path, text: f"<docs><doc><at>{path}</at><says>{text}</says></doc></docs>",
+}
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_data_of_any_format_is_in_doubt_if_it_names_the_page_beside_an_unpublished_text(
+    tmp_path, form
+):
+    pages = manual(**{"/": html("/docs/", "/api", body=f"<p>{essay('us')}</p>")})
+    for text, verdict in (
+        (essay("rota"), "incomplete"),
+        (essay("rota", 5), "pass"),
+        (essay("us"), "pass"),
+    ):
+        pages["/api"] = Reply(200, FORMATS[form](ROTA, text), TEXT)
+        assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
+
+
+def test_sphinx_has_sources_that_no_page_links_to(tmp_path):
+    pages = manual()
+    script = '<script src="../_static/documentation_options.js"></script>'
+    pages["/docs/"] = html("/docs/a/pots.html", "/docs/staff/rota.html")
+    pages["/docs/a/pots.html"] = html(head=script, body=f"<p>{essay('pots')}</p>")
+    pages["/docs/_sources/a/pots.rst.txt"] = Reply(200, essay("pots"), TEXT)
+    pages[source := "/docs/_sources/staff/rota.rst.txt"] = Reply(200, essay("rota"), TEXT)
+    assert found(check(pages, tmp_path, forbid="/docs/staff/*")) == {
+        ("forbidden-archived", "error", source)
+    }
+    pages[source] = Reply(200, "For members only.", TEXT)
+    assert check(pages, tmp_path, forbid="/docs/staff/*").passed
+
+
+@pytest.mark.parametrize("promise", [{"forbid": "/docs/staff/*"}, {"forbid_text": PHRASE}])
+def test_the_search_requests_nothing_twice_and_nothing_that_a_button_sends_to(tmp_path, promise):
+    asked = []
+    controls = '<form action="/docs/like/"></form><button data-url="/cart/add/docs/"></button>'
+    pages = manual(**{"*": asked.append, "/docs/": html(ROTA, controls, '<link href="/docs.md">')})
+    check(pages, tmp_path, **promise)
+    assert asked.count("/docs.md") == 1
+    assert not {"/docs/like/", "/cart/add/docs/", "/form", "/title"} & set(asked)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +98,8 @@ def test_an_api_may_name_a_page_by_its_slug(tmp_path, slug, verdict):
     [
         ("/part/note", {"/": html("<p hx-get=/part/note hx-trigger=load>")}),
         ("/a%20b.txt", {"/": html("/list"), "/list": Reply(200, '["/a b.txt"]', JSON)}),
+        ("/b/c", {"/": html("/a.csv"), "/a.csv": Reply(200, f"{SITE}/b/c,March", TEXT)}),
+        ("/b/c", {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(f"See {SITE}/b/c"))}),
         ("/docs/staff/kit", {"/robots.txt": robots(CLOSED, "Allow: /docs/staff/kit")}),
     ],
 )
@@ -96,3 +138,11 @@ def test_a_rewrite_may_take_the_pages_name_from_the_query(tmp_path):
     files = {"_redirects": "/view page=:page /docs/staff/:page.html 200"}
     result = built(tmp_path, f"<p>{essay('rota')}</p>", files)
     assert ("forbidden-archived", "error", "/view?page=rota") in found(result)
+
+
+def test_a_table_is_found_in_the_data_that_it_was_made_from(tmp_path):
+    rows = [{"name": f"Member {n}", "street": f"{n} Mill Lane"} for n in range(20)]
+    table = "".join(f"<tr><td>{row['name']}<td>{row['street']}" for row in rows)
+    assert (
+        built(tmp_path, f"<table>{table}</table>", {"a.json": json.dumps(rows)}).verdict == "fail"
+    )

@@ -104,6 +104,27 @@ def test_a_section_may_have_an_error_page_of_its_own(tmp_path):
     assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/shop/pot")}
 
 
+def test_a_section_may_add_a_slash_before_it_gives_its_error_page(tmp_path):
+    def shop(path):
+        if path.startswith("/shop/"):
+            return html(body=NOTICE) if path.endswith("/") else redirect(path + "/", 301)
+
+    pages = {"/": html("/shop/cup/", "/shop/pot/"), "/shop/cup/": html(body="A cup."), "*": shop}
+    assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/shop/pot/")}
+
+
+def test_a_page_that_is_sent_to_its_namesake_in_another_section_is_in_doubt(tmp_path):
+    pages = {"/posts/a": redirect("/unlock/a", 302), "/v1/b": redirect("/v2/b", 302)}
+    pages |= {"/": html(*pages), "/unlock/a": html(), "/v2/b": html()}
+    assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/posts/a")}
+
+
+def test_tags_that_list_one_card_are_alike_with_reason(tmp_path):
+    card = f'<main><a href="/"><h2>Peas</h2></a><p>{essay("peas", 6)}</p></main>'
+    pages = {f"/tag/{name}": html(title=name, body=card) for name in "abc"}
+    assert check(pages | {"/": html(*pages, body=essay("us"))}, tmp_path, expect="/*").passed
+
+
 def test_a_key_page_may_be_its_sections_error_page(tmp_path):
     pages = {"/": html(), "*": lambda path: html(body=NOTICE) if "/shop/" in path else None}
     (listed := tmp_path / "pages.txt").write_text("/shop/pot\n/gone")

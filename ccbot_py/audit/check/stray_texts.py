@@ -1,0 +1,63 @@
+"""Data in a format that we do not know may give a closed page's text too.
+
+Two facts show that, whatever the format: the data names the page, and beside that name it has a
+long text which is on no open page.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+
+from ccbot_py.audit.check.copies import PASSAGE_WORDS, Passage, passages_in
+from ccbot_py.audit.evidence.names import last_name, page_name
+from ccbot_py.audit.evidence.survey import Copy, Share
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.charset import decode_body
+from ccbot_py.page.signals.phrases import readings
+from ccbot_py.page.signals.words import tokens
+from ccbot_py.urls import parts
+
+_NEAR = 2000  # characters on each side of the name
+_LONGER_THAN_A_TEASER = 10  # passages
+_MAX_MENTIONS = 50  # of closed pages, in one answer
+_BETWEEN_TEXTS = re.compile(r'<[^<>]*+>|"\s*[,:}\]]|\n\s*\n')
+_NAME = re.compile(r'(?<=")[\w-]++(?=")|(?<![\w/])(?:https?://[^/\s]++)?(/[^\s"<>(),#]++)')
+
+
+class StrayTexts:
+    def __init__(self, closed: Iterable[str]) -> None:
+        self._by_name: dict[str, str] = {}  # each closed page, by its path and by its slug
+        for url in closed:
+            self._by_name[page_name(parts.path_and_query(url))] = url
+            self._by_name[last_name(url)] = url
+        self._suspects: list[tuple[Copy, list[Passage]]] = []
+
+    def read(self, data: Exchange) -> None:
+        text = next(readings(decode_body(data)[1])) if self._by_name else ""
+        for place, page in islice(self._mentions(text), _MAX_MENTIONS):
+            passages = list(_prose(text[max(0, place - _NEAR) : place + _NEAR]))
+            if len(passages) >= _LONGER_THAN_A_TEASER:
+                self._suspects.append((Copy(data.url, page, Share.UNREAD), passages))
+
+    def found(self, open_pages: Iterable[Exchange]) -> Iterator[Copy]:
+        stray = {passage for _, passages in self._suspects for passage in passages}
+        for page in open_pages if stray else ():
+            stray -= passages_in(decode_body(page)[1], stray, {PASSAGE_WORDS})
+        for copy, passages in self._suspects:
+            runs = (
+                list(run) for is_stray, run in groupby(passages, stray.__contains__) if is_stray
+            )
+            if any(len(run) >= _LONGER_THAN_A_TEASER for run in runs):
+                yield copy
+
+    def _mentions(self, text: str) -> Iterator[tuple[int, str]]:
+        for name in _NAME.finditer(text):
+            if page := self._by_name.get(page_name(name[1] or name[0])):
+                yield name.start(), page
+
+
+def _prose(text: str) -> Iterator[Passage]:
+    for line in _BETWEEN_TEXTS.split(text):
+        words = tokens(line) if line.count(" ") >= PASSAGE_WORDS or not line.isascii() else []
+        for end in range(PASSAGE_WORDS, len(words) + 1, PASSAGE_WORDS):
+            yield tuple(words[end - PASSAGE_WORDS : end])
