@@ -97,16 +97,16 @@ def _taken_for_others(
         alike = same_bytes[now.row.digest] if may_shift else same_text[now.text_key]
         others = (baseline.pages[url] for url in alike[:_MAX_COMPARED])
         former = None if may_shift else by_text.get(now.fingerprint)
-        if other := next((each for each in others if _is_another(each, before)), None):
+        if other := next((each for each in others if _is_another(each, before, now)), None):
             yield before.url, f"it now gives the same as {other.url}"
-        elif former and _is_another(baseline.pages[former], before):
+        elif former and _is_another(baseline.pages[former], before, now):
             yield before.url, f"it has the text that {former} had"
 
 
-def _is_another(other: Remembered, page: Remembered) -> bool:
+def _is_another(other: Remembered, page: Remembered, now: Answer) -> bool:
     """Whether the two differed, and are not one page in two versions or two spellings."""
     if other.fingerprint and page.fingerprint:
         differed = other.fingerprint != page.fingerprint
     else:
-        differed = other.title != page.title
+        differed = other.words != page.words or page.title != other.title == now.signals.title
     return differed and not (is_an_edition(other.url) or is_same_page(page.url, other.url))
