@@ -15,6 +15,6 @@ def find_answers(store: Store) -> None:
 
 
 def answer_rows(store: Store) -> Iterator[str]:
-    """SQL for those outcomes, a file at a time: their links may not fit in memory together."""
-    for part in store.manifest.outcomes:
-        yield f"(FROM {store.all_columns([part], schema.OUTCOMES)} SEMI JOIN answers USING (seq))"
+    """SQL for those outcomes, as many at a time as fit in memory."""
+    for rows in store.in_batches(store.manifest.outcomes, schema.OUTCOMES):
+        yield f"(FROM {rows} SEMI JOIN answers USING (seq))"

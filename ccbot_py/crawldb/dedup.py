@@ -24,23 +24,25 @@ def dedup(store: Store, now: float) -> dict[str, int]:
     crawldb, partitions = store.crawldb(), store.manifest.partitions
     shares = min(store.width, partitions)
 
-    def find(share: int) -> Path:
+    def find(share: int) -> tuple[Path, int]:
         """Copies can be in any partition, so the work is shared by what they have in common."""
 
         def ours(column: str) -> str:
             return f"hash({column}) % {shares} = {share}"
 
-        path, _ = store.write_scratch(f"""
+        return store.write_scratch(f"""
             SELECT url, shard, {duplicate} AS state FROM ({_copies(crawldb, ours)})
             UNION ALL SELECT url, shard, {duplicate} FROM ({_needless_redirects(crawldb, ours)})
             UNION ALL SELECT url, shard, {orphan} FROM ({_orphans(crawldb, ours, now)})""")
-        return path
 
-    found = parquet(store.map(find, list(range(shares))))
+    files = dict(store.map(find, list(range(shares))))
+    found = parquet(list(files))
     marked = (
         f"(SELECT url, shard % {partitions} AS part, max(state) AS state FROM {found} GROUP BY ALL)"
     )
-    marks = store.rows(f"SELECT part, state, count(*) FROM {marked} GROUP BY ALL")
+    marks = []
+    if any(files.values()):
+        marks = store.rows(f"SELECT part, state, count(*) FROM {marked} GROUP BY ALL")
     store.rewrite_each(
         sorted({number for number, _, _ in marks}),
         lambda number: (

@@ -24,11 +24,11 @@ def renew_links(store: Store, now: float) -> bool:
                    WHERE next_fetch > {now!r} AND state NOT IN ({dead})) USING (key)
         GROUP BY key;
         CREATE OR REPLACE TEMP TABLE linked (key UBIGINT)""")
-    for part in earlier:  # one at a time, since their links may not fit in memory together
+    for rows in store.in_batches(earlier, schema.OUTCOMES):
         store.run(f"""
             INSERT INTO linked SELECT md5_number_lower(link) FROM (
                 SELECT DISTINCT unnest(links) AS link
-                FROM {store.table([part], schema.OUTCOMES)} SEMI JOIN standing USING (seq))""")
+                FROM {rows} SEMI JOIN standing USING (seq))""")
     if not store.value("SELECT count(*) FROM linked"):
         return False
     seen = f"if(key IN (FROM linked), greatest(last_seen, {now!r}), last_seen)"

@@ -36,24 +36,24 @@ class Merger:
         while manifest.size + shuffle.mentions > PARTITION_ROWS * manifest.partitions:
             manifest.partitions *= 2
         counts = shuffle.sort(manifest.partitions, SLICE_ROWS)
+        have_doubled = manifest.partitions != old_partitions
 
         def select(number: int) -> str:
             parent = old.get(number % old_partitions)
-            table = store.table([parent] if parent else [], schema.CRAWLDB)
-            before = f"(FROM {table} WHERE shard % {manifest.partitions} = {number})"
+            before = store.table([parent] if parent else [], schema.CRAWLDB)
+            if have_doubled:
+                before = f"(FROM {before} WHERE shard % {manifest.partitions} = {number})"
             if not counts[number]:
                 return f"FROM {before}"
-            news = f"(FROM {shuffle.table} WHERE part = {number})"
             rows = max(counts[number], parent.rows if parent else 0)
-            return self._merged(news, before, rows, now, run)
+            return self._merged(shuffle.news_of(number), before, rows, now, run)
 
-        have_doubled = manifest.partitions != old_partitions
         touched = [
             number for number in range(manifest.partitions) if counts[number] or have_doubled
         ]
         store.rewrite_each(touched, select)
         shuffle.remove()
-        store.run("DROP TABLE IF EXISTS changed; DROP TABLE IF EXISTS decided")
+        store.run("DROP TABLE IF EXISTS changed; DROP VIEW IF EXISTS decided")
 
     def _merged(self, news: str, before: str, rows: int, now: float, run: int) -> str:
         """SQL for a partition's new rows."""
@@ -74,9 +74,7 @@ class Merger:
     def _slice(self, news: str, before: str, now: float, run: int) -> str:
         store = self.store
         self._join(news, before, now, run)
-        store.db.register("decisions", self._decide(now))
-        store.run("CREATE OR REPLACE TEMP TABLE decided AS FROM decisions")
-        store.db.unregister("decisions")
+        store.db.register("decided", self._decide(now))
         columns = ", ".join(
             f"{'d' if name in _DECIDED else 'c'}.{name}::{kind} AS {name}"
             for name, kind in schema.CRAWLDB.items()

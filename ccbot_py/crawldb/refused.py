@@ -22,8 +22,7 @@ _ROWS_AT_ONCE = 50_000
 def admit_refused(merger: Merger, scope: Scope, run: Run) -> None:
     """Merge them into the CrawlDb, as if they had been found now. The caller commits."""
     store = merger.store
-    _find_accepted(store, scope, merger.settings.sitemaps, run)
-    if not store.value("SELECT count(*) FROM accepted"):
+    if not _find_accepted(store, scope, merger.settings.sitemaps, run):
         return
     find_answers(store)
     tables = [_of_pages(store, rows) for rows in answer_rows(store)]
@@ -40,26 +39,29 @@ def admit_refused(merger: Merger, scope: Scope, run: Run) -> None:
         merger.merge(news, run.started, run.id)
 
 
-def _find_accepted(store: Store, scope: Scope, sitemaps: bool, run: Run) -> None:
+def _find_accepted(store: Store, scope: Scope, sitemaps: bool, run: Run) -> bool:
     """Make the table `accepted`: once refused, now in scope, and not yet named in this run.
 
-    In most runs there are none, so this does not yet ask whether the links still stand.
+    Whether there are any. In most runs there are none, so this does not yet ask whether the links
+    still stand.
     """
     manifest = store.manifest
-    tables = [store.all_columns([part], schema.OUTCOMES) for part in manifest.outcomes]
+    tables = list(store.in_batches(manifest.outcomes, schema.OUTCOMES))
     if sitemaps:
-        tables += [store.all_columns([part], schema.REQUESTS) for part in manifest.requests]
+        tables += store.in_batches(manifest.requests, schema.REQUESTS)
     store.run("CREATE OR REPLACE TEMP TABLE refused (url VARCHAR)")
     for table in tables:
         store.run(f"INSERT INTO refused SELECT DISTINCT url FROM {_refusals(table)}")
     origin = schema.ORIGIN.format(url="url")
-    _keep(store, "origins_in_scope", f"SELECT DISTINCT {origin} FROM refused", scope.includes)
+    origins = f"SELECT DISTINCT {origin} FROM refused"
     named = f"(SELECT url FROM {store.crawldb()} WHERE last_seen >= {run.started!r})"
     candidates = f"""
         SELECT DISTINCT url FROM refused ANTI JOIN {named} USING (url)
         WHERE {origin} IN (FROM origins_in_scope)"""
-    _keep(store, "accepted", candidates, lambda url: not scope.refusal(url))
+    found = _keep(store, "origins_in_scope", origins, scope.includes)
+    found = found and _keep(store, "accepted", candidates, lambda url: not scope.refusal(url))
     store.run("DROP TABLE refused")
+    return found
 
 
 def _refusals(rows: str, columns: str = "seq") -> str:
@@ -115,12 +117,15 @@ def _news(store: Store, run: Run) -> str | None:
     return f"FROM {parquet([path])}" if count else None
 
 
-def _keep(store: Store, table: str, select: str, test: Callable[[str], bool]) -> None:
-    """Make a table of those of the selected URLs that pass a test in Python."""
+def _keep(store: Store, table: str, select: str, test: Callable[[str], bool]) -> bool:
+    """Make a table of those of the selected URLs that pass a test in Python. Whether any did."""
     store.run(f"CREATE OR REPLACE TEMP TABLE {table} (url VARCHAR)")
+    has_rows = False
     for urls in _pieces(store, select):
         if passed := list(filter(test, urls)):
             store.rows(f"INSERT INTO {table} SELECT unnest(?::VARCHAR[])", passed)
+            has_rows = True
+    return has_rows
 
 
 def _pieces(store: Store, select: str) -> Iterator[list[str]]:

@@ -57,10 +57,9 @@ class Shuffle:
         self._sorted: list[Path] = []
         self._rows_by_shard: Counter[int] = Counter()
         self.mentions = self._place_origins()  # about the most URLs that can be new
-        self.table = ""
 
     def sort(self, partitions: int, slice_rows: int) -> Counter[int]:
-        """Make `table`, with each row's `part` and `key`. Returns the rows of each partition.
+        """Prepare for `news_of`. Returns the rows of each partition.
 
         A reader can skip the rows of other partitions. If one has more than `slice_rows`, it is
         read a range of keys at a time, and the other keys can be skipped too.
@@ -71,27 +70,33 @@ class Shuffle:
         if not counts:
             return counts
 
-        def placed(news: str) -> str:
-            return f"""
-                SELECT *, shard % {partitions} AS part, md5_number_lower(url) AS key
-                FROM {news} AS news JOIN {parquet(self._origins)} USING (origin)"""
-
         most = self._store.rows_at_once(self.unsorted, counts.total(), max(slice_rows, SORT_ROWS))
         is_sliced = max(counts.values()) > min(most, slice_rows)
         if len(counts) == 1 and not is_sliced:
-            self.table = f"({placed(self.unsorted)})"
             return counts
         order = "part, key" if is_sliced else "part"  # similar URLs stay together, and pack well
         batches = self._batches(min(most, SORT_ROWS))
-        selects = [f"{placed(batch)} ORDER BY {order}" for batch in batches]
+        selects = [
+            f"SELECT shard % {partitions} AS part, {self._placed(batch)} ORDER BY {order}"
+            for batch in batches
+        ]
         write = partial(self._store.write_scratch, group_rows=GROUP_ROWS)
         self._sorted = [path for path, _ in self._store.map(write, selects)]
-        self.table = parquet(self._sorted)
         return counts
+
+    def news_of(self, partition: int) -> str:
+        """SQL for a partition's news, with each row's `domain`, `shard` and `key`."""
+        if self._sorted:
+            return f"(FROM {parquet(self._sorted)} WHERE part = {partition})"
+        return f"(SELECT {self._placed(self.unsorted)})"  # it has all of it
 
     def remove(self) -> None:
         for path in *self._rows, *self._origins, *self._sorted:
             path.unlink()
+
+    def _placed(self, news: str) -> str:
+        return f"""*, md5_number_lower(url) AS key
+            FROM {news} AS news JOIN {parquet(self._origins)} USING (origin)"""
 
     def _batches(self, most: int) -> Iterator[str]:
         """SQL for the news, as much at a time as can be sorted in memory."""

@@ -106,14 +106,14 @@ def _store_rows(
         size = piece.stat().st_size
         # A run's newest file is written again with the new rows, while it is small.
         last = parts[-1] if parts and not slices else None
+        only_new = "{}"
         if last and last.run == run.id and last.bytes and last.bytes + size <= SLICE_BYTES:
             select += f" UNION ALL BY NAME FROM {store.table([parts.pop()], columns)}"
             size += last.bytes
+            only_new = f"(FROM {{}} WHERE seq >= {store.manifest.next_seq})"
         parts.append(part := store.write(table, select))
         part.run, part.bytes, part.columns = run.id, size, len(columns)
-        slices.append(
-            f"(FROM {store.table([part], columns)} WHERE seq >= {store.manifest.next_seq})"
-        )
+        slices.append(only_new.format(store.table([part], columns)))
     return slices
 
 

@@ -7,13 +7,19 @@ from pathlib import Path
 import duckdb
 
 MAX_IDLE = 2  # a crawl has two open at once
+# Small work is done sooner than it is planned. These steps of DuckDB's planner still pay: they keep
+# it from reading or holding what a query does not need.
+_ALWAYS_PAY = (
+    *("filter_pushdown", "unused_columns", "column_lifetime", "empty_result_pullup"),
+    *("build_side_probe_side", "deliminator", "in_clause", "top_n", "cte_inlining"),
+)
 
 # By process, because a fork can neither use nor close its parent's. Each has its memory limit.
 _idle: defaultdict[int, list[tuple[duckdb.DuckDBPyConnection, str]]] = defaultdict(list)
 
 
 class Database:
-    """One user's database, until `close`. It starts with one thread, the quickest for small work.
+    """One user's database, until `close`. It starts as is quickest for small work.
 
     It may be lent again, so whatever is made in it must be TEMP, which ends with the connection.
     """
@@ -31,25 +37,27 @@ class Database:
         # Setting it gives all free memory back to the system, which pays only after large work.
         if memory_limit != last_limit:
             self.connection.execute(f"SET memory_limit = {quoted(memory_limit)}")
-        self._memory_limit, self._threads = memory_limit, 1
+        self._memory_limit, self._is_large = memory_limit, False
 
-    def use_threads(self, count: int) -> None:
-        if count != self._threads:
-            self._threads = count
-            self.connection.execute(f"SET threads = {count}")
+    def expect_large_work(self, threads: int) -> None:
+        if not self._is_large:
+            self._is_large = True
+            self.connection.execute(f"SET threads = {threads}; RESET disabled_optimizers")
 
     def close(self) -> None:
         self.connection.close()
         idle = _idle[os.getpid()]
         if len(idle) < MAX_IDLE and self._reset():
-            idle.append((self._instance, self._memory_limit if self._threads == 1 else ""))
+            idle.append((self._instance, "" if self._is_large else self._memory_limit))
         else:
             self._instance.close()
 
     def _reset(self) -> bool:
         """DuckDB refuses this once it has spilled, or if its settings have been locked."""
         try:
-            self._instance.execute("SET temp_directory = ''; SET threads = 1")
+            self._instance.execute("SET temp_directory = ''")
+            if self._is_large:
+                _expect_small_work(self._instance)
         except duckdb.Error:
             return False
         return True
@@ -60,7 +68,7 @@ def quoted(text: str | Path) -> str:
 
 
 def _start() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(
+    instance = duckdb.connect(
         config={
             "threads": 1,
             "autoinstall_known_extensions": False,
@@ -71,3 +79,11 @@ def _start() -> duckdb.DuckDBPyConnection:
             "allocator_bulk_deallocation_flush_threshold": "16MB",
         }
     )
+    _expect_small_work(instance)
+    return instance
+
+
+def _expect_small_work(instance: duckdb.DuckDBPyConnection) -> None:
+    steps = instance.execute("FROM duckdb_optimizers()").fetchall()
+    skipped = ",".join(name for (name,) in steps if name not in _ALWAYS_PAY)
+    instance.execute(f"SET threads = 1; SET disabled_optimizers = '{skipped}'")

@@ -20,6 +20,7 @@ def query(store: Store, sql: str) -> tuple[list[str], Iterator[tuple[Any, ...]]]
         table = f"read_parquet([{names}], hive_partitioning = true)"
         store.run(f"CREATE TEMP VIEW ccindex AS FROM {table}")
         files += index
+    store.expect_any_query()
     allowed = ", ".join(f"{quoted(path)}, {quoted_file(path)}" for path in files)
     store.run(f"""
         SET preserve_insertion_order = true; SET allowed_paths = [{allowed}]::VARCHAR[];

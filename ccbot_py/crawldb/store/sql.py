@@ -21,8 +21,9 @@ from ccbot_py.urls.normalize import MAX_URL_LENGTH
 # Past this DuckDB spills to disk.
 MEMORY_LIMIT = "400MB"
 MAX_THREADS = 4  # each needs its share of that memory
-SMALL_ROWS = 5000  # up to here, sharing a query among threads costs more than it saves
+SMALL_ROWS = 5000  # up to here, threads and thorough planning cost a query more than they save
 BATCH_BYTES = 32_000_000  # of URLs that are sorted or merged at once
+TINY_BYTES = 1_000_000  # of rows whose files are read in one query
 
 S = TypeVar("S", bound=msgspec.Struct)
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
@@ -65,7 +66,7 @@ class Store:
     @cached_property
     def _database(self) -> Database:
         database = Database(self._spill, MEMORY_LIMIT, keeps_order=False)
-        _add_threads(database, sum(part.rows for part in self.manifest.parts()))
+        _size_up(database, sum(part.rows for part in self.manifest.parts()))
         return database
 
     @property
@@ -75,6 +76,10 @@ class Store:
     @property
     def manifest(self) -> Manifest:
         return self.directory.manifest
+
+    def expect_any_query(self) -> None:
+        """Such as a user's own, which may join small tables into a huge one."""
+        self._database.expect_large_work(_threads())
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         rows: list[Any] = self.db.execute(sql, parameters or None).fetchall()
@@ -114,8 +119,19 @@ class Store:
         parts = list(parts)
         table = self.table(parts, columns)
         if all(part.columns == len(columns) for part in parts):
-            return f"(FROM {table})"
+            return table
         return f"(FROM {empty(columns)} UNION ALL BY NAME FROM {table})"
+
+    def in_batches(self, parts: Iterable[Part], columns: Mapping[str, str]) -> Iterator[str]:
+        """The same, a file or a few small ones at a time: their links may not fit in memory."""
+        batch: list[Part] = []
+        for part in parts:
+            if batch and sum(each.bytes or TINY_BYTES for each in [*batch, part]) > TINY_BYTES:
+                yield self.all_columns(batch, columns)
+                batch = []
+            batch.append(part)
+        if batch:
+            yield self.all_columns(batch, columns)
 
     def crawldb(self, *parts: Part) -> str:
         return self.table(parts or self.manifest.crawldb.values(), schema.CRAWLDB)
@@ -142,7 +158,7 @@ class Store:
 
     def _copy(self, select: str, target: str, options: str, *parameters: Any) -> int:
         rows: int = self.value(f"COPY ({select}) TO {target} ({options})", *parameters)
-        _add_threads(self._database, rows)
+        _size_up(self._database, rows)
         return rows
 
     def rewrite_all(self, select: Callable[[str], str]) -> None:
@@ -166,9 +182,13 @@ class Store:
             database.close()
 
 
-def _add_threads(database: Database, rows: int) -> None:
+def _size_up(database: Database, rows: int) -> None:
     if rows > SMALL_ROWS:
-        database.use_threads(min(os.cpu_count() or 1, MAX_THREADS))
+        database.expect_large_work(_threads())
+
+
+def _threads() -> int:
+    return min(os.cpu_count() or 1, MAX_THREADS)
 
 
 def map_here(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

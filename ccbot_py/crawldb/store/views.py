@@ -50,6 +50,7 @@ def _times(*columns: str) -> str:
 
 
 def _views(store: Store) -> dict[str, str]:
+    outcomes, requests = store.outcomes(), store.requests()
     host = schema.HOST.format(url="url")
     runs = ", ".join(
         f"({run.id}, {quoted(run.crawl)}, {run.started!r}::DOUBLE, {run.finished})"
@@ -69,18 +70,18 @@ def _views(store: Store) -> dict[str, str]:
                    {host} AS host, domain, seed_score IS NOT NULL AS seed, inlinks, priority,
                    found >> {schema.DEPTH_SHIFT} AS depth, via, parent, hops, target, last_run
             FROM {store.crawldb()}""",
-        "outcomes": rows.replace("{}", store.outcomes()),
-        "requests": rows.replace("{}", store.requests()),
-        "links": """
+        "outcomes": rows.replace("{}", outcomes),
+        "requests": rows.replace("{}", requests),
+        "links": f"""
             SELECT run, url AS source, unnest(links) AS target
-            FROM outcomes WHERE status = 'success'""",
-        "sitemap_entries": """
+            FROM {outcomes} WHERE status = 'success'""",
+        "sitemap_entries": f"""
             SELECT run, url AS sitemap, unnest(links) AS url, unnest(priorities) AS priority
-            FROM requests WHERE kind = 'sitemap'""",
-        "unfollowed": """
+            FROM {requests} WHERE kind = 'sitemap'""",
+        "unfollowed": f"""
             SELECT run, pair[1] AS target, pair[2] AS reason,
                    arg_min(url, seq) AS source, count(*) AS sources
-            FROM (SELECT run, seq, url, unnest(unfollowed) AS pair FROM outcomes
-                  UNION ALL SELECT run, seq, url, unnest(unfollowed) FROM requests)
+            FROM (SELECT run, seq, url, unnest(unfollowed) AS pair FROM {outcomes}
+                  UNION ALL SELECT run, seq, url, unnest(unfollowed) FROM {requests})
             GROUP BY ALL""",
     }
