@@ -45,8 +45,10 @@ def end_child(child: Popen[bytes]) -> None:
 
 def _command(module: str, *arguments: str) -> list[str]:
     # Ctrl-C is for the parent to handle, also while the child is still importing.
+    # Imports and crawls make many objects and hardly any cycles, so those are seldom looked for.
     start = (
-        "import runpy, signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+        "import gc, runpy, signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+        "gc.set_threshold(100_000); "
         f"runpy.run_module({module!r}, run_name='__main__')"
     )
     return [sys.executable, "-P", "-c", start, *arguments]

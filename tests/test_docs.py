@@ -11,12 +11,19 @@ from pathlib import Path
 import pytest
 
 import ccbot_py
-from tests.support.cli import CCBOT
+from tests.support.cli import ccbot
 
 ROOT = Path(__file__).parents[1]
 GUIDES = sorted(path.name for path in (ROOT / "docs/guides").glob("*.md"))
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.M | re.S)
-PROGRAMS = {"ccbot": CCBOT, "scrapy": [sys.executable, "-m", "scrapy"]}
+
+
+def run(program, *arguments, cwd):
+    if program == "ccbot":
+        return ccbot(*arguments, cwd=cwd, status=None)
+    assert program == "scrapy"
+    command = [sys.executable, "-m", program, *arguments]
+    return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8")
 
 
 def shows(shown, printed):
@@ -35,10 +42,7 @@ def test_a_guide_can_be_followed(tmp_path, guide):
             (home / file).write_text(text, encoding="utf-8")
         for step in re.split(r"^\$ ", text, flags=re.M)[1:] if kind == "console" else ():
             command, _, shown = step.partition("\n")
-            program, *arguments = shlex.split(command)
-            done = subprocess.run(
-                [*PROGRAMS[program], *arguments], cwd=home, capture_output=True, encoding="utf-8"
-            )
+            done = run(*shlex.split(command), cwd=home)
             assert shows(shown, done.stdout), f"{command}\n{done.stdout}{done.stderr}"
             assert done.returncode == bool(re.search("^(FAIL|failed)", shown, re.M)), done.stderr
 

@@ -4,7 +4,6 @@ It ends when its stdin does, so it cannot outlive its parent, however that ends.
 a page takes too much time or memory, since nothing else can stop the HTML parser.
 """
 
-import gc
 import os
 import signal
 import sys
@@ -84,7 +83,6 @@ class Watchdog(threading.Thread):
 
 
 def serve() -> None:
-    gc.set_threshold(100_000)  # a large page makes many objects, and no cycles
     (watchdog := Watchdog(daemon=True)).start()
     decoder = msgspec.msgpack.Decoder(tuple[str, msgspec.Raw, msgspec.Raw])
     requests, replies = parent_pipes()

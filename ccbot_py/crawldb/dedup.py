@@ -30,10 +30,10 @@ def dedup(store: Store, now: float) -> dict[str, int]:
         def ours(column: str) -> str:
             return f"hash({column}) % {shares} = {share}"
 
-        return store.write_scratch(f"""
-            SELECT url, shard, {duplicate} AS state FROM ({_copies(crawldb, ours)})
-            UNION ALL SELECT url, shard, {duplicate} FROM ({_needless_redirects(crawldb, ours)})
-            UNION ALL SELECT url, shard, {orphan} FROM ({_orphans(crawldb, ours, now)})""")
+        selects = [_copies(crawldb, ours), _orphans(crawldb, ours, now)]
+        if any(run.may_have_redirects for run in store.manifest.runs):
+            selects.append(_needless_redirects(crawldb, ours))
+        return store.write_scratch(" UNION ALL ".join(f"({select})" for select in selects))
 
     files = dict(store.map(find, list(range(shares))))
     found = parquet(list(files))
@@ -63,7 +63,7 @@ def dedup(store: Store, now: float) -> dict[str, int]:
 def _copies(crawldb: str, ours: Callable[[str], str]) -> str:
     """Of the pages with one signature, all but the best."""
     return f"""
-        SELECT url, shard FROM {crawldb}
+        SELECT url, shard, {int(State.db_duplicate)} AS state FROM {crawldb}
         WHERE {_HAS_CONTENT} AND hash(signature) IN (
             SELECT hash(signature) FROM {crawldb} WHERE {_HAS_CONTENT} AND signature IS NOT NULL
                 AND {ours("signature")}
@@ -74,7 +74,7 @@ def _copies(crawldb: str, ours: Callable[[str], str]) -> str:
 def _needless_redirects(crawldb: str, ours: Callable[[str], str]) -> str:
     """Redirects to a URL that has an entry of its own; of those to any other, all but the best."""
     return f"""
-        SELECT url, shard FROM (
+        SELECT url, shard, {int(State.db_duplicate)} FROM (
             SELECT url, shard, score, target FROM {crawldb}
             WHERE {_REDIRECTS} AND target <> url AND {ours("target")}
         ) LEFT JOIN (SELECT key AS entry FROM {crawldb}) ON entry = md5_number_lower(target)
@@ -86,6 +86,6 @@ def _orphans(crawldb: str, ours: Callable[[str], str], now: float) -> str:
     dead = f"""state IN ({int(State.db_gone)}, {int(State.db_duplicate)})
                OR (state = {int(State.db_unfetched)} AND retries >= {MAX_RETRIES})"""
     return f"""
-        SELECT url, shard FROM {crawldb}
+        SELECT url, shard, {int(State.db_orphan)} FROM {crawldb}
         WHERE seed_score IS NULL AND state <> {int(State.db_orphan)} AND {ours("key")}
           AND {now!r} - last_seen > {DAY} * if({dead}, {DEAD_ORPHAN_DAYS}, {ORPHAN_DAYS})"""

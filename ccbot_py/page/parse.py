@@ -15,7 +15,6 @@ from ccbot_py.page.links import find_links, header_hosts
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.metadata import html_metadata
 from ccbot_py.page.signals.model import Signals
-from ccbot_py.page.signals.read import add_response_signals, html_signals
 from ccbot_py.page.source import read_source
 from ccbot_py.page.text import extract_text
 from ccbot_py.page.tokens import lexer, tokenize
@@ -155,6 +154,8 @@ class Reading:
 
     def _read_html_signals(self) -> None:
         """One step, since a tree can be a thousand times as large as its page."""
+        from ccbot_py.page.signals.read import html_signals  # slow, and a crawl has no use for it
+
         self.page.signals = html_signals(
             self._exchange, self._source, self._tokens, self._text, self._caution
         )
@@ -162,6 +163,8 @@ class Reading:
     def _finish(self) -> None:
         page = self.page
         if self._wanted and page.signals:
+            from ccbot_py.page.signals.read import add_response_signals
+
             add_response_signals(page.signals, self._exchange, page.media_type, self._wanted)
         self.is_done = True
 

@@ -1,6 +1,5 @@
 """Play trials on all cores, each in a process of its own, so that a policy can fail alone."""
 
-import gc
 import os
 import pickle
 import subprocess
@@ -79,7 +78,6 @@ def _work(folder: Path) -> None:
     end_with_parent(parent_pipes()[0])
     (folder / "tmp").mkdir()  # apart from the result, and gone when the trial has ended
     tempfile.tempdir = os.environ["TMPDIR"] = str(folder / "tmp")
-    gc.set_threshold(50_000)  # a crawl makes millions of objects, and hardly any cycles
     trial: Trial = pickle.loads((folder / "trial").read_bytes())
     trial.scenario.crawl.setdefault("workers", 0)  # the other cores have trials of their own
     result: Played | CcbotError

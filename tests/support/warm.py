@@ -23,7 +23,8 @@ from pathlib import Path
 IMPORTS = """
     ccbot_py.cli.main ccbot_py.cli.progress ccbot_py.audit.api ccbot_py.pipeline.api
     ccbot_py.release.api ccbot_py.release.build ccbot_py.simulation.api ccbot_py.simulation.report
-    matplotlib.backends.backend_agg pydantic.type_adapter uvloop
+    ccbot_py.funnel.plots ccbot_py.simulation.timeline
+    matplotlib.backends.backend_agg pydantic.type_adapter uvloop warcio
 """.split()  # noqa: SIM905
 
 

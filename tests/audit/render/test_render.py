@@ -35,6 +35,26 @@ from tests.support.sites import SITE, check, document, essay, folder, found, htm
 from tests.support.webs import Reply
 
 
+@pytest.fixture(scope="module", autouse=True)
+def one_trial_start():
+    """A check first starts the browser to see that it can. One that could is not tried again."""
+    try:
+        from ccbot_py.audit.render.browser import try_browser
+    except ImportError:  # the tests that need Playwright say so
+        yield
+        return
+    flags = {}
+
+    async def try_once(path):
+        if path not in flags:
+            flags[path] = await try_browser(path)
+        return flags[path]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ccbot_py.audit.render.browser.try_browser", try_once)
+        yield
+
+
 def page(name, script="", *links, sentences=1):
     body = f"<main><h1>{name}</h1><p>{essay(name, sentences)}</p><div id=more></div></main>"
     return document(*links, title=name, body=f"{body}<script>{script}</script>")
