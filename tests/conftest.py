@@ -21,8 +21,11 @@ gc.set_threshold(50_000)  # a crawl makes millions of objects, and hardly any cy
 let_children_save()
 
 MEMORY_FOLDER, ROOM = "/dev/shm", 4 * 10**9
-# These start first, so that no core is left idle at the end.
-LONG_FILES = ("real_cms", "course", "cluster", "crashes", "render", "labs", "bad_servers_crawl")
+# These take long or mostly wait. They start first, so that no core is left idle at the end.
+LONG_FILES = (
+    *("real_cms", "course", "cluster", "crashes", "render", "labs", "bad_servers_crawl"),
+    *("properties", "simulate", "beside_scrapy", "workflows", "docs", "pauses", "network"),
+)
 SLOW_FIXTURES = {"tmp_path", "tmp_path_factory", "browser"}
 
 
@@ -57,7 +60,7 @@ def browser():
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """More than there are cores, since many tests wait for a server, a browser or a host's turn."""
-    return usable_cores() + 1
+    return usable_cores() + 2
 
 
 def pytest_addoption(parser):

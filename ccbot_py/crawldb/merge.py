@@ -53,7 +53,7 @@ class Merger:
         ]
         store.rewrite_each(touched, select)
         shuffle.remove()
-        store.run("DROP TABLE IF EXISTS changed; DROP VIEW IF EXISTS decided")
+        store.run("DROP TABLE IF EXISTS changed; DROP TABLE IF EXISTS decided")
 
     def _merged(self, news: str, before: str, rows: int, now: float, run: int) -> str:
         """SQL for a partition's new rows."""
@@ -74,7 +74,9 @@ class Merger:
     def _slice(self, news: str, before: str, now: float, run: int) -> str:
         store = self.store
         self._join(news, before, now, run)
-        store.db.register("decided", self._decide(now))
+        store.db.register("decisions", self._decide(now))
+        store.run("CREATE OR REPLACE TEMP TABLE decided AS FROM decisions")
+        store.db.unregister("decisions")
         columns = ", ".join(
             f"{'d' if name in _DECIDED else 'c'}.{name}::{kind} AS {name}"
             for name, kind in schema.CRAWLDB.items()
