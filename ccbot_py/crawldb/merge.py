@@ -53,7 +53,7 @@ class Merger:
         ]
         store.rewrite_each(touched, select)
         shuffle.remove()
-        store.run("DROP TABLE IF EXISTS changed; DROP TABLE IF EXISTS decided")
+        store.run("DROP TABLE IF EXISTS changed; DROP VIEW IF EXISTS decided")
 
     def _merged(self, news: str, before: str, rows: int, now: float, run: int) -> str:
         """SQL for a partition's new rows."""
@@ -74,9 +74,7 @@ class Merger:
     def _slice(self, news: str, before: str, now: float, run: int) -> str:
         store = self.store
         self._join(news, before, now, run)
-        store.db.register("decisions", self._decide(now))
-        store.run("CREATE OR REPLACE TEMP TABLE decided AS FROM decisions")
-        store.db.unregister("decisions")
+        store.db.register("decided", self._decide(now))
         columns = ", ".join(
             f"{'d' if name in _DECIDED else 'c'}.{name}::{kind} AS {name}"
             for name, kind in schema.CRAWLDB.items()
@@ -130,7 +128,7 @@ class Merger:
                 coalesce(n.fetch_state = 'outage', false) AS outage,
                 coalesce(n.time, 0) AS time,
                 coalesce((n.signature <> o.signature)::INTEGER, -1) AS signature_change
-            FROM {_by_url(news)} AS n LEFT JOIN {before} AS o ON o.url = n.url""")
+            FROM {_by_url(news, in_a_run=bool(run))} AS n LEFT JOIN {before} AS o ON o.url = n.url""")
 
     def _decide(self, now: float) -> dict[str, Column]:
         """The columns of `changed` that the policies have a say in."""
@@ -144,7 +142,7 @@ class Merger:
         return new | {"row": old["row"], "score": total(self.scoring.score(pages), len(pages.key))}
 
 
-def _by_url(news: str) -> str:
+def _by_url(news: str, in_a_run: bool) -> str:
     """SQL for one row a URL.
 
     Most are only mentioned. With an outcome's columns too, their groups would spill to disk.
@@ -153,7 +151,11 @@ def _by_url(news: str) -> str:
         ", ".join(f"{how} AS {name}" for name, (_, how) in columns.items())
         for columns in (OF_A_MENTION, OF_AN_OUTCOME)
     )
+    mentioned = f"url, origin, domain, shard, key, {mentions} FROM {news} GROUP BY ALL"
+    if not in_a_run:  # seeds, which have no outcomes
+        nulls = ", ".join(f"NULL::{kind} AS {name}" for name, (kind, _) in OF_AN_OUTCOME.items())
+        return f"(SELECT {nulls}, {mentioned})"
     return f"""(
-        FROM (SELECT url, origin, domain, shard, key, {mentions} FROM {news} GROUP BY ALL)
+        FROM (SELECT {mentioned})
         LEFT JOIN (SELECT url, {outcomes} FROM {news} WHERE run IS NOT NULL GROUP BY url)
         USING (url))"""

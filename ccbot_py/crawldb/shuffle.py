@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 
 from ccbot_py.crawldb.store import schema
-from ccbot_py.crawldb.store.sql import Store, empty, parquet
+from ccbot_py.crawldb.store.sql import Store, empty, parquet, quoted
 from ccbot_py.urls import parts
 from ccbot_py.urls.domains import registered_domain
 from ccbot_py.urls.keys import url_key
 
 SHARDS = 65536
 SORT_ROWS = 400_000
+FEW_ORIGINS = 20  # fewer are quicker to spell out in a query than to put in a file
 GROUP_ROWS = 8192  # a reader can skip whole groups, so small ones waste less
 
 # Each column of news, and how several pieces about one URL combine.
@@ -53,7 +54,8 @@ class Shuffle:
         self._store = store
         self._rows: dict[Path, int] = dict(store.map(partial(_write_news, store), selects))
         self.unsorted = parquet(list(self._rows))
-        self._origins: list[Path] = []  # each origin's domain and shard
+        self._origins = ""  # SQL for each origin's domain and shard
+        self._origin_files: list[Path] = []
         self._sorted: list[Path] = []
         self._rows_by_shard: Counter[int] = Counter()
         self.mentions = self._place_origins()  # about the most URLs that can be new
@@ -91,12 +93,12 @@ class Shuffle:
         return f"(SELECT {self._placed(self.unsorted)})"  # it has all of it
 
     def remove(self) -> None:
-        for path in *self._rows, *self._origins, *self._sorted:
+        for path in *self._rows, *self._origin_files, *self._sorted:
             path.unlink()
 
     def _placed(self, news: str) -> str:
         return f"""*, md5_number_lower(url) AS key
-            FROM {news} AS news JOIN {parquet(self._origins)} USING (origin)"""
+            FROM {news} AS news JOIN {self._origins} USING (origin)"""
 
     def _batches(self, most: int) -> Iterator[str]:
         """SQL for the news, as much at a time as can be sorted in memory."""
@@ -121,20 +123,28 @@ class Shuffle:
                 f"SELECT origin, count(*), count(found) FROM {self.unsorted} GROUP BY origin"
             )
             while batch := reader.fetchmany(SORT_ROWS):
-                origins, domains = [], []
+                places = []
                 for origin, rows, mentioned in batch:
-                    origins.append(origin)
-                    domains.append(domain := registered_domain(parts.host(origin + "/")))
-                    self._rows_by_shard[url_key(domain) % SHARDS] += rows
+                    domain = registered_domain(parts.host(origin + "/"))
+                    places.append((origin, domain, shard := url_key(domain) % SHARDS))
+                    self._rows_by_shard[shard] += rows
                     mentions += mentioned
-                select = f"""
-                    SELECT origin, domain, (md5_number_lower(domain) % {SHARDS})::INTEGER AS shard
-                    FROM (SELECT unnest(?::VARCHAR[]) AS origin, unnest(?::VARCHAR[]) AS domain)"""
-                self._origins.append(store.write_scratch(select, origins, domains)[0])
+                self._add_origins(places)
         if len(self._rows) > 2:  # each slice names a site's menu again
             distinct = store.value(f"SELECT approx_count_distinct(url) FROM {self.unsorted}")
             return min(mentions, int(distinct))
         return mentions
+
+    def _add_origins(self, places: list[tuple[str, str, int]]) -> None:
+        if len(places) < min(FEW_ORIGINS, SORT_ROWS) and not self._origin_files:  # they are all
+            rows = (f"({quoted(each[0])}, {quoted(each[1])}, {each[2]})" for each in places)
+            self._origins = f"(VALUES {', '.join(rows)}) AS origins(origin, domain, shard)"
+            return
+        select = """SELECT unnest(?::VARCHAR[]) AS origin, unnest(?::VARCHAR[]) AS domain,
+                           unnest(?::INTEGER[]) AS shard"""
+        path, _ = self._store.write_scratch(select, *map(list, zip(*places, strict=True)))
+        self._origin_files.append(path)
+        self._origins = parquet(self._origin_files)
 
 
 def _write_news(store: Store, selects: list[str]) -> tuple[Path, int]:

@@ -42,7 +42,9 @@ class Database:
     def expect_large_work(self, threads: int) -> None:
         if not self._is_large:
             self._is_large = True
-            self.connection.execute(f"SET threads = {threads}; RESET disabled_optimizers")
+            self.connection.execute(f"""
+                SET threads = {threads}; RESET disabled_optimizers;
+                RESET GLOBAL disable_parquet_prefetching""")
 
     def close(self) -> None:
         self.connection.close()
@@ -86,4 +88,7 @@ def _start() -> duckdb.DuckDBPyConnection:
 def _expect_small_work(instance: duckdb.DuckDBPyConnection) -> None:
     steps = instance.execute("FROM duckdb_optimizers()").fetchall()
     skipped = ",".join(name for (name,) in steps if name not in _ALWAYS_PAY)
-    instance.execute(f"SET threads = 1; SET disabled_optimizers = '{skipped}'")
+    # Prefetching is another thread's job, and waking it takes longer than reading a small file.
+    instance.execute(f"""
+        SET threads = 1; SET disabled_optimizers = '{skipped}';
+        SET GLOBAL disable_parquet_prefetching = true""")
