@@ -91,8 +91,9 @@ class Workers:
         small_batch = sum(sizes) < SMALL_BATCH_BYTES and len(sizes) <= SMALL_BATCH_CAPTURES
         small_crawl = self._bytes < SMALL_CRAWL_BYTES and max(sizes) < LARGE_PAGE_BYTES
         if small_batch or small_crawl or not self.count:
-            if self._bytes > WARM_UP_BYTES:
-                await self._start_workers(1 if small_batch else 2)
+            # Small batches never need a worker, and pages that come singly need only one.
+            if self._bytes > WARM_UP_BYTES and not small_batch:
+                await self._start_workers(1 if len(sizes) <= SMALL_BATCH_CAPTURES else 2)
             result = asyncio.get_running_loop().create_future()
             result.set_result(task.run(items, spec, lambda place: None))
             return result

@@ -25,8 +25,12 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(scope="module")
 def two_workers():
-    with cluster.cluster(2) as running:
-        yield running
+    with pytest.MonkeyPatch.context() as patch:
+        # Dask measures itself for its dashboard, up to a hundred times a second.
+        patch.setenv("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
+        patch.setenv("DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL", "1s")
+        with cluster.cluster(2) as running:
+            yield running
 
 
 def tables(root):

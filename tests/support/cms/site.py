@@ -160,6 +160,9 @@ class Site:
         (self.home / "site.json").write_text(json.dumps(facts))
         (self.home / "requests.log").touch()
         command = [*_php(), f"-dsession.save_path={self.home}", "-S", f"127.0.0.1:{self.port}"]
+        # Only the site's own files change, so the package's need no look at every request.
+        (own := self.home / "uncached.txt").write_text(f"{self.home.resolve()}/\n")
+        command += ["-dopcache.validate_timestamps=0", f"-dopcache.blacklist_filename={own}"]
         command += ["-t", self.home / "www", HERE / "router.php"]
         environment = os.environ | {"SITE_HOME": str(self.home)}
         self.start(command, socket.AF_INET, ("127.0.0.1", self.port), env=environment)
