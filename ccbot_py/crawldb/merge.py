@@ -128,7 +128,8 @@ class Merger:
                 coalesce(n.fetch_state = 'outage', false) AS outage,
                 coalesce(n.time, 0) AS time,
                 coalesce((n.signature <> o.signature)::INTEGER, -1) AS signature_change
-            FROM {_by_url(news, in_a_run=bool(run))} AS n LEFT JOIN {before} AS o ON o.url = n.url""")
+            FROM {_by_url(news, in_a_run=bool(run))} AS n
+            LEFT JOIN {before} AS o ON o.url = n.url""")
 
     def _decide(self, now: float) -> dict[str, Column]:
         """The columns of `changed` that the policies have a say in."""

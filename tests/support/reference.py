@@ -168,7 +168,7 @@ def _crawl(stages):
 def _outcomes(store):
     rows = store.rows(f"""
         SELECT url, status, reason, state FROM {store.outcomes()}
-        LEFT JOIN {store.crawldb()} USING (url)""")
+        LEFT JOIN {store.crawldb()} AS entries USING (url)""")
     outcomes = {url: (status, reason, State(state).name) for url, status, reason, state in rows}
     assert len(outcomes) == len(rows), "a URL has two outcomes"
     return _without_order(outcomes)

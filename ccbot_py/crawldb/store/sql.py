@@ -110,7 +110,7 @@ class Store:
         return max(min(most, int(BATCH_BYTES / length)), 1)
 
     def table(self, parts: Iterable[Part], columns: Mapping[str, str]) -> str:
-        """SQL that stands for these files as one table."""
+        """SQL that stands for these files as one table. To join two, give one an alias."""
         paths = [self.directory.state / part.path for part in parts]
         return parquet(paths) if paths else empty(columns)
 
