@@ -8,7 +8,6 @@ from hypothesis import settings
 
 from ccbot_py.children import usable_cores
 from tests.support.covered import let_children_save
-from tests.support.long_turns import ask_for_long_turns
 
 # The same examples on every machine, and no judging by the clock.
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -18,10 +17,8 @@ settings.load_profile("repeatable")
 for name in [name for name in os.environ if name.startswith("CCBOT_")]:
     del os.environ[name]
 
-gc.set_threshold(50_000)  # a crawl makes millions of objects, and hardly any cycles
+gc.set_threshold(500_000)  # a crawl makes millions of objects, and hardly any cycles
 let_children_save()
-if "PYTEST_XDIST_WORKER" in os.environ:
-    ask_for_long_turns()
 
 MEMORY_FOLDER, ROOM = "/dev/shm", 4 * 10**9
 # These take long or mostly wait. They start first, so that no core is left idle at the end.
