@@ -96,17 +96,27 @@ def _add_limits(store: Store, run: Run, result: CrawlResult) -> None:
     for reason, count in result.reasons.get("skipped", {}).items():
         if reason in LIMIT_OF_REASON:
             limits[LIMIT_OF_REASON[reason]] += count
-    bodies, redirects, roaming, too_long = store.rows(f"""
+    bodies, redirects, roaming, too_long, cut_pages = store.rows(f"""
         SELECT count(*) FILTER (truncated = 'length'),
                count(*) FILTER (unfollowed[1][2] = 'redirect-limit'),
                count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'needs-agent')),
-               count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'too-long'))
+               count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'too-long')),
+               count(cut_by)
         FROM {outcomes}""")[0]
     if redirects:  # a shorter way may have led to some of their targets
         redirects = store.value(f"""
             SELECT count(*) FROM {outcomes} WHERE unfollowed[1][2] = 'redirect-limit'
             AND target NOT IN (SELECT url FROM {outcomes})""")
     limits.update(content_limit=bodies, max_redirects=redirects, agent=roaming, url_length=too_long)
+    is_notable = f"cut_by IS NOT NULL OR (kind = 'sitemap' AND NOT {SITEMAP_WAS_TRIED})"
+    if cut_pages or store.value(f"SELECT count(*) FROM {requests} WHERE {is_notable}"):
+        _add_unread(store, run, result, limits)
+    result.limits = dict(+limits)
+
+
+def _add_unread(store: Store, run: Run, result: CrawlResult, limits: Counter[str]) -> None:
+    """Pages and sitemaps that a limit left unread, in part or whole."""
+    outcomes, requests = store.outcomes([run.id]), store.requests([run.id])
     read_in_part = store.rows(f"""
         SELECT cut_by, count(DISTINCT url)
         FROM (SELECT url, cut_by FROM {outcomes} UNION ALL SELECT url, cut_by FROM {requests})
@@ -122,7 +132,6 @@ def _add_limits(store: Store, run: Run, result: CrawlResult) -> None:
         if reason in LIMIT_OF_REASON:
             limits[LIMIT_OF_REASON[reason]] += count
             result.unread_sitemaps += count
-    result.limits = dict(+limits)
 
 
 def add_changes(store: Store, run: Run, result: CrawlResult, workers: int | None) -> None:
