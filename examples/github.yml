@@ -14,3 +14,4 @@ jobs:
           as: https://tea.example
           baseline: ccbot-baseline.json
           fail-on: warning
+      # Deploy here. This step is skipped if the check fails.

@@ -39,6 +39,7 @@ class CopyFinder:
         self._by_bytes: dict[int, str] = {}  # the originals that are not HTML
         self._same_bytes: list[Copy] = []
         self._sought: set[Passage] = set()
+        self._lists: set[str] = set()  # the originals that quote other pages
         self._lengths: set[int] = set()  # of those, in words
         self._hits: dict[str, set[Passage]] = {}
         self._html: set[str] = set()
@@ -56,7 +57,10 @@ class CopyFinder:
         self._spellings.update(spellings)
         if media_type in HTML_TYPES:
             self.links.update(parse_page(exchange, False, _MAX_LINKS).links)
-            lines = _join_short(self._own_prose(own_lines(exchange)))
+            own = own_lines(exchange)
+            lines = _join_short(self._own_prose(own))
+            if own and main_lines(own)[0].is_label:
+                self._lists.add(url)
         else:
             if len(exchange.body) >= _LEAST_BYTES:
                 self._by_bytes[hash(exchange.body)] = url
@@ -86,20 +90,20 @@ class CopyFinder:
         if self._by_bytes and (original := self._by_bytes.get(hash(exchange.body))):
             self._same_bytes.append(Copy(url, original, Share.WHOLE))
         elif self._sought:
-            lengths = self._lengths
             if media_type in HTML_TYPES:
                 self._html.add(url)
-                lengths = {PASSAGE_WORDS}  # fewer words may be on another page by chance
-            if found := passages_in(readable_text(exchange, media_type), self._sought, lengths):
+            text = readable_text(exchange, media_type)
+            if found := passages_in(text, self._sought, self._lengths):
                 self._hits[url] = found
 
     def found(self) -> list[Copy]:
         hits, html = self._hits, self._html
         on_pages = Counter(passage for url in hits.keys() & html for passage in hits[url])
         common = {passage for passage, pages in on_pages.items() if pages > max(2, len(html) / 2)}
+        common |= {passage for passage in on_pages if len(passage) < PASSAGE_WORDS}  # by chance
         telling = {url: self._telling(found, common) for url, found in self._originals.items()}
         copies = [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
-        return copies + list(_in_pieces(telling, hits, {copy.original for copy in copies}))
+        return copies + list(_in_pieces(telling, hits, self._lists | {c.original for c in copies}))
 
     def _telling(self, passages: dict[Passage, int], common: set[Passage]) -> dict[Passage, int]:
         """What most public pages say is the site's, unless they quote a whole article in it."""
@@ -195,13 +199,13 @@ def _goes_past_any_teaser(
 
 
 def _in_pieces(
-    originals: dict[str, dict[Passage, int]], hits: dict[str, set[Passage]], named: set[str]
+    originals: dict[str, dict[Passage, int]], hits: dict[str, set[Passage]], passed_over: set[str]
 ) -> Iterator[Copy]:
     """No one URL need hold much of a page for all of it to be open."""
     holder = {passage: url for url, found in hits.items() for passage in found}
     for original, places in originals.items():
         held = [passage for passage in places if passage in holder]
         is_an_article = max(places.values(), default=0) > TEASER_WORDS
-        if is_an_article and original not in named and len(held) >= 0.8 * len(places):
+        if is_an_article and original not in passed_over and len(held) >= 0.8 * len(places):
             for url in sorted({holder[passage] for passage in held}):
                 yield Copy(url, original, Share.PIECE)

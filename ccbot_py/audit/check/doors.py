@@ -19,7 +19,7 @@ from ccbot_py.audit.platforms.installation import Installation, Listing, items_i
 from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.audit.platforms.table import GENERATED_INDEXES
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.media import HTML_TYPES, is_text
+from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.parse import parse_page
 from ccbot_py.urls import parts
 
@@ -29,7 +29,7 @@ _ENOUGH_COPIES = 20  # to show that the doors are open; each further one would c
 _MAX_SAMPLE = 100
 _SAMPLE_OF_A_PATTERN = 3
 _MAX_LINKS = 10_000
-_BYTES_OF_A_WORD = 10  # in data, with its keys and markup
+_MAX_TWINS = 50  # that are asked for; one rule mostly serves them all
 _MAX_SCRIPTS = 10
 _MAX_SECTIONS = 3  # above closed pages, each of which may be a generator's site of its own
 
@@ -69,15 +69,15 @@ class Doors:
                 self._take(url, Listing(items_in(exchange)), is_known_door=False)
         if self._site.router.is_listed(url):
             return  # all its files are known
-        seeks_a_phrase = bool(self._evidence.expectations.forbid_text)
         if url in self._scripts:  # CCBot skips a script, but not the data that it loads
             for file in filter(self._is_ours, data_files_in(exchange, self._scripts[url])):
                 self._want(file, False)
-        elif is_html and not seeks_a_phrase:
-            self._note_named(filter(self._is_guarded, urls_in(exchange)))
-        elif is_html or is_text(media_type) or media_type == "application/pdf":
+        elif is_html and not self._evidence.expectations.forbid_text:
+            self._note_named(filter(self._is_guarded, urls_in(exchange, media_type)))
+        else:
             self._note_named(urls_in(exchange, media_type))
-            self._note_scripts(exchange.url, scripts_in(exchange) if is_html else [])
+        if is_html and not self._platforms():  # whose doors we know
+            self._note_scripts(url, scripts_in(exchange))
         if is_html and follow_links:
             page = parse_page(exchange, False, _MAX_LINKS)
             self._note_named([*page.links, *page.nofollow])
@@ -86,18 +86,16 @@ class Doors:
         """An open page's twin has its text, so a closed page's has too, unless it is guarded."""
         url = answer.row.url
         if url in self._twins and answer.fate is Fate.ARCHIVED and not self._is_guarded(url):
-            words = (
-                (answer.row.bytes or 0) // _BYTES_OF_A_WORD
-                if answer.words is None
-                else answer.words
-            )
+            words = answer.words or 0  # other data is left to `StrayTexts`
             if words > _NOTICE_WORDS and self._is_guarded(self.tried[url]):
                 share = Share.WHOLE if words > TEASER_WORDS else Share.SHORT
                 self.copies.append(Copy(url, self.tried[url], share))
 
     def next_urls(self, known: list[str]) -> dict[str, bool]:
         """Those to ask for next, each with whether a promise needs it. `known` are the site's."""
-        closed = list(filter(self._is_closed, known))
+        exact = (glob for glob in self._evidence.expectations.forbid if glob.is_exact)
+        named = [glob.on(origin) for glob in exact for origin in self._evidence.homes()]
+        closed = list(filter(self._is_closed, named + known))
         for platform in self._platforms():
             for url in platform.catalogues():
                 self._knock(url, "")
@@ -111,9 +109,7 @@ class Doors:
                     self._pages_tried.add(page)
                     for door in (url for each in self._platforms() for url in each.doors(page)):
                         self._knock(door, page)
-                    for twin in filter(None, (form.twin_of(page) for form in self.forms)):
-                        self._twins.add(twin)
-                        self._knock(twin, page)
+                    self._knock_at_twins(page)
                     if len(self._waiting) >= _ENOUGH_COPIES:
                         break
         urls, self._waiting = self._waiting, {}
@@ -155,6 +151,12 @@ class Doors:
         if url in self.tried:
             for more in listing.more:
                 self._knock(more, self.tried[url])
+
+    def _knock_at_twins(self, page: str) -> None:
+        for twin in (url for form in self.forms for url in form.twins_of(page)):
+            if len(self._twins) < _MAX_TWINS:
+                self._twins.add(twin)
+                self._knock(twin, page)
 
     def _knock(self, door: str, page: str) -> None:
         if door in self.tried or not self._is_ours(door) or self._site.router.is_listed(door):

@@ -60,6 +60,7 @@ class LeakSearch:
 
     def finish(self) -> None:
         survey = self._survey
+        self._find_phrases_in_closed_files()
         self._try_other_spellings()
         self._try_index_files()
         self._read_the_crawl()
@@ -113,6 +114,17 @@ class LeakSearch:
                 exchange = self._site.read(held.url)
                 if isinstance(exchange, Exchange):
                     self._copies.add_original(original, exchange, held.media_type, spellings)
+
+    def _find_phrases_in_closed_files(self) -> None:
+        """A phrase that is nowhere at all may be mistyped, so the promise says where it is."""
+        found, phrases = self._survey.closed_phrases, set(self._evidence.expectations.forbid_text)
+        for held in self._files():
+            if phrases <= found.keys():
+                break
+            if not self._is_allowed(held.url):
+                _, signals = self._site.outcome(held.url, self._site.read(held.url))
+                for phrase, _ in signals.leaks:
+                    found.setdefault(phrase, held.url)
 
     def _try_openings(self) -> None:
         evidence = self._evidence

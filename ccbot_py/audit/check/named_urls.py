@@ -26,17 +26,29 @@ _URL = re.compile(
     )
 )
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
-_DATA_FILE = re.compile(rf"""["'`]([\w:/.-]{{1,300}}{_ENDING})["'`?]""")
-_FOR_SENDING = re.compile(  # where a form or a button sends something
-    r"""\s(?:action|formaction|(?:data-)?hx-(?:post|put|patch|delete))=["']?[^\s"'<>]*+"""
+_HREF = re.compile(r"""\s(?:href|src)=["']?([^\s"'<>]++)""")
+# A file that a script only reads: with fetch() and no options, or with a library's getter.
+_DATA_FILE = re.compile(
+    r"""(?:fetch|\.get|getJSON|\.json|\.csv)\(\s*["'`]([\w:/.-]{1,300}\.\w{2,8})["'`](?!\s*,\s*\{)"""
+)
+# Where a form, a button or a script sends something.
+_FOR_SENDING = re.compile(
+    r"""(?i)<form\s[^<>]*?method=["']?post[^<>]*+>"""
+    r"""|\s(?:formaction|(?:data-)?hx-(?:post|put|patch|delete))=["']?[^\s"'<>]*+"""
+    r"""|\.(?:post|put|patch|delete)\(\s*["'`][^\s"'`]*+|fetch\(\s*["'`][^\s"'`]*+["'`]\s*,"""
 )
 
 
-def urls_in(exchange: Exchange, media_type: str = "text/html") -> list[str]:
+def urls_in(exchange: Exchange, media_type: str) -> list[str]:
     source = _FOR_SENDING.sub("", readable_text(exchange, media_type))
     if exchange.url.endswith(".csv"):
         source = '"' + re.sub(r"[,;\r\n]", '"', source) + '"'
     return _matching(_URL, f"{source}\n{exchange.header('link') or ''}", exchange.url)
+
+
+def references_in(page: Exchange) -> list[str]:
+    """What a browser would follow or load, and nothing that only a script uses."""
+    return _matching(_HREF, decode_body(page)[1], page.url)
 
 
 def scripts_in(page: Exchange) -> list[str]:

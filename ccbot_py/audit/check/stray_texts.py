@@ -52,7 +52,8 @@ class StrayTexts:
 
     def _mentions(self, text: str) -> Iterator[tuple[int, str]]:
         for name in _NAME.finditer(text):
-            if page := self._by_name.get(page_name(name[1] or name[0])):
+            is_a_link = text.endswith(("](", 'href="'), 0, name.start())  # in another page's text
+            if not is_a_link and (page := self._by_name.get(page_name(name[1] or name[0]))):
                 yield name.start(), page
 
 

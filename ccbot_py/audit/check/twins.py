@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ccbot_py.audit.check.copies import has_text_of
-from ccbot_py.audit.check.named_urls import urls_in
+from ccbot_py.audit.check.named_urls import references_in
 from ccbot_py.audit.evidence.names import page_name
 from ccbot_py.exchange import Exchange
 from ccbot_py.urls import parts
@@ -31,10 +31,14 @@ class TwinForm(NamedTuple):
     before: str
     after: str
 
-    def twin_of(self, page: str) -> str | None:
+    def twins_of(self, page: str) -> list[str]:
+        """The source of /a/ may be a.rst or a/index.rst."""
         if not page.startswith(self.top + "/"):
-            return None
-        return self.top + self.before + _stem(page).removeprefix(self.top) + self.after
+            return []
+        start = self.top + self.before + _stem(page).removeprefix(self.top)
+        if self.after.startswith(".") and page.endswith(("/", "/index.html")):
+            return [start + self.after, f"{start}/index{self.after}"]
+        return [start + self.after]
 
 
 def learn_forms(
@@ -47,14 +51,14 @@ def learn_forms(
             counts[form] += 1
             examples[form] = max(page, examples.get(form, page), key=lambda each: len(each.body))
     for form in sorted(counts, key=lambda form: (-counts[form], form))[:_MAX_FORMS]:
-        url = form.twin_of(examples[form].url)
-        if url and (twin := fetch(url)) and has_text_of(twin, examples[form]):
+        twins = filter(None, map(fetch, form.twins_of(examples[form].url)))
+        if any(has_text_of(twin, examples[form]) for twin in twins):
             yield form
 
 
 def _forms_in(page: Exchange) -> Iterator[TwinForm]:
     stem, origin = _stem(page.url), parts.origin(page.url)
-    for url in urls_in(page) if stem != origin else ():
+    for url in references_in(page) if stem != origin else ():
         if parts.origin(url) != origin or page_name(url) == stem:
             continue
         top, is_of_sphinx, _ = url.partition(_OF_SPHINX)

@@ -22,6 +22,7 @@ from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
 
 MAX_CHAIN = 30  # redirects that are traced
+EXPECTED = "--expect matches it"
 _NOTHING = Signals()
 decode_signals = json.Decoder(Signals).decode
 
@@ -166,7 +167,7 @@ class Evidence:
             if each in self.in_sitemap:
                 return "in the sitemap"
             if self.expectations.expecting(each) and not self.utility(each):
-                return "expected"
+                return EXPECTED
         return ""
 
     def is_promised(self, url: str) -> bool:

@@ -40,6 +40,7 @@ class Survey(Struct):
     unasked: dict[str, str] = {}  # what it wanted to ask for and could not, with why
     # The pages that a --forbid does not match, and may have been meant for.
     resembling: dict[Glob, list[str]] = {}
+    closed_phrases: dict[str, str] = {}  # of --forbid-text, each with a closed file that has it
     copies: list[Copy] = []
     doors: dict[str, str] = {}  # that were tried: the page behind each, or "" for a catalogue
     behind_forbidden: set[str] = set()  # what forbidden pages link to

@@ -107,6 +107,9 @@ def decide(
     if unknown:
         return "incomplete", f"{pages}, but {count(len(unknown), 'promise')} could not be proved."
     if any(_carries_a_pass(evidence, entry) for entry in ledger):
+        if deleted := {found.url for found in findings if found.code == "page-lost"}:
+            gone = f"the baseline has {count(len(deleted), 'page')} that the site has deleted"
+            return "pass", f"{pages}, but {gone}. To fail on that, add --fail-on warning."
         return "pass", f"{pages}."
     ends = [ledger.destination(ledger.by_url[url]) for url in evidence.outcomes]
     forbidding = evidence.expectations.forbidding

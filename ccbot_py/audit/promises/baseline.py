@@ -106,8 +106,8 @@ def is_still_archived(
             return Unknown(url, message, end.url, detours.TEMPORARY_FIX)
         if end.url in baseline.pages and leads_inside(end.url, url):
             return _deleted(url, f"it redirects to its section, {end.url}")
-        is_elsewhere = detours.gives_way(entry, end) or changes_section(url, end.url)
-        if is_elsewhere and has_another_title(before, end):
+        is_a_tag = changes_section(url, end.url) and is_a_list(end.answer)
+        if (is_a_tag or detours.gives_way(entry, end)) and has_another_title(before, end):
             message = "It was archived in the baseline, and redirects to what seems another page."
             return Unknown(url, message, end.url, _ACCEPT_FIX)
         if end.url in baseline.pages and not _has_taken_in(before, baseline.pages[end.url], end):

@@ -52,10 +52,7 @@ def is_diverted(ledger: Ledger, entry: Entry) -> bool:
     if not is_temporary(ledger, entry):
         return False
     if names.is_same_page(entry.url, end.url):
-        is_short = end.words is not None and end.words < ARTICLE_WORDS
-        return _adds_a_reason(entry, end) or (
-            is_short and names.changes_section(entry.url, end.url)
-        )
+        return _adds_a_reason(entry, end) or _is_only_a_namesake(entry, end)
     return not (names.leads_inside(entry.url, end.url) and _is_a_front_page(ledger, end))
 
 
@@ -99,6 +96,14 @@ def _adds_a_reason(entry: Entry, end: Entry) -> bool:
     """As a short page at `?error=cookies` does."""
     is_short = end.words is not None and end.words < ARTICLE_WORDS
     return is_short and "?" in end.url and "?" not in entry.url and bool(entry.depth)
+
+
+def _is_only_a_namesake(entry: Entry, end: Entry) -> bool:
+    """As a short page at /unlock/peas is, whose title says nothing of peas."""
+    if end.answer is None or (end.words or 0) >= ARTICLE_WORDS:
+        return False
+    is_as_named = names.share_a_word(names.last_name(end.url), end.answer.signals.title)
+    return not is_as_named and names.changes_section(entry.url, end.url)
 
 
 def _is_for_now(hop: Entry) -> bool:

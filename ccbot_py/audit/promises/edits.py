@@ -23,6 +23,8 @@ Change = tuple[Remembered, Answer]  # a page then, and now
 
 def has_changed(before: Remembered, now: Entry) -> bool:
     has_another_text = now.answer and before.fingerprint not in ("", now.answer.fingerprint)
+    if before.pdf_bytes and now.answer:
+        return before.pdf_bytes != now.answer.row.bytes
     return before.words != now.words or has_another_title(before, now) or bool(has_another_text)
 
 
@@ -39,9 +41,10 @@ def odd_changes(
 ) -> Iterator[tuple[str, str]]:
     """The URL of each page that may no longer be itself, with the sign of that."""
     ends = ((baseline.pages[entry.url], ledger.destination(entry)) for entry in changed)
-    changes = [(before, end.answer) for before, end in ends if end.answer and end.words]
-    yield from _halved(changes)
-    yield from _rewritten(baseline, changes)
+    changes = [(before, end.answer) for before, end in ends if end.answer and end.words != 0]
+    texts = [(before, now) for before, now in changes if now.words]
+    yield from _halved(texts)
+    yield from _rewritten(baseline, texts)
     yield from _taken_for_others(ledger, baseline, changes)
 
 
@@ -50,9 +53,14 @@ def _halved(changes: list[Change]) -> Iterator[tuple[str, str]]:
     long = ((before, now) for before, now in changes if (before.words or 0) >= ARTICLE_WORDS)
     halved = [(before, now) for before, now in long if 2 * now.signals.words < (before.words or 0)]
     for before, now in halved:
-        # One list may lose its items. Many are more likely posts that open with a link.
-        if not is_a_list(now) or len(halved) >= CROWD:
+        # Lists lose items. Many with only one link are more likely posts that open with it.
+        if not is_a_list(now) or (len(halved) >= CROWD and _count_labels(now) == 1):
             yield before.url, f"it has {count(now.signals.words, 'word')}, and had {before.words:,}"
+
+
+def _count_labels(page: Answer) -> int:
+    blocks = page.signals.content.blocks() if page.signals.content else []
+    return sum(block.is_label and block.in_main for block in blocks)
 
 
 def _rewritten(baseline: Baseline, changes: list[Change]) -> Iterator[tuple[str, str]]:
@@ -86,7 +94,7 @@ def _taken_for_others(
     same_bytes: dict[str | None, list[str]] = defaultdict(list)
     same_text: dict[object, list[str]] = defaultdict(list)
     for url in baseline.pages if changes else ():
-        if (entry := ledger.by_url.get(url)) and entry.answer and entry.words:
+        if (entry := ledger.by_url.get(url)) and entry.answer and entry.words != 0:
             same_bytes[entry.answer.row.digest].append(url)
             same_text[entry.answer.text_key].append(url)
     for before, now in changes:
@@ -105,7 +113,9 @@ def _taken_for_others(
 
 def _is_another(other: Remembered, page: Remembered, now: Answer) -> bool:
     """Whether the two differed, and are not one page in two versions or two spellings."""
-    if other.fingerprint and page.fingerprint:
+    if other.pdf_bytes and page.pdf_bytes:
+        differed = other.pdf_bytes != page.pdf_bytes
+    elif other.fingerprint and page.fingerprint:
         differed = other.fingerprint != page.fingerprint
     else:
         differed = other.words != page.words or page.title != other.title == now.signals.title

@@ -12,6 +12,7 @@ from ccbot_py.audit.promises.model import Kind
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown, robots_url
 from ccbot_py.frontier.statuses import is_overload
 from ccbot_py.page.signals.phrases import find_phrases
+from ccbot_py.urls import parts
 from ccbot_py.urls.filters import StockFilter
 from ccbot_py.wording import shorten
 
@@ -38,8 +39,12 @@ def prove_forbid_text(grounds: Grounds, phrase: str) -> Claim:
     proofs += blind_spots(grounds, with_samples=True)
     searched = "a server cannot be listed, so these are the URLs that the site names"
     if names := " and ".join(each.name for each in grounds.evidence.facts.platforms):
-        searched += f", and the doors of {names}"
-    return Claim(Kind.FORBID_TEXT, phrase, proofs, "" if grounds.is_listed else searched)
+        searched += f", and the doors of {names} to its closed pages"
+    if grounds.is_listed:
+        searched = "no closed file here has it either"
+        if closed := survey.closed_phrases.get(phrase):
+            searched = f"it stands in {shorten(parts.path_and_query(closed), 80)}, which is closed"
+    return Claim(Kind.FORBID_TEXT, phrase, proofs, searched)
 
 
 def lacks_phrase(grounds: Grounds, phrase: str, entry: Entry) -> Proof | None:

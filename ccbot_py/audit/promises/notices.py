@@ -57,11 +57,7 @@ def has_collapsed(before: float, now: int) -> bool:
 
 
 def is_a_list(answer: Answer) -> bool:
-    """It opens with an item's heading or link, where a notice opens with prose."""
-    content = answer.signals.content
-    blocks = content.blocks() if content and not content.has_sections else []
-    inner = [block for block in blocks if block.in_main]
-    return bool(inner) and inner[0].is_label
+    return answer.signals.content is not None and answer.signals.content.is_list
 
 
 def _sign_in_a_file(file: Answer) -> str:
@@ -124,6 +120,10 @@ def _is_another_page(ledger: Ledger, page: Answer) -> str:
     home = parts.origin(url) + "/"
     if _gives_the_same_bytes(ledger, home, page) and not names.is_same_page(url, home):
         return "it has the very bytes of the home page"
+    section = names.folder_of(url)
+    is_its_list = is_a_list(page) and _gives_the_same_bytes(ledger, section, page)
+    if is_its_list and not names.is_same_page(url, section) and not names.is_an_edition(url):
+        return f"it has the very bytes of {section}"
     if original := _untranslated(ledger, page):
         return f"it is {original}, and not a translation"
     return ""
@@ -230,7 +230,7 @@ def _has_reason_to_be_alike(ledger: Ledger, page: Answer) -> bool:
     original = ledger.by_url.get(signals.canonical or "")
     if original and original.answer and original.url != page.row.url:
         return original.answer.text_key == page.text_key
-    return (signals.content.media or is_a_list(page)) and not signals.links_to_a_sign_in
+    return is_a_list(page) or (signals.content.media and not signals.links_to_a_sign_in)
 
 
 def _content(page: Answer) -> Content:

@@ -89,12 +89,12 @@ def losses_of(claims: list[Claim]) -> tuple[dict[str, str], int]:
 
 def _first_of(proofs: list[Broken] | list[Broken | Unknown]) -> str:
     first, others = proofs[0], len({proof.url for proof in proofs}) - 1
-    more = f" and {others:,} more" if others else ""
-    return f"{shorten(parts.path_and_query(first.url))}{more}: {_said(first)}"
+    more = f"; and {count(others, 'more URL')}" if others else ""
+    return f"{shorten(parts.path_and_query(first.url))}: {_said(first)}{more}"
 
 
 def _said(proof: Broken | Unknown) -> str:
-    evidence = f" ({proof.evidence})" if proof.evidence else ""
+    evidence = f": {proof.evidence}" if proof.evidence else ""
     return shorten(f"{proof.message.removesuffix('.')}{evidence}", 300)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ccbot_py.audit.evidence.answers import GONE, Fate
-from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import EXPECTED, Evidence
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.findings.codes import CODES, finding
 from ccbot_py.audit.findings.findings import Finding
@@ -70,7 +70,7 @@ def _broken_link(evidence: Evidence, row: Outcome, message: str) -> Finding:
         message += " Cloudflare writes this link, and it is no page of yours."
     elif evidence.purpose(first) in (Purpose.TOOL, Purpose.TEMPLATE, Purpose.ACTION):
         case, fix = "utility", "Nothing: no page is meant to be there."
-    elif row.url in evidence.links.unseen and wanted in ("", "expected"):
+    elif row.url in evidence.links.unseen and wanted in ("", EXPECTED):
         case = "unseen"
         message += " Visitors cannot click the link, but CCBot requests it."
     shown = "; ".join(each for each in details if each)

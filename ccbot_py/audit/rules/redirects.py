@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.evidence import EXPECTED, Evidence
 from ccbot_py.audit.evidence.purpose import is_consent, is_gate, is_private, is_sign_in, leads_back
 from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
@@ -84,7 +84,7 @@ def _gate(evidence: Evidence, chain: list[str], shown: str) -> Finding | None:
 def _is_public(evidence: Evidence, url: str) -> bool:
     """A `*` in --expect does not ask for /account."""
     why = evidence.wanted(url)
-    if why == "expected" and is_private(url):
+    if why == EXPECTED and is_private(url):
         return evidence.expectations.names_exactly(url)
     return bool(why)
 

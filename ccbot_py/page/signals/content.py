@@ -29,6 +29,7 @@ _BANNER_WORDS = 40  # and beside an empty mount point, on a page without a headi
 _BYLINE_WORDS = 60  # and around an empty post, so many are its theme's
 ARTICLE_WORDS = 100  # beside a <main> with only a date or the like, so many are the page's text
 _SUBHEADING_WORDS = 3
+_LINES_OF_A_TEASER = 2  # such as a date and a summary
 _PACKED = struct.Struct("<IH??")
 
 # What these hold is shown only until a script has run.
@@ -40,7 +41,9 @@ _ALPINE_FALLBACKS = "template[x-for], template[x-for] ~ [x-cloak]"
 _SUSPENDED = "template:is([data-dgst], [id^='B:'])"  # React; the fallback follows it
 _HOLDERS = "[id], [role=status], [aria-live], [class*=load i]"  # what a script can get hold of
 _MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden], [type=search])"
-_LINK = "a[href]:not([href^='#'])"  # to another page
+_LINKED_HEADINGS = (  # to another page
+    ":is(h2, h3, h4) > a[href]:not([href^='#']), a[href]:not([href^='#']) :is(h2, h3, h4)"
+)
 _DECORATION = re.compile(
     r"(?<![a-z])(?:logo|icon|spinner|loader|loading|splash|pixel|display: ?none)", re.IGNORECASE
 )
@@ -68,7 +71,7 @@ class Content(Struct, omit_defaults=True, gc=False):
     middle_beside: int = 0  # the same for the paragraphs outside <main>
     has_main: bool = False
     has_heading: bool = False
-    has_sections: bool = False  # most of its labels are subheadings, where a list's are links
+    is_list: bool = False  # of other pages
     is_stub: bool = False  # only a heading, and nothing shows that more is to come
     scripts: bool = False
     media: bool = False  # a picture, a film or a form
@@ -172,7 +175,7 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
             _find_stand_in(lines, main or body, code, content)
         if content.scripts and not content.embedded:
             _find_empty_post(main or body, content)
-    content.has_sections = _has_sections(main or body, main_lines(lines))
+    content.is_list = _is_list(main or body, [line for line in lines if line.in_main])
     _pack(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
@@ -180,12 +183,14 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
     return lines
 
 
-def _has_sections(area: Element, lines: list[Line]) -> bool:
-    if not lines or not lines[0].is_label:
-        return False  # it is no list anyway
-    headings = select(area, "h2, h3, h4")[:_MAX_LOOKS]
-    plain = [each for each in headings if not (select_one(each, _LINK) or each.closest(_LINK))]
-    return 2 * len(plain) > min(_MAX_LOOKS, sum(line.is_label for line in lines))
+def _is_list(area: Element, lines: list[Line]) -> bool:
+    """It opens with links, or is mostly teasers. An article's subheadings lead nowhere."""
+    if not lines:
+        return False
+    teasers, labels = len(select(area, _LINKED_HEADINGS)), sum(line.is_label for line in lines)
+    if lines[0].is_label:
+        return 2 * (len(select(area, "h2, h3, h4")) - teasers) <= labels
+    return teasers >= 2 and _LINES_OF_A_TEASER * teasers >= len(lines) - labels
 
 
 def _remove_fallbacks(area: Element, content: Content) -> None:

@@ -16,14 +16,14 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 
 if TYPE_CHECKING:
-    from pypdf import PdfReader
+    from pypdf import PageObject, PdfReader
 
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
 _BLANK_PDF = 10_000  # bytes, at most; a font or a picture takes more
 _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
-_EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]++)")
+_EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]{200,}+)")
 _WITHOUT_TEXT = ("image/", "audio/", "video/", "font/", "application/wasm")
 
 
@@ -41,17 +41,16 @@ def body_text(exchange: Exchange, media_type: str) -> str:
     if media_type == "application/pdf":
         return _pdf_text(body, deadline)
     if body.startswith(_PACKED):
-        return _unpacked_text(body, deadline)
+        return _unpacked_text([body], deadline)
     text = decode_body(exchange)[1]
     if body.startswith(b"{\\rtf"):
         raise Unreadable("it is in Rich Text Format", text)
     is_text = media_type.startswith("text/") or media_type.endswith(("xml", "json"))
     if not is_text and not media_type.startswith(_WITHOUT_TEXT) and "\0" in text:
         raise Unreadable(f"it is binary ({media_type})")
+    files = list(_embedded_files(text))
     try:
-        return "\n".join(
-            [text, *(_unpacked_text(file, deadline) for file in _embedded_files(text))]
-        )
+        return f"{text}\n{_unpacked_text(files, deadline)}" if files else text
     except Unreadable as error:
         raise Unreadable(f"it holds a file that cannot be read: {error}", text) from None
 
@@ -65,7 +64,7 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
 
 
 def _embedded_files(text: str) -> Iterator[bytes]:
-    """Documents in `data:` URLs. The pattern has the first bytes of zip, PDF and gzip."""
+    """Documents in `data:` URLs. The pattern has the starts of zip, PDF and gzip, and no stubs."""
     for code in _EMBEDDED_FILE.findall(unescape(text)) if ";base64," in text else ():
         yield b64decode(code[:-1] if len(code) % 4 == 1 else code + "==")
 
@@ -76,13 +75,16 @@ def is_blank_pdf(body: bytes) -> bool:
         return False
     try:
         pages = _open_pdf(body).pages
-        drawn = sum(
-            len(each.get_data()) for page in pages if (each := page.get_contents()) is not None
-        )
-        is_empty = not any(page.extract_text().strip() or page.images for page in pages)
+        return bool(pages) and all(map(_is_blank, pages))
     except Exception:  # a damaged file can raise anything
         return False
-    return bool(pages) and is_empty and drawn < _BLANK_PAGE * len(pages)
+
+
+def _is_blank(page: "PageObject") -> bool:
+    commands = page.get_contents()
+    if commands is not None and len(commands.get_data()) > _BLANK_PAGE:
+        return False
+    return not (page.extract_text().strip() or page.images)
 
 
 def _open_pdf(body: bytes) -> "PdfReader":
@@ -107,8 +109,8 @@ def _pdf_text(body: bytes, deadline: float) -> str:
                 break
         texts += (str(field.value or "") for field in (document.get_fields() or {}).values())
         labels = list(_strings_in(document.trailer))
-        for files in document.attachments.values():
-            labels += (_unpacked_text(file, deadline) for file in files)
+        attached = [file for files in document.attachments.values() for file in files]
+        labels.append(_unpacked_text(attached, deadline))
     except Exception as error:  # a damaged file can raise anything
         fault = f"the PDF is damaged or encrypted ({type(error).__name__})"
     text = "\n".join([*texts, *labels])
@@ -138,9 +140,9 @@ def _strings_in(trailer: object) -> Iterator[str]:
             yield value
 
 
-def _unpacked_text(body: bytes, deadline: float) -> str:
+def _unpacked_text(files: list[bytes], deadline: float) -> str:
     """Office documents and e-books are zip files of XML, and a zip file may hold any of them."""
-    pending, texts, room = [body], [], MAX_UNPACKED
+    pending, texts, room = files[::-1], [], MAX_UNPACKED
     try:
         while pending:
             data = pending.pop()

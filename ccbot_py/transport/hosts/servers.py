@@ -21,7 +21,7 @@ from ccbot_py.transport.hosts.rules import Rules, Skipped
 
 _OTHER_HOSTS = ("firebase.json", "staticwebapp.config.json", "render.yaml", *wrangler.NAMES)
 _is_for_server = re.compile(r".*/(?:\.htaccess|[Ww]eb\.config|[^/]+\.php)").fullmatch
-_is_a_twin = re.compile(r".*\.html\.(?:gz|br)").fullmatch
+_is_a_twin = re.compile(r".*\.(?:html|json)\.(?:gz|br)").fullmatch
 _is_dot_name = hiding(DOT_NAMES)
 # Tools leave these in many a build, and they hold none of the site's text.
 _is_of_a_tool = re.compile(

@@ -20,7 +20,7 @@ _is_ordinary = re.compile(
     r"|(?:proxy-)?connection|keep-alive|cache-control|pragma|priority|purpose|sec-.+"
     r"|upgrade-insecure-requests|alt-used|cookie"
 ).fullmatch
-_is_of_a_member = re.compile(r"(?i)logged.?in").search
+_is_of_a_member = re.compile(r"(?i)logged.?in[^=;]*=(?!no|false|0)").search
 
 
 class Recorder(NamedTuple):

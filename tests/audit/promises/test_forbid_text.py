@@ -97,7 +97,7 @@ def test_a_phrase_is_found_in_older_encodings(source):
 
 
 def test_on_a_server_the_data_files_that_a_script_names_are_searched(tmp_path):
-    asked, code = [], 'fetch("/data/posts.json"); fetch("/api/empty-basket")'
+    asked, code = [], 'fetch("/data/posts.json"); $.post("/api/flush.json")'
     pages = {
         "/": html(head='<script src="/app.js"></script>'),
         "/app.js": Reply(200, code, {"Content-Type": "text/javascript"}),
@@ -106,7 +106,7 @@ def test_on_a_server_the_data_files_that_a_script_names_are_searched(tmp_path):
     }
     result = check(pages, tmp_path, forbid_text="the safe is in the attic")
     assert found(result) == {("forbidden-archived", "error", "/data/posts.json")}
-    assert "/api/empty-basket" not in asked
+    assert "/api/flush.json" not in asked
 
 
 def signals_of(body, media_type, phrase):
@@ -141,3 +141,7 @@ def test_letters_that_could_not_be_decoded_may_be_the_phrases():
 def test_a_short_phrase_is_found_in_base64():
     code = base64.b64encode(b"ann@attic.example").decode()
     assert searched(f'<a data-to="{code}">', "ann@attic.example").leaks
+
+
+def test_a_manual_may_quote_the_start_of_a_data_url():
+    assert not searched("<code>data:application/pdf;base64,JVBERi0x...</code>").unsearched

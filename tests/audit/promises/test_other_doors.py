@@ -86,11 +86,14 @@ def test_sphinx_has_sources_that_no_page_links_to(tmp_path):
 @pytest.mark.parametrize("promise", [{"forbid": "/docs/staff/*"}, {"forbid_text": PHRASE}])
 def test_the_search_requests_nothing_twice_and_nothing_that_a_button_sends_to(tmp_path, promise):
     asked = []
-    controls = '<form action="/docs/like/"></form><button data-url="/cart/add/docs/"></button>'
+    controls = (
+        '<form action="/docs/like/" method="post"></form><script>$.post("/docs/x.json")</script>'
+    )
+    controls += '<button data-url="/cart/add/docs/"></button>'
     pages = manual(**{"*": asked.append, "/docs/": html(ROTA, controls, '<link href="/docs.md">')})
     check(pages, tmp_path, **promise)
     assert asked.count("/docs.md") == 1
-    assert not {"/docs/like/", "/cart/add/docs/", "/form", "/title"} & set(asked)
+    assert not {"/docs/like/", "/docs/x.json", "/cart/add/docs/", "/form", "/title"} & set(asked)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +103,7 @@ def test_the_search_requests_nothing_twice_and_nothing_that_a_button_sends_to(tm
         ("/a%20b.txt", {"/": html("/list"), "/list": Reply(200, '["/a b.txt"]', JSON)}),
         ("/b/c", {"/": html("/a.csv"), "/a.csv": Reply(200, f"{SITE}/b/c,March", TEXT)}),
         ("/b/c", {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(f"See {SITE}/b/c"))}),
+        ("/b/c", {"/": html('<form action="/b/c"></form>')}),
         ("/docs/staff/kit", {"/robots.txt": robots(CLOSED, "Allow: /docs/staff/kit")}),
     ],
 )
@@ -146,3 +150,21 @@ def test_a_table_is_found_in_the_data_that_it_was_made_from(tmp_path):
     assert (
         built(tmp_path, f"<table>{table}</table>", {"a.json": json.dumps(rows)}).verdict == "fail"
     )
+
+
+def test_a_list_of_links_gives_no_text_of_the_pages_that_it_names(tmp_path):
+    links = Reply(200, f"{essay('our introduction')}\n\n- [Rota]({SITE}{ROTA})", TEXT)
+    pages = manual(**{"/": html("/docs/", "/llms.txt"), "/llms.txt": links})
+    assert check(pages, tmp_path, forbid="/docs/staff/*").passed
+
+
+def test_a_few_words_that_an_open_page_has_too_are_no_copy(tmp_path):
+    thanks = "Thank you for your message!"
+    files = {"a.html": document(body=f"{essay('a')} {thanks}"), "a.xml": feed("/a.html", thanks)}
+    assert built(tmp_path, f"<p>{thanks}</p>", files).passed
+
+
+def test_the_promise_says_whether_the_phrase_is_anywhere_at_all(tmp_path):
+    phrases = PHRASE, "the key is in the cellar"
+    _, real, mistaken = built(tmp_path, f"<p>{PHRASE}</p>", {}, forbid_text=phrases).promises
+    assert "/docs/staff/rota" in real.because and "no closed file" in mistaken.because

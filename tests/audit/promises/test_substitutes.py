@@ -288,3 +288,28 @@ def test_a_form_under_another_name_or_a_wiki_page_with_an_actions_name_is_not_pa
     pages |= {"/": html(*pages, "/a/letters"), "/a/letters": html(title="Letters", body=form)}
     result = check(pages, tmp_path, expect="/*")
     assert {path for _, _, path in found(result)} == {"/a/peas", "/wiki?id=vote"}
+
+
+def test_a_pdf_that_is_overwritten_by_another_is_in_doubt(tmp_path):
+    files = {"/a.pdf": Reply(200, pdf("On tea"), PDF), "/b.pdf": Reply(200, pdf("On coffee"), PDF)}
+    pages, baseline = files | {"/": html(*files)}, tmp_path / "base.json"
+    check(pages, tmp_path, save_baseline=baseline)
+    result = check(pages | {"/a.pdf": files["/b.pdf"]}, tmp_path, baseline=baseline)
+    assert found(result) == {("unproven", "warning", "/a.pdf")}
+
+
+def cards(subject, number):
+    items = (f'<h2><a href="/">A</a></h2><p>{essay(f"{subject}{n}", 4)}</p>' for n in range(number))
+    return html(body=f"<main><p>Our posts.</p>{''.join(items)}</main>")
+
+
+def test_lists_may_all_become_shorter(tmp_path):
+    home, baseline = {"/": html("/a", "/b", "/c")}, tmp_path / "base.json"
+    check(home | {f"/{name}": cards(name, 10) for name in "abc"}, tmp_path, save_baseline=baseline)
+    shorter = {f"/{name}": cards(name, 4) for name in "abc"}
+    assert check(home | shorter, tmp_path, baseline=baseline).passed
+
+
+def test_a_missing_page_may_fall_back_on_its_sections_list(tmp_path):
+    pages = {"/": html("/a/", "/a/gone/"), "/a/": cards("a", 10), "/a/gone/": cards("a", 10)}
+    assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/a/gone/")}
