@@ -57,9 +57,9 @@ class CopyFinder:
         self._spellings.update(spellings)
         if media_type in HTML_TYPES:
             self.links.update(parse_page(exchange, False, _MAX_LINKS).links)
-            own = own_lines(exchange)
-            lines = _join_short(self._own_prose(own))
-            if own and main_lines(own)[0].is_label:
+            content = Content()
+            lines = _join_short(self._own_prose(own_lines(exchange, content)))
+            if content.is_list:
                 self._lists.add(url)
         else:
             if len(exchange.body) >= _LEAST_BYTES:

@@ -130,3 +130,4 @@ def _json_entries(data: Any) -> Iterator[tuple[str, int]]:
             yield link, max(counts)
             if not link.startswith(("/", "http")):  # a search index names pages from the top
                 yield "/" + link, max(counts)
+                yield "../" + link, max(counts)  # which for /docs/search/ is /docs/

@@ -168,3 +168,9 @@ def test_the_promise_says_whether_the_phrase_is_anywhere_at_all(tmp_path):
     phrases = PHRASE, "the key is in the cellar"
     _, real, mistaken = built(tmp_path, f"<p>{PHRASE}</p>", {}, forbid_text=phrases).promises
     assert "/docs/staff/rota" in real.because and "no closed file" in mistaken.because
+
+
+def test_a_search_index_names_pages_from_the_top_of_its_manual(tmp_path):
+    index = json.dumps({"docs": [{"location": "staff/rota/", "text": essay("rota")}]})
+    pages = manual(**{"/docs/search/search_index.json": Reply(200, index, JSON)})
+    assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == "incomplete"

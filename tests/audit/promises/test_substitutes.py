@@ -313,3 +313,11 @@ def test_lists_may_all_become_shorter(tmp_path):
 def test_a_missing_page_may_fall_back_on_its_sections_list(tmp_path):
     pages = {"/": html("/a/", "/a/gone/"), "/a/": cards("a", 10), "/a/gone/": cards("a", 10)}
     assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/a/gone/")}
+
+
+def test_an_article_that_has_become_a_list_is_in_doubt(tmp_path):
+    home, baseline = {"/": html("/a")}, tmp_path / "base.json"
+    article = html(body=f"<main><p>{essay('a')}</p></main>")
+    check(home | {"/a": article}, tmp_path, save_baseline=baseline)
+    result = check(home | {"/a": cards("b", 4)}, tmp_path, baseline=baseline)
+    assert found(result) == {("unproven", "warning", "/a")}
