@@ -8,7 +8,7 @@ from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.promises.advice import close_urls
 from ccbot_py.audit.promises.model import Kind
-from ccbot_py.audit.promises.proofs import ABOVE_THE_SITE, Claim, Grounds, Kept, Unknown
+from ccbot_py.audit.promises.proofs import ABOVE_THE_SITE, Broken, Claim, Grounds, Kept, Unknown
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.hosts.unapplied import Unapplied
 from ccbot_py.urls import parts
@@ -112,8 +112,8 @@ def doubts_of_recorder(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
 def doubts_of_numbers(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
     """A wiki also gives each page by its number, and we cannot tell which that is."""
     evidence = grounds.evidence
-    if claim.kind not in _KEEPING_OUT:
-        return
+    if claim.kind not in _KEEPING_OUT or any(isinstance(each, Broken) for each in claim.proofs):
+        return  # the advice for a door that is seen to be open closes these too
     doors = [url for platform in evidence.facts.platforms for url in platform.doors_by_number()]
     doors = [url for url in doors if evidence.robots(url).allows(url)]
     closed = [e.url for e in grounds.ledger if not e.is_allowed and e.purpose is Purpose.PAGE]

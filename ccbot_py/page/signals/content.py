@@ -189,7 +189,7 @@ def _is_list(area: Element, lines: list[Line]) -> bool:
         return False
     teasers, labels = len(select(area, _LINKED_HEADINGS)), sum(line.is_label for line in lines)
     if lines[0].is_label:
-        return 2 * (len(select(area, "h2, h3, h4")) - teasers) <= labels
+        return 2 * (len(select(area, "h1 ~ h1, h2, h3, h4")) - teasers) <= labels
     return teasers >= 2 and _LINES_OF_A_TEASER * teasers >= len(lines) - labels
 
 
