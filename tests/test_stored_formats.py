@@ -19,7 +19,8 @@ from tests.support.webs import sql
 def unpacked(name, folder):
     """The make.py beside each archive tells what it holds."""
     with tarfile.open(Path(__file__).parent / "fixtures" / name / "directory.tar.gz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's lacks it
+        archive.extractall(folder)
     return folder
 
 

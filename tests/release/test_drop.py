@@ -107,7 +107,8 @@ def test_a_months_only_segment_is_dropped_by_hand(root):
 def test_a_directory_that_a_drop_left_stuck_in_format_2_recovers(tmp_path):
     """tests/fixtures/format2/make_dropped.py tells how it came to be."""
     with tarfile.open(Path(__file__).parents[1] / "fixtures/format2/dropped.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's lacks it
+        archive.extractall(tmp_path)
     root = tmp_path / "data"
     assert OLD in {row["crawl"] for row in table_rows(root)}
     crawl(root, "2027-09-01")

@@ -77,7 +77,8 @@ def test_a_page_under_another_spelling_or_behind_a_stub_is_not_lost(tmp_path):
     files["b.html"] = document(head='<meta http-equiv="refresh" content="0; url=/a">', body="")
     del files["c.html"]
     files |= {"index.html": document("/a"), "robots.txt": "User-agent: *\nDisallow: /c"}
-    assert lost(build(tmp_path, files, baseline=file)) == {"/c.html": "warning"}
+    result = build(tmp_path, files, baseline=file)
+    assert lost(result) == {"/c.html": "warning"} and "--fail-on warning" in result.headline
 
 
 def test_a_baseline_of_another_site_proves_nothing(tmp_path):
