@@ -39,7 +39,6 @@ class CopyFinder:
         self._by_bytes: dict[int, str] = {}  # the originals that are not HTML
         self._same_bytes: list[Copy] = []
         self._sought: set[Passage] = set()
-        self._lists: set[str] = set()  # the originals that quote other pages
         self._lengths: set[int] = set()  # of those, in words
         self._hits: dict[str, set[Passage]] = {}
         self._html: set[str] = set()
@@ -57,10 +56,7 @@ class CopyFinder:
         self._spellings.update(spellings)
         if media_type in HTML_TYPES:
             self.links.update(parse_page(exchange, False, _MAX_LINKS).links)
-            content = Content()
-            lines = _join_short(self._own_prose(own_lines(exchange, content)))
-            if content.is_list:
-                self._lists.add(url)
+            lines = _join_short(self._own_prose(own_lines(exchange)))
         else:
             if len(exchange.body) >= _LEAST_BYTES:
                 self._by_bytes[hash(exchange.body)] = url
@@ -102,8 +98,7 @@ class CopyFinder:
         common = {passage for passage, pages in on_pages.items() if pages > max(2, len(html) / 2)}
         common |= {passage for passage in on_pages if len(passage) < PASSAGE_WORDS}  # by chance
         telling = {url: self._telling(found, common) for url, found in self._originals.items()}
-        copies = [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
-        return copies + list(_in_pieces(telling, hits, self._lists | {c.original for c in copies}))
+        return [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
 
     def _telling(self, passages: dict[Passage, int], common: set[Passage]) -> dict[Passage, int]:
         """What most public pages say is the site's, unless they quote a whole article in it."""
@@ -196,16 +191,3 @@ def _goes_past_any_teaser(
         at for passage, at in places.items() if passage in found and not on_pages[passage]
     ]
     return len(unpublished) > 1 and max(unpublished) > _PAST_ANY_TEASER
-
-
-def _in_pieces(
-    originals: dict[str, dict[Passage, int]], hits: dict[str, set[Passage]], passed_over: set[str]
-) -> Iterator[Copy]:
-    """No one URL need hold much of a page for all of it to be open."""
-    holder = {passage: url for url, found in hits.items() for passage in found}
-    for original, places in originals.items():
-        held = [passage for passage in places if passage in holder]
-        is_an_article = max(places.values(), default=0) > TEASER_WORDS
-        if is_an_article and original not in passed_over and len(held) >= 0.8 * len(places):
-            for url in sorted({holder[passage] for passage in held}):
-                yield Copy(url, original, Share.PIECE)

@@ -87,7 +87,8 @@ class Doors:
         url = answer.row.url
         if url in self._twins and answer.fate is Fate.ARCHIVED and not self._is_guarded(url):
             words = answer.words or 0  # other data is left to `StrayTexts`
-            if words > _NOTICE_WORDS and self._is_guarded(self.tried[url]):
+            is_a_notice = words <= (TEASER_WORDS if answer.signals.is_html else _NOTICE_WORDS)
+            if not is_a_notice and self._is_guarded(self.tried[url]):
                 share = Share.WHOLE if words > TEASER_WORDS else Share.SHORT
                 self.copies.append(Copy(url, self.tried[url], share))
 

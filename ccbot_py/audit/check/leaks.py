@@ -30,6 +30,7 @@ from ccbot_py.urls.filters import StockFilter
 from ccbot_py.urls.normalize import resolve
 
 _INDEX_FILES_TRIED = 5  # one rule mostly covers them all
+_PROGRAMS = (".php", ".cgi", ".aspx")  # robots.txt names those that act, such as cron.php
 _SHORT_BODY = 200  # bytes; a redirect or an error of this size holds no article
 
 
@@ -60,7 +61,7 @@ class LeakSearch:
 
     def finish(self) -> None:
         survey = self._survey
-        self._find_phrases_in_closed_files()
+        self._find_phrases_in_closed_pages()
         self._try_other_spellings()
         self._try_index_files()
         self._read_the_crawl()
@@ -115,13 +116,13 @@ class LeakSearch:
                 if isinstance(exchange, Exchange):
                     self._copies.add_original(original, exchange, held.media_type, spellings)
 
-    def _find_phrases_in_closed_files(self) -> None:
+    def _find_phrases_in_closed_pages(self) -> None:
         """A phrase that is nowhere at all may be mistyped, so the promise says where it is."""
         found, phrases = self._survey.closed_phrases, set(self._evidence.expectations.forbid_text)
         for held in self._files():
             if phrases <= found.keys():
                 break
-            if not self._is_allowed(held.url):
+            if held.media_type in HTML_TYPES and not self._is_allowed(held.url):
                 _, signals = self._site.outcome(held.url, self._site.read(held.url))
                 for phrase, _ in signals.leaks:
                     found.setdefault(phrase, held.url)
@@ -207,6 +208,7 @@ class LeakSearch:
             file = evidence.robots_file(home)
             for line in directives((file and file.text) or ""):
                 is_a_path = line.field in ("allow", "disallow") and "*" not in line.value
+                is_a_path = is_a_path and not line.value.endswith(_PROGRAMS)
                 url = resolve(home, line.value.removesuffix("$")) if is_a_path else None
                 if url and self._is_allowed(url) and not self._site.scope.refusal(url):
                     self._looker.follow(url, is_needed=False)

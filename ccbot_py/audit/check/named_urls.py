@@ -9,7 +9,7 @@ from ccbot_py.page.signals.documents import readable_text
 from ccbot_py.urls.normalize import resolve_all
 
 _MAX_DATA_FILES = 20  # of one script; a bundle names many files that are not the site's
-_ENDING = r"\.(?:json|xml|txt|md|html?|csv|pdf|docx|xlsx)"
+_ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|csv|pdf|docx|xlsx)"
 _URL = re.compile(
     "|".join(
         (
@@ -29,7 +29,8 @@ _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _HREF = re.compile(r"""\s(?:href|src)=["']?([^\s"'<>]++)""")
 # A file that a script only reads: with fetch() and no options, or with a library's getter.
 _DATA_FILE = re.compile(
-    r"""(?:fetch|\.get|getJSON|\.json|\.csv)\(\s*["'`]([\w:/.-]{1,300}\.\w{2,8})["'`](?!\s*,\s*\{)"""
+    r"""(?:fetch|\.get|getJSON|\.json|\.csv)\(\s*["'`]"""
+    rf"""([\w:/.-]{{1,300}}{_ENDING})["'`](?!\s*,\s*\{{)"""
 )
 # Where a form, a button or a script sends something.
 _FOR_SENDING = re.compile(

@@ -20,7 +20,7 @@ _MAX_FORMS = 6  # that are tried, at one request each
 _OF_SPHINX = "/_static/documentation_options.js"  # it writes _sources/, with or without a link
 # Another URL with the page's path in it may like the page, or put it in a basket.
 _is_for_reading = re.compile(
-    r"(?i)\.(?:txt|md|json|xml|html?|pdf)$|(?<![a-z])(?:print|amp|raw|source|export)"
+    r"(?i)\.(?:txt|md|json|xml|html?|pdf)$|(?:^|[/?&])(?:print|amp|raw)(?:[/=]|$)"
 ).search
 
 

@@ -67,7 +67,6 @@ class Page(PageRow, array_like=False, gc=False):
     detected_language: str = ""
     script: str = ""  # the writing system of its own text
     fingerprint: str = ""  # of its own text
-    is_prose: bool = False  # it is HTML, and no list of other pages
     pdf_bytes: int = 0  # a PDF's words are not counted, so its size stands for them
 
     @property
@@ -139,7 +138,6 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
         if self.answer:
             signals = self.answer.signals
             page.fingerprint = self.answer.fingerprint
-            page.is_prose = signals.content is not None and not signals.content.is_list
             if self.media_type == "application/pdf":
                 page.pdf_bytes = self.answer.row.bytes or 0
             page.title, page.script = signals.title, signals.script

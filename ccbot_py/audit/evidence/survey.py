@@ -13,7 +13,6 @@ from ccbot_py.transport.local.held import Held
 class Share(StrEnum):
     WHOLE = "whole"
     MUCH = "much"  # more than a teaser has
-    PIECE = "piece"  # a part, and other URLs have the rest
     UNREAD = "unread"  # a long text, for a page that we may not read and so cannot compare
     SHORT = "short"  # the same, and no longer than a teaser
 
@@ -40,7 +39,7 @@ class Survey(Struct):
     unasked: dict[str, str] = {}  # what it wanted to ask for and could not, with why
     # The pages that a --forbid does not match, and may have been meant for.
     resembling: dict[Glob, list[str]] = {}
-    closed_phrases: dict[str, str] = {}  # of --forbid-text, each with a closed file that has it
+    closed_phrases: dict[str, str] = {}  # of --forbid-text, each with a closed page that has it
     copies: list[Copy] = []
     doors: dict[str, str] = {}  # that were tried: the page behind each, or "" for a catalogue
     behind_forbidden: set[str] = set()  # what forbidden pages link to

@@ -47,7 +47,6 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     script: str = ""
     title: str = ""
     fingerprint: str = ""
-    is_prose: bool = False
     pdf_bytes: int = 0
 
 

@@ -106,7 +106,7 @@ def doubts_of_recorder(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
     for row in grounds.evidence.requests.values():
         if row.kind == "sitemap" and row.reason == "not-archived":
             message = "The WARC lacks this sitemap, and so perhaps the pages that it lists."
-            yield Unknown(row.url, message, fix="Check the site itself, or its build folder.")
+            yield Unknown(row.url, message, fix="Record it too, or check the site itself.")
 
 
 def doubts_of_numbers(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:

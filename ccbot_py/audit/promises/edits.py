@@ -44,7 +44,6 @@ def odd_changes(
     changes = [(before, end.answer) for before, end in ends if end.answer and end.words != 0]
     texts = [(before, now) for before, now in changes if now.words]
     yield from _halved(texts)
-    yield from _made_lists(texts)
     yield from _rewritten(baseline, texts)
     yield from _taken_for_others(ledger, baseline, changes)
 
@@ -57,14 +56,6 @@ def _halved(changes: list[Change]) -> Iterator[tuple[str, str]]:
         # Lists lose items. Many with only one link are more likely posts that open with it.
         if not is_a_list(now) or (len(halved) >= CROWD and _count_labels(now) == 1):
             yield before.url, f"it has {count(now.signals.words, 'word')}, and had {before.words:,}"
-
-
-def _made_lists(changes: list[Change]) -> Iterator[tuple[str, str]]:
-    """As when a page is chosen to show the blog's posts."""
-    for before, now in changes:
-        was_an_article = before.is_prose and (before.words or 0) >= ARTICLE_WORDS
-        if was_an_article and is_a_list(now) and now.fingerprint != before.fingerprint:
-            yield before.url, "it had a text of its own, and is now a list"
 
 
 def _count_labels(page: Answer) -> int:

@@ -30,9 +30,8 @@ _BLIND_SPOT_FIX = "Check without that, or accept the gap with --ignore unproven:
 _COPY_MESSAGES = {
     Share.WHOLE: "It holds the text of pages that --forbid matches, and robots.txt allows it.",
     Share.MUCH: "It holds much of the text of pages that --forbid matches.",
-    Share.PIECE: "With other open URLs, it holds the text of pages that --forbid matches.",
-    Share.UNREAD: "This feed or API gives long texts of pages that --forbid matches.",
-    Share.SHORT: "This feed or API gives short texts of pages that --forbid matches.",
+    Share.UNREAD: "This open URL gives long texts of pages that --forbid matches.",
+    Share.SHORT: "This open URL gives short texts of pages that --forbid matches.",
 }
 
 

@@ -41,7 +41,7 @@ def prove_forbid_text(grounds: Grounds, phrase: str) -> Claim:
     if names := " and ".join(each.name for each in grounds.evidence.facts.platforms):
         searched += f", and the doors of {names} to its closed pages"
     if grounds.is_listed:
-        searched = "no closed file here has it either"
+        searched = "no closed page here has it either"
         if closed := survey.closed_phrases.get(phrase):
             searched = f"it stands in {shorten(parts.path_and_query(closed), 80)}, which is closed"
     return Claim(Kind.FORBID_TEXT, phrase, proofs, searched)

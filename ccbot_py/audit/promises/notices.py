@@ -4,6 +4,7 @@ No list of such phrases is whole, so most signs compare a page with the rest of 
 no language. They only raise a doubt.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from statistics import median
@@ -25,6 +26,7 @@ LOST_WORDS = 20  # and at least so many words are gone
 _WORDS_OF_A_LINE = 16
 _NOTICE_BYTES = 1000  # of data, such as an API's error
 _PACKED = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".epub", ".doc", ".xls", ".ppt")
+_says_sign_in = re.compile(r"(?i)\b(?:sign|log).?in\b").search
 _LEAST_PEERS = 2
 _RARE = 0.1  # of pages; what no more of them have is an exception
 
@@ -83,10 +85,9 @@ def _sign_in_a_page(page: Answer) -> str:
     if signals.substitute:
         return signals.substitute
     # At the top of a site, such a page is for a newsletter, an account or the like.
-    if signals.only_a_form and not names.is_at_the_top(page.row.url):
-        is_as_named = names.share_a_word(names.last_name(page.row.url), signals.title)
-        if signals.words <= (NOTICE_WORDS if is_as_named else ARTICLE_WORDS):
-            return f"it has only {words} and a form"
+    most = ARTICLE_WORDS if _says_sign_in(signals.title) else NOTICE_WORDS
+    if signals.only_a_form and signals.words <= most and not names.is_at_the_top(page.row.url):
+        return f"it has only {words} and a form"
     if signals.words > NOTICE_WORDS:
         return ""
     asks_to_sign_in = signals.links_to_a_sign_in and signals.words < _WORDS_OF_A_LINE
@@ -230,7 +231,9 @@ def _has_reason_to_be_alike(ledger: Ledger, page: Answer) -> bool:
     original = ledger.by_url.get(signals.canonical or "")
     if original and original.answer and original.url != page.row.url:
         return original.answer.text_key == page.text_key
-    return is_a_list(page) or (signals.content.media and not signals.links_to_a_sign_in)
+    if signals.links_to_a_sign_in:  # a notice may have a heading or a picture too
+        return signals.content.teasers > 0
+    return signals.content.media or is_a_list(page)
 
 
 def _content(page: Answer) -> Content:

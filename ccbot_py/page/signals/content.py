@@ -41,9 +41,8 @@ _ALPINE_FALLBACKS = "template[x-for], template[x-for] ~ [x-cloak]"
 _SUSPENDED = "template:is([data-dgst], [id^='B:'])"  # React; the fallback follows it
 _HOLDERS = "[id], [role=status], [aria-live], [class*=load i]"  # what a script can get hold of
 _MEDIA = "img, video, audio, embed, object, textarea, input:not([type=hidden], [type=search])"
-_LINKED_HEADINGS = (  # to another page
-    ":is(h2, h3, h4) > a[href]:not([href^='#']), a[href]:not([href^='#']) :is(h2, h3, h4)"
-)
+_LINK = "a[href]:not([href^='#'])"  # to another page
+_LINKED_HEADINGS = f":is(h2, h3, h4) > {_LINK}, {_LINK} :is(h2, h3, h4)"
 _DECORATION = re.compile(
     r"(?<![a-z])(?:logo|icon|spinner|loader|loading|splash|pixel|display: ?none)", re.IGNORECASE
 )
@@ -72,6 +71,7 @@ class Content(Struct, omit_defaults=True, gc=False):
     has_main: bool = False
     has_heading: bool = False
     is_list: bool = False  # of other pages
+    teasers: int = 0  # headings that link to other pages
     is_stub: bool = False  # only a heading, and nothing shows that more is to come
     scripts: bool = False
     media: bool = False  # a picture, a film or a form
@@ -175,7 +175,10 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
             _find_stand_in(lines, main or body, code, content)
         if content.scripts and not content.embedded:
             _find_empty_post(main or body, content)
-    content.is_list = _is_list(main or body, [line for line in lines if line.in_main])
+    content.teasers = len(select(main or body, _LINKED_HEADINGS))
+    content.is_list = _is_list(
+        main or body, [line for line in lines if line.in_main], content.teasers
+    )
     _pack(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
@@ -183,14 +186,12 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
     return lines
 
 
-def _is_list(area: Element, lines: list[Line]) -> bool:
-    """It opens with links, or is mostly teasers. An article's subheadings lead nowhere."""
-    if not lines:
-        return False
-    teasers, labels = len(select(area, _LINKED_HEADINGS)), sum(line.is_label for line in lines)
-    if lines[0].is_label:
-        return 2 * (len(select(area, "h1 ~ h1, h2, h3, h4")) - teasers) <= labels
-    return teasers >= 2 and _LINES_OF_A_TEASER * teasers >= len(lines) - labels
+def _is_list(area: Element, lines: list[Line], teasers: int) -> bool:
+    """It opens with an item, or is mostly teasers. An article has more subheadings than links."""
+    if lines and lines[0].is_label:
+        return len(select(area, _LINK)) >= len(select(area, "h2, h3, h4"))
+    prose = sum(not line.is_label for line in lines)
+    return teasers >= 2 and 0 < prose <= _LINES_OF_A_TEASER * teasers
 
 
 def _remove_fallbacks(area: Element, content: Content) -> None:

@@ -95,12 +95,12 @@ def read_signals(exchange: Exchange, wanted: SignalsWanted | None = None) -> Sig
     return signals
 
 
-def own_lines(exchange: Exchange, content: Content | None = None) -> list[Line]:
-    """What an HTML page itself says. It also fills in `content`."""
+def own_lines(exchange: Exchange) -> list[Line]:
+    """What an HTML page itself says."""
     root = build_tree(exchange).root
     title = page_title(root)
     mark_lines(root)
-    return read_content(root, title, content or Content())
+    return read_content(root, title, Content())
 
 
 def html_signals(

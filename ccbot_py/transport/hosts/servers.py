@@ -80,7 +80,8 @@ def _skip_stale_twins(rules: Rules, root: Path) -> None:
     if not any((root / page[1:]).is_file() for page in twins.values()):
         return  # they are downloads
     for twin, page in twins.items():
-        if not _is_packed_copy(root / twin[1:], root / page[1:]):
+        is_a_download = page.endswith(".json") and not (root / page[1:]).exists()
+        if not is_a_download and not _is_packed_copy(root / twin[1:], root / page[1:]):
             start = page.removesuffix("index.html")
             pattern = Pattern(re.escape(url_path(start)) + r"(?:index\.html)?", start)
             rules.skip(

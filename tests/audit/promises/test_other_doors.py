@@ -130,12 +130,10 @@ def test_a_whole_article_is_found_however_long_it_is_and_whatever_follows_it(tmp
     assert built(tmp_path, secret, {"a.xml": feed("/a", essay("rota", 5))}).passed
 
 
-def test_a_page_is_found_in_pieces(tmp_path):
+def test_a_closed_page_may_gather_open_ones(tmp_path):
     parts = {f"{name}.html": f"<p>{essay(name)}</p>" for name in "abcde"}
     files = {name: document(body=part) for name, part in parts.items()}
-    assert {path[1:] for _, _, path in found(built(tmp_path, "".join(parts.values()), files))} == {
-        *parts
-    }
+    assert built(tmp_path, "".join(parts.values()), files).passed
 
 
 def test_a_rewrite_may_take_the_pages_name_from_the_query(tmp_path):
@@ -167,10 +165,19 @@ def test_a_few_words_that_an_open_page_has_too_are_no_copy(tmp_path):
 def test_the_promise_says_whether_the_phrase_is_anywhere_at_all(tmp_path):
     phrases = PHRASE, "the key is in the cellar"
     _, real, mistaken = built(tmp_path, f"<p>{PHRASE}</p>", {}, forbid_text=phrases).promises
-    assert "/docs/staff/rota" in real.because and "no closed file" in mistaken.because
+    assert "/docs/staff/rota" in real.because and "no closed page" in mistaken.because
 
 
 def test_a_search_index_names_pages_from_the_top_of_its_manual(tmp_path):
     index = json.dumps({"docs": [{"location": "staff/rota/", "text": essay("rota")}]})
     pages = manual(**{"/docs/search/search_index.json": Reply(200, index, JSON)})
     assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == "incomplete"
+
+
+def test_the_search_runs_no_program_that_a_script_or_robots_txt_names(tmp_path):
+    asked, script = [], Reply(200, 'fetch("/flush.php")', {"Content-Type": "text/javascript"})
+    pages = manual(**{"*": asked.append, "/a.js": script})
+    pages["/robots.txt"] = robots(CLOSED, "Allow: /cron.php")
+    pages["/docs/"] = html(ROTA, head='<script src="/a.js"></script>')
+    check(pages, tmp_path, forbid_text=PHRASE)
+    assert asked and not [path for path in asked if path.endswith(".php")]

@@ -119,8 +119,11 @@ def test_a_page_that_is_sent_to_its_namesake_in_another_section_is_in_doubt(tmp_
     assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/posts/a")}
 
 
-def test_tags_that_list_one_card_are_alike_with_reason(tmp_path):
-    card = f'<main><a href="/"><h2>Peas</h2></a><p>{essay("peas", 6)}</p></main>'
+@pytest.mark.parametrize(
+    "form", ['<a href="/"><h2>A</h2></a><p>{}', '<h2>A</h2><p>{} <a href="/">On</a>']
+)
+def test_tags_that_list_one_card_are_alike_with_reason(tmp_path, form):
+    card = f"<main>{form.format(essay('peas', 6))}</main>"
     pages = {f"/tag/{name}": html(title=name, body=card) for name in "abc"}
     assert check(pages | {"/": html(*pages, body=essay("us"))}, tmp_path, expect="/*").passed
 
@@ -315,9 +318,10 @@ def test_a_missing_page_may_fall_back_on_its_sections_list(tmp_path):
     assert found(check(pages, tmp_path, expect="/*")) == {("unproven", "warning", "/a/gone/")}
 
 
-def test_an_article_that_has_become_a_list_is_in_doubt(tmp_path):
-    home, baseline = {"/": html("/a")}, tmp_path / "base.json"
-    article = html(body=f"<main><p>{essay('a')}</p></main>")
-    check(home | {"/a": article}, tmp_path, save_baseline=baseline)
-    result = check(home | {"/a": cards("b", 4)}, tmp_path, baseline=baseline)
-    assert found(result) == {("unproven", "warning", "/a")}
+@pytest.mark.parametrize("opening", ["", '<a href="/">Back</a>', '<a href="#a">Contents</a>'])
+def test_an_article_may_gain_a_link_and_be_edited(tmp_path, opening):
+    def article(opening, sentences):
+        return {"/": html("/a"), "/a": html(body=f"<main>{opening}<p>{essay('a', sentences)}</p>")}
+
+    check(article("", 12), tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
+    assert check(article(opening, 13), tmp_path, baseline=baseline).passed
