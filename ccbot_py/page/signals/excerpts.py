@@ -13,7 +13,7 @@ _CLUE, _NEAR = 30, 250  # characters: that find a line in the text, and that are
 _LAST_LINES = 3  # a byline and tags may follow the text
 _TAIL = 4_000  # bytes, in which a cache may leave a comment after the page
 _LANDMARKS = (b"main", b"article")
-_LINKED_HEADING = ":is(h2, h3, h4, li) > a[href]:not([href^='#'])"
+_LINK_OF_AN_ITEM = ":is(h2, h3, h4, li, article:not(:has(h1))) > a[href]:not([href^='#'])"
 
 _INVITATION = re.compile(
     r"(?i)(?:(?:log|sign) ?(?:in|up)|subscribe|register|upgrade|join|become an? \w+)(?: \w+){0,3}"
@@ -37,13 +37,13 @@ def declared_words(root: Element, scripts: list[Element]) -> int:
 
 
 def is_an_excerpt(root: Element, lines: list[Line], words: int) -> bool:
-    """Its text trails off, and it is no list, which would link each excerpt's heading."""
+    """Its text trails off, and it is no list, which would link each excerpt to its page."""
     if words >= _WHOLE_WORDS:
         return False
     own = main_lines(lines)
     if not any(_TRAILS_OFF.search(line.text[-_NEAR:]) for line in own[-_LAST_LINES:]):
         return False
-    return select_one(furniture.find_main(root) or root, _LINKED_HEADING) is None
+    return select_one(furniture.find_main(root) or root, _LINK_OF_AN_ITEM) is None
 
 
 def breaks_off(body: bytes, scripts: list[Element]) -> bool:

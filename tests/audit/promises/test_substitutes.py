@@ -325,3 +325,11 @@ def test_an_article_may_gain_a_link_and_be_edited(tmp_path, opening):
 
     check(article("", 12), tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
     assert check(article(opening, 13), tmp_path, baseline=baseline).passed
+
+
+def test_a_card_whose_link_covers_it_is_no_cut_post(tmp_path):
+    card = f'<article><p>{essay("peas", 4)} It is…</p><a href="/"></a></article>'
+    pages = {
+        f"/tag/{name}": html(body=f"<main><h1>{name}</h1><p>On {name}.{card}") for name in "abc"
+    }
+    assert check(pages | {"/": html(*pages)}, tmp_path, expect="/*").passed
