@@ -321,14 +321,15 @@ def test_a_missing_page_may_fall_back_on_its_sections_list(tmp_path):
 @pytest.mark.parametrize("opening", ["", '<a href="/">Back</a>', '<a href="#a">Contents</a>'])
 def test_an_article_may_gain_a_link_and_be_edited(tmp_path, opening):
     def article(opening, sentences):
-        return {"/": html("/a"), "/a": html(body=f"<main>{opening}<p>{essay('a', sentences)}</p>")}
+        body = f"<main>{opening}<p>{essay('a', sentences)}</p></main>"
+        return {"/": html("/a"), "/a": html(body=body)}
 
     check(article("", 12), tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
     assert check(article(opening, 13), tmp_path, baseline=baseline).passed
 
 
 def test_a_card_whose_link_covers_it_is_no_cut_post(tmp_path):
-    card = f'<article><p>{essay("peas", 4)} It is…</p><a href="/"></a></article>'
+    card = f'<article><p>{essay("peas", 4)} It is…</p><a href="/"></a></article></main>'
     pages = {
         f"/tag/{name}": html(body=f"<main><h1>{name}</h1><p>On {name}.{card}") for name in "abc"
     }
