@@ -249,8 +249,9 @@ class LeakSearch:
                     self._looker.add(url, Reason.NOT_LINKED)
                 if self._is_allowed(url):
                     answer = self._looker.follow(url, is_needed)
-                    row = evidence.outcomes.get(url)
-                    if answer := evidence.answer(row) if row else answer:
+                    if row := evidence.outcomes.get(url):  # the crawl has asked already
+                        answer = evidence.answer(row)
+                    if answer:
                         self._doors.take_twin(answer)
 
     def _read_answer(self, answer: Answer, exchange: Exchange) -> None:

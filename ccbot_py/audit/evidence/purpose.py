@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from ccbot_py.audit.evidence.expectations import Expectations
 from ccbot_py.audit.platforms.installation import Installation
+from ccbot_py.page.signals.content import Content
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.urls import parts
 
@@ -173,8 +174,9 @@ def _is_more_than_a_list(signals: Signals) -> bool:
     content = signals.content
     if content is None:
         return False
-    prose = sum(block.words for block in content.blocks() if block.in_main and not block.is_label)
-    is_long = max(prose, 0 if content.has_main else signals.words) > _WORDS_OF_A_LIST
+    is_long = (
+        max(_prose_words(content), 0 if content.has_main else signals.words) > _WORDS_OF_A_LIST
+    )
     return bool(is_long or content.waiting or content.embedded or signals.password_form)
 
 
@@ -182,8 +184,11 @@ def _is_an_article(signals: Signals) -> bool:
     content = signals.content
     if content is None or signals.password_form or signals.only_a_form:
         return False
-    prose = sum(block.words for block in content.blocks() if block.in_main and not block.is_label)
-    return prose >= ARTICLE_WORDS and not signals.noindex
+    return _prose_words(content) >= ARTICLE_WORDS and not signals.noindex
+
+
+def _prose_words(content: Content) -> int:
+    return sum(block.words for block in content.blocks() if block.in_main and not block.is_label)
 
 
 def is_plainly_an_action(url: str, owner: Expectations) -> bool:

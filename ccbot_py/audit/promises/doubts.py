@@ -116,10 +116,12 @@ def doubts_of_numbers(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
         return  # the advice for a door that is seen to be open closes these too
     doors = [url for platform in evidence.facts.platforms for url in platform.doors_by_number()]
     doors = [url for url in doors if evidence.robots(url).allows(url)]
+    if not doors or grounds.is_listed:
+        return
     closed = [e.url for e in grounds.ledger if not e.is_allowed and e.purpose is Purpose.PAGE]
     if claim.kind is Kind.FORBID:
         closed = list(filter(Glob(claim.pattern).matches, closed))
-    if doors and closed and not grounds.is_listed:
+    if closed:
         message = "With another number it gives a page that robots.txt closes under its name."
         yield Unknown(doors[0], message, closed[0], close_urls(evidence, doors))
 

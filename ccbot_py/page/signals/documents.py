@@ -7,13 +7,13 @@ import re
 import time
 import zipfile
 import zlib
-from base64 import b64decode
 from collections.abc import Iterator
 from html import unescape
 from typing import TYPE_CHECKING
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
+from ccbot_py.page.signals.phrases import base64_bytes
 
 if TYPE_CHECKING:
     from pypdf import PageObject, PdfReader
@@ -66,7 +66,7 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
 def _embedded_files(text: str) -> Iterator[bytes]:
     """Documents in `data:` URLs. The pattern has the starts of zip, PDF and gzip, and no stubs."""
     for code in _EMBEDDED_FILE.findall(unescape(text)) if ";base64," in text else ():
-        yield b64decode(code[:-1] if len(code) % 4 == 1 else code + "==")
+        yield base64_bytes(code)
 
 
 def is_blank_pdf(body: bytes) -> bool:

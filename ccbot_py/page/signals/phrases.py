@@ -170,11 +170,14 @@ def readings(source: str) -> Iterator[str]:
         yield _MARKUP.sub("", _unescaped(decoded_runs))
 
 
+def base64_bytes(run: str) -> bytes:
+    """Of a run in either alphabet, which may lack its padding or break off."""
+    return base64.urlsafe_b64decode(run[:-1] if len(run) % 4 == 1 else run + "==")
+
+
 def _from_base64(run: str) -> str:
     """The text that it stands for, or "" if that is no text."""
-    text = base64.urlsafe_b64decode(run[:-1] if len(run) % 4 == 1 else run + "==").decode(
-        errors="replace"
-    )
+    text = base64_bytes(run).decode(errors="replace")
     return "" if "\0" in text or "\ufffd" in text else text
 
 

@@ -51,8 +51,8 @@ def _requests(source: Path) -> Iterator[tuple[str, dict[str, str]]]:
     for archive in find_archives(source):
         with open_records(archive) as records, suppress(ArchiveLoadFailed):
             for record in records:
-                url = normalize(record.rec_headers.get_header("WARC-Target-URI", ""))
-                if url and record.rec_type == "request":
+                target = record.rec_headers.get_header("WARC-Target-URI", "")
+                if record.rec_type == "request" and (url := normalize(target)):
                     request = record.raw_stream.read(_LONGEST_REQUEST).decode("latin-1")
                     head = request.partition("\r\n\r\n")[0]
                     yield url, {name.title(): value for name, value in _HEADER.findall(head)}
