@@ -13,6 +13,7 @@ from ccbot_py.audit.check.crawl import CheckCrawl
 from ccbot_py.audit.check.extras import Extras
 from ccbot_py.audit.check.inspection import apply_rules, try_promises
 from ccbot_py.audit.check.outputs import Outputs
+from ccbot_py.audit.check.remains import add_passages_of_pdfs, find_remains
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.start import Start, lifted_budgets
 from ccbot_py.audit.check.surveyor import Surveyor
@@ -235,6 +236,7 @@ class _Check:
                 surveyor.list_known_urls(Reason.NOT_YET, ())
         survey = surveyor.survey
         ledger = draw_up(evidence, survey, filter(None, setup.router.routes))
+        survey.remains = find_remains(evidence, ledger, self._baseline, stages.plan.directory)
         grounds = Grounds(evidence, survey, ledger, setup.scope, setup.router)
         return grounds, surveyor.findings, is_interrupted
 
@@ -276,6 +278,7 @@ class _Check:
             said = "The baseline was kept. To accept these findings, leave out --baseline."
             result.notes.insert(0, said)
         else:
+            add_passages_of_pdfs(result.pages, self._evidence, Path(result.directory))
             text = baseline_text(self._evidence, result.findings, result.pages)
             replace_file(path, text.encode())
             result.notes.insert(0, f"The findings and pages were saved as a baseline in {path}.")

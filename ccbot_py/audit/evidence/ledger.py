@@ -66,7 +66,7 @@ class Page(PageRow, array_like=False, gc=False):
     language: str = ""  # as the page declares it
     detected_language: str = ""
     script: str = ""  # the writing system of its own text
-    fingerprint: str = ""  # of its own text
+    passages: str = ""  # of its own text, as hashes
     pdf_bytes: int = 0  # a PDF's words are not counted, so its size stands for them
 
     @property
@@ -137,7 +137,7 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
         page.media_type, page.target = self.media_type, self.target
         if self.answer:
             signals = self.answer.signals
-            page.fingerprint = self.answer.fingerprint
+            page.passages = signals.passages
             if self.media_type == "application/pdf":
                 page.pdf_bytes = self.answer.row.bytes or 0
             page.title, page.script = signals.title, signals.script

@@ -13,6 +13,7 @@ _ENDING = re.compile(r"(?:/index)?(?:\.(?:s?html?|php|aspx?|jsp|md))?/*$")
 _FRONT_PAGE = re.compile(r"/(?:home|homepage|start|default|main|page/1)$")
 _NEWEST_VERSION = ("latest", "stable", "current")
 _VERSION = re.compile(r"v\d[\d.x]*|\d+\.[\d.x]+|dev|next")
+_PAGE_NUMBER = re.compile(r"(?i)paged?[/=-]?\d")
 _NAMING_PARAMETER = re.compile(r"(?i)(?:^|&)(?:\w*(?:id|title|slug)=[^&]+|(?!page=1\b)\w+=\d+\b)")
 
 
@@ -50,6 +51,11 @@ def is_an_edition(url: str) -> bool:
     name = last_name(url)
     is_a_language = name.partition("-")[0] in _LANGUAGES and len(name) <= len("zh-hans")
     return is_a_language or name in _NEWEST_VERSION or _VERSION.fullmatch(name) is not None
+
+
+def is_numbered(url: str) -> bool:
+    """As the further pages of a list are."""
+    return _PAGE_NUMBER.search(url) is not None
 
 
 def language_folder(url: str) -> str:

@@ -25,6 +25,18 @@ class Copy(Struct, frozen=True):
     share: Share
 
 
+class Remains(Struct, gc=False):
+    """Of the passages that a baseline holds for a page."""
+
+    sought: int
+    here: int  # on the page, or where it redirects to
+    elsewhere: int = 0  # of a list: the others that some page has
+
+    @property
+    def is_enough(self) -> bool:
+        return 2 * (self.here + self.elsewhere) >= self.sought
+
+
 class Survey(Struct):
     # The site's URLs that have no outcome, each with why the crawl did not come to it.
     unreached: dict[str, str] = {}
@@ -43,5 +55,6 @@ class Survey(Struct):
     copies: list[Copy] = []
     doors: dict[str, str] = {}  # that were tried: the page behind each, or "" for a catalogue
     behind_forbidden: set[str] = set()  # what forbidden pages link to
+    remains: dict[str, Remains] = {}  # by a page of the baseline
     unapplied: list[Unapplied] = []  # rules of a static host
     is_done: bool = False  # if not, the crawl was cut short and nothing was looked at

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -46,8 +46,8 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     detected_language: str = ""
     script: str = ""
     title: str = ""
-    fingerprint: str = ""
     pdf_bytes: int = 0
+    passages: Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")] = ""
 
 
 class _Page(Remembered):

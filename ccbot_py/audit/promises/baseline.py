@@ -1,21 +1,20 @@
-"""The baseline's promise: each page that it has with content is still archived with it."""
+"""The baseline's promise: each page that it has with content is still archived with it.
+
+The fact that keeps it is that half of the page's passages are still there. So whatever has taken
+the place of the text, nothing needs to recognise it.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from msgspec import structs
 
 from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.ledger import Entry, Ledger
-from ccbot_py.audit.evidence.names import changes_section, is_same_page, leads_inside
+from ccbot_py.audit.evidence.names import is_an_edition, is_numbered, is_same_page, leads_inside
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.promises import detours
-from ccbot_py.audit.promises.edits import (
-    has_another_title,
-    has_changed,
-    has_its_old_text,
-    odd_changes,
-)
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.audit.promises.notices import has_collapsed, is_a_list, notices
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown
@@ -25,7 +24,10 @@ from ccbot_py.wording import count
 MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
 
 _STILL_THERE = "{} still archived"
-_EDITED = "{} archived with an edited text, such as {url}"
+_EDITED = "{} edited, with half or more of the text left, such as {url}"
+_HANDED_ON = "{} with a list whose items are now on other pages, such as {url}"
+_BY_LENGTH = "{} changed and compared only by length, such as {url}; save a new baseline for more"
+_WITH_TEXT = (_STILL_THERE, _EDITED, _HANDED_ON, _BY_LENGTH)
 _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new baseline."
 _ACCEPT_FIX = "Open it without cookies. If it is as you mean it, save a new baseline."
 _HAN = {"han", "japanese"}  # a Japanese text may have no kana
@@ -34,19 +36,17 @@ _HAN = {"han", "japanese"}  # a Japanese text may have no kana
 def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
     ledger = grounds.ledger
     entries = [ledger.by_url[url] for url in baseline.pages if url in ledger.by_url]
-    changed = [e for e in entries if has_changed(baseline.pages[e.url], ledger.destination(e))]
+    changed = [entry for entry in entries if _has_changed(grounds, baseline, entry)]
     replaced = _replaced_by_one(ledger, baseline, entries, changed)
-    in_doubt = dict(odd_changes(ledger, baseline, changed)) | notices(grounds, changed)
+    in_doubt = dict(_taken_for_others(ledger, baseline)) | notices(grounds, changed)
     proofs: list[Proof] = []
     for url, page in baseline.pages.items():
         proof = _prove_page(grounds, baseline, page, url in replaced)
-        if isinstance(proof, Kept) and proof.fact == _STILL_THERE:
+        if isinstance(proof, Kept) and proof.fact in _WITH_TEXT:
             end = ledger.destination(ledger.by_url[url])
-            if sign := in_doubt.get(end.url) or in_doubt.get(url):
+            if sign := in_doubt.get(end.url):
                 message = "Something else may stand in place of its text."
                 proof = Unknown(url, message, sign, _ACCEPT_FIX)
-            elif has_changed(page, end) and not has_its_old_text(page, end):
-                proof = Kept(_EDITED, url)
         proofs.append(proof)
     deleted = [baseline.pages[p.url] for p in proofs if isinstance(p, Broken) and p.case]
     if _count_pages(deleted) >= max(detours.CROWD, _most_of(baseline)):
@@ -58,6 +58,20 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
     if not proofs:
         proofs.append(Kept("it lists no pages, so only findings were compared", ""))
     return Claim(Kind.BASELINE, baseline.name, proofs)
+
+
+def _has_changed(grounds: Grounds, baseline: Baseline, entry: Entry) -> bool:
+    before, now = baseline.pages[entry.url], grounds.ledger.destination(entry)
+    remains = grounds.survey.remains.get(entry.url)
+    if remains and remains.here < remains.sought:
+        return True
+    if before.pdf_bytes and now.answer:
+        return before.pdf_bytes != now.answer.row.bytes
+    has_another_title = now.answer is not None and before.title not in (
+        "",
+        now.answer.signals.title,
+    )
+    return before.words != now.words or has_another_title
 
 
 def _prove_page(
@@ -78,10 +92,10 @@ def _prove_page(
         end = grounds.ledger.destination(entry)
         message = "Pages that differed in the baseline now give one and the same page."
         return Broken(url, message, "" if end is entry else f"it leads to {end.url}")
-    return is_still_archived(grounds, baseline, before, entry)
+    return _is_still_archived(grounds, baseline, before, entry)
 
 
-def is_still_archived(
+def _is_still_archived(
     grounds: Grounds, baseline: Baseline, before: Remembered, entry: Entry
 ) -> Proof:
     url, end = entry.url, grounds.ledger.destination(entry)
@@ -95,24 +109,8 @@ def is_still_archived(
     if end.fate is Fate.ARCHIVED and detours.falls_to_the_top(entry, end):
         return _deleted(url, "it redirects to the home page")
     if end.answer and (end.fate is Fate.ARCHIVED or _is_archived_elsewhere(end)):
-        proof = _compare_text(before, end, end.answer.signals, via)
-        is_itself = end is entry or has_its_old_text(before, end) or not has_changed(before, end)
-        if is_itself or not isinstance(proof, Kept):
-            return proof
-        if detours.is_temporary(grounds.ledger, entry) and (
-            detours.is_diverted(grounds.ledger, entry) or has_another_title(before, end)
-        ):
-            message = "It was archived in the baseline, and redirects to another page for now."
-            return Unknown(url, message, end.url, detours.TEMPORARY_FIX)
-        if end.url in baseline.pages and leads_inside(end.url, url):
-            return _deleted(url, f"it redirects to its section, {end.url}")
-        is_a_tag = changes_section(url, end.url) and is_a_list(end.answer)
-        if (is_a_tag or detours.gives_way(entry, end)) and has_another_title(before, end):
-            message = "It was archived in the baseline, and redirects to what seems another page."
-            return Unknown(url, message, end.url, _ACCEPT_FIX)
-        if end.url in baseline.pages and not _has_taken_in(before, baseline.pages[end.url], end):
-            return _deleted(url, f"it redirects to {end.url}, which has not gained its text")
-        return proof
+        broken = _is_another_thing(before, end, end.answer.signals, via)
+        return broken or _has_its_text(grounds, baseline, entry, end)
     unseen = grounds.ledger.why_unseen(end)
     is_untried = not end.is_reached and not grounds.survey.is_done
     is_untried |= end.fate is Fate.UNREACHED and not end.answer
@@ -123,12 +121,48 @@ def is_still_archived(
     return Broken(url, message, via + end.describe())
 
 
-def _has_taken_in(page: Remembered, other_before: Remembered, other: Entry) -> bool:
-    """Whether the other page was the same one, or has grown enough to hold half of it."""
-    if has_its_old_text(other_before, other):
-        return False
-    gained = (other.words or 0) - (other_before.words or 0)
-    return is_same_page(page.url, other.url) or 2 * gained >= (page.words or 0)
+def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry) -> Proof:
+    url, ledger = entry.url, grounds.ledger
+    remains = grounds.survey.remains.get(url)
+    if remains and remains.is_enough:
+        if remains.elsewhere:
+            return Kept(_HANDED_ON, url)
+        return Kept(_EDITED if remains.here < remains.sought else _STILL_THERE, url)
+    is_in_its_section = end.url in baseline.pages and leads_inside(end.url, url)
+    if is_in_its_section and not (
+        is_same_page(url, end.url) or detours.is_temporary(ledger, entry)
+    ):
+        return _deleted(url, f"it redirects to its section, {end.url}")
+    if remains:
+        place = "the page" if end is entry else f"{end.url}, where it leads,"
+        said = f"{place} has {remains.here} of the {count(remains.sought, 'passage')} that it had"
+        return Unknown(url, "Most of its text has been replaced or removed.", said, _ACCEPT_FIX)
+
+    # The baseline is of version 0.2.0, or the page had no text to take passages from.
+    if end is not entry and (detours.is_diverted(ledger, entry) or detours.gives_way(entry, end)):
+        message = "It was archived in the baseline, and redirects to what seems another page."
+        return Unknown(url, message, end.url, _ACCEPT_FIX)
+    if not _has_changed(grounds, baseline, entry):
+        return Kept(_STILL_THERE, url)
+    if baseline.pages[url].pdf_bytes:
+        message = "The PDF has changed, and the baseline has none of its text to compare."
+        return Unknown(url, message, fix=_ACCEPT_FIX)
+    return Kept(_BY_LENGTH, url)
+
+
+def _taken_for_others(ledger: Ledger, baseline: Baseline) -> Iterator[tuple[str, str]]:
+    """Pages that now have just the text that another had. Two products may share half of theirs."""
+    by_text = {page.passages: page.url for page in baseline.pages.values() if page.passages}
+    for url, before in baseline.pages.items():
+        now = ledger.by_url[url].answer if url in ledger.by_url else None
+        if now is None or now.signals.passages == before.passages:
+            continue
+        other = by_text.get(now.signals.passages)
+        if other is None or is_an_edition(other) or is_same_page(url, other):
+            continue
+        # Two tags may come to have the same posts, and one page of a list those of the last.
+        if not (is_a_list(now) or is_numbered(url)) or now.signals.title != before.title:
+            yield url, f"it has the text that {other} had"
 
 
 def _is_archived_elsewhere(entry: Entry) -> bool:
@@ -140,7 +174,7 @@ def _deleted(url: str, evidence: str) -> Broken:
     return Broken(url, message, evidence, _DELETED_FIX, case="deleted")
 
 
-def _compare_text(before: Remembered, end: Entry, signals: Signals, via: str) -> Proof:
+def _is_another_thing(before: Remembered, end: Entry, signals: Signals, via: str) -> Broken | None:
     url, now = before.url, end.words
     if not end.is_html and end.media_type not in (before.media_type, "application/pdf"):
         if before.words is None:
@@ -151,13 +185,9 @@ def _compare_text(before: Remembered, end: Entry, signals: Signals, via: str) ->
     if before.words and now is not None and has_collapsed(before.words, now):
         said = f"{via}{count(now, 'word')}, and was {before.words:,}"
         return Broken(url, "Most of the text that the baseline had is gone.", said)
-    size = (end.answer and end.answer.row.bytes) or 0
-    if not end.is_html and has_collapsed(before.pdf_bytes, size):
-        said = f"{via}{count(size, 'byte')}, and was {before.pdf_bytes:,}"
-        return Unknown(url, "The PDF is far smaller than it was.", said, _ACCEPT_FIX)
     if change := _change_of_language(before, signals):
         return Broken(url, "It is no longer archived in its language.", via + change)
-    return Kept(_STILL_THERE, url)
+    return None
 
 
 def _change_of_language(before: Remembered, now: Signals) -> str:

@@ -17,6 +17,7 @@ from turbohtml import Element, Text
 from ccbot_py.page.signals import furniture, leftovers
 from ccbot_py.page.signals.area import own_area, remove_fallback
 from ccbot_py.page.signals.furniture import LINE_END, plain_lines
+from ccbot_py.page.signals.passages import take_passages
 from ccbot_py.page.signals.placeholders import is_placeholder, is_template, resembles_placeholder
 from ccbot_py.page.signals.stubs import MOUNTS, is_stub
 from ccbot_py.page.signals.words import count_words
@@ -30,7 +31,9 @@ _BYLINE_WORDS = 60  # and around an empty post, so many are its theme's
 ARTICLE_WORDS = 100  # beside a <main> with only a date or the like, so many are the page's text
 _SUBHEADING_WORDS = 3
 _LINES_OF_A_TEASER = 2  # such as a date and a summary
+_LOOSE_LETTERS = 6 * LOOSE_WORDS
 _PACKED = struct.Struct("<IH??")
+_PASSAGE = struct.Struct("<II?")
 
 # What these hold is shown only until a script has run.
 _FALLBACKS = (
@@ -66,6 +69,7 @@ class Block(Struct, frozen=True, gc=False):
 
 class Content(Struct, omit_defaults=True, gc=False):
     packed: bytes = b""  # the blocks; a check keeps them for every page
+    packed_passages: bytes = b""
     middle_words: int = 0  # of the blocks that are not kept
     middle_beside: int = 0  # the same for the paragraphs outside <main>
     has_main: bool = False
@@ -86,6 +90,11 @@ class Content(Struct, omit_defaults=True, gc=False):
 
     def blocks(self) -> list[Block]:
         return list(starmap(Block, _PACKED.iter_unpack(self.packed)))
+
+    def passages(self) -> list[tuple[Block, int]]:
+        """The hash of each, with the paragraph that it is from."""
+        unpacked = _PASSAGE.iter_unpack(self.packed_passages)
+        return [(Block(key, 0, in_main, False), each) for key, each, in_main in unpacked]
 
     def own_words(self, is_furniture: Callable[[Block], bool] = lambda block: False) -> int:
         blocks = [block for block in self.blocks() if not is_furniture(block)]
@@ -180,6 +189,7 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
         main or body, [line for line in lines if line.in_main], content.teasers
     )
     _pack(lines, content)
+    _pack_passages(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
         content.waiting = "it shows a skeleton or a spinner"
@@ -339,6 +349,21 @@ def _pack(lines: list[Line], content: Content) -> None:
         if words := min(count_words(text), 0xFFFF):
             packed.append(_PACKED.pack(block_key(text), words, run[0].in_main, run[0].is_label))
     content.packed = b"".join(packed)
+
+
+def _pack_passages(lines: list[Line], content: Content) -> None:
+    """From the paragraphs in <main>. If it has next to none, from all of it or from beside it."""
+    texts = [line.text for line in lines if line.in_main and not line.is_label]
+    in_main = True
+    if sum(map(len, texts)) <= _LOOSE_LETTERS:
+        beside = [line.text for line in lines if not (line.in_main or line.is_label)]
+        texts = [line.text for line in lines if line.in_main]
+        if not texts or count_words("\n".join(beside)) >= ARTICLE_WORDS:
+            texts, in_main = beside, False
+    taken = take_passages(texts)
+    content.packed_passages = b"".join(
+        _PASSAGE.pack(block_key(text), each, in_main) for text, each in taken
+    )
 
 
 def _runs(lines: Iterable[Line]) -> Iterator[list[Line]]:

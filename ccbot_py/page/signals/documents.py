@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
+_OPENING_PAGES = 10  # of a PDF, by which a baseline knows it
 _BLANK_PDF = 10_000  # bytes, at most; a font or a picture takes more
 _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
@@ -61,6 +62,17 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
         return body_text(exchange, media_type)
     except Unreadable as error:
         return error.text
+
+
+def document_text(exchange: Exchange, media_type: str) -> str:
+    """What a reader sees of a text file, or on the first pages of a PDF."""
+    if media_type != "application/pdf":
+        return decode_body(exchange)[1]
+    try:
+        pages = _open_pdf(exchange.body).pages[:_OPENING_PAGES]
+        return "\n".join(page.extract_text() for page in pages)
+    except Exception:  # a damaged file can raise anything
+        return ""
 
 
 def _embedded_files(text: str) -> Iterator[bytes]:

@@ -75,6 +75,7 @@ def test_a_page_under_another_spelling_or_behind_a_stub_is_not_lost(tmp_path):
     file = tmp_path / "base.json"
     build(tmp_path, files | {"index.html": document(*files)}, save_baseline=file)
     files["b.html"] = document(head='<meta http-equiv="refresh" content="0; url=/a">', body="")
+    files["a.html"] = document(body=essay("a") + essay("b"))
     del files["c.html"]
     files |= {"index.html": document("/a"), "robots.txt": "User-agent: *\nDisallow: /c"}
     result = build(tmp_path, files, baseline=file)

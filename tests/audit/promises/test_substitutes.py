@@ -60,9 +60,8 @@ def test_a_baselines_text_shows_whether_a_page_has_moved(tmp_path):
     moved, merged, other = blog.paths[:3]
     blog.write("/about", f"<p>{essay(moved, 30)}</p>", title="Who we are")
     blog.pages |= {moved: redirect("/about", 301), merged: redirect(other, 301)}
-    assert found(check(blog.pages, tmp_path, baseline=baseline)) == {
-        ("page-lost", "warning", merged)
-    }
+    result = check(blog.pages, tmp_path, baseline=baseline)
+    assert found(result) == {("unproven", "warning", merged)}
 
 
 def test_one_long_word_takes_no_longer_than_its_length(tmp_path):
@@ -267,14 +266,12 @@ def test_a_page_of_the_sitemap_that_says_it_is_another_is_in_doubt(tmp_path):
 
 
 @pytest.mark.parametrize("is_merged", [False, True])
-def test_a_page_that_redirects_to_another_is_lost_unless_that_has_its_text(tmp_path, is_merged):
+def test_a_page_that_redirects_to_another_is_in_doubt_unless_that_has_its_text(tmp_path, is_merged):
     blog, baseline = articles_with_a_baseline(tmp_path)
     gone, other = blog.paths[:2]
     blog.write(other, f"<p>{essay(other, 31)} {essay(gone, 30 * is_merged)}</p>")
     blog.pages[gone] = redirect(other, 301)
-    assert list(check(blog.pages, tmp_path, baseline=baseline).lost) == (
-        [] if is_merged else [SITE + gone]
-    )
+    assert named(check(blog.pages, tmp_path, baseline=baseline)) == (set() if is_merged else {gone})
 
 
 def test_a_pdf_of_the_baseline_that_has_shrunk_is_in_doubt(tmp_path):
@@ -310,7 +307,8 @@ def test_lists_may_all_become_shorter(tmp_path):
     home, baseline = {"/": html("/a", "/b", "/c")}, tmp_path / "base.json"
     check(home | {f"/{name}": cards(name, 10) for name in "abc"}, tmp_path, save_baseline=baseline)
     shorter = {f"/{name}": cards(name, 4) for name in "abc"}
-    assert check(home | shorter, tmp_path, baseline=baseline).passed
+    shorter |= {f"/{name}/all": cards(name, 10) for name in "abc"}
+    assert check({"/": html(*shorter)} | shorter, tmp_path, baseline=baseline).passed
 
 
 def test_a_missing_page_may_fall_back_on_its_sections_list(tmp_path):

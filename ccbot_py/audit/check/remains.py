@@ -1,0 +1,90 @@
+"""How much of each baseline page's text is still there, by the passages that the baseline holds."""
+
+from pathlib import Path
+
+from ccbot_py.audit.evidence.answers import Answer, Fate
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.ledger import Entry, Ledger, Page
+from ccbot_py.audit.evidence.names import folder_of, is_numbered
+from ccbot_py.audit.evidence.stored import capture
+from ccbot_py.audit.evidence.survey import Remains
+from ccbot_py.audit.findings.baseline import Baseline
+from ccbot_py.page.media import HTML_TYPES
+from ccbot_py.page.signals.documents import document_text
+from ccbot_py.page.signals.passages import every_passage, hashes_in, passages_of
+from ccbot_py.page.signals.read import own_lines
+
+MAX_SEARCHED = 1000  # pages, for what lists have handed on
+
+
+def find_remains(
+    evidence: Evidence, ledger: Ledger, baseline: Baseline, folder: Path
+) -> dict[str, Remains]:
+    """For each page of the baseline that has passages, and that still comes to some text."""
+    # The crawl may have come to the same bytes under another URL, and only it keeps them.
+    saved = {row.digest: row for row in evidence.outcomes.values() if row.filename}
+    folders = {folder_of(entry.url) for entry in ledger if entry.fate is Fate.ARCHIVED}
+    remains: dict[str, Remains] = {}
+    handed_on: dict[str, set[int]] = {}
+    for url, before in baseline.pages.items():
+        entry = ledger.by_url.get(url)
+        now = ledger.destination(entry).answer if entry and before.passages else None
+        if now is None or now.fate is not Fate.ARCHIVED:
+            continue
+        sought = hashes_in(before.passages)
+        if before.passages == now.signals.passages or before.pdf_bytes == now.row.bytes:
+            remains[url] = Remains(len(sought), len(sought))
+            continue
+        row = saved.get(now.row.digest)
+        exchange = capture(folder, row) if row else None
+        if exchange is None:
+            lines = []
+        elif now.row.media_type in HTML_TYPES:
+            lines = [line.text for line in own_lines(exchange)]
+        else:
+            lines = [document_text(exchange, now.row.media_type or "")]
+        missing = sought - every_passage(lines)
+        here = len(sought) - len(missing)
+        if before.words and now.words:  # a text that repeats itself keeps its passages when cut
+            here = min(here, round(len(sought) * now.words / before.words))
+        remains[url] = Remains(len(sought), here)
+        if not remains[url].is_enough and now.row.url == url and _may_be_a_list(now, folders):
+            handed_on[url] = missing
+    nowhere = _on_no_page(set().union(*handed_on.values()), evidence, ledger, baseline)
+    for url, missing in handed_on.items():
+        remains[url].elsewhere = remains[url].sought - remains[url].here - len(missing & nowhere)
+    return remains
+
+
+def _may_be_a_list(page: Answer, folders: set[str]) -> bool:
+    content, url = page.signals.content, page.row.url
+    if content is None:
+        return False
+    has_pages_below = url.removesuffix("index.html").removesuffix("/") + "/" in folders
+    return content.is_list or content.teasers > 0 or has_pages_below or is_numbered(url)
+
+
+def _on_no_page(
+    passages: set[int], evidence: Evidence, ledger: Ledger, baseline: Baseline
+) -> set[int]:
+    """An item that has left one list is mostly on another, which has changed too."""
+
+    def likeliest_first(entry: Entry) -> tuple[bool, int]:
+        before = baseline.pages.get(entry.url)
+        is_unchanged = before and before.passages == evidence.signals(entry.url).passages
+        return bool(is_unchanged), entry.depth or 0
+
+    pages = (entry for entry in ledger if passages and entry.fate is Fate.ARCHIVED)
+    for entry in sorted(pages, key=likeliest_first)[:MAX_SEARCHED]:
+        passages = passages - every_passage(evidence.texts.by_url.get(entry.url, "").split("\n"))
+        if not passages:
+            break
+    return passages
+
+
+def add_passages_of_pdfs(pages: list[Page], evidence: Evidence, folder: Path) -> None:
+    """A PDF is slow to read, so only a check that saves a baseline does so."""
+    for page in pages:
+        is_a_pdf = page.pdf_bytes and page.fate == Fate.ARCHIVED
+        if is_a_pdf and (exchange := capture(folder, evidence.outcomes[page.url])):
+            page.passages = passages_of(document_text(exchange, "application/pdf"))

@@ -1,0 +1,159 @@
+"""A baseline is kept by the text that is still there, whatever has taken the place of the rest.
+
+The prose is that of Python's own help, and the generator knows how much of each page it has left.
+"""
+
+import json
+import os
+import random
+import re
+from pydoc_data.topics import topics
+
+import pytest
+
+from tests.support.sites import SITE, check, found, html, pdf
+from tests.support.webs import Reply, plain, redirect
+
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
+SENTENCES = sorted(set(re.findall(r"[A-Z][a-z ,]{60,160}\.", " ".join(str(topics).split("\\n")))))
+THEMES = [
+    "<main><h1>{title}</h1>{text}</main>",
+    '<main><a href="/">Back</a><h1>{title}</h1>{text}<p>{notice}</p></main>',
+    "<div><h1>{title}</h1>{text}</div><div>{notice}</div>",
+]
+
+
+class Journal:
+    def __init__(self, seed):
+        self.dice = dice = random.Random(seed)
+        self.theme, self.unused = THEMES[seed % 3], dice.sample(SENTENCES, len(SENTENCES))
+        self.notice, self.pages, self.texts = " ".join(self.fresh(2)), {}, {}
+
+    def fresh(self, number):
+        return [self.unused.pop() for _ in range(number)]
+
+    def write(self, path, sentences, title=None, tag="p"):
+        self.texts[path] = sentences
+        text = "".join(f"<{tag}>{each}</{tag}>" for each in sentences)
+        title = title or f"On {path}"
+        body = self.theme.format(title=title, text=text, notice=self.notice)
+        self.pages[path] = html(body=body, title=title)
+
+
+def corrected(journal, path):
+    journal.write(path, [each.replace(" the ", " a ", 1) for each in journal.texts[path]])
+
+
+def retitled_and_extended(journal, path):
+    journal.write(path, journal.fresh(9) + journal.texts[path], title="Something else")
+
+
+def reordered_as_a_list(journal, path):
+    journal.write(path, journal.texts[path][::-1], tag="li")
+
+
+def moved_for_now_and_retitled(journal, path):
+    journal.write("/new" + path[-2:], journal.texts[path][1:], title="Elsewhere")
+    journal.pages[path] = redirect("/new" + path[-2:], 302)
+
+
+def replaced(journal, path):
+    journal.write(path, journal.fresh(len(journal.texts[path])))
+
+
+def replaced_after_its_opening(journal, path):
+    journal.write(path, journal.texts[path][:1] + journal.fresh(len(journal.texts[path]) - 1))
+
+
+def replaced_by_teasers(journal, path):
+    journal.write(path, [f'<h2><a href="/">More</a></h2>{each}' for each in journal.fresh(6)])
+
+
+def moved_to_a_namesake(journal, path):
+    journal.write("/other" + path, journal.fresh(6), title=f"On {path}")
+    journal.pages[path] = redirect("/other" + path, 301)
+
+
+EDITS = [corrected, retitled_and_extended, reordered_as_a_list, moved_for_now_and_retitled]
+LOSSES = [replaced, replaced_after_its_opening, replaced_by_teasers, moved_to_a_namesake]
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 3))
+def test_exactly_the_pages_whose_text_is_gone_are_named(tmp_path, seed):
+    journal, baseline = Journal(seed), tmp_path / "base.json"
+    changes = {f"/notes/{10 + n}": each for n, each in enumerate(2 * [*EDITS, *LOSSES])}
+    for path in changes:
+        journal.write(path, journal.fresh(journal.dice.randint(5, 8)))
+    home = {"/": html(*changes)}
+    check(journal.pages | home, tmp_path, save_baseline=baseline)
+    journal.notice = " ".join(journal.fresh(3))
+    for path, change in changes.items():
+        change(journal, path)
+    result = check(journal.pages | home, tmp_path, baseline=baseline)
+    assert {path for *_, path in found(result)} == {p for p in changes if changes[p] in LOSSES}
+    assert result.verdict == "incomplete"
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        '<h2><a href="{path}">On {path}</a></h2><p>{opening}</p>',
+        '<article><h2>On {path}</h2><p>{opening}</p><a href="{path}"></a></article>',
+        '<div><a href="{path}">On {path}</a> {opening}</div>',
+    ],
+)
+def test_a_list_hands_its_items_on_but_keeps_a_text_of_its_own(tmp_path, item):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+    posts, welcome = [f"/posts/{n}" for n in range(12)], journal.fresh(8)
+    for path in posts:
+        journal.write(path, journal.fresh(4))
+
+    def with_lists(newest, introduction):
+        items = [item.format(path=path, opening=journal.texts[path][0]) for path in newest]
+        journal.write("/posts/", ["Our newest posts.", *items], tag="div")
+        journal.write("/", [*introduction, *items[:2]], tag="div")
+        return journal.pages | {"/": html("/posts/", *posts, body=journal.pages["/"].body)}
+
+    check(with_lists(posts[:5], welcome), tmp_path, save_baseline=baseline)
+    assert not found(check(with_lists(posts[6:], welcome), tmp_path, baseline=baseline))
+    result = check(with_lists(posts[6:], journal.fresh(2)), tmp_path, baseline=baseline)
+    assert {path for *_, path in found(result)} == {"/"}
+
+
+def test_a_short_page_may_change_a_number_and_not_all_that_it_says(tmp_path):
+    def site(*said):
+        pages = {f"/{n}": html(body=f"<main>{each}</main>") for n, each in enumerate(said)}
+        return pages | {"/": html(*pages)}
+
+    hours = "We are open on weekdays from {} to 5, at the corner of Mill Lane."
+    baseline = tmp_path / "base.json"
+    check(
+        site(hours.format(9), "お茶はしずかにいれるのがいちばんです。"),
+        tmp_path,
+        save_baseline=baseline,
+    )
+    result = check(
+        site(hours.format(8), "ただいま準備をしていますのでおまちください。"),
+        tmp_path,
+        baseline=baseline,
+    )
+    assert found(result) == {("unproven", "warning", "/1")}
+
+
+@pytest.mark.parametrize(
+    "file", [plain, lambda text: Reply(200, pdf(text), {"Content-Type": "application/pdf"})]
+)
+def test_a_document_is_compared_by_its_text_too(tmp_path, file):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+    first, second, more = (" ".join(journal.fresh(4)) for _ in range(3))
+    home = {"/": html("/a", "/b")}
+    check(home | {"/a": file(first), "/b": file(second)}, tmp_path, save_baseline=baseline)
+    result = check(home | {"/a": file(more + first), "/b": file(more)}, tmp_path, baseline=baseline)
+    assert found(result) == {("unproven", "warning", "/b")}
+
+
+def test_a_baseline_without_passages_says_that_it_compares_only_lengths(tmp_path):
+    pages = [{"url": SITE + "/", "fate": "archived", "words": 9}]
+    (baseline := tmp_path / "base.json").write_text(json.dumps({"findings": [], "pages": pages}))
+    result = check({"/": html(body=SENTENCES[0])}, tmp_path, baseline=baseline)
+    assert result.passed and "only by length" in result.promises[0].because
