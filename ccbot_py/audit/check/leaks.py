@@ -270,7 +270,12 @@ class LeakSearch:
             self._doors.read(exchange, media_type, follow_links)
             is_data = is_text(media_type) and media_type not in HTML_TYPES
             if is_data and url not in self._doors.understood and not StockFilter().refusal(url):
-                self._strays.read(exchange)
+                self._strays.read(exchange, self._may_gather_closed_pages(url))
+
+    def _may_gather_closed_pages(self, url: str) -> bool:
+        """In a folder or a WARC we have their texts, and seek those instead."""
+        is_known = self._site.router.is_listed(url) or url in self._doors.listings
+        return bool(self._evidence.expectations.forbid) and not is_known
 
 
 def _words_in_body(exchange: Exchange) -> int:

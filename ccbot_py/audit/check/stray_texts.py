@@ -1,16 +1,17 @@
 """Data in a format that we do not know may give a closed page's text too.
 
-Two facts show that, whatever the format: the data names the page, and beside that name it has a
-long text which is on no open page.
+Whatever the format, it then has a long text which is on no open page. That text is suspect if it
+stands beside the name of a closed page, or if the data also has the texts of open pages.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from ccbot_py.audit.check.copies import PASSAGE_WORDS, Passage, passages_in
 from ccbot_py.audit.evidence.names import last_name, page_name
-from ccbot_py.audit.evidence.survey import Copy, Share
+from ccbot_py.audit.evidence.survey import ANY_PAGE, Copy, Share
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.signals.phrases import readings
@@ -19,6 +20,7 @@ from ccbot_py.urls import parts
 
 _NEAR = 2000  # characters on each side of the name
 _LONGER_THAN_A_TEASER = 10  # passages
+_GATHERED_PAGES = 2
 _MAX_MENTIONS = 50  # of closed pages, in one answer
 _BETWEEN_TEXTS = re.compile(r'<[^<>]*+>|"\s*[,:}\]]|\n\s*\n')
 _NAME = re.compile(r'(?<=")[\w-]++(?=")|(?<![\w/])(?:https?://[^/\s]++)?(/[^\s"<>(),#]++)')
@@ -32,22 +34,34 @@ class StrayTexts:
             self._by_name[last_name(url)] = url
         self._suspects: list[tuple[Copy, list[Passage]]] = []
 
-    def read(self, data: Exchange) -> None:
-        text = next(readings(decode_body(data)[1])) if self._by_name else ""
+    def read(self, data: Exchange, may_gather: bool) -> None:
+        """Data `may_gather` pages without their names, unless we know it for a list of others."""
+        text = next(readings(decode_body(data)[1])) if self._by_name or may_gather else ""
+        if may_gather and len(passages := list(_prose(text))) > 2 * _LONGER_THAN_A_TEASER:
+            self._suspects.append((Copy(data.url, ANY_PAGE, Share.STRAY), passages))
         for place, page in islice(self._mentions(text), _MAX_MENTIONS):
             passages = list(_prose(text[max(0, place - _NEAR) : place + _NEAR]))
             if len(passages) >= _LONGER_THAN_A_TEASER:
                 self._suspects.append((Copy(data.url, page, Share.UNREAD), passages))
 
     def found(self, open_pages: Iterable[Exchange]) -> Iterator[Copy]:
-        stray = {passage for _, passages in self._suspects for passage in passages}
-        for page in open_pages if stray else ():
-            stray -= passages_in(decode_body(page)[1], stray, {PASSAGE_WORDS})
-        for copy, passages in self._suspects:
+        sought = {passage for _, passages in self._suspects for passage in passages}
+        first_page: dict[Passage, str] = {}
+        for page in open_pages if sought else ():
+            found = passages_in(decode_body(page)[1], sought, {PASSAGE_WORDS})
+            first_page |= dict.fromkeys(found, page.url)
+            sought -= found
+        named: set[str] = set()
+        for copy, passages in reversed(self._suspects):  # so the one with a name comes first
             runs = (
-                list(run) for is_stray, run in groupby(passages, stray.__contains__) if is_stray
+                list(run) for is_stray, run in groupby(passages, sought.__contains__) if is_stray
             )
-            if any(len(run) >= _LONGER_THAN_A_TEASER for run in runs):
+            if not any(len(run) >= _LONGER_THAN_A_TEASER for run in runs):
+                continue
+            if copy.original != ANY_PAGE:
+                named.add(copy.url)
+                yield copy
+            elif copy.url not in named and _gathers_pages(passages, first_page):
                 yield copy
 
     def _mentions(self, text: str) -> Iterator[tuple[int, str]]:
@@ -55,6 +69,11 @@ class StrayTexts:
             is_a_link = text.endswith(("](", 'href="'), 0, name.start())  # in another page's text
             if not is_a_link and (page := self._by_name.get(page_name(name[1] or name[0]))):
                 yield name.start(), page
+
+
+def _gathers_pages(passages: list[Passage], first_page: dict[Passage, str]) -> bool:
+    pages = Counter(first_page[each] for each in passages if each in first_page)
+    return sum(number >= _LONGER_THAN_A_TEASER for number in pages.values()) >= _GATHERED_PAGES
 
 
 def _prose(text: str) -> Iterator[Passage]:

@@ -9,12 +9,15 @@ from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.transport.hosts.unapplied import Unapplied
 from ccbot_py.transport.local.held import Held
 
+ANY_PAGE = ""  # the original of a text that does not say where it is from
+
 
 class Share(StrEnum):
     WHOLE = "whole"
     MUCH = "much"  # more than a teaser has
     UNREAD = "unread"  # a long text, for a page that we may not read and so cannot compare
     SHORT = "short"  # the same, and no longer than a teaser
+    STRAY = "stray"  # a long text among those of open pages, which none of them has
 
 
 class Copy(Struct, frozen=True):

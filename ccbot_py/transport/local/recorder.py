@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from warcio.exceptions import ArchiveLoadFailed
 
-from ccbot_py.transport.local.archives import find_archives, open_records
+from ccbot_py.transport.local.archives import Archive, find_archives, open_records
 from ccbot_py.urls import parts
 from ccbot_py.urls.normalize import normalize
 
@@ -29,9 +30,14 @@ class Recorder(NamedTuple):
 
 
 def find_recorder(source: Path) -> Recorder:
+    return _recorder_of(find_archives(source))
+
+
+@lru_cache(1)  # one archive is often mounted for several origins
+def _recorder_of(archives: tuple[Archive, ...]) -> Recorder:
     agent, advantages = "", {}
     hosts: set[str] = set()
-    for url, headers in _requests(source):
+    for url, headers in _requests(archives):
         agent = agent or headers.get("User-Agent", "")
         if name := _advantage(headers, is_first=parts.host(url) not in hosts):
             advantages[url] = name
@@ -47,8 +53,8 @@ def _advantage(headers: dict[str, str], is_first: bool) -> str:
     return next((name for name in headers if not _is_ordinary(name)), "")
 
 
-def _requests(source: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    for archive in find_archives(source):
+def _requests(archives: tuple[Archive, ...]) -> Iterator[tuple[str, dict[str, str]]]:
+    for archive in archives:
         with open_records(archive) as records, suppress(ArchiveLoadFailed):
             for record in records:
                 target = record.rec_headers.get_header("WARC-Target-URI", "")

@@ -69,6 +69,19 @@ def test_data_of_any_format_is_in_doubt_if_it_names_the_page_beside_an_unpublish
         assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
 
 
+@pytest.mark.parametrize("join", ["\n\n".join, json.dumps], ids=["text", "json"])
+def test_data_that_gathers_the_open_pages_is_in_doubt_if_it_has_more(tmp_path, join):
+    pages = manual(**{f"/{name}": html(body=f"<p>{essay(name)}</p>") for name in ("pots", "cups")})
+    pages["/"] = html("/docs/", "/pots", "/cups", "/all")
+    for subjects, verdict in (
+        (["pots", "rota", "cups"], "incomplete"),
+        (["pots", "cups"], "pass"),
+        (["a licence"], "pass"),
+    ):
+        pages["/all"] = Reply(200, join(list(map(essay, subjects))), TEXT)
+        assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
+
+
 def test_sphinx_has_sources_that_no_page_links_to(tmp_path):
     pages = manual()
     script = '<script src="../_static/documentation_options.js"></script>'
