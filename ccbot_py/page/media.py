@@ -10,7 +10,11 @@ import filetype
 from ccbot_py.urls.parts import path_and_query
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
-DOCUMENT_TYPES = frozenset({"application/pdf", "text/plain", "text/markdown"})  # others to be read
+PROSE_TYPES = frozenset({"text/plain", "text/markdown"})
+# Other files that people read, as against programs.
+is_a_document = re.compile(
+    r"text/(?:plain|markdown|csv)|application/(?:pdf|epub\+zip|vnd\.[\w.-]*(?:office|open)document.*)"
+).fullmatch
 is_text = re.compile(r"text/.*|.*[/+](?:json|xml|javascript)").fullmatch
 _UNKNOWN = "application/octet-stream"
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from ccbot_py.audit.check.rare_words import RareWords
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import TEASER_WORDS, without_tags
@@ -42,6 +43,7 @@ class CopyFinder:
         self._lengths: set[int] = set()  # of those, in words
         self._hits: dict[str, set[Passage]] = {}
         self._html: set[str] = set()
+        self._rare_words = RareWords()
 
     @property
     def has_originals(self) -> bool:
@@ -66,6 +68,7 @@ class CopyFinder:
         self._originals[url] = _passages(
             lines or prose_strings(readable_text(exchange, media_type))
         )
+        self._rare_words.add_original(url, tokens(" ".join(lines)))
         self._sought.update(self._originals[url])
         self._lengths.update(map(len, self._originals[url]))
 
@@ -89,7 +92,9 @@ class CopyFinder:
             if media_type in HTML_TYPES:
                 self._html.add(url)
             text = readable_text(exchange, media_type)
-            if found := passages_in(text, self._sought, self._lengths):
+            read = _words_as_read(text)
+            self._rare_words.search(url, read[0], media_type in HTML_TYPES)
+            if found := _passages_among(read, self._sought, self._lengths):
                 self._hits[url] = found
 
     def found(self) -> list[Copy]:
@@ -98,7 +103,8 @@ class CopyFinder:
         common = {passage for passage, pages in on_pages.items() if pages > max(2, len(html) / 2)}
         common |= {passage for passage in on_pages if len(passage) < PASSAGE_WORDS}  # by chance
         telling = {url: self._telling(found, common) for url, found in self._originals.items()}
-        return [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
+        copies = [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
+        return list(dict.fromkeys([*copies, *self._rare_words.found()]))
 
     def _telling(self, passages: dict[Passage, int], common: set[Passage]) -> dict[Passage, int]:
         """What most public pages say is the site's, unless they quote a whole article in it."""
@@ -137,9 +143,16 @@ def _passages(lines: list[str]) -> dict[Passage, int]:
 
 
 def passages_in(source: str, sought: set[Passage], lengths: set[int]) -> set[Passage]:
+    return _passages_among(_words_as_read(source), sought, lengths)
+
+
+def _words_as_read(source: str) -> list[list[str]]:
+    return [tokens(text) for text in (*readings(source), without_tags(source))]
+
+
+def _passages_among(read: list[list[str]], sought: set[Passage], lengths: set[int]) -> set[Passage]:
     found: set[Passage] = set()
-    for text in *readings(source), without_tags(source):
-        words = tokens(text)
+    for words in read:
         for length in lengths:
             windows = zip(*(words[start:] for start in range(length)), strict=False)
             found |= sought.intersection(windows)

@@ -8,12 +8,14 @@ from msgspec import structs
 from ccbot_py.audit.check.copies import CopyFinder, prose_strings
 from ccbot_py.audit.check.doors import Doors
 from ccbot_py.audit.check.looker import UNREACHED, Looker
+from ccbot_py.audit.check.sections import anchor_of, long_sections
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.stray_texts import StrayTexts
 from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
 from ccbot_py.audit.evidence.answers import Answer, Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.names import folder_of
 from ccbot_py.audit.evidence.near_misses import near_misses, other_spellings, pages_below
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.evidence.stored import capture
@@ -30,6 +32,7 @@ from ccbot_py.urls.filters import StockFilter
 from ccbot_py.urls.normalize import resolve
 
 _INDEX_FILES_TRIED = 5  # one rule mostly covers them all
+_FOLDERS_TRIED = 20
 _PROGRAMS = (".php", ".cgi", ".aspx")  # robots.txt names those that act, such as cron.php
 _SHORT_BODY = 200  # bytes; a redirect or an error of this size holds no article
 
@@ -45,6 +48,7 @@ class LeakSearch:
         self._copies = CopyFinder(evidence)
         self._doors = Doors(evidence, site, self.is_guarded)
         self._strays = StrayTexts(())
+        self._by_anchor: dict[str, str] = {}  # the pages that are kept out, and not ours to read
         self._latest: Exchange | None = None  # of the looker's answers
 
     def is_guarded(self, url: str) -> bool:
@@ -54,7 +58,8 @@ class LeakSearch:
     def begin(self) -> None:
         self._find_near_misses()
         self._read_what_is_kept_out()
-        self._strays = StrayTexts(self._unread_originals())
+        unread = list(self._unread_originals())
+        self._strays, self._by_anchor = StrayTexts(unread), {anchor_of(url): url for url in unread}
         self._looker.on_answer = self._read_answer
         self._learn_twins()
         self._try_openings()
@@ -66,6 +71,7 @@ class LeakSearch:
         self._try_index_files()
         self._read_the_crawl()
         self._try_paths_in_robots_files()
+        self._try_folders_of_files()
         self._try_doors()
         self._looker.on_answer = None
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
@@ -213,6 +219,16 @@ class LeakSearch:
                 if url and self._is_allowed(url) and not self._site.scope.refusal(url):
                     self._looker.follow(url, is_needed=False)
 
+    def _try_folders_of_files(self) -> None:
+        """A server may list a folder, and so name files that no page links to."""
+        evidence = self._evidence
+        files = (url for url in evidence.outcomes if evidence.archived(url))
+        folders = (folder_of(url) for url in files if not evidence.signals(url).is_html)
+        served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
+        for url in served[:_FOLDERS_TRIED] if evidence.expectations.forbid_text else ():
+            if self._is_allowed(url) and not self._site.scope.refusal(url):
+                self._looker.look(url, is_needed=False)
+
     def _unread_originals(self) -> Iterator[str]:
         """The known pages that are kept out, and whose text is not ours to read."""
         evidence, survey = self._evidence, self._survey
@@ -268,9 +284,16 @@ class LeakSearch:
         elif not self._evidence.expectations.forbidding(url):
             self._copies.search(exchange, media_type)
             self._doors.read(exchange, media_type, follow_links)
+            if media_type in HTML_TYPES and self._by_anchor:
+                self._strays.read_scripts(exchange)
+                for page in set(long_sections(exchange, self._is_unread, self._by_anchor)):
+                    self._survey.copies.append(Copy(url, page, Share.UNREAD))
             is_data = is_text(media_type) and media_type not in HTML_TYPES
             if is_data and url not in self._doors.understood and not StockFilter().refusal(url):
                 self._strays.read(exchange, self._may_gather_closed_pages(url))
+
+    def _is_unread(self, url: str) -> bool:
+        return anchor_of(url) in self._by_anchor and self.is_guarded(url)
 
     def _may_gather_closed_pages(self, url: str) -> bool:
         """In a folder or a WARC we have their texts, and seek those instead."""

@@ -9,12 +9,16 @@ from ccbot_py.audit.evidence.names import folder_of, is_numbered
 from ccbot_py.audit.evidence.stored import capture
 from ccbot_py.audit.evidence.survey import Remains
 from ccbot_py.audit.findings.baseline import Baseline
-from ccbot_py.page.media import HTML_TYPES
-from ccbot_py.page.signals.documents import document_text
+from ccbot_py.audit.platforms.listing import without_tags
+from ccbot_py.exchange import Exchange
+from ccbot_py.page.media import HTML_TYPES, is_text
+from ccbot_py.page.signals.documents import readable_text, some_pdf_pages
 from ccbot_py.page.signals.passages import every_passage, hashes_in, passages_of
 from ccbot_py.page.signals.read import own_lines
 
 MAX_SEARCHED = 1000  # pages, for what lists have handed on
+_PDF = "application/pdf"
+_PDF_PAGES = 5  # that passages are taken from
 
 
 def find_remains(
@@ -32,28 +36,32 @@ def find_remains(
         if now is None or now.fate is not Fate.ARCHIVED:
             continue
         sought = hashes_in(before.passages)
-        if before.passages == now.signals.passages or before.pdf_bytes == now.row.bytes:
-            remains[url] = Remains(len(sought), len(sought))
-            continue
-        row = saved.get(now.row.digest)
-        exchange = capture(folder, row) if row else None
-        if exchange is None:
-            lines = []
-        elif now.row.media_type in HTML_TYPES:
-            lines = [line.text for line in own_lines(exchange)]
+        if before.passages == now.signals.passages or before.digest == now.row.digest:
+            missing = set()
         else:
-            lines = [document_text(exchange, now.row.media_type or "")]
-        missing = sought - every_passage(lines)
+            row = saved.get(now.row.digest)
+            exchange = capture(folder, row) if row else None
+            lines = _lines_of(exchange, now.row.media_type or "") if exchange else []
+            missing = sought - every_passage(lines)
         here = len(sought) - len(missing)
-        if before.words and now.words:  # a text that repeats itself keeps its passages when cut
+        if before.words and now.words:  # it may have lost only links, or what it repeats
             here = min(here, round(len(sought) * now.words / before.words))
         remains[url] = Remains(len(sought), here)
-        if not remains[url].is_enough and now.row.url == url and _may_be_a_list(now, folders):
+        is_short_of_them = bool(missing) and not remains[url].is_enough
+        if is_short_of_them and now.row.url == url and _may_be_a_list(now, folders):
             handed_on[url] = missing
     nowhere = _on_no_page(set().union(*handed_on.values()), evidence, ledger, baseline)
     for url, missing in handed_on.items():
-        remains[url].elsewhere = remains[url].sought - remains[url].here - len(missing & nowhere)
+        lacking = remains[url].sought - remains[url].here
+        remains[url].elsewhere = lacking * len(missing - nowhere) // len(missing)
     return remains
+
+
+def _lines_of(exchange: Exchange, media_type: str) -> list[str]:
+    if media_type in HTML_TYPES:
+        return [line.text for line in own_lines(exchange)]
+    text = readable_text(exchange, media_type)
+    return [text if is_text(media_type) or media_type == _PDF else without_tags(text)]
 
 
 def _may_be_a_list(page: Answer, folders: set[str]) -> bool:
@@ -82,9 +90,12 @@ def _on_no_page(
     return passages
 
 
-def add_passages_of_pdfs(pages: list[Page], evidence: Evidence, folder: Path) -> None:
-    """A PDF is slow to read, so only a check that saves a baseline does so."""
+def add_passages_of_documents(pages: list[Page], evidence: Evidence, folder: Path) -> None:
+    """They are slow to read, so only a check that saves a baseline does so."""
     for page in pages:
-        is_a_pdf = page.pdf_bytes and page.fate == Fate.ARCHIVED
-        if is_a_pdf and (exchange := capture(folder, evidence.outcomes[page.url])):
-            page.passages = passages_of(document_text(exchange, "application/pdf"))
+        is_wanted = page.digest and page.fate == Fate.ARCHIVED
+        if is_wanted and (exchange := capture(folder, evidence.outcomes[page.url])):
+            if page.media_type == _PDF:
+                page.passages = passages_of(some_pdf_pages(exchange.body, _PDF_PAGES))
+            else:
+                page.passages = passages_of(_lines_of(exchange, page.media_type or "")[0])

@@ -23,6 +23,7 @@ _LONGER_THAN_A_TEASER = 10  # passages
 _GATHERED_PAGES = 2
 _MAX_MENTIONS = 50  # of closed pages, in one answer
 _BETWEEN_TEXTS = re.compile(r'<[^<>]*+>|"\s*[,:}\]]|\n\s*\n')
+_SCRIPT = re.compile(r"(?is)<script\b[^<>]*+>(.*?)(?:</script|\Z)")
 _NAME = re.compile(r'(?<=")[\w-]++(?=")|(?<![\w/])(?:https?://[^/\s]++)?(/[^\s"<>(),#]++)')
 
 
@@ -32,6 +33,7 @@ class StrayTexts:
         for url in closed:
             self._by_name[page_name(parts.path_and_query(url))] = url
             self._by_name[last_name(url)] = url
+        self._scripts: set[str] = set()  # those of the last page, which the next mostly repeats
         self._suspects: list[tuple[Copy, list[Passage]]] = []
 
     def read(self, data: Exchange, may_gather: bool) -> None:
@@ -39,16 +41,26 @@ class StrayTexts:
         text = next(readings(decode_body(data)[1])) if self._by_name or may_gather else ""
         if may_gather and len(passages := list(_prose(text))) > 2 * _LONGER_THAN_A_TEASER:
             self._suspects.append((Copy(data.url, ANY_PAGE, Share.STRAY), passages))
+        self._read_beside_names(data.url, text)
+
+    def read_scripts(self, page: Exchange) -> None:
+        """A page may carry data too, such as an index for its search box."""
+        scripts = _SCRIPT.findall(decode_body(page)[1]) if self._by_name else []
+        for script in set(scripts) - self._scripts:
+            self._read_beside_names(page.url, next(readings(script)))
+        self._scripts = set(scripts)
+
+    def _read_beside_names(self, url: str, text: str) -> None:
         for place, page in islice(self._mentions(text), _MAX_MENTIONS):
             passages = list(_prose(text[max(0, place - _NEAR) : place + _NEAR]))
             if len(passages) >= _LONGER_THAN_A_TEASER:
-                self._suspects.append((Copy(data.url, page, Share.UNREAD), passages))
+                self._suspects.append((Copy(url, page, Share.UNREAD), passages))
 
     def found(self, open_pages: Iterable[Exchange]) -> Iterator[Copy]:
         sought = {passage for _, passages in self._suspects for passage in passages}
         first_page: dict[Passage, str] = {}
         for page in open_pages if sought else ():
-            found = passages_in(decode_body(page)[1], sought, {PASSAGE_WORDS})
+            found = passages_in(_SCRIPT.sub(" ", decode_body(page)[1]), sought, {PASSAGE_WORDS})
             first_page |= dict.fromkeys(found, page.url)
             sought -= found
         named: set[str] = set()

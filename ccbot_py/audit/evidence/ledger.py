@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from ccbot_py.audit.evidence.answers import Answer, Fate, Reason
 from ccbot_py.audit.evidence.evidence import MAX_CHAIN
 from ccbot_py.audit.evidence.purpose import Purpose
-from ccbot_py.page.media import HTML_TYPES
+from ccbot_py.page.media import HTML_TYPES, is_a_document
 
 UNVISITED = "unvisited"
 FATES: dict[str, str] = {
@@ -67,7 +67,7 @@ class Page(PageRow, array_like=False, gc=False):
     detected_language: str = ""
     script: str = ""  # the writing system of its own text
     passages: str = ""  # of its own text, as hashes
-    pdf_bytes: int = 0  # a PDF's words are not counted, so its size stands for them
+    digest: str = ""  # of the bytes of a document whose words are not counted, such as a PDF
 
     @property
     def is_html(self) -> bool:
@@ -138,8 +138,8 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
         if self.answer:
             signals = self.answer.signals
             page.passages = signals.passages
-            if self.media_type == "application/pdf":
-                page.pdf_bytes = self.answer.row.bytes or 0
+            if self.words is None and is_a_document(self.media_type or ""):
+                page.digest = self.answer.row.digest or ""
             page.title, page.script = signals.title, signals.script
             page.language, page.detected_language = signals.language, signals.detected_language
         return page

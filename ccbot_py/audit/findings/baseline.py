@@ -14,7 +14,7 @@ from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, Severity
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.errors import UsageError
-from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES
+from ccbot_py.page.media import HTML_TYPES, is_a_document
 from ccbot_py.urls.normalize import normalize
 
 # A baseline never excuses a leak, a missing proof, or what is said of the baseline itself.
@@ -46,7 +46,7 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     detected_language: str = ""
     script: str = ""
     title: str = ""
-    pdf_bytes: int = 0
+    digest: str = ""
     passages: Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")] = ""
 
 
@@ -143,7 +143,8 @@ def claim_baseline(path: Path) -> Baseline:
 
 def _is_content(page: Page | Remembered) -> bool:
     """Data files are left out, since their names often change with each build."""
-    return page.fate == Fate.ARCHIVED and page.media_type in (None, *HTML_TYPES, *DOCUMENT_TYPES)
+    kind = page.media_type or "text/html"
+    return page.fate == Fate.ARCHIVED and (kind in HTML_TYPES or bool(is_a_document(kind)))
 
 
 def _read(path: Path) -> _File:

@@ -65,8 +65,8 @@ def _has_changed(grounds: Grounds, baseline: Baseline, entry: Entry) -> bool:
     remains = grounds.survey.remains.get(entry.url)
     if remains and remains.here < remains.sought:
         return True
-    if before.pdf_bytes and now.answer:
-        return before.pdf_bytes != now.answer.row.bytes
+    if before.digest and now.answer:
+        return before.digest != now.answer.row.digest
     has_another_title = now.answer is not None and before.title not in (
         "",
         now.answer.signals.title,
@@ -144,8 +144,8 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
         return Unknown(url, message, end.url, _ACCEPT_FIX)
     if not _has_changed(grounds, baseline, entry):
         return Kept(_STILL_THERE, url)
-    if baseline.pages[url].pdf_bytes:
-        message = "The PDF has changed, and the baseline has none of its text to compare."
+    if baseline.pages[url].digest:
+        message = "The file has changed, and the baseline has none of its text to compare."
         return Unknown(url, message, fix=_ACCEPT_FIX)
     return Kept(_BY_LENGTH, url)
 

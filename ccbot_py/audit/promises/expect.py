@@ -14,7 +14,7 @@ from ccbot_py.audit.promises.notices import notices
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown
 from ccbot_py.audit.render.findings import lack_in_browser
 from ccbot_py.audit.render.run import Rendered
-from ccbot_py.page.media import DOCUMENT_TYPES
+from ccbot_py.page.media import is_a_document
 from ccbot_py.urls import parts
 from ccbot_py.wording import count, shorten
 
@@ -152,7 +152,7 @@ def _is_worth_naming(entry: Entry, meant: dict[str, Entry]) -> bool:
     if entry.url in meant or entry.reason in (Reason.COPY, "suffix") or entry.target:
         return False
     if entry.purpose is Purpose.FILE:
-        return entry.media_type in DOCUMENT_TYPES
+        return bool(is_a_document(entry.media_type or ""))
     return entry.fate is not Fate.DELETED
 
 

@@ -152,7 +152,7 @@ def _searched(grounds: Grounds, glob: Glob) -> str:
     opened = sum(entry.fate in (Fate.ARCHIVED, Fate.EMPTY) for entry in grounds.ledger)
     if not opened:
         return ""
-    said = f"of {count(opened, 'open URL')}, the feeds and APIs were searched for its pages"
+    said = f"of {count(opened, 'open URL')}, the feeds, APIs and lists were searched for its pages"
     tried = grounds.survey.doors.keys() & grounds.survey.looks.keys()
     if tried:
         names = " and ".join(each.name for each in grounds.evidence.facts.platforms)

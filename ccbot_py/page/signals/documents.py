@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
-_OPENING_PAGES = 10  # of a PDF, by which a baseline knows it
 _BLANK_PDF = 10_000  # bytes, at most; a font or a picture takes more
 _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
 _EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]{200,}+)")
+_ZLIB_AFTER_COMMENTS = re.compile(rb"(?:#.*\n)+(?=x[\x9c\xda])")  # as in Sphinx's objects.inv
 _WITHOUT_TEXT = ("image/", "audio/", "video/", "font/", "application/wasm")
 
 
@@ -43,6 +43,8 @@ def body_text(exchange: Exchange, media_type: str) -> str:
         return _pdf_text(body, deadline)
     if body.startswith(_PACKED):
         return _unpacked_text([body], deadline)
+    if start := _ZLIB_AFTER_COMMENTS.match(body):
+        return _inflated(body[start.end() :])
     text = decode_body(exchange)[1]
     if body.startswith(b"{\\rtf"):
         raise Unreadable("it is in Rich Text Format", text)
@@ -64,13 +66,12 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
         return error.text
 
 
-def document_text(exchange: Exchange, media_type: str) -> str:
-    """What a reader sees of a text file, or on the first pages of a PDF."""
-    if media_type != "application/pdf":
-        return decode_body(exchange)[1]
+def some_pdf_pages(body: bytes, number: int) -> str:
+    """The text of so many pages, from all over it."""
     try:
-        pages = _open_pdf(exchange.body).pages[:_OPENING_PAGES]
-        return "\n".join(page.extract_text() for page in pages)
+        pages = _open_pdf(body).pages
+        chosen = sorted({len(pages) * (2 * step + 1) // (2 * number) for step in range(number)})
+        return "\n".join(pages[place].extract_text() for place in chosen)
     except Exception:  # a damaged file can raise anything
         return ""
 
@@ -169,6 +170,13 @@ def _unpacked_text(files: list[bytes], deadline: float) -> str:
     except Unreadable as error:
         raise Unreadable(str(error), "\n".join([*texts, error.text])) from None
     return "\n".join(texts)
+
+
+def _inflated(packed: bytes) -> str:
+    try:
+        return zlib.decompressobj().decompress(packed, MAX_UNPACKED).decode(errors="replace")
+    except zlib.error:
+        raise Unreadable("it is packed, and damaged") from None
 
 
 def _members(packed: bytes, room: int) -> list[bytes]:

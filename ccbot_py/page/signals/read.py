@@ -11,7 +11,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.guard import Caution
 from ccbot_py.page.links import forbids_following, refresh_target
-from ccbot_py.page.media import DOCUMENT_TYPES, HTML_TYPES, identify, is_text
+from ccbot_py.page.media import HTML_TYPES, PROSE_TYPES, identify, is_text
 from ccbot_py.page.signals.content import (
     LOOSE_WORDS,
     Content,
@@ -172,7 +172,7 @@ def add_response_signals(
     if media_type == "application/pdf":
         signals.false_pdf = _is_false_pdf(exchange)
         signals.substitute = "the PDF is blank" if is_blank_pdf(exchange.body) else ""
-    elif media_type in DOCUMENT_TYPES and exchange.status == 200:
+    elif media_type in PROSE_TYPES and exchange.status == 200:
         text = decode_body(exchange)[1]
         signals.words, signals.passages = count_words(text), passages_of(text)
     elif not signals.is_html and exchange.status == 200:

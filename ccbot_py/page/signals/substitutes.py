@@ -105,7 +105,8 @@ def _message(area: Element, prose: list[str], words: int) -> str:
         return trace
     if words > _MESSAGE_WORDS or select_one(area, _MEDIA) is not None:
         return ""
-    if _EXCEPTION.match(lines[0]) or not any(_NO_VALUE.sub("", line).strip() for line in lines):
+    rest = "".join(_NO_VALUE.sub("", line).strip() for line in lines)
+    if _EXCEPTION.match(lines[0]) or len(rest) <= sum(map(len, lines)) / 4:
         return lines[0]
     found = _MESSAGE.search(" ".join(lines)[:_OPENING])
     return found[0] if found else ""

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from heapq import merge
-from itertools import count
+from itertools import islice, product
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ccbot_py.exchange import FetchError, Request
 from ccbot_py.transport.hosts.patterns import EVERY_PATH, Pattern, segments_of
 
 UNREADABLE = "not a rule that we can read"
 
+_MAX_ALIASES = 10  # of one path, by one rule
 _REFERENCE = re.compile(r":([A-Za-z_]\w*)|\$(\d)")
 _PLACEHOLDER = re.compile(r":(\w+)(?:\([^()]*\))?[*+?]?|\([^()]*\)|\*")
 
@@ -109,8 +109,8 @@ class Rules:
             names, regex = _target_pattern(rewrite.target.partition("?")[0])
             if found := regex.fullmatch(path):
                 values = dict(zip(names, found.groups(), strict=True))
-                with suppress(KeyError):  # the rule serves this for any path, as a fallback does
-                    yield _unfilled(rewrite.pattern.path, values) + rewrite.pattern.query(values)
+                for source in _unfilled(rewrite.pattern.path, values):
+                    yield source + rewrite.pattern.query(values)
 
     def headers_for(self, path: str, request: Request) -> dict[str, str]:
         headers: dict[str, str] = {}
@@ -142,15 +142,24 @@ def _target_pattern(target: str) -> tuple[list[str], re.Pattern[str]]:
     return pieces[1::2], re.compile("(.*)".join(map(re.escape, pieces[::2])))
 
 
-def _unfilled(source: str, values: dict[str, str]) -> str:
-    """The path that a rule's source stands for, given its placeholders."""
-    numbers = map(str, count(1))
+def _unfilled(source: str, values: dict[str, str]) -> Iterator[str]:
+    """Paths that a rule's source stands for, given the placeholders that its target has."""
+    choices, start = [], 0
+    for number, found in enumerate(_PLACEHOLDER.finditer(source), 1):
+        value = values.get(str(number), values.get(found[1] or "splat"))
+        if value is None and not values:
+            return  # the rule serves one file for any path, as a fallback does
+        examples = _examples_of(found[0]) if value is None else [value]
+        choices += [[source[start : found.start()]], examples]
+        start = found.end()
+    for pieces in islice(product(*choices), _MAX_ALIASES):
+        yield "".join(pieces) + source[start:]
 
-    def value(found: re.Match[str]) -> str:
-        number = next(numbers)
-        return values[number] if number in values else values[found[1] or "splat"]
 
-    return _PLACEHOLDER.sub(value, source)
+def _examples_of(placeholder: str) -> list[str]:
+    """The words of `:lang(de|fr)`, or else a name and a number."""
+    listed = re.search(r"\(([\w|-]+)\)", unquote(placeholder))
+    return listed[1].split("|") if listed else ["en", "1"]
 
 
 def _fill(template: str, values: dict[str, str]) -> str:

@@ -134,3 +134,17 @@ def test_code_that_may_replace_robots_txt_leaves_a_prohibition_unknown(tmp_path)
 def test_a_function_for_an_api_leaves_the_pages_promises_alone(tmp_path, files):
     result = checked(tmp_path, files, expect="/*", forbid="/drafts/*")
     assert result.verdict == "pass" and not found(result), result.summary()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        vercel(rewrites=[{"source": "/:lang(de|fr)/:rest(.*)", "destination": "/:rest"}]),
+        vercel(rewrites=[{"source": r"/v(\d+)/(.*)", "destination": "/$2"}]),
+        {"dist/_redirects": "/:lang/staff/* /staff/:splat 200"},
+    ],
+)
+def test_a_rewrite_may_open_a_page_under_a_name_that_its_target_drops(tmp_path, files):
+    closed = "User-agent: *\nDisallow: /staff\nDisallow: /de/"
+    files = files | {"dist/staff/rota.html": page("rota"), "dist/robots.txt": closed}
+    assert checked(tmp_path, files, forbid="/staff/*").verdict == "fail"

@@ -2,6 +2,7 @@
 
 import json
 import random
+import zlib
 
 import pytest
 
@@ -80,6 +81,47 @@ def test_data_that_gathers_the_open_pages_is_in_doubt_if_it_has_more(tmp_path, j
     ):
         pages["/all"] = Reply(200, join(list(map(essay, subjects))), TEXT)
         assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '<script>store = [{{url: "{path}", content: "{text}"}}]</script>',
+        '<article><h2><a href="{path}">Rota</a></h2><div>{text}</div></article>',
+        '<h2><a href="{path}">Rota</a></h2><p>{text}</p><h2>More</h2>',
+        '<section id="docs-staff-rota"><h1>Rota</h1>{text}</section>',
+    ],
+)
+def test_an_open_page_may_hold_a_closed_one_under_its_name(tmp_path, form):
+    for sentences, verdict in (20, "incomplete"), (5, "pass"):
+        part = form.format(path=ROTA, text=essay("rota", sentences))
+        body = f"<main><p>{essay('us', 20)}</p>{part}<p>{essay('the firm', 2)}</p></main>"
+        pages = manual(**{"/": html("/docs/", body=body)})
+        assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
+
+
+@pytest.mark.parametrize("name", ["list.csv", "list.html"])
+def test_a_closed_pages_words_are_found_in_any_order(tmp_path, name):
+    dice = random.Random(1)
+    rows = [[dice.randbytes(4).hex() for _ in range(3)] for _ in range(16)]
+    table = "".join("<tr><td>" + "<td>".join(row) for row in rows)
+    files = {"index.html": document(name), "robots.txt": CLOSED}
+    files["docs/staff/list.html"] = document(body=f"<table>{table}</table>")
+    for shown, verdict in (rows, "incomplete"), (rows[:4], "pass"):
+        files[name] = "\n".join(",".join([str(n), *row[::-1]]) for n, row in enumerate(shown))
+        assert build(tmp_path, files, forbid="/docs/staff/*").verdict == verdict
+
+
+def test_a_phrase_is_sought_in_a_sphinx_inventory(tmp_path):
+    inventory = b"# Sphinx inventory version 2\n# Project: Tea\n" + zlib.compress(PHRASE.encode())
+    files = {"index.html": document(), "objects.inv": inventory}
+    assert build(tmp_path, files, forbid_text=PHRASE).verdict == "fail"
+
+
+def test_a_phrase_is_sought_in_the_listing_of_a_files_folder(tmp_path):
+    pages = {"/": html("/files/a.txt"), "/files/": html("a.txt", "b.txt")}
+    pages |= {"/files/a.txt": Reply(200, "Tea.", TEXT), "/files/b.txt": Reply(200, PHRASE, TEXT)}
+    assert check(pages, tmp_path, forbid_text=PHRASE).verdict == "fail"
 
 
 def test_sphinx_has_sources_that_no_page_links_to(tmp_path):

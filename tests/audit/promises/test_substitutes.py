@@ -69,10 +69,27 @@ def test_one_long_word_takes_no_longer_than_its_length(tmp_path):
     assert check({"/": html(body=f"<p>{'a' * 1_000_000}</p>")}, tmp_path).passed
 
 
-@pytest.mark.parametrize("said", ["../../README.md", "%!s(<nil>)", "An odd error has occured."])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "../../README.md",
+        "%!s(<nil>)",
+        "An odd error has occured.",
+        "{{#lst:Handbook|harbour}} Notes <references />",
+    ],
+)
 def test_what_a_program_printed_is_no_text(tmp_path, said):
     pages = {"/": html("/a"), "/a": html(body=f"<main><p>{escape(said)}</p></main>")}
     assert check(pages, tmp_path, expect="/a").verdict == "incomplete"
+
+
+def test_a_short_page_that_waits_for_a_script_is_in_doubt_though_all_are_like_it(tmp_path):
+    slot = '<div hx-get="/body" hx-trigger="load"></div><script src="/htmx.js"></script>'
+    pages = {
+        f"/a/{n}": html(body=f"<main>{slot}<p>Filed under {n}, as ever.</p></main>") for n in "ab"
+    }
+    result = check(pages | {"/": html(*pages)}, tmp_path, expect="/a/*")
+    assert found(result) == {("unproven", "warning", path) for path in pages}
 
 
 def test_a_long_notice_on_several_pages_is_in_doubt(tmp_path):

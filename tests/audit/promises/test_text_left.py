@@ -3,12 +3,15 @@
 The prose is that of Python's own help, and the generator knows how much of each page it has left.
 """
 
+import io
 import json
 import os
 import random
 import re
+import zipfile
 from pydoc_data.topics import topics
 
+import pypdf
 import pytest
 
 from tests.support.sites import SITE, check, found, html, pdf
@@ -140,16 +143,49 @@ def test_a_short_page_may_change_a_number_and_not_all_that_it_says(tmp_path):
     assert found(result) == {("unproven", "warning", "/1")}
 
 
-@pytest.mark.parametrize(
-    "file", [plain, lambda text: Reply(200, pdf(text), {"Content-Type": "application/pdf"})]
-)
+def as_pdf(sentences):
+    writer, file = pypdf.PdfWriter(), io.BytesIO()
+    for sentence in sentences:
+        writer.append(io.BytesIO(pdf(sentence)))
+    writer.write(file)
+    return Reply(200, file.getvalue(), {"Content-Type": "application/pdf"})
+
+
+def as_docx(sentences):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", "".join(f"<w:t>{each}</w:t>" for each in sentences))
+    kind = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+    return Reply(200, file.getvalue(), {"Content-Type": kind})
+
+
+def as_text(sentences):
+    return plain("\n".join(sentences))
+
+
+def as_csv(sentences):
+    rows = "".join(f'"{each}"\n' for each in sentences)
+    return Reply(200, rows, {"Content-Type": "text/csv"})
+
+
+@pytest.mark.parametrize("file", [as_pdf, as_docx, as_text, as_csv])
 def test_a_document_is_compared_by_its_text_too(tmp_path, file):
     journal, baseline = Journal(0), tmp_path / "base.json"
-    first, second, more = (" ".join(journal.fresh(4)) for _ in range(3))
-    home = {"/": html("/a", "/b")}
-    check(home | {"/a": file(first), "/b": file(second)}, tmp_path, save_baseline=baseline)
-    result = check(home | {"/a": file(more + first), "/b": file(more)}, tmp_path, baseline=baseline)
-    assert found(result) == {("unproven", "warning", "/b")}
+    text, more = journal.fresh(36), journal.fresh(24)
+    before = {path: file([path, *text]) for path in ("/same", "/longer", "/cut", "/other")}
+    before["/"] = html(*before)
+    check(before, tmp_path, save_baseline=baseline)
+    after = {"/longer": file(more + text), "/cut": file(text[:12]), "/other": file(more)}
+    result = check(before | after, tmp_path, baseline=baseline)
+    assert found(result) == {("unproven", "warning", path) for path in ("/cut", "/other")}
+
+
+def test_links_count_for_the_length_of_a_page(tmp_path):
+    journal, baseline = Journal(1), tmp_path / "base.json"
+    text, links = journal.fresh(3), [f'<a href="/">{each}</a>' for each in journal.fresh(6)]
+    journal.write("/", text + links)
+    check(journal.pages, tmp_path, save_baseline=baseline)
+    journal.write("/", text)
+    assert check(journal.pages, tmp_path, baseline=baseline).verdict == "incomplete"
 
 
 def test_a_baseline_without_passages_says_that_it_compares_only_lengths(tmp_path):
