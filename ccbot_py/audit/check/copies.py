@@ -7,6 +7,7 @@ from itertools import groupby
 
 from ccbot_py.audit.check.rare_words import RareWords
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.names import leads_inside
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import TEASER_WORDS, without_tags
 from ccbot_py.exchange import Exchange
@@ -36,6 +37,7 @@ class CopyFinder:
         self.links: set[str] = set()  # of the originals
         self._evidence = evidence
         self._originals: dict[str, dict[Passage, int]] = {}  # each with its place in the text
+        self._openings: dict[Passage, str] = {}  # of their lines, each with the first to have it
         self._spellings: set[str] = set()  # of the originals
         self._by_bytes: dict[int, str] = {}  # the originals that are not HTML
         self._same_bytes: list[Copy] = []
@@ -58,7 +60,7 @@ class CopyFinder:
         self._spellings.update(spellings)
         if media_type in HTML_TYPES:
             self.links.update(parse_page(exchange, False, _MAX_LINKS).links)
-            lines = _join_short(self._own_prose(own_lines(exchange)))
+            lines = _join_short(self._without_teasers(url, self._own_prose(own_lines(exchange))))
         else:
             if len(exchange.body) >= _LEAST_BYTES:
                 self._by_bytes[hash(exchange.body)] = url
@@ -71,6 +73,15 @@ class CopyFinder:
         self._rare_words.add_original(url, tokens(" ".join(lines)))
         self._sought.update(self._originals[url])
         self._lengths.update(map(len, self._originals[url]))
+
+    def _without_teasers(self, url: str, lines: list[str]) -> list[str]:
+        """What a section's list quotes from the pages below it is judged with them."""
+        own = []
+        for line in lines:
+            opening = tuple(tokens(line)[:PASSAGE_WORDS])
+            if not leads_inside(url, self._openings.setdefault(opening, url)):
+                own.append(line)
+        return own
 
     def _own_prose(self, lines: list[Line]) -> list[str]:
         """A directory has nothing but links, and then they count."""

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from ccbot_py.audit.check import probes
-from ccbot_py.audit.check.named_urls import data_files_in, scripts_in, urls_in
+from ccbot_py.audit.check.named_urls import data_files_in, scripts_in, scripts_named_in, urls_in
 from ccbot_py.audit.check.sampling import url_pattern
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.twins import TwinForm
@@ -42,7 +42,6 @@ class Doors:
         self.tried: dict[str, str] = {}  # the page behind each door, or "" for a catalogue
         self.unread: dict[str, str] = {}  # answers that may give more than we could read, with why
         self.understood: set[str] = set()  # answers in which a guarded page was found
-        self.listings: set[str] = set()  # answers that say which page each of their texts is from
         self.forms: list[TwinForm] = []
         self._evidence, self._site, self._is_guarded = evidence, site, is_guarded
         self._waiting: dict[str, bool] = {}  # with whether a promise needs each
@@ -73,12 +72,13 @@ class Doors:
         if url in self._scripts:  # CCBot skips a script, but not the data that it loads
             for file in filter(self._is_ours, data_files_in(exchange, self._scripts[url])):
                 self._want(file, False)
+            self._note_scripts(self._scripts[url], scripts_named_in(exchange))
         elif is_html and not self._evidence.expectations.forbid_text:
             self._note_named(filter(self._is_guarded, urls_in(exchange, media_type)))
         else:
             self._note_named(urls_in(exchange, media_type))
         if is_html and not self._platforms():  # whose doors we know
-            self._note_scripts(url, scripts_in(exchange))
+            self._note_scripts(url, scripts_in(exchange) + scripts_named_in(exchange))
         if is_html and follow_links:
             page = parse_page(exchange, False, _MAX_LINKS)
             self._note_named([*page.links, *page.nofollow])
@@ -138,8 +138,6 @@ class Doors:
         return homes + list(filter(evidence.archived, sections))[:_MAX_SECTIONS]
 
     def _take(self, url: str, listing: Listing, is_known_door: bool) -> None:
-        if listing.items:
-            self.listings.add(url)
         for item in listing.items:
             if not self._is_guarded(item.url):
                 continue

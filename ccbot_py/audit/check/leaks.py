@@ -8,7 +8,6 @@ from msgspec import structs
 from ccbot_py.audit.check.copies import CopyFinder, prose_strings
 from ccbot_py.audit.check.doors import Doors
 from ccbot_py.audit.check.looker import UNREACHED, Looker
-from ccbot_py.audit.check.sections import anchor_of, long_sections
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.stray_texts import StrayTexts
 from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
@@ -48,7 +47,6 @@ class LeakSearch:
         self._copies = CopyFinder(evidence)
         self._doors = Doors(evidence, site, self.is_guarded)
         self._strays = StrayTexts(())
-        self._by_anchor: dict[str, str] = {}  # the pages that are kept out, and not ours to read
         self._latest: Exchange | None = None  # of the looker's answers
 
     def is_guarded(self, url: str) -> bool:
@@ -58,8 +56,7 @@ class LeakSearch:
     def begin(self) -> None:
         self._find_near_misses()
         self._read_what_is_kept_out()
-        unread = list(self._unread_originals())
-        self._strays, self._by_anchor = StrayTexts(unread), {anchor_of(url): url for url in unread}
+        self._strays = StrayTexts(self._unread_originals())
         self._looker.on_answer = self._read_answer
         self._learn_twins()
         self._try_openings()
@@ -112,8 +109,11 @@ class LeakSearch:
         return any(map(self._evidence.expectations.forbidding, spellings))
 
     def _read_what_is_kept_out(self) -> None:
-        """From a folder or a WARC, so that its text can be sought under other URLs."""
-        for held in self._files():
+        """From a folder or a WARC, so that its text can be sought under other URLs.
+
+        Posts come before the lists above them, which quote them.
+        """
+        for held in sorted(self._files(), key=lambda held: -held.url.removesuffix("/").count("/")):
             spellings = (*held.urls, *held.aliases)
             original = next(filter(self.is_guarded, spellings), None)
             # An archived page has its own finding, and its other spellings would seem to be copies.
@@ -284,21 +284,15 @@ class LeakSearch:
         elif not self._evidence.expectations.forbidding(url):
             self._copies.search(exchange, media_type)
             self._doors.read(exchange, media_type, follow_links)
-            if media_type in HTML_TYPES and self._by_anchor:
-                self._strays.read_scripts(exchange)
-                for page in set(long_sections(exchange, self._is_unread, self._by_anchor)):
-                    self._survey.copies.append(Copy(url, page, Share.UNREAD))
-            is_data = is_text(media_type) and media_type not in HTML_TYPES
-            if is_data and url not in self._doors.understood and not StockFilter().refusal(url):
-                self._strays.read(exchange, self._may_gather_closed_pages(url))
-
-    def _is_unread(self, url: str) -> bool:
-        return anchor_of(url) in self._by_anchor and self.is_guarded(url)
-
-    def _may_gather_closed_pages(self, url: str) -> bool:
-        """In a folder or a WARC we have their texts, and seek those instead."""
-        is_known = self._site.router.is_listed(url) or url in self._doors.listings
-        return bool(self._evidence.expectations.forbid) and not is_known
+            is_data = is_text(media_type) and not StockFilter().refusal(url)
+            if media_type in HTML_TYPES:
+                self._strays.read_page(exchange)
+            elif is_data and url not in self._doors.understood:
+                # In a folder or a WARC we have the closed pages' texts, and seek those instead.
+                is_served = not self._site.router.is_listed(url)
+                self._strays.read_data(
+                    exchange, is_served and bool(self._evidence.expectations.forbid)
+                )
 
 
 def _words_in_body(exchange: Exchange) -> int:

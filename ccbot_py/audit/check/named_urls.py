@@ -14,6 +14,7 @@ _URL = re.compile(
     "|".join(
         (
             r"""(?<=\]\()[^\s()]++""",  # in Markdown
+            r"""(?<=\]: )[\w./-]*[./][^\s()]++""",
             rf"""(?<=["'])(?:https?:/)?/[^"'<>\\\n]{{1,300}}{_ENDING}(?=["'])""",  # with spaces
             r"""https?://[^\s"'<>\\]++""",
             r"""(?<=["'`>])/[^\s"'`<>\\/][^\s"'`<>\\]*+(?=["'`<>])""",
@@ -26,7 +27,9 @@ _URL = re.compile(
     )
 )
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
+_IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
 _HREF = re.compile(r"""\s(?:href|src)=["']?([^\s"'<>]++)""")
+_PAGE = re.compile(r"""["'`]([\w./-]{1,300}\.html?)["'`]""")
 # A file that a script only reads: with fetch() and no options, or with a library's getter.
 _DATA_FILE = re.compile(
     r"""(?:fetch|\.get|getJSON|\.json|\.csv)\(\s*["'`]"""
@@ -56,9 +59,15 @@ def scripts_in(page: Exchange) -> list[str]:
     return _matching(_SCRIPT, decode_body(page)[1], page.url)
 
 
+def scripts_named_in(exchange: Exchange) -> list[str]:
+    """Modules that it imports, and its service worker."""
+    return _matching(_IMPORT, decode_body(exchange)[1], exchange.url)
+
+
 def data_files_in(script: Exchange, page: str) -> list[str]:
     """To request its other URLs might change something. `page` is one that loads it."""
-    return _matching(_DATA_FILE, decode_body(script)[1], page)[:_MAX_DATA_FILES]
+    source = _FOR_SENDING.sub("", decode_body(script)[1])
+    return (_matching(_DATA_FILE, source, page) + _matching(_PAGE, source, page))[:_MAX_DATA_FILES]
 
 
 def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:

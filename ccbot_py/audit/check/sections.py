@@ -5,13 +5,10 @@ from collections.abc import Callable, Iterator
 from turbohtml import Element
 
 from ccbot_py.audit.evidence.names import loose_path
-from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.signals.words import count_words
-from ccbot_py.page.tree import build_tree, select, select_one, spaced_text
-from ccbot_py.urls.normalize import resolve
+from ccbot_py.page.tree import build_tree, select, spaced_text
+from ccbot_py.urls.normalize import resolve_all
 
-_PAST_A_TEASER = 2 * TEASER_WORDS  # words, with a title, a date and tags
 _HEADINGS = "h1, h2, h3, h4"
 
 
@@ -20,29 +17,52 @@ def anchor_of(url: str) -> str:
     return loose_path(url).strip("/").replace("/", "-")
 
 
-def long_sections(
+def named_sections(
     page: Exchange, is_closed: Callable[[str], bool], by_anchor: dict[str, str]
-) -> Iterator[str]:
-    """The closed pages under whose name it has more than a teaser."""
+) -> Iterator[tuple[str, str]]:
+    """Each closed page that a part is named after, with the text of that part."""
     root = build_tree(page).root
-    for heading in select(root, _HEADINGS):
-        link = select_one(heading, "a[href]") or heading.closest("a[href]")
-        url = resolve(page.url, link.attr("href") or "") if link else None
-        if url and is_closed(url) and _words_under(heading) > _PAST_A_TEASER:
-            yield url
+    links = select(root, "a[href]")
+    urls = resolve_all(page.url, [link.attr("href") or "" for link in links])
+    seen: set[Element] = set()
+    for link, url in zip(links, urls, strict=True):
+        nodes = _item_of(link) if url and is_closed(url) else []
+        if url and nodes and nodes[0] not in seen:
+            seen.add(nodes[0])
+            yield url, " ".join(map(spaced_text, nodes))
     for node in select(root, ":is(section, article)[id]"):
-        url = by_anchor.get(node.attr("id") or "")
-        if url and count_words(spaced_text(node)) > _PAST_A_TEASER:
-            yield url
+        if url := by_anchor.get(node.attr("id") or ""):
+            yield url, spaced_text(node)
 
 
-def _words_under(heading: Element) -> int:
-    """Those of the item that it opens, or else those up to the next heading beside it."""
-    item = heading.closest("article, li")
-    if item is not None and select_one(item, _HEADINGS) == heading:
-        return count_words(spaced_text(item))
-    words, node = 0, heading.next_sibling
-    while node is not None and not (isinstance(node, Element) and node.tag == heading.tag):
-        words += count_words(spaced_text(node)) if isinstance(node, Element) else 0
-        node = node.next_sibling
-    return words
+def _item_of(link: Element) -> list[Element]:
+    """One of a row of like elements; or else a heading, with the paragraphs under it."""
+    if link.closest("nav, aside") is not None:
+        return []
+    item = link.closest("article, li, details")
+    if item is not None and (item.tag == "details" or _has_its_like_beside_it(item)):
+        return [item]
+    heading = link.closest(_HEADINGS)
+    if heading is None:
+        return []
+    if item is not None and item.select_one(_HEADINGS) == heading:
+        return [item]
+    following: list[Element] = []
+    for node in _elements_after(heading):
+        if node.tag == heading.tag:
+            return following
+        following.append(node)
+    return [node for node in following if node.tag == "p"]  # the page's own text may follow
+
+
+def _has_its_like_beside_it(item: Element) -> bool:
+    siblings = item.parent.children if item.parent else []
+    return any(node != item and getattr(node, "tag", "") == item.tag for node in siblings)
+
+
+def _elements_after(node: Element) -> Iterator[Element]:
+    sibling = node.next_sibling
+    while sibling is not None:
+        if isinstance(sibling, Element):
+            yield sibling
+        sibling = sibling.next_sibling

@@ -1,7 +1,7 @@
-"""Data in a format that we do not know may give a closed page's text too.
+"""On a server a closed page is not ours to read, so its text cannot be sought. It shows anyway.
 
-Whatever the format, it then has a long text which is on no open page. That text is suspect if it
-stands beside the name of a closed page, or if the data also has the texts of open pages.
+Whatever holds it then has a long text which is on no open page. That text is suspect if it stands
+beside the name of a closed page, or in data that also has the texts of open pages.
 """
 
 import re
@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from ccbot_py.audit.check.copies import PASSAGE_WORDS, Passage, passages_in
+from ccbot_py.audit.check.sections import anchor_of, named_sections
 from ccbot_py.audit.evidence.names import last_name, page_name
 from ccbot_py.audit.evidence.survey import ANY_PAGE, Copy, Share
 from ccbot_py.exchange import Exchange
@@ -20,6 +21,7 @@ from ccbot_py.urls import parts
 
 _NEAR = 2000  # characters on each side of the name
 _LONGER_THAN_A_TEASER = 10  # passages
+_LONGER_THAN_A_CARD = 15  # which has a title, a date and tags too
 _GATHERED_PAGES = 2
 _MAX_MENTIONS = 50  # of closed pages, in one answer
 _BETWEEN_TEXTS = re.compile(r'<[^<>]*+>|"\s*[,:}\]]|\n\s*\n')
@@ -29,44 +31,48 @@ _NAME = re.compile(r'(?<=")[\w-]++(?=")|(?<![\w/])(?:https?://[^/\s]++)?(/[^\s"<
 
 class StrayTexts:
     def __init__(self, closed: Iterable[str]) -> None:
+        self._closed = dict.fromkeys(closed)
+        self._by_anchor = {anchor_of(url): url for url in self._closed}
         self._by_name: dict[str, str] = {}  # each closed page, by its path and by its slug
-        for url in closed:
+        for url in self._closed:
             self._by_name[page_name(parts.path_and_query(url))] = url
             self._by_name[last_name(url)] = url
         self._scripts: set[str] = set()  # those of the last page, which the next mostly repeats
+        self._lists: set[str] = set()  # pages with a suspect part
         self._suspects: list[tuple[Copy, list[Passage]]] = []
 
-    def read(self, data: Exchange, may_gather: bool) -> None:
-        """Data `may_gather` pages without their names, unless we know it for a list of others."""
-        text = next(readings(decode_body(data)[1])) if self._by_name or may_gather else ""
+    def read_data(self, data: Exchange, may_gather: bool) -> None:
+        """If it `may_gather` closed pages, it need not name them."""
+        text = next(readings(decode_body(data)[1])) if self._closed or may_gather else ""
+        self._read_beside_names(data.url, text)
         if may_gather and len(passages := list(_prose(text))) > 2 * _LONGER_THAN_A_TEASER:
             self._suspects.append((Copy(data.url, ANY_PAGE, Share.STRAY), passages))
-        self._read_beside_names(data.url, text)
 
-    def read_scripts(self, page: Exchange) -> None:
-        """A page may carry data too, such as an index for its search box."""
-        scripts = _SCRIPT.findall(decode_body(page)[1]) if self._by_name else []
-        for script in set(scripts) - self._scripts:
+    def read_page(self, page: Exchange) -> None:
+        """It may list whole posts, or carry data such as an index for its search box."""
+        if not self._closed:
+            return
+        scripts = set(_SCRIPT.findall(decode_body(page)[1]))
+        for script in sorted(scripts - self._scripts):
             self._read_beside_names(page.url, next(readings(script)))
-        self._scripts = set(scripts)
-
-    def _read_beside_names(self, url: str, text: str) -> None:
-        for place, page in islice(self._mentions(text), _MAX_MENTIONS):
-            passages = list(_prose(text[max(0, place - _NEAR) : place + _NEAR]))
-            if len(passages) >= _LONGER_THAN_A_TEASER:
-                self._suspects.append((Copy(url, page, Share.UNREAD), passages))
+        self._scripts = scripts
+        for closed, text in named_sections(page, self._closed.__contains__, self._by_anchor):
+            if len(passages := _passages_of(text)) >= _LONGER_THAN_A_CARD:
+                self._lists.add(page.url)
+                self._suspects.append((Copy(page.url, closed, Share.UNREAD), passages))
 
     def found(self, open_pages: Iterable[Exchange]) -> Iterator[Copy]:
-        sought = {passage for _, passages in self._suspects for passage in passages}
+        stray = {passage for _, passages in self._suspects for passage in passages}
         first_page: dict[Passage, str] = {}
-        for page in open_pages if sought else ():
-            found = passages_in(_SCRIPT.sub(" ", decode_body(page)[1]), sought, {PASSAGE_WORDS})
-            first_page |= dict.fromkeys(found, page.url)
-            sought -= found
+        for page in open_pages if stray else ():
+            if page.url not in self._lists:
+                held = passages_in(_SCRIPT.sub(" ", decode_body(page)[1]), stray, {PASSAGE_WORDS})
+                first_page |= dict.fromkeys(held, page.url)
+                stray -= held
         named: set[str] = set()
-        for copy, passages in reversed(self._suspects):  # so the one with a name comes first
+        for copy, passages in self._suspects:
             runs = (
-                list(run) for is_stray, run in groupby(passages, sought.__contains__) if is_stray
+                list(run) for is_stray, run in groupby(passages, stray.__contains__) if is_stray
             )
             if not any(len(run) >= _LONGER_THAN_A_TEASER for run in runs):
                 continue
@@ -75,6 +81,12 @@ class StrayTexts:
                 yield copy
             elif copy.url not in named and _gathers_pages(passages, first_page):
                 yield copy
+
+    def _read_beside_names(self, url: str, text: str) -> None:
+        for place, page in islice(self._mentions(text), _MAX_MENTIONS):
+            passages = list(_prose(text[max(0, place - _NEAR) : place + _NEAR]))
+            if len(passages) >= _LONGER_THAN_A_TEASER:
+                self._suspects.append((Copy(url, page, Share.UNREAD), passages))
 
     def _mentions(self, text: str) -> Iterator[tuple[int, str]]:
         for name in _NAME.finditer(text):
@@ -90,6 +102,11 @@ def _gathers_pages(passages: list[Passage], first_page: dict[Passage, str]) -> b
 
 def _prose(text: str) -> Iterator[Passage]:
     for line in _BETWEEN_TEXTS.split(text):
-        words = tokens(line) if line.count(" ") >= PASSAGE_WORDS or not line.isascii() else []
-        for end in range(PASSAGE_WORDS, len(words) + 1, PASSAGE_WORDS):
-            yield tuple(words[end - PASSAGE_WORDS : end])
+        if line.count(" ") >= PASSAGE_WORDS or not line.isascii():
+            yield from _passages_of(line)
+
+
+def _passages_of(text: str) -> list[Passage]:
+    words = tokens(text)
+    ends = range(PASSAGE_WORDS, len(words) + 1, PASSAGE_WORDS)
+    return [tuple(words[end - PASSAGE_WORDS : end]) for end in ends]

@@ -109,6 +109,9 @@ def _is_still_archived(
     if end.fate is Fate.ARCHIVED and detours.falls_to_the_top(entry, end):
         return _deleted(url, "it redirects to the home page")
     if end.answer and (end.fate is Fate.ARCHIVED or _is_archived_elsewhere(end)):
+        remains = grounds.survey.remains.get(url)
+        if remains and remains.elsewhere and remains.is_enough:
+            return Kept(_HANDED_ON, url)
         broken = _is_another_thing(before, end, end.answer.signals, via)
         return broken or _has_its_text(grounds, baseline, entry, end)
     unseen = grounds.ledger.why_unseen(end)
@@ -125,8 +128,6 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
     url, ledger = entry.url, grounds.ledger
     remains = grounds.survey.remains.get(url)
     if remains and remains.is_enough:
-        if remains.elsewhere:
-            return Kept(_HANDED_ON, url)
         return Kept(_EDITED if remains.here < remains.sought else _STILL_THERE, url)
     is_in_its_section = end.url in baseline.pages and leads_inside(end.url, url)
     if is_in_its_section and not (

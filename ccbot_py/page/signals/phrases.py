@@ -30,8 +30,8 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{16,}+")
 _BASE64_LINE_END = re.compile(r"\s(?<=[A-Za-z0-9+/]{64}\s)\s*+")
 _CLOUDFLARE_EMAIL = re.compile(r'(?:cfemail="|email-protection#)((?:[0-9a-f]{2})++)')
 _QUOTED_PRINTABLE = re.compile(r"=\r?\n|=[C-F][0-9A-F]=[89AB][0-9A-F]")
-# Footnote marks and the readings of ruby stand inside a sentence, and nobody quotes them.
-_ANNOTATION = re.compile(r"<(sup|rt|rp)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL)
+# Footnote marks, deletions and the readings of ruby stand inside a sentence, and go unquoted.
+_ANNOTATION = re.compile(r"<(sup|rt|rp|del|w:delText)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL)
 _MARKUP = re.compile(
     "|".join(
         (

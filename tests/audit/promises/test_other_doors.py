@@ -10,7 +10,7 @@ from tests.support.sites import SITE, build, check, document, essay, found, html
 from tests.support.webs import Reply
 
 JSON, XML = {"Content-Type": "application/json"}, {"Content-Type": "application/xml"}
-TEXT = {"Content-Type": "text/plain"}
+TEXT, SCRIPT = {"Content-Type": "text/plain"}, {"Content-Type": "text/javascript"}
 CLOSED = "User-agent: *\nDisallow: /docs/staff/"
 PHRASE = "the safe is in the attic"
 TWINS = ["/_sources{}.rst.txt", "/print{}/", "/page-data{}/page-data.json", "/raw{}.md"]
@@ -70,7 +70,14 @@ def test_data_of_any_format_is_in_doubt_if_it_names_the_page_beside_an_unpublish
         assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
 
 
-@pytest.mark.parametrize("join", ["\n\n".join, json.dumps], ids=["text", "json"])
+def with_short_links(texts):
+    items = (
+        f"<item><link>{SITE}/p/{len(t)}</link><description>{t}</description></item>" for t in texts
+    )
+    return f"<rss><channel>{''.join(items)}</channel></rss>"
+
+
+@pytest.mark.parametrize("join", ["\n\n".join, json.dumps, with_short_links])
 def test_data_that_gathers_the_open_pages_is_in_doubt_if_it_has_more(tmp_path, join):
     pages = manual(**{f"/{name}": html(body=f"<p>{essay(name)}</p>") for name in ("pots", "cups")})
     pages["/"] = html("/docs/", "/pots", "/cups", "/all")
@@ -89,6 +96,8 @@ def test_data_that_gathers_the_open_pages_is_in_doubt_if_it_has_more(tmp_path, j
         '<script>store = [{{url: "{path}", content: "{text}"}}]</script>',
         '<article><h2><a href="{path}">Rota</a></h2><div>{text}</div></article>',
         '<h2><a href="{path}">Rota</a></h2><p>{text}</p><h2>More</h2>',
+        '<ul><li>Rota <a href="{path}">1 May</a><p>{text}</p></li><li>More</li></ul>',
+        '<details><summary><a href="{path}">Rota</a></summary>{text}</details>',
         '<section id="docs-staff-rota"><h1>Rota</h1>{text}</section>',
     ],
 )
@@ -98,6 +107,25 @@ def test_an_open_page_may_hold_a_closed_one_under_its_name(tmp_path, form):
         body = f"<main><p>{essay('us', 20)}</p>{part}<p>{essay('the firm', 2)}</p></main>"
         pages = manual(**{"/": html("/docs/", body=body)})
         assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
+
+
+def test_an_open_post_may_link_to_a_closed_page_and_be_listed_whole(tmp_path):
+    post = f'<article><p>{essay("pots", 20)} See <a href="{ROTA}">the rota</a>.</p></article>'
+    teaser = f'<h2><a href="{ROTA}">Rota</a></h2><p>Who works.</p><div>{essay("us", 20)}</div>'
+    pages = manual(**{"/pots": html(body=post), "/docs/": html(body=teaser)})
+    pages["/"] = html("/docs/", "/pots", body=f"{post}<article>More soon.</article>")
+    assert check(pages, tmp_path, forbid="/docs/staff/*").passed
+
+
+def test_a_closed_list_of_teasers_has_no_text_of_its_own_to_leak(tmp_path):
+    files, teasers = {"robots.txt": CLOSED}, ""
+    for name in "rota", "pay", "keys":
+        files[f"docs/staff/{name}.html"] = document(body=f"<main><p>{essay(name, 40)}</main>")
+        teasers += f'<h2><a href="/docs/staff/{name}.html">A</a></h2><p>{essay(name, 5)}</p>'
+    files["docs/staff/index.html"] = document(body=f"<main>{teasers}</main>")
+    files["index.html"] = document("/a.html", "/b.html", body=f"<main>{teasers}</main>")
+    files |= {f"{name}.html": document(body=essay(name)) for name in "ab"}
+    assert build(tmp_path, files, forbid="/docs/staff/*").passed
 
 
 @pytest.mark.parametrize("name", ["list.csv", "list.html"])
@@ -115,6 +143,13 @@ def test_a_closed_pages_words_are_found_in_any_order(tmp_path, name):
 def test_a_phrase_is_sought_in_a_sphinx_inventory(tmp_path):
     inventory = b"# Sphinx inventory version 2\n# Project: Tea\n" + zlib.compress(PHRASE.encode())
     files = {"index.html": document(), "objects.inv": inventory}
+    assert build(tmp_path, files, forbid_text=PHRASE).verdict == "fail"
+
+
+def test_a_phrase_is_found_around_a_tracked_deletion(tmp_path):
+    deleted = f"<w:del><w:r><w:delText>{essay('a draft', 2)}</w:delText></w:r></w:del>"
+    text = f"<w:t>{PHRASE[:11]}</w:t>{deleted}<w:t>{PHRASE[11:]}</w:t>"
+    files = {"index.html": document(), "a.xml": text}
     assert build(tmp_path, files, forbid_text=PHRASE).verdict == "fail"
 
 
@@ -151,6 +186,11 @@ def test_the_search_requests_nothing_twice_and_nothing_that_a_button_sends_to(tm
     assert not {"/docs/like/", "/docs/x.json", "/cart/add/docs/", "/form", "/title"} & set(asked)
 
 
+def loading(script, more=""):
+    pages = {"/": html("<script>navigator.serviceWorker.register('/app.js')</script>")}
+    return pages | {"/app.js": Reply(200, script, SCRIPT), "/more.js": Reply(200, more, SCRIPT)}
+
+
 @pytest.mark.parametrize(
     ("path", "naming"),
     [
@@ -158,6 +198,9 @@ def test_the_search_requests_nothing_twice_and_nothing_that_a_button_sends_to(tm
         ("/a%20b.txt", {"/": html("/list"), "/list": Reply(200, '["/a b.txt"]', JSON)}),
         ("/b/c", {"/": html("/a.csv"), "/a.csv": Reply(200, f"{SITE}/b/c,March", TEXT)}),
         ("/b/c", {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(f"See {SITE}/b/c"))}),
+        ("/b/c.md", {"/": html("/b/a.md"), "/b/a.md": Reply(200, "See [c].\n\n[c]: c.md", TEXT)}),
+        ("/b/c.json", loading("import './more.js'", more="fetch('/b/c.json')")),
+        ("/b/c.html", loading("cache.addAll(['/b/c.html'])")),
         ("/b/c", {"/": html('<form action="/b/c"></form>')}),
         ("/docs/staff/kit", {"/robots.txt": robots(CLOSED, "Allow: /docs/staff/kit")}),
     ],

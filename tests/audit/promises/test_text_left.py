@@ -119,6 +119,8 @@ def test_a_list_hands_its_items_on_but_keeps_a_text_of_its_own(tmp_path, item):
 
     check(with_lists(posts[:5], welcome), tmp_path, save_baseline=baseline)
     assert not found(check(with_lists(posts[6:], welcome), tmp_path, baseline=baseline))
+    titles = {"/posts/": html(body="<main>Our newest posts.</main>")}
+    assert not found(check(with_lists(posts[:5], welcome) | titles, tmp_path, baseline=baseline))
     result = check(with_lists(posts[6:], journal.fresh(2)), tmp_path, baseline=baseline)
     assert {path for *_, path in found(result)} == {"/"}
 
@@ -167,7 +169,11 @@ def as_csv(sentences):
     return Reply(200, rows, {"Content-Type": "text/csv"})
 
 
-@pytest.mark.parametrize("file", [as_pdf, as_docx, as_text, as_csv])
+def as_rtf(sentences):
+    return Reply(200, "{\\rtf1 " + " ".join(sentences) + "}", {"Content-Type": "application/rtf"})
+
+
+@pytest.mark.parametrize("file", [as_pdf, as_docx, as_rtf, as_text, as_csv])
 def test_a_document_is_compared_by_its_text_too(tmp_path, file):
     journal, baseline = Journal(0), tmp_path / "base.json"
     text, more = journal.fresh(36), journal.fresh(24)
