@@ -92,6 +92,8 @@ def _sign_in_a_page(page: Answer) -> str:
         return ""
     if waiting := _content(page).waiting:
         return f"it has only {words}, and {waiting}"
+    if (frame := _content(page).embedded) and signals.words < _WORDS_OF_A_LINE:
+        return f"it has only {words}, beside {frame}"
     asks_to_sign_in = signals.links_to_a_sign_in and signals.words < _WORDS_OF_A_LINE
     if asks_to_sign_in and not names.is_at_the_top(page.row.url) and not is_a_list(page):
         return f"it has only {words}, with a link to a sign-in"

@@ -83,8 +83,14 @@ def test_what_a_program_printed_is_no_text(tmp_path, said):
     assert check(pages, tmp_path, expect="/a").verdict == "incomplete"
 
 
-def test_a_short_page_that_waits_for_a_script_is_in_doubt_though_all_are_like_it(tmp_path):
-    slot = '<div hx-get="/body" hx-trigger="load"></div><script src="/htmx.js"></script>'
+@pytest.mark.parametrize(
+    "slot",
+    [
+        '<div hx-get="/body" hx-trigger="load"></div><script src="/htmx.js"></script>',
+        '<iframe src="https://docs.example/1"></iframe>',
+    ],
+)
+def test_a_line_beside_what_a_browser_loads_is_in_doubt_though_all_pages_are_so(tmp_path, slot):
     pages = {
         f"/a/{n}": html(body=f"<main>{slot}<p>Filed under {n}, as ever.</p></main>") for n in "ab"
     }
