@@ -81,5 +81,5 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     gc.freeze()  # or the collector would search every module and test again and again
     # Programs that the tests start get the system's allocator, since some have their memory judged.
-    if "mimalloc" in os.environ.get("LD_PRELOAD", ""):
+    if "malloc" in os.environ.get("LD_PRELOAD", ""):
         os.environ["TEST_ALLOCATOR"] = os.environ.pop("LD_PRELOAD")
