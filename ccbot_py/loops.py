@@ -52,7 +52,11 @@ class LoopThread:
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Waits as long as the work takes, so the work must have a deadline of its own."""
-        return self.submit(work).result()
+        future = self.submit(work)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # after Ctrl-C
 
     def stop(self) -> None:
         """Cancel what is still at work and end the loop, without waiting for either."""

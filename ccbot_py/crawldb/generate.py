@@ -123,21 +123,17 @@ class Generator:
     ) -> tuple[Column, ...]:
         """Row, site, sort value and whether it is too deep, for each due URL; best first."""
         store = self.store
-        store.rows(
-            """CREATE OR REPLACE TEMP TABLE sites AS
-               SELECT unnest(?::VARCHAR[]) AS origin, unnest(?::INTEGER[]) AS site""",
-            list(sites),
-            list(sites.values()),
-        )
+        numbered = "(SELECT unnest(?::VARCHAR[]) AS origin, unnest(?::INTEGER[]) AS site)"
         slices = []
         most = store.rows_at_once(store.crawldb(part), part.rows, SLICE_ROWS)
         for start in range(0, part.rows, most):
-            columns = store.columns(f"""
+            select = f"""
                 SELECT file_row_number::INTEGER AS row, site, found,
                        {schema.features(run.started)}
-                FROM {store.crawldb(part)} JOIN sites USING (origin)
+                FROM {store.crawldb(part)} JOIN {numbered} USING (origin)
                 WHERE {is_due(run)}
-                  AND file_row_number >= {start} AND file_row_number < {start + most}""")
+                  AND file_row_number >= {start} AND file_row_number < {start + most}"""
+            columns = store.columns(select, list(sites), list(sites.values()))
             # Scope, mapping, filters and opt-outs may all have changed since a URL was added.
             # That is slow to ask, and the URLs of a full site are only counted.
             allowed = is_full[columns["site"]]

@@ -9,7 +9,6 @@ from ccbot_py.exchange import Exchange, FetchError, Request
 from ccbot_py.fetch.clock import RealClock
 from ccbot_py.fetch.waits import LogName, WaitLog, gather_waits, task_log
 from ccbot_py.frontier.politeness import Politeness
-from ccbot_py.loops import run_aside
 from ccbot_py.pipeline.runs import clock_start, wait_log_name
 from ccbot_py.pipeline.setup import Setup
 from ccbot_py.transport.router import Router
@@ -77,19 +76,15 @@ class Prober:
         return self._opened
 
 
-def probe(
+async def probe(
     setup: Setup, run: Run, home: Path, url: str, user_agent: str | None, router: Router | None
 ) -> Exchange:
     """One request, through the run's own router or another. Raises FetchError."""
     agent = user_agent or setup.identity.user_agent(setup.router.route(url).kind)
-
-    async def send() -> Exchange:
-        prober = Prober(setup, run, home, insists=True)
-        try:
-            return await prober.fetch(Request(url, agent), router)
-        finally:
-            if router:
-                await router.close()
-            await prober.close()
-
-    return run_aside(send())
+    prober = Prober(setup, run, home, insists=True)
+    try:
+        return await prober.fetch(Request(url, agent), router)
+    finally:
+        if router:
+            await router.close()
+        await prober.close()

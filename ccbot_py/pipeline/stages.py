@@ -33,6 +33,7 @@ from ccbot_py.errors import RunError, UsageError
 from ccbot_py.exchange import Exchange
 from ccbot_py.frontier.assignment import RunRules
 from ccbot_py.funnel.counts import Funnel
+from ccbot_py.loops import LoopThread
 from ccbot_py.outcomes import STATUSES
 from ccbot_py.pipeline import remembered, runs
 from ccbot_py.pipeline.budget import Budget
@@ -248,7 +249,11 @@ class Stages:
         """After `crawl`: one request that waits its turn and is not recorded. Raises FetchError."""
         assert self._last_run
         home = self.plan.home or self.plan.directory
-        return probe(self.setup, self._last_run, home, url, user_agent, router)
+        return self._loop.run(probe(self.setup, self._last_run, home, url, user_agent, router))
+
+    @cached_property
+    def _loop(self) -> LoopThread:
+        return self.held.enter_context(LoopThread())
 
     def _inject(self) -> int:
         """Nothing is committed, so seeds that the checks in `setup` refuse leave no trace."""

@@ -44,7 +44,7 @@ class Database:
             self._is_large = True
             self.connection.execute(f"""
                 SET threads = {threads}; RESET disabled_optimizers;
-                RESET GLOBAL disable_parquet_prefetching""")
+                RESET GLOBAL disable_parquet_prefetching; {_keeping("16MB")}""")
 
     def close(self) -> None:
         self.connection.close()
@@ -76,9 +76,6 @@ def _start() -> duckdb.DuckDBPyConnection:
             "autoinstall_known_extensions": False,
             "enable_external_file_cache": False,
             "write_buffer_row_group_count": 1,
-            # Give memory back between stages.
-            "allocator_flush_threshold": "16MB",
-            "allocator_bulk_deallocation_flush_threshold": "16MB",
         }
     )
     _expect_small_work(instance)
@@ -91,4 +88,11 @@ def _expect_small_work(instance: duckdb.DuckDBPyConnection) -> None:
     # Prefetching is another thread's job, and waking it takes longer than reading a small file.
     instance.execute(f"""
         SET threads = 1; SET disabled_optimizers = '{skipped}';
-        SET GLOBAL disable_parquet_prefetching = true""")
+        SET GLOBAL disable_parquet_prefetching = true; {_keeping("128MB")}""")
+
+
+def _keeping(size: str) -> str:
+    """SQL for how much freed memory to keep. Small work would only ask for it again at once."""
+    return f"""
+        SET allocator_flush_threshold = '{size}';
+        SET allocator_bulk_deallocation_flush_threshold = '{size}'"""

@@ -97,9 +97,9 @@ class Store:
     def value(self, sql: str, *parameters: Any) -> Any:
         return self.rows(sql, *parameters)[0][0]
 
-    def columns(self, sql: str) -> dict[str, Any]:
+    def columns(self, sql: str, *parameters: Any) -> dict[str, Any]:
         """The result as numpy columns. It must hold no NULL."""
-        columns: dict[str, Any] = self.db.execute(sql).fetchnumpy()
+        columns: dict[str, Any] = self.db.execute(sql, parameters or None).fetchnumpy()
         return columns
 
     def rows_at_once(self, table: str, rows: int, most: int) -> int:
