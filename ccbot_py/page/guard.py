@@ -104,7 +104,8 @@ def _is_orderly(html: bytes) -> bool:
     weights: dict[bytes, int] = {}
     attribute_names: set[bytes] = set()
     copies = 0
-    for _, _, inside_raw, _, closing, name, inside in _TOKEN.findall(html):
+    for token in _TOKEN.finditer(html):
+        _, _, inside_raw, _, closing, name, inside = token.groups(b"")
         inside = inside or inside_raw
         if inside not in weights:
             attributes = _ATTRIBUTE.findall(inside)
@@ -138,12 +139,13 @@ def _flatten(html: bytes) -> bytes:
     """Rewrite the page as one level of text, line breaks and linking elements."""
     parts: list[bytes] = []
     elements = 0
-    for token in _TOKEN.finditer(html):
+    tokens = _TOKEN.finditer(html)
+    for token in tokens:
         text, raw_name, inside_raw, raw_text, closing, name, inside = token.groups(b"")
         if text:
             parts.append(text.replace(b"<", b"&lt;"))
         if elements >= MAX_TAGS:
-            continue
+            break
         if raw_name:
             content = raw_text.replace(b"<", b"&lt;")
             parts.append(b"<%s %s>%s</%s>" % (raw_name, _urls(inside_raw), content, raw_name))
@@ -159,7 +161,8 @@ def _flatten(html: bytes) -> bytes:
             end = b"" if name == b"a" or name in _IS_VOID else b"</%s>" % name
             parts.append(b"<%s %s>%s" % (name, _urls(inside), end))
             elements += 1
-    return b"".join(parts)
+    rest = b"".join([token[1] for token in tokens])  # only its text
+    return b"".join([*parts, rest.replace(b"<", b"&lt;")])
 
 
 @cache
