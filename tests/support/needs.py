@@ -42,3 +42,9 @@ def module(name):
 def browser():
     module("playwright")
     return program("chromium")
+
+
+def light_browser():
+    """For a test of what follows from a rendering. Chromium's headless shell starts sooner."""
+    whole = browser()
+    return shutil.which("chromium-headless-shell") or whole

@@ -178,7 +178,7 @@ def test_a_hidden_pages_finding_counts_the_links_that_it_does_not_name():
 
 
 def test_only_a_browser_calls_its_findings_fixed(tmp_path):
-    options = {"browser": needs.browser(), "expect": ["/"]}
+    options = {"browser": needs.light_browser(), "expect": ["/"]}
     files = {"index.html": page("home", adds("oolong") + MENU), "hidden.html": page("hidden")}
     dist, data = folder(tmp_path / "dist", files), tmp_path / "data"
     before = found(check(dist, data, render=True, **options))
@@ -199,7 +199,11 @@ def test_a_page_that_names_no_charset_loses_no_text(tmp_path):
 def test_an_expected_page_beyond_render_pages_is_unproven_until_it_is_shown(tmp_path):
     pages = {name: page(name) for name in ("a.html", "b.html", "c.html")}
     dist = folder(tmp_path / "dist", pages | {"index.html": page("home", "", *pages)})
-    options = {"browser": needs.browser(), "expect": ["/a.html", "/b.html"], "render_pages": 2}
+    options = {
+        "browser": needs.light_browser(),
+        "expect": ["/a.html", "/b.html"],
+        "render_pages": 2,
+    }
     result = check(dist, tmp_path / "data", render=True, **options)
     assert (result.verdict, found(result)) == ("incomplete", {("unproven", "warning", "/b.html")})
     assert "render_pages=3" in only(result, "unproven").fix
@@ -211,7 +215,7 @@ def test_an_expected_page_whose_requests_ran_out_is_unproven(tmp_path, monkeypat
     monkeypatch.setattr("ccbot_py.audit.render.visit.Allowance", lambda: Allowance(reads=0))
     files = {"index.html": page("home", loads("/notes.txt")), "notes.txt": essay("oolong")}
     dist, data = folder(tmp_path / "dist", files), tmp_path / "data"
-    result = check(dist, data, render=True, browser=needs.browser(), expect=["/"])
+    result = check(dist, data, render=True, browser=needs.light_browser(), expect=["/"])
     assert (result.verdict, found(result)) == ("incomplete", {("unproven", "warning", "/")})
     assert check(dist, data, recheck=True).verdict == "incomplete"
 
@@ -257,7 +261,7 @@ def test_an_expected_page_is_unproven_if_its_text_may_be_in_what_was_withheld(tm
 
 def test_lost_text_is_not_fixed_by_moving_it_out_of_the_browsers_reach(tmp_path):
     dist = folder(tmp_path / "dist", {"index.html": page("home", adds("oolong"))})
-    check(dist, tmp_path / "data", render=True, browser=needs.browser())
+    check(dist, tmp_path / "data", render=True, browser=needs.light_browser())
     folder(dist, {"index.html": page("home", loads("https://api.example/notes"))})
     after = check(dist, tmp_path / "data", recheck=True, render=True)
     assert after.fixed == []

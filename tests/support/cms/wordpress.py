@@ -109,5 +109,6 @@ class WordPress(Site):
         command = [program("mariadbd"), "--no-defaults", f"--datadir={data}", f"--socket={address}"]
         command += ["--skip-networking", "--skip-grant-tables", f"--user={getpass.getuser()}"]
         command += ["--skip-innodb", "--default-storage-engine=MyISAM"]  # starts much faster
+        command += ["--query-cache-type=1", "--query-cache-size=8M", "--use-stat-tables=never"]
         self.start(command, socket.AF_UNIX, address)
         return address
