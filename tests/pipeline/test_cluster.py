@@ -14,7 +14,7 @@ from distributed import Client
 from ccbot_py import RunError, UsageError
 from ccbot_py.pipeline import cluster_calls
 from tests.support import cluster, crashes, linked_sites
-from tests.support.cli import CCBOT, ccbot
+from tests.support.cli import ccbot, start_ccbot
 from tests.support.nginx import free_port
 from tests.support.sites import folder
 from tests.support.webs import Reply, Web, crawl, page, sql
@@ -78,8 +78,8 @@ def test_no_fault_loses_a_page_doubles_one_or_hurries_a_host(tmp_path, two_worke
 def test_a_local_cluster_listens_on_loopback_only_and_ends_at_ctrl_c(tmp_path):
     web = Web({"http://a/": page("/hang"), "http://a/hang": Reply(seconds=60)})
     with web.serve() as at:
-        command = [*CCBOT, "crawl", at("a"), "-d", tmp_path, "--cluster", "local:1"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        command = ["crawl", at("a"), "-d", tmp_path, "--cluster", "local:1"]
+        with start_ccbot(*command) as process:
             while not web.urls("hang"):
                 assert process.poll() is None, process.stderr.read()
                 time.sleep(0.02)
@@ -228,8 +228,8 @@ def test_policies_and_relative_folders_travel_and_a_policys_error_comes_back(tmp
 def test_when_the_scheduler_dies_the_command_stops_its_tasks_and_exits(tmp_path):
     web = Web({"http://a/": page("/hang"), "http://a/hang": Reply(seconds=60)})
     with cluster.cluster(1) as running, web.serve() as at:
-        command = [*CCBOT, "crawl", at("a"), "-d", tmp_path, "--cluster", running.address]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        command = ["crawl", at("a"), "-d", tmp_path, "--cluster", running.address]
+        with start_ccbot(*command) as process:
             while not web.urls("hang"):
                 time.sleep(0.02)
             running.scheduler.kill()

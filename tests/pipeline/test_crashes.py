@@ -3,7 +3,6 @@
 import json
 import resource
 import signal
-import subprocess
 import sys
 import time
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from ccbot_py.crawldb.store.views import open_views
 from ccbot_py.fetch import fetcher, pacing
 from ccbot_py.frontier import queues as frontier
 from tests.support import crashes
-from tests.support.cli import CCBOT, ccbot, ccbot_json
+from tests.support.cli import ccbot, ccbot_json, start_ccbot
 from tests.support.webs import Reply, Web, crawl, page
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -25,8 +24,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 @contextmanager
 def running(command, until):
-    process = subprocess.Popen([*CCBOT, *map(str, command)], stderr=subprocess.PIPE, text=True)
-    with process:
+    with start_ccbot(*command) as process:
         try:
             while not until():
                 assert process.poll() is None, process.stderr.read()

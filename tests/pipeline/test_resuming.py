@@ -1,9 +1,8 @@
 """Killing a crawl and starting it again never hurries a host."""
 
-import subprocess
 import time
 
-from tests.support.cli import CCBOT
+from tests.support.cli import start_ccbot
 from tests.support.webs import Reply, Web, crawl, page
 
 HANG = Reply(seconds=60)
@@ -11,8 +10,7 @@ HANG = Reply(seconds=60)
 
 def kill_crawl(dir, *arguments, when):
     """Returns the last moment at which the crawl was surely alive."""
-    command = [*CCBOT, "crawl", "-d", dir, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with start_ccbot("crawl", "-d", dir, *arguments) as process:
         try:
             while not when():
                 assert process.poll() is None, "the crawl ended too soon"

@@ -38,3 +38,12 @@ def ccbot(*args, status=0, timeout=120, **options):
 
 def ccbot_json(*args, **options):
     return json.loads(ccbot(*args, "--json", **options).stdout)
+
+
+def start_ccbot(*args):
+    """For a test that stops the command, or watches it at work. Its `stderr` is a pipe of text."""
+    args = list(map(str, args))
+    if MAY_FORK:
+        return _warm().popen(args)
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*CCBOT, *args], encoding="utf-8", **pipes)

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from distributed import Client
 
 from tests.support import crashes
-from tests.support.cli import CCBOT, ccbot, ccbot_json
+from tests.support.cli import ccbot, ccbot_json, start_ccbot
 from tests.support.nginx import free_port
 from tests.support.webs import Reply, Web, page, plain, redirect, sql
 
@@ -97,7 +97,7 @@ def survive_faults(folder, seeds, running, addresses=None):
             command = ["crawl", *targets, "-d", root, "--cluster", running.address]
             web.log.clear()
             moment = dice.randrange(1, requests - HOSTS)
-            with subprocess.Popen([*CCBOT, *map(str, command)], stdout=subprocess.DEVNULL) as crawl:
+            with start_ccbot(*command) as crawl:
                 while len(web.log) < moment:
                     assert crawl.poll() is None
                     time.sleep(0.002)

@@ -13,6 +13,8 @@ from urllib.parse import urlencode
 import duckdb
 from warcio.archiveiterator import ArchiveIterator
 
+from tests.support.cli import start_ccbot
+
 
 def index_lines(root):
     shards = sorted(root.glob("cc-index/collections/*/indexes/cdx-*.gz"))
@@ -60,9 +62,13 @@ class Server:
 @contextmanager
 def serving(root, prelude=""):
     """`prelude` is Python to run in the server first."""
-    program = f"{prelude}import ccbot_py.__main__"
-    command = [sys.executable, "-c", program, "serve", "--port", "0", "--dir", str(root)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:
+    args = ["serve", "--port", "0", "--dir", str(root)]
+    if prelude:
+        command = [sys.executable, "-c", f"{prelude}import ccbot_py.__main__", *args]
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8")
+    else:
+        process = start_ccbot(*args)
+    with process:
         try:
             line = process.stderr.readline()
             port = re.search(r"http://127\.0\.0\.1:(\d+)", line)

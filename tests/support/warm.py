@@ -10,7 +10,9 @@ import importlib
 import json
 import os
 import runpy
+import select
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -19,49 +21,104 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+ROOT = Path(__file__).parents[2]
 # Nothing optional belongs here, such as Scrapy or Dask: a command must import those itself.
 IMPORTS = """
     ccbot_py.cli.main ccbot_py.cli.progress ccbot_py.audit.api ccbot_py.pipeline.api
-    ccbot_py.release.api ccbot_py.release.build ccbot_py.simulation.api ccbot_py.simulation.report
-    ccbot_py.funnel.plots ccbot_py.simulation.timeline
-    matplotlib.backends.backend_agg pydantic.type_adapter uvloop warcio
+    ccbot_py.release.api ccbot_py.release.build ccbot_py.release.serve.server
+    ccbot_py.simulation.api ccbot_py.simulation.report ccbot_py.funnel.plots
+    ccbot_py.simulation.timeline
+    matplotlib.backends.backend_agg pydantic.fields pydantic.type_adapter uvloop warcio
 """.split()  # noqa: SIM905
+ORDER_BYTES = 1 << 20
 
 
 class WarmCommand:
     def __init__(self):
-        self._server = subprocess.Popen(
-            [sys.executable, "-m", __name__],
-            cwd=Path(__file__).parents[2],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=_environment(),
-            encoding="utf-8",
-        )
-        self._turn = threading.Lock()
+        self._orders, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            command = [sys.executable, "-m", __name__]
+            self._server = subprocess.Popen(command, cwd=ROOT, stdin=theirs, env=_environment())
+
+    def start(self, args, stdout, stderr, cwd=None):
+        """`stdout` and `stderr` are file descriptors."""
+        order = json.dumps([args, os.path.abspath(cwd or "."), _environment()])
+        news, theirs = os.pipe()
+        socket.send_fds(self._orders, [order.encode()], [theirs, stdout, stderr])
+        os.close(theirs)
+        return Fork(args, news)
 
     def run(self, args, timeout, cwd=None):
         """As `subprocess.run` does, with the output captured as text."""
-        with self._turn, tempfile.TemporaryDirectory() as folder:
-            outputs = [os.path.join(folder, name) for name in ("stdout", "stderr")]
-            order = [args, os.path.abspath(cwd or "."), _environment(), outputs]
-            print(json.dumps(order), file=self._server.stdin, flush=True)
-            pid = int(self._server.stdout.readline())
-            overdue = threading.Timer(timeout, _kill, [pid])
-            overdue.start()
-            try:
-                status = int(self._server.stdout.readline())
-            except BaseException:  # Ctrl-C
-                _kill(pid)
-                self._server.stdout.readline()
-                raise
-            finally:
-                overdue.cancel()
-            texts = [Path(each).read_text(encoding="utf-8") for each in outputs]
-        return subprocess.CompletedProcess(args, status, *texts)
+        with _text_file() as stdout, _text_file() as stderr:
+            with self.start(args, stdout.fileno(), stderr.fileno(), cwd) as fork:
+                try:
+                    fork.wait(timeout)
+                finally:
+                    fork.kill()
+            stdout.seek(0)
+            stderr.seek(0)
+            return subprocess.CompletedProcess(args, fork.returncode, stdout.read(), stderr.read())
+
+    def popen(self, args):
+        """As `subprocess.Popen` does, with no output, and the errors in a pipe of text."""
+        errors, theirs = os.pipe()
+        with open(os.devnull, "wb") as nothing:
+            fork = self.start(args, nothing.fileno(), theirs)
+        os.close(theirs)
+        fork.stderr = open(errors, encoding="utf-8")  # noqa: SIM115
+        return fork
 
     def close(self):
-        self._server.communicate()
+        self._orders.close()
+        self._server.wait()
+
+
+class Fork:
+    """What the tests use of a `Popen`. The server tells its ID, and later its exit status."""
+
+    returncode = stderr = None
+
+    def __init__(self, args, news):
+        self.args, self._news = args, open(news, "rb", buffering=0)  # noqa: SIM115
+        self.pid = int(self._news.readline())
+
+    def poll(self, seconds=0):
+        if self.returncode is None:
+            poller = select.poll()
+            poller.register(self._news, select.POLLIN)
+            if poller.poll(seconds and seconds * 1000):
+                self.returncode = int(self._news.readline())
+        return self.returncode
+
+    def wait(self, timeout=None):
+        if self.poll(timeout) is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        if self.stderr:
+            self.stderr.close()
+        with self._news:
+            self.wait()
+
+
+def _text_file():
+    return tempfile.TemporaryFile("a+", encoding="utf-8")
 
 
 def _environment():
@@ -71,22 +128,35 @@ def _environment():
     return environment
 
 
-def _kill(pid):
-    with suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGKILL)
-
-
 # In the server
 
 
 def serve():
     _warm_up()
-    for line in sys.stdin:
-        if pid := os.fork():
-            print(pid, flush=True)
-            print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), flush=True)
-        else:
-            _be_the_command(*json.loads(line))
+    orders, running = socket.socket(fileno=os.dup(0)), {}
+
+    def tell_of_ends(*_):
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                with suppress(BrokenPipeError), open(running.pop(ended[0]), "wb") as news:
+                    news.write(b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
+
+    signal.signal(signal.SIGCHLD, tell_of_ends)
+    while (received := socket.recv_fds(orders, ORDER_BYTES, 3))[0]:
+        order, (news, *outputs), *_ = received
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # until it is in `running`
+        if not (pid := os.fork()):
+            _close(orders.detach(), news, *running.values())
+            _be_the_command(*json.loads(order), outputs)
+        running[pid] = news
+        os.write(news, b"%d\n" % pid)
+        _close(*outputs)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+
+
+def _close(*descriptors):
+    for descriptor in descriptors:
+        os.close(descriptor)
 
 
 def _warm_up():
@@ -103,10 +173,14 @@ def _warm_up():
 
 
 def _be_the_command(args, cwd, environment, outputs):
-    for number, path in enumerate([os.devnull, *outputs]):
-        opened = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    for number, opened in enumerate([os.open(os.devnull, os.O_RDONLY), *outputs]):
         os.dup2(opened, number)
         os.close(opened)
+    # The server's own streams remember what kind of file they had.
+    sys.stdout = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
+    sys.stderr = open(2, "w", buffering=1, encoding="utf-8", closefd=False)  # noqa: SIM115
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)
