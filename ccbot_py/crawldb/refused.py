@@ -50,8 +50,9 @@ def _find_accepted(store: Store, scope: Scope, sitemaps: bool, run: Run) -> bool
     if sitemaps:
         tables += store.in_batches(manifest.requests, schema.REQUESTS)
     store.run("CREATE OR REPLACE TEMP TABLE refused (url VARCHAR)")
-    for table in tables:
-        store.run(f"INSERT INTO refused SELECT DISTINCT url FROM {_refusals(table)}")
+    insert = "INSERT INTO refused SELECT DISTINCT url FROM "
+    if not sum(store.value(insert + _refusals(table)) for table in tables):
+        return False
     origin = schema.ORIGIN.format(url="url")
     origins = f"SELECT DISTINCT {origin} FROM refused"
     named = f"(SELECT url FROM {store.crawldb()} WHERE last_seen >= {run.started!r})"

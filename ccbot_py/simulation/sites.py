@@ -1,6 +1,7 @@
 """The hosts of the generated web: how large and popular each is, and how its server behaves."""
 
 import math
+from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -46,13 +47,15 @@ class Sites:
         self._kinds = structs.asdict(scenario.kinds)
         self._domains = Cipher(3, seed, "domains")
         self._made: dict[tuple[int, int], Site] = {}
+        self.named = lru_cache(1 << 16)(self._named)
+        self.is_down = lru_cache(1 << 16)(self._is_down)
 
     def site(self, rank: int, number: int = 0) -> Site:
         if (rank, number) not in self._made:
             self._made[rank, number] = self._make(rank, number)
         return self._made[rank, number]
 
-    def named(self, host: str) -> Site | None:
+    def _named(self, host: str) -> Site | None:
         """The site with this name, with or without its `www.`."""
         *subdomains, domain = host.removeprefix("www.").removesuffix(".test").split(".")
         rank = self._domains.number(domain)
@@ -82,7 +85,7 @@ class Sites:
         rank = self.plan.domains + 1 + int(self.plan.farm_domains * rank_die)
         return self.site(rank, int(self.hosts(rank) * host_die))
 
-    def is_down(self, site: Site, day: int) -> bool:
+    def _is_down(self, site: Site, day: int) -> bool:
         unlucky = deal(site.rank, SILVER_STRIDE, self.seed, "outage", day) < self.plan.outages
         return unlucky and site.rank > self.plan.giants
 

@@ -5,6 +5,7 @@ of it. The pages of a trap are short and nearly alike, and spam repeats a few wo
 """
 
 import hashlib
+from functools import lru_cache
 
 _WORDS = """
 acorn amber anchor apple arch arrow attic autumn badge baker bamboo banner barley barn basin basket
@@ -34,6 +35,7 @@ def words(count: int, *key: int | str) -> list[str]:
     return [_WORDS[byte] for byte in hashlib.shake_128(repr(key).encode()).digest(count)]
 
 
+@lru_cache(1 << 16)  # each link to a page repeats it
 def title(*page: int | str) -> str:
     return " ".join(words(3, "title", *page))
 
