@@ -164,7 +164,10 @@ def _execute(folder, arguments):
 
 
 if __name__ == "__main__":
-    for module in "cmdline", "core.downloader.handlers.http11", "extensions.remote_control":
+    for module in (
+        *("cmdline", "commands.parse", "core.downloader.handlers.http11"),
+        *("downloadermiddlewares.cookies", "extensions.feedexport", "extensions.remote_control"),
+    ):
         __import__(f"scrapy.{module}")
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     for command in json.loads(sys.argv[1]):

@@ -1,6 +1,10 @@
-"""Pages of up to 5 MiB that are built to stall a parser. Run as a module, it processes one."""
+"""Pages of up to 5 MiB that are built to stall a parser.
+
+Run as a module, it reads their names, and processes each in a fork with caps of its own.
+"""
 
 import json
+import os
 import sys
 
 from ccbot_py.archive.capture import BatchSpec
@@ -46,8 +50,22 @@ PAGES = {
     "title": lambda: "<title>" + repeat("a ") + "</title>",
 }
 
-if __name__ == "__main__":
-    body = "<a href=/first>x</a>" + PAGES[sys.argv[1]]() + "><a href=/last>x</a>"
+
+def archive_under_caps(name):
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+    body = "<a href=/first>x</a>" + PAGES[name]() + "><a href=/last>x</a>"
     done = process(capture(body), BatchSpec("1788858000000.0", 0, True, 10_000))
     read_signals(capture(body).exchange)  # this builds the tree
-    print(json.dumps({"archived": done.archived, "links": done.links}))
+    print(json.dumps({"archived": done.archived, "links": done.links}), flush=True)
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        if not (pid := os.fork()):
+            archive_under_caps(line.strip())
+            os._exit(0)
+        print(f"\nstatus {os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])}", flush=True)
