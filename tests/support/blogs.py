@@ -129,6 +129,11 @@ def scraps(blog, path):
     blog.write(path, f"<p>{blog.dice.choice(said)}</p>")
 
 
+def markup_left_unread(blog, path):
+    said = ["REDIRECT Tea", "::swagger tea", "Page(/shared/tea)"]
+    blog.write(path, f"<p>{blog.dice.choice(said)}</p>")
+
+
 def only_subheadings(blog, path):
     blog.write(path, f"<h2>Classes of {path}</h2><h2>Functions<a href='#f'>¶</a></h2>")
 
@@ -164,5 +169,6 @@ SUBSTITUTES = [
     *(only_comments, only_teasers, only_subheadings, scraps, teaser, less_than_declared),
     *(error_in_words, error_by_markup, crash, no_value, plain_error, servers_own_page),
     *(without_the_menu, not_to_be_indexed, with_a_link_to_sign_in, left_to_the_browser),
+    markup_left_unread,
     *(half_uploaded, swallowed_by_a_script, sent_to_an_offer, sent_to_the_menu),
 ]

@@ -1,6 +1,7 @@
 """The part of the survey that --forbid and --forbid-text need: every other way to a page."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from msgspec import structs
@@ -11,10 +12,10 @@ from ccbot_py.audit.check.looker import UNREACHED, Looker
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.stray_texts import StrayTexts
 from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
-from ccbot_py.audit.evidence.answers import Answer, Reason
+from ccbot_py.audit.evidence.answers import Answer, Fate, Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.names import folder_of
+from ccbot_py.audit.evidence.names import folder_of, is_home_page, page_name
 from ccbot_py.audit.evidence.near_misses import near_misses, other_spellings, pages_below
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.evidence.stored import capture
@@ -31,6 +32,7 @@ from ccbot_py.urls.filters import StockFilter
 from ccbot_py.urls.normalize import resolve
 
 _INDEX_FILES_TRIED = 5  # one rule mostly covers them all
+_ENDINGS_TRIED = 6
 _FOLDERS_TRIED = 20
 _PROGRAMS = (".php", ".cgi", ".aspx")  # robots.txt names those that act, such as cron.php
 _SHORT_BODY = 200  # bytes; a redirect or an error of this size holds no article
@@ -54,6 +56,7 @@ class LeakSearch:
         return url in self._resembling or bool(self._evidence.expectations.forbidding(url))
 
     def begin(self) -> None:
+        self._try_other_endings()
         self._find_near_misses()
         self._read_what_is_kept_out()
         self._strays = StrayTexts(self._unread_originals())
@@ -82,6 +85,17 @@ class LeakSearch:
         for url, held in self._survey.held.items():
             if url == held.url and not StockFilter().refusal(url):
                 yield held
+
+    def _try_other_endings(self) -> None:
+        """A server may give /a.html as /a too. If so, that URL is a near miss of the pattern."""
+        closed = (u for u in self._unread_originals() if "?" not in u and not is_home_page(u))
+        served = (page_name(url) for url in closed if not self._site.router.is_listed(url))
+        urls = (name + ending for name in served for ending in ("", ".html"))
+        others = (url for url in urls if not self.is_guarded(url) and self._is_allowed(url))
+        for url in list(islice(others, _ENDINGS_TRIED)):
+            answer = None if self._site.scope.refusal(url) else self._looker.look(url, False)
+            if answer and answer.fate is Fate.ARCHIVED and not answer.is_fallback:
+                self._looker.add(url, Reason.NOT_LINKED)
 
     def _find_near_misses(self) -> None:
         evidence, survey = self._evidence, self._survey

@@ -17,6 +17,7 @@ from ccbot_py.page.signals.passages import every_passage, hashes_in, passages_of
 from ccbot_py.page.signals.read import own_lines
 
 MAX_SEARCHED = 1000  # pages, for what lists have handed on
+_BEYOND_CHANCE = 0.75  # of some passages; a large site has many phrases of any text
 _PDF = "application/pdf"
 _PDF_PAGES = 5  # that passages are taken from
 
@@ -52,8 +53,7 @@ def find_remains(
             handed_on[url] = missing
     nowhere = _on_no_page(set().union(*handed_on.values()), evidence, ledger, baseline)
     for url, missing in handed_on.items():
-        lacking = remains[url].sought - remains[url].here
-        remains[url].elsewhere = lacking * len(missing - nowhere) // len(missing)
+        remains[url].is_handed_on = len(missing - nowhere) >= _BEYOND_CHANCE * len(missing)
     return remains
 
 

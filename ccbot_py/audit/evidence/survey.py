@@ -33,11 +33,11 @@ class Remains(Struct, gc=False):
 
     sought: int
     here: int  # on the page, or where it redirects to
-    elsewhere: int = 0  # of a list: the others that some page has
+    is_handed_on: bool = False  # it is a list, and other pages have the rest
 
     @property
     def is_enough(self) -> bool:
-        return 2 * (self.here + self.elsewhere) >= self.sought
+        return 2 * self.here >= self.sought
 
 
 class Survey(Struct):

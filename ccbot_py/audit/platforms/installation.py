@@ -44,7 +44,7 @@ class Installation:
         found = self._match(self._platform.known_doors, url)
         names = re.split(r"[|\n]", found["name"]) if found else []
         pages = [page for name in names if name for page in self._usual_urls(name)]
-        return [] if url in pages else pages
+        return [page for page in pages if page != url]
 
     def doors(self, page_url: str) -> list[str]:
         """Read-only URLs that may give that page's text, the likeliest first."""
@@ -111,7 +111,7 @@ class Installation:
     def _words_of_page(self, root: Element | None, source: str) -> int:
         if root is None or "<body" not in source:  # a fragment has no furniture around it
             return words_in(source)
-        return max((words_in(node.html) for node in root.select(self._platform.text)), default=0)
+        return sum(words_in(node.html) for node in root.select(self._platform.text))
 
     def _usual_urls(self, name: str) -> list[str]:
         """More than one where a setting decides that the home page does not show."""

@@ -182,12 +182,15 @@ DOKUWIKI = Platform(
     doors=(
         "doku.php?do=export_raw&id={name}",
         "doku.php?do=export_xhtml&id={name}",
+        "doku.php?do=diff&id={name}",
         "doku.php?id={name}",
+        "{page}{name}",
         "_export/raw/{name}",
         "feed.php?mode=list&content=html&linkto=current&ns={parent}",
     ),
     catalogues=("feed.php?content=html&linkto=current&num=100", "doku.php?do=index"),
-    text=".mode_show:not(.notFound) .page, .dokuwiki.export, #wiki__text, table.diff",
+    text=".mode_show:not(.notFound) .page, .dokuwiki.export, #wiki__text, "
+    "td:is(.diff-addedline, .diff-deletedline, .diff-context)",
     disallow=("feed.php", "_export/", "*?do=", "*&do=", "*&rev=", "*?rev="),
 )
 

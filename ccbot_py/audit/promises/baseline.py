@@ -110,7 +110,7 @@ def _is_still_archived(
         return _deleted(url, "it redirects to the home page")
     if end.answer and (end.fate is Fate.ARCHIVED or _is_archived_elsewhere(end)):
         remains = grounds.survey.remains.get(url)
-        if remains and remains.elsewhere and remains.is_enough:
+        if remains and remains.is_handed_on:
             return Kept(_HANDED_ON, url)
         broken = _is_another_thing(before, end, end.answer.signals, via)
         return broken or _has_its_text(grounds, baseline, entry, end)

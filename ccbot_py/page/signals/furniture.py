@@ -151,7 +151,8 @@ def remove_furniture(body: Element, main: Element | None, topic: str) -> None:
             continue
         is_aside = node.tag == "aside" or node.attr("role") == "complementary"
         if main and is_aside and is_within(node, main):
-            asides.append(node)
+            if not _is_in_the_text(node):
+                asides.append(node)
         else:
             node.extract()
     if main and asides:
@@ -168,6 +169,13 @@ def remove_furniture(body: Element, main: Element | None, topic: str) -> None:
             continue
         if _is_menu(node) if kind == "menu" else _is_banner(node, kind, topic):
             node.extract()
+
+
+def _is_in_the_text(aside: Element) -> bool:
+    """As footnotes and long remarks are, which stand among its paragraphs."""
+    siblings = aside.parent.children if aside.parent else []
+    is_among_them = any(isinstance(node, Element) and node.tag == "p" for node in siblings)
+    return is_among_them and prose_words(aside) > _MAX_TAGLINE_WORDS
 
 
 def _remove_asides(asides: list[Element], main: Element) -> None:

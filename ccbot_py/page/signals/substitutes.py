@@ -18,7 +18,7 @@ _MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _OPENING = 120  # characters; a message comes to its point at once
 _LONGEST_LINE = 400  # characters
-_SCRAP_WORDS = 15
+_SCRAP_WORDS, _TERSE_WORDS = 15, 3
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
 _LINK = "a[href]:not([href^='#'])"
@@ -86,14 +86,15 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
 
 
 def find_scraps(root: Element, lines: list[Line], words: int) -> str:
-    """All that the page says, if that has a number and is no sentence, as a byline."""
+    """All that the page says, if that is no sentence: a word or two, or a byline with its date."""
     if not 0 < words <= _SCRAP_WORDS:
         return ""
     area = furniture.find_main(root) or root
     own = main_lines(lines)
     said = " ".join(line.text for line in own if not line.is_label)
     has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, _LINK)) > 1
-    is_a_scrap = any(map(str.isdigit, said)) and not _SENTENCE_END.search(said)
+    is_terse = words <= _TERSE_WORDS or any(map(str.isdigit, said))
+    is_a_scrap = is_terse and not _SENTENCE_END.search(said)
     return shorten(said, 80) if is_a_scrap and not has_more else ""
 
 

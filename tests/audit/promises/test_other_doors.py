@@ -109,6 +109,13 @@ def test_an_open_page_may_hold_a_closed_one_under_its_name(tmp_path, form):
         assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
 
 
+@pytest.mark.parametrize(("closed", "other"), [("/pay.html", "/pay"), ("/pay/", "/pay.html")])
+def test_a_server_may_give_a_closed_page_with_another_ending(tmp_path, closed, other):
+    pages = {"/": html(closed), "/robots.txt": robots("User-agent: *", f"Disallow: {closed}")}
+    assert check(pages, tmp_path, forbid=closed).passed
+    assert not check(pages | {other: html(body=essay("pay"))}, tmp_path, forbid=closed).passed
+
+
 def test_an_open_post_may_link_to_a_closed_page_and_be_listed_whole(tmp_path):
     post = f'<article><p>{essay("pots", 20)} See <a href="{ROTA}">the rota</a>.</p></article>'
     teaser = f'<h2><a href="{ROTA}">Rota</a></h2><p>Who works.</p><div>{essay("us", 20)}</div>'

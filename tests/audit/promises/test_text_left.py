@@ -185,6 +185,27 @@ def test_a_document_is_compared_by_its_text_too(tmp_path, file):
     assert found(result) == {("unproven", "warning", path) for path in ("/cut", "/other")}
 
 
+def test_a_long_aside_among_the_paragraphs_is_part_of_the_text(tmp_path):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+    opening, notes = f"<p>{' '.join(journal.fresh(4))}</p>", " ".join(journal.fresh(12))
+    journal.write("/", [f"{opening}<aside>{notes}</aside>"], tag="div")
+    check(journal.pages, tmp_path, save_baseline=baseline)
+    journal.write("/", [opening], tag="div")
+    assert not check(journal.pages, tmp_path, baseline=baseline).passed
+
+
+def test_a_text_is_not_handed_on_because_the_site_has_many_of_its_phrases(tmp_path):
+    journal, baseline = Journal(1), tmp_path / "base.json"
+    journal.write("/", text := journal.fresh(8))
+    journal.write("/a", text[::2] + text[1:2])
+    home = {"/": html("/a", body=journal.pages["/"].body)}
+    check(journal.pages | home, tmp_path, save_baseline=baseline)
+    journal.write("/", [*journal.fresh(8), '<a href="/a"></a>'])
+    assert found(check(journal.pages, tmp_path, baseline=baseline)) == {
+        ("unproven", "warning", "/")
+    }
+
+
 def test_links_count_for_the_length_of_a_page(tmp_path):
     journal, baseline = Journal(1), tmp_path / "base.json"
     text, links = journal.fresh(3), [f'<a href="/">{each}</a>' for each in journal.fresh(6)]
