@@ -1,40 +1,31 @@
 """The part of the survey that --forbid and --forbid-text need: every other way to a page."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from msgspec import structs
 
 from ccbot_py.audit.check.copies import CopyFinder, prose_strings
 from ccbot_py.audit.check.doors import Doors
+from ccbot_py.audit.check.guesses import Guesses
 from ccbot_py.audit.check.looker import UNREACHED, Looker
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.stray_texts import StrayTexts
 from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
-from ccbot_py.audit.evidence.answers import Answer, Fate, Reason
+from ccbot_py.audit.evidence.answers import Answer, Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.names import folder_of, is_home_page, page_name
 from ccbot_py.audit.evidence.near_misses import near_misses, other_spellings, pages_below
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.evidence.stored import capture
-from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import words_in
-from ccbot_py.audit.promises.openings import as_files, openings, origins_of
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES, is_text
 from ccbot_py.page.signals.read import read_signals
-from ccbot_py.robots.lines import directives
 from ccbot_py.transport.local.held import Held
 from ccbot_py.urls.filters import StockFilter
-from ccbot_py.urls.normalize import resolve
 
-_INDEX_FILES_TRIED = 5  # one rule mostly covers them all
-_ENDINGS_TRIED = 6
-_FOLDERS_TRIED = 20
-_PROGRAMS = (".php", ".cgi", ".aspx")  # robots.txt names those that act, such as cron.php
 _SHORT_BODY = 200  # bytes; a redirect or an error of this size holds no article
 
 
@@ -48,6 +39,7 @@ class LeakSearch:
         self._resembling: set[str] = set()
         self._copies = CopyFinder(evidence)
         self._doors = Doors(evidence, site, self.is_guarded)
+        self._guesses = Guesses(evidence, site, looker, self.is_guarded)
         self._strays = StrayTexts(())
         self._latest: Exchange | None = None  # of the looker's answers
 
@@ -56,22 +48,22 @@ class LeakSearch:
         return url in self._resembling or bool(self._evidence.expectations.forbidding(url))
 
     def begin(self) -> None:
-        self._try_other_endings()
+        self._guesses.try_other_endings(self._unread_originals())
         self._find_near_misses()
         self._read_what_is_kept_out()
         self._strays = StrayTexts(self._unread_originals())
         self._looker.on_answer = self._read_answer
         self._learn_twins()
-        self._try_openings()
+        self._guesses.try_openings()
 
     def finish(self) -> None:
         survey = self._survey
         self._find_phrases_in_closed_pages()
-        self._try_other_spellings()
-        self._try_index_files()
+        self._guesses.try_other_spellings(self._files())
+        self._guesses.try_index_files()
         self._read_the_crawl()
-        self._try_paths_in_robots_files()
-        self._try_folders_of_files()
+        self._guesses.try_paths_in_robots_files()
+        self._guesses.try_folders_of_files()
         self._try_doors()
         self._looker.on_answer = None
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
@@ -85,17 +77,6 @@ class LeakSearch:
         for url, held in self._survey.held.items():
             if url == held.url and not StockFilter().refusal(url):
                 yield held
-
-    def _try_other_endings(self) -> None:
-        """A server may give /a.html as /a too. If so, that URL is a near miss of the pattern."""
-        closed = (u for u in self._unread_originals() if "?" not in u and not is_home_page(u))
-        served = (page_name(url) for url in closed if not self._site.router.is_listed(url))
-        urls = (name + ending for name in served for ending in ("", ".html"))
-        others = (url for url in urls if not self.is_guarded(url) and self._is_allowed(url))
-        for url in list(islice(others, _ENDINGS_TRIED)):
-            answer = None if self._site.scope.refusal(url) else self._looker.look(url, False)
-            if answer and answer.fate is Fate.ARCHIVED and not answer.is_fallback:
-                self._looker.add(url, Reason.NOT_LINKED)
 
     def _find_near_misses(self) -> None:
         evidence, survey = self._evidence, self._survey
@@ -147,62 +128,8 @@ class LeakSearch:
                 for phrase, _ in signals.leaks:
                     found.setdefault(phrase, held.url)
 
-    def _try_openings(self) -> None:
-        evidence = self._evidence
-        for glob in evidence.expectations.forbid:
-            for origin in origins_of(evidence, glob):
-                for url, _ in openings(evidence, self._site.router, glob, origin):
-                    answer = self._looker.follow(url, is_needed=False)
-                    if answer is None or answer.is_gone or answer.is_fallback:
-                        continue
-                    if answer.status == 200 and answer.reason != Reason.PASSWORD:
-                        self._looker.add(url, Reason.NOT_LINKED)
-                    else:
-                        for file in filter(self._is_allowed, as_files(url)):
-                            self._looker.look(file, is_needed=False)
-
-    def _try_other_spellings(self) -> None:
-        """A host serves `/a.html` as `/a` too, and a rule may cover only one of them."""
-        evidence, survey = self._evidence, self._survey
-        for held in self._files():
-            spellings = (*held.urls, *held.aliases)
-            guarded = list(filter(self.is_guarded, spellings))
-            is_closed = evidence.expectations.forbid_text and not self._is_allowed(held.url)
-            if not (guarded or is_closed):
-                continue
-            # Those that have an entry go first, so that a page is named once.
-            known = [url for url in guarded if url in evidence.outcomes or url in survey.unreached]
-            allowed = filter(self._is_allowed, (*known, *guarded, *spellings))
-            url = next(filter(self._may_be_open, allowed), None)
-            if url and url in guarded:
-                self._looker.add(url, Reason.NOT_LINKED)
-            elif url and (original := next(filter(self._serves, guarded), None)):
-                survey.copies.append(Copy(url, original, Share.WHOLE))
-
-    def _try_index_files(self) -> None:
-        """A server may guard a folder's URL, and give its index.html to anyone."""
-        rows = self._evidence.outcomes.values()
-        refused = (row.url for row in rows if row.http_status in (401, 403))
-        folders = [url for url in refused if url.endswith("/") and self.is_guarded(url)]
-        for url in (f"{folder}index.html" for folder in folders[:_INDEX_FILES_TRIED]):
-            answer = self._looker.look(url, is_needed=False) if self._is_allowed(url) else None
-            if answer and answer.status == 200:
-                self._looker.add(url, Reason.NOT_LINKED)
-
     def _is_allowed(self, url: str) -> bool:
         return self._evidence.robots(url).allows(url)
-
-    def _may_be_open(self, url: str) -> bool:
-        if row := self._evidence.outcomes.get(url):
-            return row.http_status == 200
-        if refusal := self._site.scope.refusal(url):
-            return bool(our_own_bar(url, refusal))
-        answer = self._looker.look(url)
-        return answer is not None and answer.status == 200
-
-    def _serves(self, url: str) -> bool:
-        exchange = self._site.read(url)
-        return isinstance(exchange, Exchange) and exchange.status == 200
 
     def _read_the_crawl(self) -> None:
         evidence = self._evidence
@@ -220,28 +147,6 @@ class LeakSearch:
             is_read = request.kind == "sitemap" and request.http_status == 200
             if is_read and self._is_allowed(url) and not self._site.scope.refusal(url):
                 self._looker.look(url)
-
-    def _try_paths_in_robots_files(self) -> None:
-        """What is closed to other crawlers and open to CCBot may have no link, and a secret."""
-        evidence = self._evidence
-        for home in evidence.homes().values() if evidence.expectations.forbid_text else ():
-            file = evidence.robots_file(home)
-            for line in directives((file and file.text) or ""):
-                is_a_path = line.field in ("allow", "disallow") and "*" not in line.value
-                is_a_path = is_a_path and not line.value.endswith(_PROGRAMS)
-                url = resolve(home, line.value.removesuffix("$")) if is_a_path else None
-                if url and self._is_allowed(url) and not self._site.scope.refusal(url):
-                    self._looker.follow(url, is_needed=False)
-
-    def _try_folders_of_files(self) -> None:
-        """A server may list a folder, and so name files that no page links to."""
-        evidence = self._evidence
-        files = (url for url in evidence.outcomes if evidence.archived(url))
-        folders = (folder_of(url) for url in files if not evidence.signals(url).is_html)
-        served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
-        for url in served[:_FOLDERS_TRIED] if evidence.expectations.forbid_text else ():
-            if self._is_allowed(url) and not self._site.scope.refusal(url):
-                self._looker.look(url, is_needed=False)
 
     def _unread_originals(self) -> Iterator[str]:
         """The known pages that are kept out, and whose text is not ours to read."""

@@ -1,0 +1,122 @@
+"""URLs that no link names, and that may give what is to be kept out."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from ccbot_py.audit.check.looker import Looker
+from ccbot_py.audit.check.site import Site
+from ccbot_py.audit.evidence.answers import Fate, Reason
+from ccbot_py.audit.evidence.entries import our_own_bar
+from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.names import folder_of, is_home_page, page_name
+from ccbot_py.audit.evidence.survey import Copy, Share
+from ccbot_py.audit.promises.openings import as_files, openings, origins_of
+from ccbot_py.exchange import Exchange
+from ccbot_py.robots.lines import directives
+from ccbot_py.transport.local.held import Held
+from ccbot_py.urls.normalize import resolve
+
+_INDEX_FILES_TRIED = 5  # one rule mostly covers them all
+_ENDINGS_TRIED = 6
+_FOLDERS_TRIED = 20
+_PROGRAMS = (".php", ".cgi", ".aspx")  # robots.txt names those that act, such as cron.php
+
+
+class Guesses:
+    """Each method makes a few requests. The looker notes the answers in its survey."""
+
+    def __init__(
+        self, evidence: Evidence, site: Site, looker: Looker, is_guarded: Callable[[str], bool]
+    ) -> None:
+        self._evidence, self._site, self._looker = evidence, site, looker
+        self._survey, self._is_guarded = looker.survey, is_guarded
+
+    def try_other_endings(self, unread: Iterable[str]) -> None:
+        """A server may give /a.html as /a too. If so, that URL is a near miss of the pattern."""
+        closed = (u for u in unread if "?" not in u and not is_home_page(u))
+        served = (page_name(url) for url in closed if not self._site.router.is_listed(url))
+        urls = (name + ending for name in served for ending in ("", ".html"))
+        others = (url for url in urls if not self._is_guarded(url) and self._is_allowed(url))
+        for url in list(islice(others, _ENDINGS_TRIED)):
+            answer = None if self._site.scope.refusal(url) else self._looker.look(url, False)
+            if answer and answer.fate is Fate.ARCHIVED and not answer.is_fallback:
+                self._looker.add(url, Reason.NOT_LINKED)
+
+    def try_openings(self) -> None:
+        evidence = self._evidence
+        for glob in evidence.expectations.forbid:
+            for origin in origins_of(evidence, glob):
+                for url, _ in openings(evidence, self._site.router, glob, origin):
+                    answer = self._looker.follow(url, is_needed=False)
+                    if answer is None or answer.is_gone or answer.is_fallback:
+                        continue
+                    if answer.status == 200 and answer.reason != Reason.PASSWORD:
+                        self._looker.add(url, Reason.NOT_LINKED)
+                    else:
+                        for file in filter(self._is_allowed, as_files(url)):
+                            self._looker.look(file, is_needed=False)
+
+    def try_other_spellings(self, files: Iterable[Held]) -> None:
+        """A host serves `/a.html` as `/a` too, and a rule may cover only one of them."""
+        evidence, survey = self._evidence, self._survey
+        for held in files:
+            spellings = (*held.urls, *held.aliases)
+            guarded = list(filter(self._is_guarded, spellings))
+            is_closed = evidence.expectations.forbid_text and not self._is_allowed(held.url)
+            if not (guarded or is_closed):
+                continue
+            # Those that have an entry go first, so that a page is named once.
+            known = [url for url in guarded if url in evidence.outcomes or url in survey.unreached]
+            allowed = filter(self._is_allowed, (*known, *guarded, *spellings))
+            url = next(filter(self._may_be_open, allowed), None)
+            if url and url in guarded:
+                self._looker.add(url, Reason.NOT_LINKED)
+            elif url and (original := next(filter(self._serves, guarded), None)):
+                survey.copies.append(Copy(url, original, Share.WHOLE))
+
+    def try_index_files(self) -> None:
+        """A server may guard a folder's URL, and give its index.html to anyone."""
+        rows = self._evidence.outcomes.values()
+        refused = (row.url for row in rows if row.http_status in (401, 403))
+        folders = [url for url in refused if url.endswith("/") and self._is_guarded(url)]
+        for url in (f"{folder}index.html" for folder in folders[:_INDEX_FILES_TRIED]):
+            answer = self._looker.look(url, is_needed=False) if self._is_allowed(url) else None
+            if answer and answer.status == 200:
+                self._looker.add(url, Reason.NOT_LINKED)
+
+    def try_paths_in_robots_files(self) -> None:
+        """What is closed to other crawlers and open to CCBot may have no link, and a secret."""
+        evidence = self._evidence
+        for home in evidence.homes().values() if evidence.expectations.forbid_text else ():
+            file = evidence.robots_file(home)
+            for line in directives((file and file.text) or ""):
+                is_a_path = line.field in ("allow", "disallow") and "*" not in line.value
+                is_a_path = is_a_path and not line.value.endswith(_PROGRAMS)
+                url = resolve(home, line.value.removesuffix("$")) if is_a_path else None
+                if url and self._is_allowed(url) and not self._site.scope.refusal(url):
+                    self._looker.follow(url, is_needed=False)
+
+    def try_folders_of_files(self) -> None:
+        """A server may list a folder, and so name files that no page links to."""
+        evidence = self._evidence
+        files = (url for url in evidence.outcomes if evidence.archived(url))
+        folders = (folder_of(url) for url in files if not evidence.signals(url).is_html)
+        served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
+        for url in served[:_FOLDERS_TRIED] if evidence.expectations.forbid_text else ():
+            if self._is_allowed(url) and not self._site.scope.refusal(url):
+                self._looker.look(url, is_needed=False)
+
+    def _may_be_open(self, url: str) -> bool:
+        if row := self._evidence.outcomes.get(url):
+            return row.http_status == 200
+        if refusal := self._site.scope.refusal(url):
+            return bool(our_own_bar(url, refusal))
+        answer = self._looker.look(url)
+        return answer is not None and answer.status == 200
+
+    def _serves(self, url: str) -> bool:
+        exchange = self._site.read(url)
+        return isinstance(exchange, Exchange) and exchange.status == 200
+
+    def _is_allowed(self, url: str) -> bool:
+        return self._evidence.robots(url).allows(url)
