@@ -42,6 +42,7 @@ class Doors:
         self.tried: dict[str, str] = {}  # the page behind each door, or "" for a catalogue
         self.unread: dict[str, str] = {}  # answers that may give more than we could read, with why
         self.understood: set[str] = set()  # answers in which a guarded page was found
+        self.listings: set[str] = set()  # answers that say which page each of their texts is from
         self.forms: list[TwinForm] = []
         self._evidence, self._site, self._is_guarded = evidence, site, is_guarded
         self._waiting: dict[str, bool] = {}  # with whether a promise needs each
@@ -138,6 +139,8 @@ class Doors:
         return homes + list(filter(evidence.archived, sections))[:_MAX_SECTIONS]
 
     def _take(self, url: str, listing: Listing, is_known_door: bool) -> None:
+        if listing.items:
+            self.listings.add(url)
         for item in listing.items:
             if not self._is_guarded(item.url):
                 continue

@@ -69,7 +69,9 @@ class LeakSearch:
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
         survey.unasked |= self._doors.unread
         survey.copies += self._copies.found()
-        survey.copies += self._strays.found(filter(None, map(self._fetch, self._open_pages())))
+        self._strays.rule_out(filter(None, map(self._fetch, self._open_pages())))
+        survey.copies += self._strays.copies()
+        survey.stray_texts = dict(self._strays.among_open_pages())
         # Where we have the page's text, the search for it has the last word.
         survey.copies += [c for c in self._doors.copies if not self._copies.has_read(c.original)]
 
@@ -207,11 +209,12 @@ class LeakSearch:
             if media_type in HTML_TYPES:
                 self._strays.read_page(exchange)
             elif is_data and url not in self._doors.understood:
-                # In a folder or a WARC we have the closed pages' texts, and seek those instead.
-                is_served = not self._site.router.is_listed(url)
-                self._strays.read_data(
-                    exchange, is_served and bool(self._evidence.expectations.forbid)
-                )
+                self._strays.read_data(exchange, self._may_gather_closed_pages(url))
+
+    def _may_gather_closed_pages(self, url: str) -> bool:
+        """In a folder or a WARC we have their texts, and seek those instead."""
+        is_known = self._site.router.is_listed(url) or url in self._doors.listings
+        return bool(self._evidence.expectations.forbid) and not is_known
 
 
 def _words_in_body(exchange: Exchange) -> int:

@@ -10,26 +10,25 @@ from ccbot_py.urls.normalize import resolve_all
 
 _MAX_DATA_FILES = 20  # of one script; a bundle names many files that are not the site's
 _ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|csv|pdf|docx|xlsx)"
-_URL = re.compile(
-    "|".join(
-        (
-            r"""(?<=\]\()[^\s()]++""",  # in Markdown
-            r"""(?<=\]: )[\w./-]*[./][^\s()]++""",
-            rf"""(?<=["'])(?:https?:/)?/[^"'<>\\\n]{{1,300}}{_ENDING}(?=["'])""",  # with spaces
-            r"""https?://[^\s"'<>\\]++""",
-            r"""(?<=["'`>])/[^\s"'`<>\\/][^\s"'`<>\\]*+(?=["'`<>])""",
-            r"""(?<=<)/[^\s"'`<>\\]++(?=>;)""",  # in a Link header
-            r"""(?<=\w=)\.{0,2}/[^\s"'`<>\\/][^\s"'`<>\\]*+""",  # an attribute without quotes
-            r"""(?:(?<=\ssrc=["'])|(?<=\sdata=["'])|(?<=-get=["']))[^\s"'<>]++""",
-            r"""(?<=["'`])(?:\?\w++=|\.\.?/)[^\s"'`<>\\]*+(?=["'`])""",
-            rf"""(?<=["'`=])[\w/.-]{{1,300}}{_ENDING}(?=["'`\s>])""",
-        )
+_START = r"""(?:(?<=[("'`<>= ])|(?=http))"""  # of each form; to test it first is far quicker
+_FORMS = "|".join(
+    (
+        r"""(?<=\]\()[^\s()]++""",  # in Markdown
+        r"""(?<=\]: )[\w./-]*[./][^\s()]++""",
+        rf"""(?<=["'])(?:https?:/)?/[^"'<>\\\n]{{1,300}}{_ENDING}(?=["'])""",  # with spaces
+        r"""https?://[^\s"'<>\\]++""",
+        r"""(?<=["'`>])/[^\s"'`<>\\/][^\s"'`<>\\]*+(?=["'`<>])""",
+        r"""(?<=<)/[^\s"'`<>\\]++(?=>;)""",  # in a Link header
+        r"""(?<=\w=)\.{0,2}/[^\s"'`<>\\/][^\s"'`<>\\]*+""",  # an attribute without quotes
+        r"""(?:(?<=\ssrc=["'])|(?<=\sdata=["'])|(?<=-get=["']))[^\s"'<>]++""",
+        r"""(?<=["'`])(?:\?\w++=|\.\.?/)[^\s"'`<>\\]*+(?=["'`])""",
+        rf"""(?<=["'`=])[\w/.-]{{1,300}}{_ENDING}(?=["'`\s>])""",
     )
 )
+_URL = re.compile(f"{_START}(?:{_FORMS})")
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
 _HREF = re.compile(r"""\s(?:href|src)=["']?([^\s"'<>]++)""")
-_PAGE = re.compile(r"""["'`]([\w./-]{1,300}\.html?)["'`]""")
 # A file that a script only reads: with fetch() and no options, or with a library's getter.
 _DATA_FILE = re.compile(
     r"""(?:fetch|\.get|getJSON|\.json|\.csv)\(\s*["'`]"""
@@ -66,8 +65,7 @@ def scripts_named_in(exchange: Exchange) -> list[str]:
 
 def data_files_in(script: Exchange, page: str) -> list[str]:
     """To request its other URLs might change something. `page` is one that loads it."""
-    source = _FOR_SENDING.sub("", decode_body(script)[1])
-    return (_matching(_DATA_FILE, source, page) + _matching(_PAGE, source, page))[:_MAX_DATA_FILES]
+    return _matching(_DATA_FILE, decode_body(script)[1], page)[:_MAX_DATA_FILES]
 
 
 def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:

@@ -5,11 +5,16 @@ from collections.abc import Callable, Iterator
 from turbohtml import Element
 
 from ccbot_py.audit.evidence.names import loose_path
+from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.signals.furniture import prose_words
 from ccbot_py.page.tree import build_tree, select, spaced_text
 from ccbot_py.urls.normalize import resolve_all
 
 _HEADINGS = "h1, h2, h3, h4"
+_IN_A_ROW = "article + article, article:has(+ article), li:not(:only-child), details"
+_PAST_A_TEASER = 2 * TEASER_WORDS  # words, with a title, a date and tags
+_WORDS_AROUND_A_DATE = 3  # as in "Published on"
 
 
 def anchor_of(url: str) -> str:
@@ -20,27 +25,30 @@ def anchor_of(url: str) -> str:
 def named_sections(
     page: Exchange, is_closed: Callable[[str], bool], by_anchor: dict[str, str]
 ) -> Iterator[tuple[str, str]]:
-    """Each closed page that a part is named after, with the text of that part."""
+    """Each closed page that a part is named after, with its text, if that is long."""
     root = build_tree(page).root
     links = select(root, "a[href]")
     urls = resolve_all(page.url, [link.attr("href") or "" for link in links])
+    in_a_row = set(select(root, _IN_A_ROW)) if any(map(is_closed, filter(None, urls))) else set()
     seen: set[Element] = set()
     for link, url in zip(links, urls, strict=True):
-        nodes = _item_of(link) if url and is_closed(url) else []
+        nodes = _item_of(link, in_a_row) if url and is_closed(url) else []
         if url and nodes and nodes[0] not in seen:
             seen.add(nodes[0])
-            yield url, " ".join(map(spaced_text, nodes))
+            if sum(map(prose_words, nodes)) > _PAST_A_TEASER:
+                yield url, " ".join(map(spaced_text, nodes))
     for node in select(root, ":is(section, article)[id]"):
-        if url := by_anchor.get(node.attr("id") or ""):
+        url = by_anchor.get(node.attr("id") or "")
+        if url and prose_words(node) > _PAST_A_TEASER:
             yield url, spaced_text(node)
 
 
-def _item_of(link: Element) -> list[Element]:
+def _item_of(link: Element, in_a_row: set[Element]) -> list[Element]:
     """One of a row of like elements; or else a heading, with the paragraphs under it."""
-    if link.closest("nav, aside") is not None:
+    if link.closest("nav, aside") is not None or _is_in_a_sentence(link):
         return []
     item = link.closest("article, li, details")
-    if item is not None and (item.tag == "details" or _has_its_like_beside_it(item)):
+    if item is not None and item in in_a_row:
         return [item]
     heading = link.closest(_HEADINGS)
     if heading is None:
@@ -55,9 +63,9 @@ def _item_of(link: Element) -> list[Element]:
     return [node for node in following if node.tag == "p"]  # the page's own text may follow
 
 
-def _has_its_like_beside_it(item: Element) -> bool:
-    siblings = item.parent.children if item.parent else []
-    return any(node != item and getattr(node, "tag", "") == item.tag for node in siblings)
+def _is_in_a_sentence(link: Element) -> bool:
+    paragraph = link.closest("p")
+    return paragraph is not None and prose_words(paragraph) > _WORDS_AROUND_A_DATE
 
 
 def _elements_after(node: Element) -> Iterator[Element]:

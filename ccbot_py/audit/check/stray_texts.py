@@ -12,7 +12,7 @@ from itertools import groupby, islice
 from ccbot_py.audit.check.copies import PASSAGE_WORDS, Passage, passages_in
 from ccbot_py.audit.check.sections import anchor_of, named_sections
 from ccbot_py.audit.evidence.names import last_name, page_name
-from ccbot_py.audit.evidence.survey import ANY_PAGE, Copy, Share
+from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.signals.phrases import readings
@@ -21,7 +21,6 @@ from ccbot_py.urls import parts
 
 _NEAR = 2000  # characters on each side of the name
 _LONGER_THAN_A_TEASER = 10  # passages
-_LONGER_THAN_A_CARD = 15  # which has a title, a date and tags too
 _GATHERED_PAGES = 2
 _MAX_MENTIONS = 50  # of closed pages, in one answer
 _BETWEEN_TEXTS = re.compile(r'<[^<>]*+>|"\s*[,:}\]]|\n\s*\n')
@@ -40,13 +39,15 @@ class StrayTexts:
         self._scripts: set[str] = set()  # those of the last page, which the next mostly repeats
         self._lists: set[str] = set()  # pages with a suspect part
         self._suspects: list[tuple[Copy, list[Passage]]] = []
+        self._data: dict[str, list[Passage]] = {}  # all the prose of what may gather pages
+        self._first_page: dict[Passage, str] = {}  # of the open ones, to have each passage
 
     def read_data(self, data: Exchange, may_gather: bool) -> None:
         """If it `may_gather` closed pages, it need not name them."""
         text = next(readings(decode_body(data)[1])) if self._closed or may_gather else ""
         self._read_beside_names(data.url, text)
         if may_gather and len(passages := list(_prose(text))) > 2 * _LONGER_THAN_A_TEASER:
-            self._suspects.append((Copy(data.url, ANY_PAGE, Share.STRAY), passages))
+            self._data[data.url] = passages
 
     def read_page(self, page: Exchange) -> None:
         """It may list whole posts, or carry data such as an index for its search box."""
@@ -57,30 +58,39 @@ class StrayTexts:
             self._read_beside_names(page.url, next(readings(script)))
         self._scripts = scripts
         for closed, text in named_sections(page, self._closed.__contains__, self._by_anchor):
-            if len(passages := _passages_of(text)) >= _LONGER_THAN_A_CARD:
-                self._lists.add(page.url)
-                self._suspects.append((Copy(page.url, closed, Share.UNREAD), passages))
+            self._lists.add(page.url)
+            self._suspects.append((Copy(page.url, closed, Share.UNREAD), _passages_of(text)))
 
-    def found(self, open_pages: Iterable[Exchange]) -> Iterator[Copy]:
-        stray = {passage for _, passages in self._suspects for passage in passages}
-        first_page: dict[Passage, str] = {}
-        for page in open_pages if stray else ():
+    def rule_out(self, open_pages: Iterable[Exchange]) -> None:
+        """Once all is read: learn which of the suspect passages an open page has."""
+        texts = [*(passages for _, passages in self._suspects), *self._data.values()]
+        sought = {passage for passages in texts for passage in passages}
+        for page in open_pages if sought else ():
             if page.url not in self._lists:
-                held = passages_in(_SCRIPT.sub(" ", decode_body(page)[1]), stray, {PASSAGE_WORDS})
-                first_page |= dict.fromkeys(held, page.url)
-                stray -= held
-        named: set[str] = set()
-        for copy, passages in self._suspects:
-            runs = (
-                list(run) for is_stray, run in groupby(passages, stray.__contains__) if is_stray
-            )
-            if not any(len(run) >= _LONGER_THAN_A_TEASER for run in runs):
-                continue
-            if copy.original != ANY_PAGE:
-                named.add(copy.url)
-                yield copy
-            elif copy.url not in named and _gathers_pages(passages, first_page):
-                yield copy
+                held = passages_in(_SCRIPT.sub(" ", decode_body(page)[1]), sought, {PASSAGE_WORDS})
+                self._first_page |= dict.fromkeys(held, page.url)
+                sought -= held
+
+    def copies(self) -> list[Copy]:
+        return [copy for copy, passages in self._suspects if self._stray_text(passages)]
+
+    def among_open_pages(self) -> Iterator[tuple[str, str]]:
+        """The data that gathers open pages and has a stray text too, with the start of that."""
+        named = {copy.url for copy in self.copies()}
+        for url, passages in self._data.items():
+            pages = Counter(filter(None, map(self._first_page.get, passages)))
+            gathered = sum(number >= _LONGER_THAN_A_TEASER for number in pages.values())
+            is_suspect = gathered >= _GATHERED_PAGES and url not in named
+            if is_suspect and (start := self._stray_text(passages)):
+                yield url, start
+
+    def _stray_text(self, passages: list[Passage]) -> str:
+        """The first words of a long run of them that no open page has, or ""."""
+        for is_published, group in groupby(passages, self._first_page.__contains__):
+            run = list(group)
+            if not is_published and len(run) >= _LONGER_THAN_A_TEASER:
+                return " ".join(run[0])
+        return ""
 
     def _read_beside_names(self, url: str, text: str) -> None:
         for place, page in islice(self._mentions(text), _MAX_MENTIONS):
@@ -93,11 +103,6 @@ class StrayTexts:
             is_a_link = text.endswith(("](", 'href="'), 0, name.start())  # in another page's text
             if not is_a_link and (page := self._by_name.get(page_name(name[1] or name[0]))):
                 yield name.start(), page
-
-
-def _gathers_pages(passages: list[Passage], first_page: dict[Passage, str]) -> bool:
-    pages = Counter(first_page[each] for each in passages if each in first_page)
-    return sum(number >= _LONGER_THAN_A_TEASER for number in pages.values()) >= _GATHERED_PAGES
 
 
 def _prose(text: str) -> Iterator[Passage]:

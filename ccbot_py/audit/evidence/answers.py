@@ -1,5 +1,6 @@
 """The one judgement of a response, whether the crawl got it or the check asked for it."""
 
+import zlib
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -73,6 +74,15 @@ class Answer(Struct, frozen=True, gc=False):
         """The same for two answers that say the same, whatever their titles and menus."""
         content = self.signals.content
         return (content and not content.middle_words and content.packed) or self.row.digest
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the paragraphs in its <main>, or else the links, to tell later whose text it has."""
+        blocks = self.signals.content.blocks() if self.signals.content else ()
+        inner = [block for block in blocks if block.in_main]
+        keys = [block.key for block in inner if not block.is_label] or [b.key for b in inner]
+        text = str(keys) if keys else self.signals.snippets
+        return f"{zlib.crc32(text.encode()):08x}" if text else ""
 
     @property
     def target(self) -> str | None:

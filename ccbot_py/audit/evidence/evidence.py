@@ -241,5 +241,5 @@ def _discount(pages: list[Signals]) -> Repeats:
     for signals in pages:
         if signals.content:
             signals.settle(repeats.own_words(signals.content))
-            signals.passages = repeats.own_passages(signals.content)
+            signals.snippets = repeats.own_snippets(signals.content)
     return repeats

@@ -66,8 +66,10 @@ class Page(PageRow, array_like=False, gc=False):
     language: str = ""  # as the page declares it
     detected_language: str = ""
     script: str = ""  # the writing system of its own text
-    passages: str = ""  # of its own text, as hashes
-    digest: str = ""  # of the bytes of a document whose words are not counted, such as a PDF
+    fingerprint: str = ""  # of its own text
+    snippets: str = ""  # of the same, as hashes
+    size: int = 0  # in bytes, of a document whose words are not counted, such as a PDF
+    is_mostly_teasers: bool = False
 
     @property
     def is_html(self) -> bool:
@@ -137,9 +139,10 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
         page.media_type, page.target = self.media_type, self.target
         if self.answer:
             signals = self.answer.signals
-            page.passages = signals.passages
+            page.fingerprint, page.snippets = self.answer.fingerprint, signals.snippets
+            page.is_mostly_teasers = bool(signals.content and signals.content.is_mostly_teasers)
             if self.words is None and is_a_document(self.media_type or ""):
-                page.digest = self.answer.row.digest or ""
+                page.size = self.answer.row.bytes or 0
             page.title, page.script = signals.title, signals.script
             page.language, page.detected_language = signals.language, signals.detected_language
         return page

@@ -7,13 +7,13 @@ from functools import partial
 from msgspec import Struct
 
 from ccbot_py.page.signals.content import Block, Content
-from ccbot_py.page.signals.passages import written
+from ccbot_py.page.signals.snippets import written
 
 MAX_SAMPLE = 3_000  # pages that are compared; furniture shows on any sample
 _MIN_PAGES = 3  # a text on two pages may be a post and the list that quotes it
 _MIN_PAGES_FOR_A_POST = 6  # a new blog's only post is on its home page and its tags' pages too
 _LONG_BLOCK = 25  # words
-_ENOUGH_PASSAGES = 4
+_ENOUGH_SNIPPETS = 4
 
 
 class Repeats(Struct):
@@ -25,13 +25,12 @@ class Repeats(Struct):
     def own_words(self, content: Content) -> int:
         return content.own_words(partial(self.is_furniture, content))
 
-    def own_passages(self, content: Content) -> str:
+    def own_snippets(self, content: Content) -> str:
         """The rarer ones tell most: a product's description, and not the terms of delivery."""
-        own = [pair for pair in content.passages() if not self.is_furniture(content, pair[0])]
-        rare = [
-            each for block, each in own if self.counts.get(block.key, 0) < _MIN_PAGES_FOR_A_POST
-        ]
-        return written(rare if len(rare) >= _ENOUGH_PASSAGES else [each for _, each in own])
+        furniture = {block.key for block in content.blocks() if self.is_furniture(content, block)}
+        own = [each for each in content.snippets() if each.key not in furniture]
+        rare = [each for each in own if self.counts.get(each.key, 0) < _MIN_PAGES_FOR_A_POST]
+        return written(each.hash for each in (rare if len(rare) >= _ENOUGH_SNIPPETS else own))
 
     def is_common(self, key: int) -> bool:
         count = self.counts.get(key, 0)

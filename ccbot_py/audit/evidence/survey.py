@@ -9,15 +9,12 @@ from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.transport.hosts.unapplied import Unapplied
 from ccbot_py.transport.local.held import Held
 
-ANY_PAGE = ""  # the original of a text that does not say where it is from
-
 
 class Share(StrEnum):
     WHOLE = "whole"
     MUCH = "much"  # more than a teaser has
     UNREAD = "unread"  # a long text, for a page that we may not read and so cannot compare
     SHORT = "short"  # the same, and no longer than a teaser
-    STRAY = "stray"  # a long text among those of open pages, which none of them has
 
 
 class Copy(Struct, frozen=True):
@@ -29,15 +26,16 @@ class Copy(Struct, frozen=True):
 
 
 class Remains(Struct, gc=False):
-    """Of the passages that a baseline holds for a page."""
+    """Of the snippets that a baseline holds for a page."""
 
     sought: int
     here: int  # on the page, or where it redirects to
+    is_halved: bool  # in words; it may have lost only links, or what it repeats
     is_handed_on: bool = False  # it is a list, and other pages have the rest
 
     @property
     def is_enough(self) -> bool:
-        return 2 * self.here >= self.sought
+        return 2 * self.here >= self.sought and not self.is_halved
 
 
 class Survey(Struct):
@@ -56,6 +54,7 @@ class Survey(Struct):
     resembling: dict[Glob, list[str]] = {}
     closed_phrases: dict[str, str] = {}  # of --forbid-text, each with a closed page that has it
     copies: list[Copy] = []
+    stray_texts: dict[str, str] = {}  # data with a text that no open page has, and how that starts
     doors: dict[str, str] = {}  # that were tried: the page behind each, or "" for a catalogue
     behind_forbidden: set[str] = set()  # what forbidden pages link to
     remains: dict[str, Remains] = {}  # by a page of the baseline

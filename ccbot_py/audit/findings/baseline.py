@@ -46,8 +46,10 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     detected_language: str = ""
     script: str = ""
     title: str = ""
-    digest: str = ""
-    passages: Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")] = ""
+    fingerprint: str = ""
+    size: int = 0
+    is_mostly_teasers: bool = False
+    snippets: Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")] = ""
 
 
 class _Page(Remembered):

@@ -90,7 +90,7 @@ class Installation:
         items = [
             Item(url, item.words)
             for item in items_in(exchange)
-            for url in self.pages_behind(item.url) or [item.url]
+            for url in [item.url, *self.pages_behind(item.url)]
         ]
         more = [href for href, rest in _header_links(exchange) if 'rel="next"' in rest]
         for found in READERS[self.name](Answer(exchange.url, source, data, root)):

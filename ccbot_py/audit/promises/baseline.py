@@ -1,6 +1,6 @@
 """The baseline's promise: each page that it has with content is still archived with it.
 
-The fact that keeps it is that half of the page's passages are still there. So whatever has taken
+The fact that keeps it is that half of the page's snippets are still there. So whatever has taken
 the place of the text, nothing needs to recognise it.
 """
 
@@ -9,25 +9,33 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from ccbot_py.audit.evidence.answers import Fate, Reason
+from ccbot_py.audit.evidence.answers import Answer, Fate, Reason
 from ccbot_py.audit.evidence.ledger import Entry, Ledger
 from ccbot_py.audit.evidence.names import is_an_edition, is_numbered, is_same_page, leads_inside
 from ccbot_py.audit.evidence.purpose import Purpose
+from ccbot_py.audit.evidence.survey import Remains
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.promises import detours
 from ccbot_py.audit.promises.model import Kind
-from ccbot_py.audit.promises.notices import has_collapsed, is_a_list, notices
+from ccbot_py.audit.promises.notices import (
+    LOST_WORDS,
+    gives_the_same_bytes,
+    has_collapsed,
+    is_a_list,
+    notices,
+)
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.wording import count
 
 MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
+_MAX_COMPARED = 50  # of the pages that have one text
 
 _STILL_THERE = "{} still archived"
 _EDITED = "{} edited, with half or more of the text left, such as {url}"
-_HANDED_ON = "{} with a list whose items are now on other pages, such as {url}"
+_A_LIST = "{} with a list whose items have changed, such as {url}"
 _BY_LENGTH = "{} changed and compared only by length, such as {url}; save a new baseline for more"
-_WITH_TEXT = (_STILL_THERE, _EDITED, _HANDED_ON, _BY_LENGTH)
+_WITH_TEXT = (_STILL_THERE, _EDITED, _A_LIST, _BY_LENGTH)
 _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new baseline."
 _ACCEPT_FIX = "Open it without cookies. If it is as you mean it, save a new baseline."
 _HAN = {"han", "japanese"}  # a Japanese text may have no kana
@@ -36,15 +44,15 @@ _HAN = {"han", "japanese"}  # a Japanese text may have no kana
 def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
     ledger = grounds.ledger
     entries = [ledger.by_url[url] for url in baseline.pages if url in ledger.by_url]
-    changed = [entry for entry in entries if _has_changed(grounds, baseline, entry)]
+    changed = [e for e in entries if _has_changed(baseline.pages[e.url], ledger.destination(e))]
     replaced = _replaced_by_one(ledger, baseline, entries, changed)
-    in_doubt = dict(_taken_for_others(ledger, baseline)) | notices(grounds, changed)
+    in_doubt = dict(_taken_for_others(ledger, baseline, changed)) | notices(grounds, changed)
     proofs: list[Proof] = []
     for url, page in baseline.pages.items():
         proof = _prove_page(grounds, baseline, page, url in replaced)
         if isinstance(proof, Kept) and proof.fact in _WITH_TEXT:
             end = ledger.destination(ledger.by_url[url])
-            if sign := in_doubt.get(end.url):
+            if sign := in_doubt.get(url) or in_doubt.get(end.url):
                 message = "Something else may stand in place of its text."
                 proof = Unknown(url, message, sign, _ACCEPT_FIX)
         proofs.append(proof)
@@ -60,18 +68,14 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
     return Claim(Kind.BASELINE, baseline.name, proofs)
 
 
-def _has_changed(grounds: Grounds, baseline: Baseline, entry: Entry) -> bool:
-    before, now = baseline.pages[entry.url], grounds.ledger.destination(entry)
-    remains = grounds.survey.remains.get(entry.url)
-    if remains and remains.here < remains.sought:
+def _has_changed(before: Remembered, now: Entry) -> bool:
+    if now.answer is None:
         return True
-    if before.digest and now.answer:
-        return before.digest != now.answer.row.digest
-    has_another_title = now.answer is not None and before.title not in (
-        "",
-        now.answer.signals.title,
-    )
-    return before.words != now.words or has_another_title
+    if before.size:
+        return before.size != now.answer.row.bytes
+    has_another_text = before.fingerprint not in ("", now.answer.fingerprint)
+    has_another_title = before.title not in ("", now.answer.signals.title)
+    return before.words != now.words or has_another_text or has_another_title
 
 
 def _prove_page(
@@ -110,10 +114,11 @@ def _is_still_archived(
         return _deleted(url, "it redirects to the home page")
     if end.answer and (end.fate is Fate.ARCHIVED or _is_archived_elsewhere(end)):
         remains = grounds.survey.remains.get(url)
-        if remains and remains.is_handed_on:
-            return Kept(_HANDED_ON, url)
-        broken = _is_another_thing(before, end, end.answer.signals, via)
-        return broken or _has_its_text(grounds, baseline, entry, end)
+        # A list that has handed its teasers on may be left with titles alone.
+        may_shrink = remains is not None and remains.is_handed_on and is_a_list(end.answer)
+        collapse = None if may_shrink else _has_collapsed(before, end.answer, via)
+        lost = _is_another_thing(before, end, end.answer.signals, via) or collapse
+        return lost or _has_its_text(grounds, baseline, entry, end)
     unseen = grounds.ledger.why_unseen(end)
     is_untried = not end.is_reached and not grounds.survey.is_done
     is_untried |= end.fate is Fate.UNREACHED and not end.answer
@@ -125,10 +130,12 @@ def _is_still_archived(
 
 
 def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry) -> Proof:
-    url, ledger = entry.url, grounds.ledger
+    url, ledger, before = entry.url, grounds.ledger, baseline.pages[entry.url]
     remains = grounds.survey.remains.get(url)
     if remains and remains.is_enough:
-        return Kept(_EDITED if remains.here < remains.sought else _STILL_THERE, url)
+        return Kept(_EDITED if _has_changed(before, end) else _STILL_THERE, url)
+    if remains and end is entry and _is_still_a_list(before, end, remains):
+        return Kept(_A_LIST, url)
     is_in_its_section = end.url in baseline.pages and leads_inside(end.url, url)
     if is_in_its_section and not (
         is_same_page(url, end.url) or detours.is_temporary(ledger, entry)
@@ -136,34 +143,52 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
         return _deleted(url, f"it redirects to its section, {end.url}")
     if remains:
         place = "the page" if end is entry else f"{end.url}, where it leads,"
-        said = f"{place} has {remains.here} of the {count(remains.sought, 'passage')} that it had"
+        said = f"{place} has {remains.here} of the {count(remains.sought, 'snippet')} that it had"
+        if remains.is_halved:
+            said = f"{place} has {count(end.words or 0, 'word')}, and had {before.words:,}"
         return Unknown(url, "Most of its text has been replaced or removed.", said, _ACCEPT_FIX)
 
-    # The baseline is of version 0.2.0, or the page had no text to take passages from.
+    # The baseline is of version 0.2.0, or the page had no text to take snippets from.
     if end is not entry and (detours.is_diverted(ledger, entry) or detours.gives_way(entry, end)):
         message = "It was archived in the baseline, and redirects to what seems another page."
         return Unknown(url, message, end.url, _ACCEPT_FIX)
-    if not _has_changed(grounds, baseline, entry):
+    if not _has_changed(before, end):
         return Kept(_STILL_THERE, url)
-    if baseline.pages[url].digest:
-        message = "The file has changed, and the baseline has none of its text to compare."
-        return Unknown(url, message, fix=_ACCEPT_FIX)
     return Kept(_BY_LENGTH, url)
 
 
-def _taken_for_others(ledger: Ledger, baseline: Baseline) -> Iterator[tuple[str, str]]:
-    """Pages that now have just the text that another had. Two products may share half of theirs."""
-    by_text = {page.passages: page.url for page in baseline.pages.values() if page.passages}
-    for url, before in baseline.pages.items():
-        now = ledger.by_url[url].answer if url in ledger.by_url else None
-        if now is None or now.signals.passages == before.passages:
-            continue
-        other = by_text.get(now.signals.passages)
-        if other is None or is_an_edition(other) or is_same_page(url, other):
+def _is_still_a_list(before: Remembered, now: Entry, remains: Remains) -> bool:
+    """What a list says of a post may stand nowhere else, and goes when newer posts come."""
+    content = now.answer.signals.content if now.answer else None
+    is_as_it_was = before.is_mostly_teasers and content is not None and content.is_mostly_teasers
+    return remains.is_handed_on or is_as_it_was
+
+
+def _taken_for_others(
+    ledger: Ledger, baseline: Baseline, changed: list[Entry]
+) -> Iterator[tuple[str, str]]:
+    """Pages that now have just the text of another. Two products may share half of theirs."""
+    by_old_text = {page.fingerprint: page for page in baseline.pages.values() if page.fingerprint}
+    by_new_text: dict[object, list[Remembered]] = defaultdict(list)
+    for page in baseline.pages.values():
+        if (entry := ledger.by_url.get(page.url)) and entry.answer and entry.words:
+            by_new_text[entry.answer.text_key].append(page)
+    for entry in changed:
+        before, now = baseline.pages[entry.url], ledger.destination(entry).answer
+        if now is None or now.fingerprint == before.fingerprint != "":
             continue
         # Two tags may come to have the same posts, and one page of a list those of the last.
-        if not (is_a_list(now) or is_numbered(url)) or now.signals.title != before.title:
-            yield url, f"it has the text that {other} had"
+        may_shift = is_a_list(now) or is_numbered(entry.url)
+        others = by_new_text[now.text_key][:_MAX_COMPARED] if now.row.url == entry.url else []
+        if may_shift:
+            others = [page for page in others if gives_the_same_bytes(ledger, page.url, now)]
+        elif former := by_old_text.get(now.fingerprint):
+            others.append(former)
+        for other in others:
+            differed = (other.fingerprint, other.words) != (before.fingerprint, before.words)
+            if differed and not (is_an_edition(other.url) or is_same_page(entry.url, other.url)):
+                yield entry.url, f"it has the text of {other.url}"
+                break
 
 
 def _is_archived_elsewhere(entry: Entry) -> bool:
@@ -176,18 +201,25 @@ def _deleted(url: str, evidence: str) -> Broken:
 
 
 def _is_another_thing(before: Remembered, end: Entry, signals: Signals, via: str) -> Broken | None:
-    url, now = before.url, end.words
+    url = before.url
     if not end.is_html and end.media_type not in (before.media_type, "application/pdf"):
-        if before.words is None:
+        if before.words is None or before.words >= LOST_WORDS:
             return Broken(url, "Other data stands in its place.", f"{via}{end.media_type}")
-        now = 0  # other data, such as an API's error, in place of the page
     elif end.is_html and before.words is None and not via:
         return Broken(url, "An HTML page stands in place of the file.")
-    if before.words and now is not None and has_collapsed(before.words, now):
-        said = f"{via}{count(now, 'word')}, and was {before.words:,}"
-        return Broken(url, "Most of the text that the baseline had is gone.", said)
     if change := _change_of_language(before, signals):
         return Broken(url, "It is no longer archived in its language.", via + change)
+    return None
+
+
+def _has_collapsed(before: Remembered, now: Answer, via: str) -> Broken | Unknown | None:
+    url, size = before.url, now.row.bytes or 0
+    if before.words and now.words is not None and has_collapsed(before.words, now.words):
+        said = f"{via}{count(now.words, 'word')}, and was {before.words:,}"
+        return Broken(url, "Most of the text that the baseline had is gone.", said)
+    if not now.signals.is_html and has_collapsed(before.size, size):
+        said = f"{via}{count(size, 'byte')}, and was {before.size:,}"
+        return Unknown(url, "The file is far smaller than it was.", said, _ACCEPT_FIX)
     return None
 
 

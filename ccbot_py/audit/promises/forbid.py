@@ -11,7 +11,7 @@ from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.globs import Glob
 from ccbot_py.audit.evidence.ledger import Entry
-from ccbot_py.audit.evidence.survey import ANY_PAGE, Copy, Share
+from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.audit.promises.advice import close_pattern, close_urls
 from ccbot_py.audit.promises.keeping_out import (
@@ -32,7 +32,6 @@ _COPY_MESSAGES = {
     Share.MUCH: "It holds much of the text of pages that --forbid matches.",
     Share.UNREAD: "This open URL gives long texts of pages that --forbid matches.",
     Share.SHORT: "This open URL gives short texts of pages that --forbid matches.",
-    Share.STRAY: "It gathers the site's pages, and has a long text that is on no open one.",
 }
 
 
@@ -42,10 +41,8 @@ def prove_forbid(grounds: Grounds, glob: Glob) -> Claim:
     # A page that is open has shown the gap in the rules already, and better than a made-up URL.
     if not any(isinstance(proof, Broken) for proof in proofs):
         proofs = [*unknown_pages_stay_out(grounds, glob, matching), *proofs]
-    copies = [
-        c for c in grounds.survey.copies if c.original == ANY_PAGE or glob.matches(c.original)
-    ]
-    proofs += _copies(grounds, copies)
+    proofs += _copies(grounds, [c for c in grounds.survey.copies if glob.matches(c.original)])
+    proofs += _stray_texts(grounds)
     proofs += _aliases(grounds, glob)
     proofs += _near_misses(grounds, glob)
     proofs += _untried_doors(grounds, glob)
@@ -107,6 +104,12 @@ def _copies(grounds: Grounds, copies: list[Copy]) -> Iterator[Proof]:
             yield Kept("{url} gives short texts of its pages, which --forbid-text judges", url)
         elif url not in whole:
             yield Unknown(url, _COPY_MESSAGES[share], examples, code="forbidden-copy")
+
+
+def _stray_texts(grounds: Grounds) -> Iterator[Unknown]:
+    for url, start in grounds.survey.stray_texts.items():
+        message = "It gathers the site's pages, and has a long text that is on no open one."
+        yield Unknown(url, message, f'"{start} …"', code="forbidden-copy")
 
 
 def _aliases(grounds: Grounds, glob: Glob) -> Iterator[Unknown]:

@@ -123,10 +123,10 @@ def _excerpts(pages: list[Answer]) -> Iterator[tuple[str, str]]:
 def _is_another_page(ledger: Ledger, page: Answer) -> str:
     url = page.row.url
     home = parts.origin(url) + "/"
-    if _gives_the_same_bytes(ledger, home, page) and not names.is_same_page(url, home):
+    if gives_the_same_bytes(ledger, home, page) and not names.is_same_page(url, home):
         return "it has the very bytes of the home page"
     section = names.folder_of(url)
-    is_its_list = is_a_list(page) and _gives_the_same_bytes(ledger, section, page)
+    is_its_list = is_a_list(page) and gives_the_same_bytes(ledger, section, page)
     if is_its_list and not names.is_same_page(url, section) and not names.is_an_edition(url):
         return f"it has the very bytes of {section}"
     if original := _untranslated(ledger, page):
@@ -165,12 +165,12 @@ def _untranslated(ledger: Ledger, page: Answer) -> str:
         return ""
     origin, rest = parts.origin(url), parts.path_and_query(url)[1:].partition("/")[2]
     for original in f"{origin}/{rest}", f"{origin}/{declared}/{rest}":
-        if _gives_the_same_bytes(ledger, original, page):
+        if gives_the_same_bytes(ledger, original, page):
             return original
     return ""
 
 
-def _gives_the_same_bytes(ledger: Ledger, url: str, answer: Answer) -> bool:
+def gives_the_same_bytes(ledger: Ledger, url: str, answer: Answer) -> bool:
     entry = ledger.by_url.get(url)
     return bool(entry and entry.answer and entry.answer.row.digest == answer.row.digest)
 
@@ -223,7 +223,7 @@ def _listed_twice(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[s
         if not other or names.is_same_page(url, other) or names.leads_inside(url, other):
             continue
         is_suspect = _is_named(grounds, url) and not names.is_an_edition(url)
-        if is_suspect and _gives_the_same_bytes(grounds.ledger, other, page):
+        if is_suspect and gives_the_same_bytes(grounds.ledger, other, page):
             yield url, f"it has the very bytes of {other}"
 
 

@@ -8,7 +8,7 @@ import re
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby, islice, starmap
+from itertools import groupby, islice, starmap, takewhile
 from operator import attrgetter
 
 from msgspec import Struct
@@ -17,8 +17,8 @@ from turbohtml import Element, Text
 from ccbot_py.page.signals import furniture, leftovers
 from ccbot_py.page.signals.area import own_area, remove_fallback
 from ccbot_py.page.signals.furniture import LINE_END, plain_lines
-from ccbot_py.page.signals.passages import take_passages
 from ccbot_py.page.signals.placeholders import is_placeholder, is_template, resembles_placeholder
+from ccbot_py.page.signals.snippets import take_snippets
 from ccbot_py.page.signals.stubs import MOUNTS, is_stub
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.page.tree import is_in_noscript, select, select_one
@@ -31,9 +31,8 @@ _BYLINE_WORDS = 60  # and around an empty post, so many are its theme's
 ARTICLE_WORDS = 100  # beside a <main> with only a date or the like, so many are the page's text
 _SUBHEADING_WORDS = 3
 _LINES_OF_A_TEASER = 2  # such as a date and a summary
-_LOOSE_LETTERS = 6 * LOOSE_WORDS
 _PACKED = struct.Struct("<IH??")
-_PASSAGE = struct.Struct("<II?")
+_SNIPPET = struct.Struct("<II")
 
 # What these hold is shown only until a script has run.
 _FALLBACKS = (
@@ -67,15 +66,22 @@ class Block(Struct, frozen=True, gc=False):
     is_label: bool  # links and subheadings only
 
 
+class Snippet(Struct, frozen=True, gc=False):
+    hash: int
+    key: int  # of the block that it is from
+
+
 class Content(Struct, omit_defaults=True, gc=False):
     packed: bytes = b""  # the blocks; a check keeps them for every page
-    packed_passages: bytes = b""
+    packed_snippets: bytes = b""
     middle_words: int = 0  # of the blocks that are not kept
     middle_beside: int = 0  # the same for the paragraphs outside <main>
     has_main: bool = False
     has_heading: bool = False
     is_list: bool = False  # of other pages
     teasers: int = 0  # headings that link to other pages
+    is_mostly_teasers: bool = False  # most of its text comes after the first of several
+    links: int = 0  # to other pages, apart from its furniture
     is_stub: bool = False  # only a heading, and nothing shows that more is to come
     scripts: bool = False
     media: bool = False  # a picture, a film or a form
@@ -91,10 +97,8 @@ class Content(Struct, omit_defaults=True, gc=False):
     def blocks(self) -> list[Block]:
         return list(starmap(Block, _PACKED.iter_unpack(self.packed)))
 
-    def passages(self) -> list[tuple[Block, int]]:
-        """The hash of each, with the paragraph that it is from."""
-        unpacked = _PASSAGE.iter_unpack(self.packed_passages)
-        return [(Block(key, 0, in_main, False), each) for key, each, in_main in unpacked]
+    def snippets(self) -> list[Snippet]:
+        return list(starmap(Snippet, _SNIPPET.iter_unpack(self.packed_snippets)))
 
     def own_words(self, is_furniture: Callable[[Block], bool] = lambda block: False) -> int:
         blocks = [block for block in self.blocks() if not is_furniture(block)]
@@ -184,24 +188,34 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
             _find_stand_in(lines, main or body, code, content)
         if content.scripts and not content.embedded:
             _find_empty_post(main or body, content)
-    content.teasers = len(select(main or body, _LINKED_HEADINGS))
-    content.is_list = _is_list(
-        main or body, [line for line in lines if line.in_main], content.teasers
-    )
+    teasers = select(main or body, _LINKED_HEADINGS)
+    content.teasers, content.links = len(teasers), len(select(main or body, _LINK))
+    content.is_list = _is_list(main or body, [line for line in lines if line.in_main], content)
+    content.is_mostly_teasers = len(teasers) > 1 and _mostly_follows(main_lines(lines), teasers[0])
     _pack(lines, content)
-    _pack_passages(lines, content)
+    _pack_snippets(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
         content.waiting = "it shows a skeleton or a spinner"
     return lines
 
 
-def _is_list(area: Element, lines: list[Line], teasers: int) -> bool:
+def _is_list(area: Element, lines: list[Line], content: Content) -> bool:
     """It opens with an item, or is mostly teasers. An article has more subheadings than links."""
     if lines and lines[0].is_label:
-        return len(select(area, _LINK)) >= len(select(area, "h2, h3, h4"))
+        return content.links >= len(select(area, "h2, h3, h4"))
     prose = sum(not line.is_label for line in lines)
-    return teasers >= 2 and 0 < prose <= _LINES_OF_A_TEASER * teasers
+    return content.teasers >= 2 and 0 < prose <= _LINES_OF_A_TEASER * content.teasers
+
+
+def _mostly_follows(lines: list[Line], heading: Element) -> bool:
+    said = "".join(plain_lines(heading)[:1])
+    before = takewhile(lambda line: not (line.is_label and said in line.text), lines)
+    return 2 * _length(before) < _length(lines)
+
+
+def _length(lines: Iterable[Line]) -> int:
+    return sum(len(line.text) for line in lines)
 
 
 def _remove_fallbacks(area: Element, content: Content) -> None:
@@ -277,7 +291,7 @@ def _own_lines(
 
 
 def _is_short(lines: list[Line]) -> bool:
-    return sum(len(line.text) for line in lines) <= leftovers.MAX_CHARACTERS
+    return _length(lines) <= leftovers.MAX_CHARACTERS
 
 
 def _without_leftovers(
@@ -351,19 +365,16 @@ def _pack(lines: list[Line], content: Content) -> None:
     content.packed = b"".join(packed)
 
 
-def _pack_passages(lines: list[Line], content: Content) -> None:
-    """From the paragraphs in <main>. If it has next to none, from all of it or from beside it."""
-    texts = [line.text for line in lines if line.in_main and not line.is_label]
-    in_main = True
-    if sum(map(len, texts)) <= _LOOSE_LETTERS:
-        beside = [line.text for line in lines if not (line.in_main or line.is_label)]
-        texts = [line.text for line in lines if line.in_main]
-        if not texts or count_words("\n".join(beside)) >= ARTICLE_WORDS:
-            texts, in_main = beside, False
-    taken = take_passages(texts)
-    content.packed_passages = b"".join(
-        _PASSAGE.pack(block_key(text), each, in_main) for text, each in taken
-    )
+def _pack_snippets(lines: list[Line], content: Content) -> None:
+    """From its paragraphs, or on a page of links from those too."""
+    own = main_lines(lines)
+    if _length(own) < ARTICLE_WORDS <= content.own_words():
+        own = lines  # its text stands beside <main>
+    texts = [line.text for line in own if not line.is_label]
+    if sum(map(len, texts)) < _length(own) / 4:
+        texts = [" ".join(line.text for line in run) for run in _runs(own)]
+    packed = (_SNIPPET.pack(each, block_key(texts[at])) for at, each in take_snippets(texts))
+    content.packed_snippets = b"".join(packed)
 
 
 def _runs(lines: Iterable[Line]) -> Iterator[list[Line]]:

@@ -17,6 +17,7 @@ _BY_ROLE = ", ".join(f"[role={role}]" for role in _ROLES)
 _ALWAYS = ", ".join([*_TAGS, f"[role]:is({_BY_ROLE})"])
 _NAMED = "div, section, ul, ol, table, form, p:is([class], [id])"
 _MAIN = "main:not([hidden]), [role=main]"
+_AMONG_PARAGRAPHS = "p + aside, p + aside ~ aside"  # as footnotes and long remarks are
 _FRAME = ("header", "aside", "footer")
 _DIALOGS = ("dialog", "alertdialog")
 _BOXES = ("modal", "cookie", "cookies", "cookiebanner", "consent", "gdpr", "newsletter")
@@ -146,12 +147,13 @@ def remove_furniture(body: Element, main: Element | None, topic: str) -> None:
     # An element that was left open swallows the rest of the page.
     around_main = {main, *_ancestors(main)} if main else set()
     asides = []
+    in_the_text = set(select(main, _AMONG_PARAGRAPHS)) if main else set()
     for node in select(body, _ALWAYS)[:_MAX_REMOVALS]:
         if node in around_main or (not main and _is_the_content(node, topic)):
             continue
         is_aside = node.tag == "aside" or node.attr("role") == "complementary"
         if main and is_aside and is_within(node, main):
-            if not _is_in_the_text(node):
+            if node not in in_the_text or prose_words(node) <= _MAX_TAGLINE_WORDS:
                 asides.append(node)
         else:
             node.extract()
@@ -169,13 +171,6 @@ def remove_furniture(body: Element, main: Element | None, topic: str) -> None:
             continue
         if _is_menu(node) if kind == "menu" else _is_banner(node, kind, topic):
             node.extract()
-
-
-def _is_in_the_text(aside: Element) -> bool:
-    """As footnotes and long remarks are, which stand among its paragraphs."""
-    siblings = aside.parent.children if aside.parent else []
-    is_among_them = any(isinstance(node, Element) and node.tag == "p" for node in siblings)
-    return is_among_them and prose_words(aside) > _MAX_TAGLINE_WORDS
 
 
 def _remove_asides(asides: list[Element], main: Element) -> None:

@@ -24,7 +24,7 @@ class Signals(Struct, omit_defaults=True, gc=False):
     near_leaks: tuple[str, ...] = ()  # those that it would hold but for one letter
     searched_for: int = 0  # SignalsWanted.key
     unsearched: str = ""  # why it could not be searched for them
-    passages: str = ""  # of its own text; a page has them once the site's furniture is known
+    snippets: str = ""  # of its own text; a page has them once the site's furniture is known
 
     # Of HTML with status 200.
     is_html: bool = False

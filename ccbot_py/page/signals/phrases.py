@@ -69,9 +69,9 @@ def search(phrases: Iterable[str], text: str, source: str) -> tuple[dict[str, st
             for phrase, sought in wanted.items():
                 if sought in simple:
                     found.setdefault(phrase, place)
-                elif simplify is letters and _is_almost_in(sought, simple):
+                elif simplify is _letters and _is_almost_in(sought, simple):
                     near[phrase] = None
-    if missing := forms.get(letters, {}).keys() - found.keys():
+    if missing := forms.get(_letters, {}).keys() - found.keys():
         loose = _without_accents(f"{text}\n{read[0]}")
         near |= {phrase: None for phrase in sorted(missing) if _has_its_words(phrase, loose)}
     return found, [phrase for phrase in near if phrase not in found]
@@ -123,8 +123,8 @@ def _simplified(phrases: tuple[str, ...]) -> dict[Callable[[str], str], dict[str
     for phrase in phrases:
         plain = _unescaped(phrase)
         simplify = _folded
-        if len(letters(plain)) >= _DISTINCT_LETTERS:
-            simplify = letters
+        if len(_letters(plain)) >= _DISTINCT_LETTERS:
+            simplify = _letters
         elif sum(map(str.isdigit, plain)) >= _DISTINCT_DIGITS:
             simplify = _ungrouped
         forms.setdefault(simplify, {})[phrase] = simplify(plain)
@@ -141,7 +141,7 @@ def may_be_garbled_in(source: str, phrase: str) -> bool:
 
 def find_in_headers(phrases: Iterable[str], headers: Iterable[tuple[str, str]]) -> dict[str, str]:
     """A short phrase, such as "private", would be found in them by chance."""
-    distinct = _simplified(tuple(phrases)).get(letters, {})
+    distinct = _simplified(tuple(phrases)).get(_letters, {})
     found = find_phrases(distinct, "", "\n".join(value for _, value in headers))
     return dict.fromkeys(found, "in a header")
 
@@ -163,8 +163,8 @@ def readings(source: str) -> Iterator[str]:
         decoded = quopri.decodestring(source.encode(errors="replace"))
         yield _MARKUP.sub("", _unescaped(decoded.decode(errors="replace")))
     for hidden in _CLOUDFLARE_EMAIL.findall(source):
-        key, *codes = bytes.fromhex(hidden)
-        yield bytes(code ^ key for code in codes).decode(errors="replace")
+        key, *letters = bytes.fromhex(hidden)
+        yield bytes(letter ^ key for letter in letters).decode(errors="replace")
     runs = _BASE64.findall(_BASE64_LINE_END.sub("", plain))
     if decoded_runs := "\n".join(filter(None, map(_from_base64, runs))):
         yield _MARKUP.sub("", _unescaped(decoded_runs))
@@ -181,8 +181,7 @@ def _from_base64(run: str) -> str:
     return "" if "\0" in text or "\ufffd" in text else text
 
 
-def letters(text: str) -> str:
-    """And digits, in lower case."""
+def _letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 

@@ -36,9 +36,9 @@ from ccbot_py.page.signals.not_found import (
     not_found_signs,
     short_text,
 )
-from ccbot_py.page.signals.passages import passages_of
 from ccbot_py.page.signals.paywall import paywalled_text
 from ccbot_py.page.signals.phrases import find_in_headers, may_be_garbled_in, search
+from ccbot_py.page.signals.snippets import snippets_of
 from ccbot_py.page.signals.substitutes import find_scraps, find_substitute
 from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
 from ccbot_py.page.signals.wet_loss import wet_loss
@@ -174,7 +174,7 @@ def add_response_signals(
         signals.substitute = "the PDF is blank" if is_blank_pdf(exchange.body) else ""
     elif media_type in PROSE_TYPES and exchange.status == 200:
         text = decode_body(exchange)[1]
-        signals.words, signals.passages = count_words(text), passages_of(text)
+        signals.words, signals.snippets = count_words(text), snippets_of(text)
     elif not signals.is_html and exchange.status == 200:
         signals.false_html = (exchange.header("content-type") or "").startswith("text/html")
     signals.searched_for = wanted.key

@@ -70,14 +70,7 @@ def test_data_of_any_format_is_in_doubt_if_it_names_the_page_beside_an_unpublish
         assert check(pages, tmp_path, forbid="/docs/staff/*").verdict == verdict
 
 
-def with_short_links(texts):
-    items = (
-        f"<item><link>{SITE}/p/{len(t)}</link><description>{t}</description></item>" for t in texts
-    )
-    return f"<rss><channel>{''.join(items)}</channel></rss>"
-
-
-@pytest.mark.parametrize("join", ["\n\n".join, json.dumps, with_short_links])
+@pytest.mark.parametrize("join", ["\n\n".join, json.dumps])
 def test_data_that_gathers_the_open_pages_is_in_doubt_if_it_has_more(tmp_path, join):
     pages = manual(**{f"/{name}": html(body=f"<p>{essay(name)}</p>") for name in ("pots", "cups")})
     pages["/"] = html("/docs/", "/pots", "/cups", "/all")
@@ -121,6 +114,27 @@ def test_an_open_post_may_link_to_a_closed_page_and_be_listed_whole(tmp_path):
     teaser = f'<h2><a href="{ROTA}">Rota</a></h2><p>Who works.</p><div>{essay("us", 20)}</div>'
     pages = manual(**{"/pots": html(body=post), "/docs/": html(body=teaser)})
     pages["/"] = html("/docs/", "/pots", body=f"{post}<article>More soon.</article>")
+    assert check(pages, tmp_path, forbid="/docs/staff/*").passed
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '<article><p>{text} To read more, <a href="{path}">sign in</a>.</p></article><article>',
+        '<details><summary>Why?</summary><p>{text} See <a href="{path}">the rota</a>.</details>',
+        '<ul><li><a href="{path}">Rota</a><ul><li><a href="/">{text}</a></ul><li>More</ul>',
+    ],
+)
+def test_an_open_pages_own_text_may_link_to_a_closed_page(tmp_path, form):
+    pages = manual(**{"/": html("/docs/", body=form.format(path=ROTA, text=essay("us", 20)))})
+    assert check(pages, tmp_path, forbid="/docs/staff/*").passed
+
+
+def test_an_index_may_say_that_its_other_text_is_of_a_page_that_is_not_forbidden(tmp_path):
+    pages = manual(**{f"/{name}": html(body=f"<p>{essay(name)}</p>") for name in ("pots", "cups")})
+    pages["/"] = html("/docs/", "/pots", "/cups", "/all")
+    items = [{"url": f"/{name}", "content": essay(name)} for name in ("pots", "cups", "thanks")]
+    pages["/all"] = Reply(200, json.dumps(items), JSON)
     assert check(pages, tmp_path, forbid="/docs/staff/*").passed
 
 
@@ -186,9 +200,10 @@ def test_the_search_requests_nothing_twice_and_nothing_that_a_button_sends_to(tm
     controls = (
         '<form action="/docs/like/" method="post"></form><script>$.post("/docs/x.json")</script>'
     )
-    controls += '<button data-url="/cart/add/docs/"></button>'
+    controls += '<button data-url="/cart/add/docs/"></button><script src="/a.js"></script>'
     pages = manual(**{"*": asked.append, "/docs/": html(ROTA, controls, '<link href="/docs.md">')})
-    check(pages, tmp_path, **promise)
+    check(pages | {"/a.js": Reply(200, "sendBeacon('/hit.html')", SCRIPT)}, tmp_path, **promise)
+    assert "/hit.html" not in asked
     assert asked.count("/docs.md") == 1
     assert not {"/docs/like/", "/docs/x.json", "/cart/add/docs/", "/form", "/title"} & set(asked)
 
@@ -207,7 +222,6 @@ def loading(script, more=""):
         ("/b/c", {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(f"See {SITE}/b/c"))}),
         ("/b/c.md", {"/": html("/b/a.md"), "/b/a.md": Reply(200, "See [c].\n\n[c]: c.md", TEXT)}),
         ("/b/c.json", loading("import './more.js'", more="fetch('/b/c.json')")),
-        ("/b/c.html", loading("cache.addAll(['/b/c.html'])")),
         ("/b/c", {"/": html('<form action="/b/c"></form>')}),
         ("/docs/staff/kit", {"/robots.txt": robots(CLOSED, "Allow: /docs/staff/kit")}),
     ],

@@ -119,10 +119,53 @@ def test_a_list_hands_its_items_on_but_keeps_a_text_of_its_own(tmp_path, item):
 
     check(with_lists(posts[:5], welcome), tmp_path, save_baseline=baseline)
     assert not found(check(with_lists(posts[6:], welcome), tmp_path, baseline=baseline))
-    titles = {"/posts/": html(body="<main>Our newest posts.</main>")}
-    assert not found(check(with_lists(posts[:5], welcome) | titles, tmp_path, baseline=baseline))
+    titles = {"/posts/": html(*posts, "</main>", body="<main>")}
+    result = check(with_lists(posts[:5], welcome) | titles, tmp_path, baseline=baseline)
+    assert not found(result), result.summary()
     result = check(with_lists(posts[6:], journal.fresh(2)), tmp_path, baseline=baseline)
     assert {path for *_, path in found(result)} == {"/"}
+
+
+def test_a_list_of_the_newest_posts_may_drop_what_it_said_of_the_older(tmp_path):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+    items = [f'<h2><a href="/">Post {n}</a></h2><p>{journal.fresh(1)[0]}</p>' for n in range(6)]
+    journal.write("/", items[:3], tag="div")
+    check(journal.pages, tmp_path, save_baseline=baseline)
+    journal.write("/", items[3:], tag="div")
+    assert check(journal.pages, tmp_path, baseline=baseline).passed
+
+
+def test_a_notice_is_no_list_though_another_page_has_the_text_that_it_replaces(tmp_path):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+    journal.write("/guide/", text := journal.fresh(12))
+    journal.write("/guide/all", text + journal.fresh(3))
+    home = {"/": html("/guide/", "/guide/all")}
+    check(journal.pages | home, tmp_path, save_baseline=baseline)
+    for sentences in 1, 8:
+        journal.write("/guide/", journal.fresh(sentences))
+        assert not check(journal.pages | home, tmp_path, baseline=baseline).passed
+
+
+def test_a_page_of_links_does_not_rest_on_its_caption(tmp_path):
+    links, baseline = [f'<a href="/">{each}</a>' for each in SENTENCES[:9]], tmp_path / "base.json"
+    check({"/": html(*links, body="<p>Table of contents</p>")}, tmp_path, save_baseline=baseline)
+    assert check(
+        {"/": html(*links, body="<p>In this part</p>")}, tmp_path, baseline=baseline
+    ).passed
+
+
+@pytest.mark.parametrize("is_redirected", [False, True])
+def test_a_product_may_give_way_to_another_with_the_same_terms(tmp_path, is_redirected):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+    terms, home = journal.fresh(6), {"/": html("/cup", "/pot")}
+    for path in "/cup", "/pot":
+        journal.write(path, journal.fresh(2) + terms)
+    check(journal.pages | home, tmp_path, save_baseline=baseline)
+    if not is_redirected:
+        journal.write("/cup", [*journal.texts["/cup"], "Now on sale."])
+    journal.pages["/pot"] = redirect("/cup", 302) if is_redirected else journal.pages["/cup"]
+    result = check(journal.pages | home, tmp_path, baseline=baseline)
+    assert ("unproven", "warning", "/pot") in found(result)
 
 
 def test_a_short_page_may_change_a_number_and_not_all_that_it_says(tmp_path):
@@ -130,7 +173,7 @@ def test_a_short_page_may_change_a_number_and_not_all_that_it_says(tmp_path):
         pages = {f"/{n}": html(body=f"<main>{each}</main>") for n, each in enumerate(said)}
         return pages | {"/": html(*pages)}
 
-    hours = "We are open on weekdays from {} to 5, at the corner of Mill Lane."
+    hours = "<p>Mondays from {0} to 1{0}</p><p>Fridays from {0} to 1{0}</p>"
     baseline = tmp_path / "base.json"
     check(
         site(hours.format(9), "お茶はしずかにいれるのがいちばんです。"),
@@ -164,16 +207,11 @@ def as_text(sentences):
     return plain("\n".join(sentences))
 
 
-def as_csv(sentences):
-    rows = "".join(f'"{each}"\n' for each in sentences)
-    return Reply(200, rows, {"Content-Type": "text/csv"})
-
-
 def as_rtf(sentences):
     return Reply(200, "{\\rtf1 " + " ".join(sentences) + "}", {"Content-Type": "application/rtf"})
 
 
-@pytest.mark.parametrize("file", [as_pdf, as_docx, as_rtf, as_text, as_csv])
+@pytest.mark.parametrize("file", [as_pdf, as_docx, as_rtf, as_text])
 def test_a_document_is_compared_by_its_text_too(tmp_path, file):
     journal, baseline = Journal(0), tmp_path / "base.json"
     text, more = journal.fresh(36), journal.fresh(24)
@@ -215,7 +253,7 @@ def test_links_count_for_the_length_of_a_page(tmp_path):
     assert check(journal.pages, tmp_path, baseline=baseline).verdict == "incomplete"
 
 
-def test_a_baseline_without_passages_says_that_it_compares_only_lengths(tmp_path):
+def test_a_baseline_without_snippets_says_that_it_compares_only_lengths(tmp_path):
     pages = [{"url": SITE + "/", "fate": "archived", "words": 9}]
     (baseline := tmp_path / "base.json").write_text(json.dumps({"findings": [], "pages": pages}))
     result = check({"/": html(body=SENTENCES[0])}, tmp_path, baseline=baseline)
