@@ -67,7 +67,8 @@ def files_of_the_site():
 def checked(tmp_path_factory):
     """A site with every kind of trouble, against a baseline of a smaller and better one."""
     home = tmp_path_factory.mktemp("report")
-    before = {name: article(name) for name in ("app0.html", "post0.html", "old.html")}
+    before = {f"{name}.html": article(name) for name in ("app0", "post0")}
+    before["old.html"] = article("post1")
     before["index.html"] = article("home", "app0.html", "post0.html", "/old", "/gone")
     build(home, before, static_host="netlify", save_baseline=home / "baseline.json")
     options = {
