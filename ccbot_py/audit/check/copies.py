@@ -105,7 +105,7 @@ class CopyFinder:
             text = readable_text(exchange, media_type)
             read = _words_as_read(text)
             self._rare_words.search(url, read[0], media_type in HTML_TYPES)
-            if found := _passages_among(read, self._sought, self._lengths):
+            if found := passages_in(read, self._sought, self._lengths):
                 self._hits[url] = found
 
     def found(self) -> list[Copy]:
@@ -153,15 +153,12 @@ def _passages(lines: list[str]) -> dict[Passage, int]:
     return dict(passages[::-step])
 
 
-def passages_in(source: str, sought: set[Passage], lengths: set[int]) -> set[Passage]:
-    return _passages_among(_words_as_read(source), sought, lengths)
-
-
 def _words_as_read(source: str) -> list[list[str]]:
     return [tokens(text) for text in (*readings(source), without_tags(source))]
 
 
-def _passages_among(read: list[list[str]], sought: set[Passage], lengths: set[int]) -> set[Passage]:
+def passages_in(read: list[list[str]], sought: set[Passage], lengths: set[int]) -> set[Passage]:
+    """`read` holds the words of one text, in each way that it can be read."""
     found: set[Passage] = set()
     for words in read:
         for length in lengths:
@@ -175,7 +172,7 @@ def has_text_of(other: Exchange, page: Exchange) -> bool:
     lines = [line.text for line in main_lines(own_lines(page)) if not line.is_label]
     sought = set(_passages(_join_short(lines)))
     source = readable_text(other, identify(other.body, other.header("content-type"), other.url))
-    return 2 * len(passages_in(source, sought, set(map(len, sought)))) > len(sought)
+    return 2 * len(passages_in(_words_as_read(source), sought, set(map(len, sought)))) > len(sought)
 
 
 def _judge_hits(

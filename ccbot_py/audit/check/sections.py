@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from ccbot_py.audit.evidence.names import loose_path
 from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.signals.furniture import prose_words
+from ccbot_py.page.signals.words import count_words
 from ccbot_py.page.tree import build_tree, select, spaced_text
 from ccbot_py.urls.normalize import resolve_all
 
@@ -64,8 +65,9 @@ def _item_of(link: Element, in_a_row: set[Element]) -> list[Element]:
 
 
 def _is_in_a_sentence(link: Element) -> bool:
-    paragraph = link.closest("p")
-    return paragraph is not None and prose_words(paragraph) > _WORDS_AROUND_A_DATE
+    block = link.closest("p, summary, li, div, details, article")
+    around = (node.text for node in (block.children if block else ()) if isinstance(node, Text))
+    return count_words(" ".join(around)) > _WORDS_AROUND_A_DATE
 
 
 def _elements_after(node: Element) -> Iterator[Element]:

@@ -13,6 +13,7 @@ from ccbot_py.audit.check.copies import PASSAGE_WORDS, Passage, passages_in
 from ccbot_py.audit.check.sections import anchor_of, named_sections
 from ccbot_py.audit.evidence.names import last_name, page_name
 from ccbot_py.audit.evidence.survey import Copy, Share
+from ccbot_py.audit.platforms.listing import without_tags
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.signals.phrases import readings
@@ -67,7 +68,8 @@ class StrayTexts:
         sought = {passage for passages in texts for passage in passages}
         for page in open_pages if sought else ():
             if page.url not in self._lists:
-                held = passages_in(_SCRIPT.sub(" ", decode_body(page)[1]), sought, {PASSAGE_WORDS})
+                words = tokens(without_tags(decode_body(page)[1]))
+                held = passages_in([words], sought, {PASSAGE_WORDS})
                 self._first_page |= dict.fromkeys(held, page.url)
                 sought -= held
 
