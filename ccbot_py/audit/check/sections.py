@@ -13,7 +13,7 @@ from ccbot_py.page.tree import build_tree, select, spaced_text
 from ccbot_py.urls.normalize import resolve_all
 
 _HEADINGS = "h1, h2, h3, h4"
-_IN_A_ROW = "article + article, article:has(+ article), li:not(:only-child), details"
+_IN_A_ROW = "article + article, article:has(+ article), li:not(:only-child)"
 _PAST_A_TEASER = 2 * TEASER_WORDS  # words, with a title, a date and tags
 _WORDS_AROUND_A_DATE = 3  # as in "Published on"
 
@@ -48,7 +48,9 @@ def _item_of(link: Element, in_a_row: set[Element]) -> list[Element]:
     """One of a row of like elements; or else a heading, with the paragraphs under it."""
     if link.closest("nav, aside") is not None or _is_in_a_sentence(link):
         return []
-    item = link.closest("article, li, details")
+    if link.closest("summary") is not None and (details := link.closest("details")):
+        return [details]
+    item = link.closest("article, li")
     if item is not None and item in in_a_row:
         return [item]
     heading = link.closest(_HEADINGS)
@@ -65,9 +67,9 @@ def _item_of(link: Element, in_a_row: set[Element]) -> list[Element]:
 
 
 def _is_in_a_sentence(link: Element) -> bool:
-    block = link.closest("p, summary, li, div, details, article")
-    around = (node.text for node in (block.children if block else ()) if isinstance(node, Text))
-    return count_words(" ".join(around)) > _WORDS_AROUND_A_DATE
+    around = (link.previous_sibling, link.next_sibling)
+    words = count_words(" ".join(node.text for node in around if isinstance(node, Text)))
+    return words > _WORDS_AROUND_A_DATE
 
 
 def _elements_after(node: Element) -> Iterator[Element]:

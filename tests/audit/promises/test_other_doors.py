@@ -121,7 +121,7 @@ def test_an_open_post_may_link_to_a_closed_page_and_be_listed_whole(tmp_path):
     "form",
     [
         '<article><p>{text} To read more, <a href="{path}">sign in</a>.</p></article><article>',
-        '<details><summary>Why?</summary>{text} See <a href="{path}">the rota</a>.</details>',
+        '<details><summary>Why?</summary>{text}<p>See <a href="{path}">the rota</a>.</details>',
         '<ul><li><a href="{path}">Rota</a><ul><li><a href="/">{text}</a></ul><li>More</ul>',
     ],
 )
