@@ -246,7 +246,7 @@ def test_a_text_is_not_handed_on_because_the_site_has_many_of_its_phrases(tmp_pa
 
 def test_links_count_for_the_length_of_a_page(tmp_path):
     journal, baseline = Journal(1), tmp_path / "base.json"
-    text, links = journal.fresh(3), [f'<a href="/">{each}</a>' for each in journal.fresh(6)]
+    text, links = journal.fresh(3), [f'<a href="/">{each}</a>' for each in journal.fresh(12)]
     journal.write("/", text + links)
     check(journal.pages, tmp_path, save_baseline=baseline)
     journal.write("/", text)
