@@ -217,7 +217,7 @@ def _has_collapsed(before: Remembered, now: Answer, via: str) -> Broken | Unknow
     if before.words and now.words is not None and has_collapsed(before.words, now.words):
         said = f"{via}{count(now.words, 'word')}, and was {before.words:,}"
         return Broken(url, "Most of the text that the baseline had is gone.", said)
-    if not now.signals.is_html and has_collapsed(before.size, size):
+    if not now.signals.is_html and 2 * size < before.size:
         said = f"{via}{count(size, 'byte')}, and was {before.size:,}"
         return Unknown(url, "The file is far smaller than it was.", said, _ACCEPT_FIX)
     return None

@@ -223,6 +223,13 @@ def test_a_document_is_compared_by_its_text_too(tmp_path, file):
     assert found(result) == {("unproven", "warning", path) for path in ("/cut", "/other")}
 
 
+def test_a_document_that_repeats_itself_is_in_doubt_when_it_is_cut(tmp_path):
+    home, baseline = {"/": html("/a")}, tmp_path / "base.json"
+    check(home | {"/a": as_pdf(SENTENCES[:3] * 9)}, tmp_path, save_baseline=baseline)
+    result = check(home | {"/a": as_pdf(SENTENCES[:3] * 3)}, tmp_path, baseline=baseline)
+    assert found(result) == {("unproven", "warning", "/a")}
+
+
 def test_a_long_aside_among_the_paragraphs_is_part_of_the_text(tmp_path):
     journal, baseline = Journal(0), tmp_path / "base.json"
     opening, notes = f"<p>{' '.join(journal.fresh(4))}</p>", " ".join(journal.fresh(12))
