@@ -139,7 +139,8 @@ class LeakSearch:
             if row.http_status != 200:
                 is_wanted = self.is_guarded(url)
             elif row.media_type in HTML_TYPES:
-                is_wanted = self._copies.has_originals or self._doors.wants_page(url)
+                may_hold_one = self._copies.has_originals or self._strays.has_closed_pages
+                is_wanted = may_hold_one or self._doors.wants_page(url)
             else:
                 is_wanted = True
             if is_wanted and (exchange := capture(self._folder, row)):

@@ -1,6 +1,6 @@
-"""On a server a closed page is not ours to read, so its text cannot be sought. It shows anyway.
+"""The text of a closed page that we may not read, as on a server, or that a WARC lacks.
 
-Whatever holds it then has a long text which is on no open page. That text is suspect if it stands
+Whatever holds it has a long text which is on no open page. That text is suspect if it stands
 beside the name of a closed page, or in data that also has the texts of open pages.
 """
 
@@ -42,6 +42,10 @@ class StrayTexts:
         self._suspects: list[tuple[Copy, list[Passage]]] = []
         self._data: dict[str, list[Passage]] = {}  # all the prose of what may gather pages
         self._first_page: dict[Passage, str] = {}  # of the open ones, to have each passage
+
+    @property
+    def has_closed_pages(self) -> bool:
+        return bool(self._closed)
 
     def read_data(self, data: Exchange, may_gather: bool) -> None:
         """If it `may_gather` closed pages, it need not name them."""

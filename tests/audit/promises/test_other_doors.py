@@ -109,6 +109,12 @@ def test_a_server_may_give_a_closed_page_with_another_ending(tmp_path, closed, o
     assert not check(pages | {other: html(body=essay("pay"))}, tmp_path, forbid=closed).passed
 
 
+def test_a_list_is_read_too_where_the_target_lacks_the_closed_page(tmp_path):
+    item = f'<details><summary><a href="{ROTA}">Rota</a></summary>{essay("rota", 20)}</details>'
+    files = {"index.html": document(body=item), "robots.txt": CLOSED}
+    assert build(tmp_path, files, forbid="/docs/staff/*").verdict == "incomplete"
+
+
 def test_an_open_post_may_link_to_a_closed_page_and_be_listed_whole(tmp_path):
     post = f'<article><p>{essay("pots", 20)} See <a href="{ROTA}">the rota</a>.</p></article>'
     teaser = f'<h2><a href="{ROTA}">Rota</a></h2><p>Who works.</p><div>{essay("us", 20)}</div>'
