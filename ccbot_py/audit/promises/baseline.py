@@ -137,9 +137,8 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
     if remains and end is entry and _is_still_a_list(before, end, remains):
         return Kept(_A_LIST, url)
     is_in_its_section = end.url in baseline.pages and leads_inside(end.url, url)
-    if is_in_its_section and not (
-        is_same_page(url, end.url) or detours.is_temporary(ledger, entry)
-    ):
+    is_gone_for_good = not (is_same_page(url, end.url) or detours.is_temporary(ledger, entry))
+    if is_in_its_section and is_gone_for_good:
         return _deleted(url, f"it redirects to its section, {end.url}")
     if remains:
         place = "the page" if end is entry else f"{end.url}, where it leads,"
