@@ -34,6 +34,8 @@ class RareWords:
         suspects = {url: held for url, held in suspects.items() if held}
         for original, words in self._originals.items():
             rare = words & self._sought
-            for url, held in suspects.items() if len(rare) >= _LEAST_WORDS else ():
+            if len(rare) < _LEAST_WORDS:
+                continue
+            for url, held in suspects.items():
                 if len(rare & held) >= _SHARE * len(rare):
                     yield Copy(url, original, Share.MUCH)

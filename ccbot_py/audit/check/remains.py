@@ -26,6 +26,8 @@ def find_remains(
     evidence: Evidence, ledger: Ledger, baseline: Baseline, folder: Path
 ) -> dict[str, Remains]:
     """For each page of the baseline that has snippets, and that still comes to some text."""
+    if not baseline.pages:
+        return {}
     # The crawl may have come to the same bytes under another URL, and only it keeps them.
     saved = {row.digest: row for row in evidence.outcomes.values() if row.filename}
     folders = {folder_of(entry.url) for entry in ledger if entry.fate is Fate.ARCHIVED}
