@@ -13,8 +13,8 @@ HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 PROSE_TYPES = frozenset({"text/plain", "text/markdown"})
 # Other files that people read, as against programs.
 is_a_document = re.compile(
-    r"text/(?:plain|markdown|rtf|vtt)|application/(?:pdf|rtf|epub\+zip|msword"
-    r"|vnd\.ms-(?:excel|powerpoint)|vnd\..*(?:office|open)document.*)"
+    r"text/(?:plain|markdown|rtf|vtt|csv|tab-separated-values)|application/(?:pdf|rtf|epub\+zip"
+    r"|msword|vnd\.ms-(?:excel|powerpoint)|vnd\..*(?:office|open)document.*)"
 ).fullmatch
 is_text = re.compile(r"text/.*|.*[/+](?:json|xml|javascript)").fullmatch
 _UNKNOWN = "application/octet-stream"

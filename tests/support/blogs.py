@@ -130,7 +130,7 @@ def scraps(blog, path):
 
 
 def markup_left_unread(blog, path):
-    said = ["REDIRECT Tea", "::swagger tea", "Page(/shared/tea)"]
+    said = ["REDIRECT Tea", "::swagger tea", "Page(/shared/tea)", "Template loop found in Tea"]
     blog.write(path, f"<p>{blog.dice.choice(said)}</p>")
 
 

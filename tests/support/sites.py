@@ -4,6 +4,7 @@ import io
 import shutil
 
 import pypdf
+import xlsxwriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 import ccbot_py
@@ -97,4 +98,12 @@ def pdf(text):
     page.replace_contents(stream)
     page.compress_content_streams()
     writer.write(out := io.BytesIO())
+    return out.getvalue()
+
+
+def xlsx(rows):
+    with xlsxwriter.Workbook(out := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
     return out.getvalue()

@@ -103,6 +103,8 @@ class Doors:
         for platform in self._platforms():
             for url in platform.catalogues():
                 self._knock(url, "")
+            for url in platform.unlinked_urls() if self._evidence.expectations.forbid_text else ():
+                self._want(url, False)
         for top in () if self._platforms() else self._tops(closed):
             for url in (top + name for name in GENERATED_INDEXES):
                 if not self._site.router.is_listed(url):
@@ -126,7 +128,7 @@ class Doors:
         evidence = self._evidence
         if self._is_guarded(url):
             return not evidence.archived(url)
-        is_open = evidence.robots(url).allows(url) and not evidence.signals(url).password_form
+        is_open = evidence.allows(url) and not evidence.signals(url).password_form
         return bool(evidence.expectations.forbid_text) and not is_open
 
     def _tops(self, closed: list[str]) -> list[str]:
@@ -139,7 +141,7 @@ class Doors:
         return homes + list(filter(evidence.archived, sections))[:_MAX_SECTIONS]
 
     def _take(self, url: str, listing: Listing, is_known_door: bool) -> None:
-        if listing.items:
+        if any(self._evidence.archived(item.url) for item in listing.items):  # so no short links
             self.listings.add(url)
         for item in listing.items:
             if not self._is_guarded(item.url):
@@ -167,7 +169,7 @@ class Doors:
     def _knock(self, door: str, page: str) -> None:
         if door in self.tried or not self._is_ours(door) or self._site.router.is_listed(door):
             return
-        if self._evidence.robots(door).allows(door):
+        if self._evidence.allows(door):
             self.tried[door] = page
             self._seen.add(door)
             self._waiting[door] = True

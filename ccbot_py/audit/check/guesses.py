@@ -1,14 +1,13 @@
 """URLs that no link names, and that may give what is to be kept out."""
 
 from collections.abc import Callable, Iterable
-from itertools import islice
 
 from ccbot_py.audit.check.looker import Looker
 from ccbot_py.audit.check.site import Site
-from ccbot_py.audit.evidence.answers import Fate, Reason
+from ccbot_py.audit.evidence.answers import Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.names import folder_of, is_home_page, page_name
+from ccbot_py.audit.evidence.names import folder_of
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.promises.openings import as_files, openings, origins_of
 from ccbot_py.exchange import Exchange
@@ -17,7 +16,6 @@ from ccbot_py.transport.local.held import Held
 from ccbot_py.urls.normalize import resolve
 
 _INDEX_FILES_TRIED = 5  # one rule mostly covers them all
-_ENDINGS_TRIED = 6
 _FOLDERS_TRIED = 20
 _PROGRAMS = (".php", ".cgi", ".aspx")  # robots.txt names those that act, such as cron.php
 
@@ -31,17 +29,6 @@ class Guesses:
         self._evidence, self._site, self._looker = evidence, site, looker
         self._survey, self._is_guarded = looker.survey, is_guarded
 
-    def try_other_endings(self, unread: Iterable[str]) -> None:
-        """A server may give /a.html as /a too. If so, that URL is a near miss of the pattern."""
-        closed = (u for u in unread if "?" not in u and not is_home_page(u))
-        served = (page_name(url) for url in closed if not self._site.router.is_listed(url))
-        urls = (name + ending for name in served for ending in ("", ".html"))
-        others = (url for url in urls if not self._is_guarded(url) and self._is_allowed(url))
-        for url in list(islice(others, _ENDINGS_TRIED)):
-            answer = None if self._site.scope.refusal(url) else self._looker.look(url, False)
-            if answer and answer.fate is Fate.ARCHIVED and not answer.is_fallback:
-                self._looker.add(url, Reason.NOT_LINKED)
-
     def try_openings(self) -> None:
         evidence = self._evidence
         for glob in evidence.expectations.forbid:
@@ -53,7 +40,7 @@ class Guesses:
                     if answer.status == 200 and answer.reason != Reason.PASSWORD:
                         self._looker.add(url, Reason.NOT_LINKED)
                     else:
-                        for file in filter(self._is_allowed, as_files(url)):
+                        for file in filter(self._evidence.allows, as_files(url)):
                             self._looker.look(file, is_needed=False)
 
     def try_other_spellings(self, files: Iterable[Held]) -> None:
@@ -62,12 +49,12 @@ class Guesses:
         for held in files:
             spellings = (*held.urls, *held.aliases)
             guarded = list(filter(self._is_guarded, spellings))
-            is_closed = evidence.expectations.forbid_text and not self._is_allowed(held.url)
+            is_closed = evidence.expectations.forbid_text and not self._evidence.allows(held.url)
             if not (guarded or is_closed):
                 continue
             # Those that have an entry go first, so that a page is named once.
             known = [url for url in guarded if url in evidence.outcomes or url in survey.unreached]
-            allowed = filter(self._is_allowed, (*known, *guarded, *spellings))
+            allowed = filter(self._evidence.allows, (*known, *guarded, *spellings))
             url = next(filter(self._may_be_open, allowed), None)
             if url and url in guarded:
                 self._looker.add(url, Reason.NOT_LINKED)
@@ -80,7 +67,7 @@ class Guesses:
         refused = (row.url for row in rows if row.http_status in (401, 403))
         folders = [url for url in refused if url.endswith("/") and self._is_guarded(url)]
         for url in (f"{folder}index.html" for folder in folders[:_INDEX_FILES_TRIED]):
-            answer = self._looker.look(url, is_needed=False) if self._is_allowed(url) else None
+            answer = self._looker.look(url, is_needed=False) if self._evidence.allows(url) else None
             if answer and answer.status == 200:
                 self._looker.add(url, Reason.NOT_LINKED)
 
@@ -93,7 +80,7 @@ class Guesses:
                 is_a_path = line.field in ("allow", "disallow") and "*" not in line.value
                 is_a_path = is_a_path and not line.value.endswith(_PROGRAMS)
                 url = resolve(home, line.value.removesuffix("$")) if is_a_path else None
-                if url and self._is_allowed(url) and not self._site.scope.refusal(url):
+                if url and self._evidence.allows(url) and not self._site.scope.refusal(url):
                     self._looker.follow(url, is_needed=False)
 
     def try_folders_of_files(self) -> None:
@@ -103,7 +90,7 @@ class Guesses:
         folders = (folder_of(url) for url in files if not evidence.signals(url).is_html)
         served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
         for url in served[:_FOLDERS_TRIED] if evidence.expectations.forbid_text else ():
-            if self._is_allowed(url) and not self._site.scope.refusal(url):
+            if self._evidence.allows(url) and not self._site.scope.refusal(url):
                 self._looker.look(url, is_needed=False)
 
     def _may_be_open(self, url: str) -> bool:
@@ -117,6 +104,3 @@ class Guesses:
     def _serves(self, url: str) -> bool:
         exchange = self._site.read(url)
         return isinstance(exchange, Exchange) and exchange.status == 200
-
-    def _is_allowed(self, url: str) -> bool:
-        return self._evidence.robots(url).allows(url)

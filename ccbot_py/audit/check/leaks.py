@@ -9,6 +9,7 @@ from ccbot_py.audit.check.copies import CopyFinder, prose_strings
 from ccbot_py.audit.check.doors import Doors
 from ccbot_py.audit.check.guesses import Guesses
 from ccbot_py.audit.check.looker import UNREACHED, Looker
+from ccbot_py.audit.check.other_names import OtherNames
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.stray_texts import StrayTexts
 from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
@@ -41,14 +42,14 @@ class LeakSearch:
         self._doors = Doors(evidence, site, self.is_guarded)
         self._guesses = Guesses(evidence, site, looker, self.is_guarded)
         self._strays = StrayTexts(())
-        self._latest: Exchange | None = None  # of the looker's answers
 
     def is_guarded(self, url: str) -> bool:
         """Whether a --forbid is for this URL, or may have been meant for it."""
         return url in self._resembling or bool(self._evidence.expectations.forbidding(url))
 
     def begin(self) -> None:
-        self._guesses.try_other_endings(self._unread_originals())
+        names = OtherNames(self._evidence, self._site, self._looker, self._fetch)
+        names.try_all(self._unread_originals())
         self._find_near_misses()
         self._read_what_is_kept_out()
         self._strays = StrayTexts(self._unread_originals())
@@ -125,13 +126,10 @@ class LeakSearch:
         for held in self._files():
             if phrases <= found.keys():
                 break
-            if held.media_type in HTML_TYPES and not self._is_allowed(held.url):
+            if held.media_type in HTML_TYPES and not self._evidence.allows(held.url):
                 _, signals = self._site.outcome(held.url, self._site.read(held.url))
                 for phrase, _ in signals.leaks:
                     found.setdefault(phrase, held.url)
-
-    def _is_allowed(self, url: str) -> bool:
-        return self._evidence.robots(url).allows(url)
 
     def _read_the_crawl(self) -> None:
         evidence = self._evidence
@@ -148,7 +146,7 @@ class LeakSearch:
         # A sitemap is not archived until someone links to it, and a feed often serves as one.
         for url, request in evidence.requests.items():
             is_read = request.kind == "sitemap" and request.http_status == 200
-            if is_read and self._is_allowed(url) and not self._site.scope.refusal(url):
+            if is_read and self._evidence.allows(url) and not self._site.scope.refusal(url):
                 self._looker.look(url)
 
     def _unread_originals(self) -> Iterator[str]:
@@ -175,9 +173,8 @@ class LeakSearch:
         evidence = self._evidence
         if url in evidence.outcomes:
             return capture(self._folder, evidence.outcomes[url]) if evidence.archived(url) else None
-        self._latest = None
-        answer = None if self._site.scope.refusal(url) else self._looker.look(url, is_needed=False)
-        return self._latest if answer and answer.status == 200 else None
+        is_ours = evidence.allows(url) and not self._site.scope.refusal(url)
+        return self._looker.fetch(url) if is_ours else None
 
     def _try_doors(self) -> None:
         evidence = self._evidence
@@ -185,7 +182,7 @@ class LeakSearch:
             for url, is_needed in urls.items():
                 if self.is_guarded(url):
                     self._looker.add(url, Reason.NOT_LINKED)
-                if self._is_allowed(url):
+                if self._evidence.allows(url):
                     answer = self._looker.follow(url, is_needed)
                     if row := evidence.outcomes.get(url):  # the crawl has asked already
                         answer = evidence.answer(row)
@@ -193,8 +190,8 @@ class LeakSearch:
                         self._doors.take_twin(answer)
 
     def _read_answer(self, answer: Answer, exchange: Exchange) -> None:
-        url, self._latest = exchange.url, exchange
-        if self._is_allowed(url):
+        url = exchange.url
+        if self._evidence.allows(url):
             is_a_page = self._evidence.purpose(url) is Purpose.PAGE and not answer.is_gone
             self._read(exchange, answer.row.media_type or "", follow_links=is_a_page)
 

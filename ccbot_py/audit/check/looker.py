@@ -20,6 +20,7 @@ class Looker:
         self.survey = survey
         self.on_answer: Callable[[Answer, Exchange], None] | None = None
         self._evidence, self._site = evidence, site
+        self._latest: Exchange | None = None
 
     def add(self, url: str, why: str) -> None:
         """Give one of the site's URLs an entry in the ledger, if it has none."""
@@ -63,9 +64,17 @@ class Looker:
                 survey.unasked[url] = "only the live site can answer for it"
             return None
         survey.looks[url] = answer
-        if isinstance(result, Exchange) and self.on_answer:
-            self.on_answer(answer, result)
+        if isinstance(result, Exchange):
+            self._latest = result
+            if self.on_answer:
+                self.on_answer(answer, result)
         return answer
+
+    def fetch(self, url: str) -> Exchange | None:
+        """A URL is asked for once, and bodies are not kept. So only the first call gets it."""
+        self._latest = None
+        answer = self.look(url, is_needed=False)
+        return self._latest if answer and answer.status == 200 else None
 
     def _may_act(self, url: str) -> bool:
         """A link may sign someone out or fill a basket, so it is not ours to try."""

@@ -14,6 +14,7 @@ _START = r"""(?:(?<=[("'`<>= ])|(?=http))"""  # of each form; to test it first i
 _FORMS = "|".join(
     (
         r"""(?<=\]\()[^\s()]++""",  # in Markdown
+        r"""(?<= std:doc -1 )\S++""",  # in Sphinx's objects.inv
         r"""(?<=\]: )[\w./-]*[./][^\s()]++""",
         rf"""(?<=["'])(?:https?:/)?/[^"'<>\\\n]{{1,300}}{_ENDING}(?=["'])""",  # with spaces
         r"""https?://[^\s"'<>\\]++""",
@@ -29,9 +30,9 @@ _URL = re.compile(f"{_START}(?:{_FORMS})")
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
 _HREF = re.compile(r"""\s(?:href|src)=["']?([^\s"'<>]++)""")
-# A file that a script only reads: with fetch() and no options, or with a library's getter.
+# A file that a script only reads: by a plain fetch(), a library's getter, or Workbox's precache.
 _DATA_FILE = re.compile(
-    r"""(?:fetch|\.get|getJSON|\.json|\.csv)\(\s*["'`]"""
+    r"""(?:(?:fetch|\.get|getJSON|\.json|\.csv)\(|\{\s*"?url"?:(?=[^{}]{0,400}revision))\s*["'`]"""
     rf"""([\w:/.-]{{1,300}}{_ENDING})["'`](?!\s*,\s*\{{)"""
 )
 # Where a form, a button or a script sends something.

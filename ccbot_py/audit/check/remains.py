@@ -8,16 +8,18 @@ from ccbot_py.audit.evidence.ledger import Entry, Ledger, Page
 from ccbot_py.audit.evidence.names import folder_of, is_numbered
 from ccbot_py.audit.evidence.stored import capture
 from ccbot_py.audit.evidence.survey import Remains
-from ccbot_py.audit.findings.baseline import Baseline
+from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.platforms.listing import without_tags
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, is_text
 from ccbot_py.page.signals.documents import readable_text, some_pdf_pages
 from ccbot_py.page.signals.read import own_lines
-from ccbot_py.page.signals.snippets import hashes_in, missing_from, snippets_of
+from ccbot_py.page.signals.snippets import count_figures, hashes_in, missing_from, snippets_of
+from ccbot_py.wording import count
 
 MAX_SEARCHED = 1000  # pages, for what lists have handed on
 _BEYOND_CHANCE = 0.75  # of some snippets; a large site has many phrases of any text
+_LOST_FIGURES = 8  # fewer may be the date and the byline of an old theme
 _PDF = "application/pdf"
 _PDF_PAGES = 5  # that snippets are taken from
 
@@ -25,7 +27,7 @@ _PDF_PAGES = 5  # that snippets are taken from
 def find_remains(
     evidence: Evidence, ledger: Ledger, baseline: Baseline, folder: Path
 ) -> dict[str, Remains]:
-    """For each page of the baseline that has snippets, and that still comes to some text."""
+    """For each page of the baseline with snippets or figures, if it still comes to some text."""
     if not baseline.pages:
         return {}
     # The crawl may have come to the same bytes under another URL, and only it keeps them.
@@ -35,19 +37,25 @@ def find_remains(
     left_a_list: dict[str, set[int]] = {}
     for url, before in baseline.pages.items():
         entry = ledger.by_url.get(url)
-        now = ledger.destination(entry).answer if entry and before.snippets else None
+        is_known = before.snippets or before.figures
+        now = ledger.destination(entry).answer if entry and is_known else None
         if now is None or now.fate is not Fate.ARCHIVED:
             continue
-        sought = hashes_in(before.snippets)
-        if before.snippets == now.signals.snippets or before.size == now.row.bytes:
-            missing = set()
-        else:
+        sought, missing, figures = hashes_in(before.snippets), set(), now.signals.figures
+        if before.size == now.row.bytes:
+            figures = before.figures
+        elif now.words is None or before.snippets != now.signals.snippets:
             row = saved.get(now.row.digest)
             exchange = capture(folder, row) if row else None
             lines = _lines_of(exchange, now.row.media_type or "") if exchange else []
-            missing = missing_from(lines, sought)
-        is_halved = now.words is not None and 2 * now.words < (before.words or 0)
-        remains[url] = Remains(len(sought), len(sought) - len(missing), is_halved)
+            missing, figures = (
+                missing_from(lines, sought),
+                figures or count_figures(" ".join(lines)),
+            )
+        lack = _lost_words(before, now)
+        if not lack and not _may_be_a_list(now, folders):  # whose figures are dates
+            lack = _lost_figures(before, figures)
+        remains[url] = Remains(len(sought), len(sought) - len(missing), lack)
         has_lost_much = bool(missing) and not remains[url].is_enough
         if has_lost_much and now.row.url == url and _may_be_a_list(now, folders):
             left_a_list[url] = missing
@@ -55,6 +63,19 @@ def find_remains(
     for url, missing in left_a_list.items():
         remains[url].is_handed_on = len(missing - nowhere) >= _BEYOND_CHANCE * len(missing)
     return remains
+
+
+def _lost_words(before: Remembered, now: Answer) -> str:
+    """With its snippets in place, a page may have lost only links, or what it repeats."""
+    if now.words is not None and before.words and 2 * now.words < before.words:
+        return f"{count(now.words, 'word')}, and had {before.words:,}"
+    return ""
+
+
+def _lost_figures(before: Remembered, now: int) -> str:
+    if 2 * now < before.figures and before.figures - now >= _LOST_FIGURES:
+        return f"{count(now, 'different figure')}, and had {before.figures:,}"
+    return ""
 
 
 def _lines_of(exchange: Exchange, media_type: str) -> list[str]:
@@ -90,12 +111,13 @@ def _on_no_page(
     return snippets
 
 
-def add_snippets_of_documents(pages: list[Page], evidence: Evidence, folder: Path) -> None:
-    """They are slow to read, so only a check that saves a baseline does so."""
+def read_documents(pages: list[Page], evidence: Evidence, folder: Path) -> None:
+    """For their snippets and figures. That is slow, so it is done only to save a baseline."""
     for page in pages:
         is_wanted = page.size and page.fate == Fate.ARCHIVED
         if is_wanted and (exchange := capture(folder, evidence.outcomes[page.url])):
             if page.media_type == _PDF:
-                page.snippets = snippets_of(some_pdf_pages(exchange.body, _PDF_PAGES))
+                text = some_pdf_pages(exchange.body, _PDF_PAGES)
             else:
-                page.snippets = snippets_of(_lines_of(exchange, page.media_type or "")[0])
+                text = _lines_of(exchange, page.media_type or "")[0]
+            page.snippets, page.figures = snippets_of(text), count_figures(text)

@@ -13,7 +13,7 @@ from ccbot_py.audit.check.crawl import CheckCrawl
 from ccbot_py.audit.check.extras import Extras
 from ccbot_py.audit.check.inspection import apply_rules, try_promises
 from ccbot_py.audit.check.outputs import Outputs
-from ccbot_py.audit.check.remains import add_snippets_of_documents, find_remains
+from ccbot_py.audit.check.remains import find_remains, read_documents
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.start import Start, lifted_budgets
 from ccbot_py.audit.check.surveyor import Surveyor
@@ -278,7 +278,7 @@ class _Check:
             said = "The baseline was kept. To accept these findings, leave out --baseline."
             result.notes.insert(0, said)
         else:
-            add_snippets_of_documents(result.pages, self._evidence, Path(result.directory))
+            read_documents(result.pages, self._evidence, Path(result.directory))
             text = baseline_text(self._evidence, result.findings, result.pages)
             replace_file(path, text.encode())
             result.notes.insert(0, f"The findings and pages were saved as a baseline in {path}.")

@@ -26,28 +26,34 @@ def anchor_of(url: str) -> str:
 def named_sections(
     page: Exchange, is_closed: Callable[[str], bool], by_anchor: dict[str, str]
 ) -> Iterator[tuple[str, str]]:
-    """Each closed page that a part is named after, with its text, if that is long."""
+    """Each closed page that a part is named after, with its text, if that is long.
+
+    The text is empty for what may be a list of one post, or else an article with a link.
+    """
     root = build_tree(page).root
     links = select(root, "a[href]")
     urls = resolve_all(page.url, [link.attr("href") or "" for link in links])
-    in_a_row = set(select(root, _IN_A_ROW)) if any(map(is_closed, filter(None, urls))) else set()
+    named = [(link, url) for link, url in zip(links, urls, strict=True) if url and is_closed(url)]
+    in_a_row = set(select(root, _IN_A_ROW)) if named else set()
     seen: set[Element] = set()
-    for link, url in zip(links, urls, strict=True):
-        nodes = _item_of(link, in_a_row) if url and is_closed(url) else []
-        if url and nodes and nodes[0] not in seen:
+    for link, url in named:
+        if link.closest("nav, aside") is not None or _is_in_a_sentence(link):
+            continue
+        nodes = _item_of(link, in_a_row)
+        if nodes and nodes[0] not in seen:
             seen.add(nodes[0])
             if sum(map(prose_words, nodes)) > _PAST_A_TEASER:
                 yield url, " ".join(map(spaced_text, nodes))
+        elif not nodes and link.closest("article:not(:has(h1))") is not None:
+            yield url, ""
     for node in select(root, ":is(section, article)[id]"):
-        url = by_anchor.get(node.attr("id") or "")
-        if url and prose_words(node) > _PAST_A_TEASER:
-            yield url, spaced_text(node)
+        closed = by_anchor.get(node.attr("id") or "")
+        if closed and prose_words(node) > _PAST_A_TEASER:
+            yield closed, spaced_text(node)
 
 
 def _item_of(link: Element, in_a_row: set[Element]) -> list[Element]:
     """One of a row of like elements; or else a heading, with the paragraphs under it."""
-    if link.closest("nav, aside") is not None or _is_in_a_sentence(link):
-        return []
     if link.closest("summary") is not None and (details := link.closest("details")):
         return [details]
     item = link.closest("article, li")

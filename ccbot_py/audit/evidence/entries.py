@@ -46,12 +46,12 @@ def draw_up(evidence: Evidence, survey: Survey, mapped: Iterable[str]) -> Ledger
     others = [unreached.entry(url, why) for url, why in survey.unreached.items()]
     others.sort(key=lambda entry: entry.fate is Fate.FILTERED)
     spots = _other_blind_spots(evidence, survey, tuple(mapped))
-    return Ledger(reached + others, {u: why for u, why in spots if evidence.robots(u).allows(u)})
+    return Ledger(reached + others, {u: why for u, why in spots if evidence.allows(u)})
 
 
 def reached_entry(evidence: Evidence, row: Outcome) -> Entry:
     url, answer = row.url, evidence.answer(row)
-    is_allowed = answer is not None or evidence.robots(url).allows(url)
+    is_allowed = answer is not None or evidence.allows(url)
     why_unasked = blind_spot = ""
     if answer:
         fate, reason = answer.fate, answer.reason
@@ -134,7 +134,7 @@ class _Unreached:
         media_type = held.media_type if held else None
         if answer:
             media_type = answer.row.media_type if answer.status == 200 else None
-        is_allowed = why == "suffix" or evidence.robots(url).allows(url)
+        is_allowed = why == "suffix" or evidence.allows(url)
         its_purpose = self._purpose(url, why, answer, media_type)
         fate, reason = self._fate(url, why, answer, is_allowed, its_purpose)
         bar = our_own_bar(url, why) if is_allowed else ""

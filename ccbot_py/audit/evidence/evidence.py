@@ -218,6 +218,10 @@ class Evidence:
         is_too_slow = (robots.crawl_delay or 0) > self.settings.max_crawl_delay
         return file is not None and not (bars_site(file) or is_too_slow) and robots.allows(url)
 
+    def allows(self, url: str) -> bool:
+        """By the rules of robots.txt."""
+        return self.robots(url).allows(url)
+
     def robots(self, url: str, agent: str = "") -> Robots:
         """The rules for this URL's origin: ours, or those for another agent."""
         row = self.robots_file(url)

@@ -68,6 +68,7 @@ class Page(PageRow, array_like=False, gc=False):
     script: str = ""  # the writing system of its own text
     fingerprint: str = ""  # of its own text
     snippets: str = ""  # of the same, as hashes
+    figures: int = 0  # different numbers in it
     size: int = 0  # in bytes, of a document whose words are not counted, such as a PDF
     is_mostly_teasers: bool = False
 
@@ -140,6 +141,7 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
         if self.answer:
             signals = self.answer.signals
             page.fingerprint, page.snippets = self.answer.fingerprint, signals.snippets
+            page.figures = signals.figures
             page.is_mostly_teasers = bool(signals.content and signals.content.is_mostly_teasers)
             if self.words is None and is_a_document(self.media_type or ""):
                 page.size = self.answer.row.bytes or 0

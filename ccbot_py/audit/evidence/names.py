@@ -50,7 +50,11 @@ def is_an_edition(url: str) -> bool:
     """Whether its last name is that of a version or a language, as in /docs/v2/ and /docs/de/."""
     name = last_name(url)
     is_a_language = name.partition("-")[0] in _LANGUAGES and len(name) <= len("zh-hans")
-    return is_a_language or name in _NEWEST_VERSION or _VERSION.fullmatch(name) is not None
+    return is_a_language or is_a_version(name)
+
+
+def is_a_version(name: str) -> bool:
+    return name in _NEWEST_VERSION or _VERSION.fullmatch(name) is not None
 
 
 def is_numbered(url: str) -> bool:

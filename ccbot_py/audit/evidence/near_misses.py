@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from itertools import pairwise
 
 import re2  # type: ignore[import-untyped]
 
 from ccbot_py.audit.evidence.globs import Glob, decoded
-from ccbot_py.audit.evidence.names import loose_path
+from ccbot_py.audit.evidence.names import is_a_version, loose_path
 from ccbot_py.urls import parts
 
 _MAX_PATTERN = 300  # characters in which slips are sought
@@ -43,6 +44,7 @@ def other_spellings(glob: Glob, urls: list[str]) -> list[str]:
     names = {(parts.host(url), loose_path(url)) for url in matching if "?" not in url}
     deep_paths = {path for _, path in names if path.count("/") > 1}
     parameters = _one_for_each_parameter(glob)
+    in_any_version = _in_any_version(glob)
     in_lower_case = Glob(
         glob.pattern.lower().replace("/**/", "/")
     )  # in a shell, it may be no folder
@@ -53,6 +55,7 @@ def other_spellings(glob: Glob, urls: list[str]) -> list[str]:
         if in_lower_case.matches(url.lower())
         or (parts.host(url), loose_path(url)) in names
         or _has_parameters(parameters, url)
+        or (in_any_version and in_any_version.matches(_without_versions(url)))
         or not deep_paths.isdisjoint(_without_first_folders(url))
     ]
 
@@ -61,6 +64,21 @@ def _without_first_folders(url: str) -> list[str]:
     """As /old/members/rota may be a copy of /members/rota."""
     names = loose_path(url).split("/")
     return ["/" + "/".join(names[start:]) for start in (2, 3)]
+
+
+def _in_any_version(glob: Glob) -> Glob | None:
+    """For /latest/staff/*. With /v1/*, the owner has meant that version alone."""
+    names = glob.pattern.split("/")
+    for name, following in pairwise(names):
+        if is_a_version(name) and following.strip("*"):
+            return Glob(_without_versions(glob.pattern))
+    return None
+
+
+def _without_versions(url: str) -> str:
+    names = url.split("/")
+    first = 3 if "://" in url else 0  # 10.0.0.1 is no version
+    return "/".join(names[:first] + ["latest" if is_a_version(n) else n for n in names[first:]])
 
 
 def _one_for_each_parameter(glob: Glob) -> list[Glob]:

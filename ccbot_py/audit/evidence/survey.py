@@ -15,6 +15,7 @@ class Share(StrEnum):
     MUCH = "much"  # more than a teaser has
     UNREAD = "unread"  # a long text, for a page that we may not read and so cannot compare
     SHORT = "short"  # the same, and no longer than a teaser
+    NAMESAKE = "namesake"  # it has the name of one that we may not read
 
 
 class Copy(Struct, frozen=True):
@@ -30,12 +31,12 @@ class Remains(Struct, gc=False):
 
     sought: int
     here: int  # on the page, or where it redirects to
-    is_halved: bool  # in words; it may have lost only links, or what it repeats
+    lack: str  # what it has lost half of, such as "9 words, and had 40"
     is_handed_on: bool = False  # it is a list, and other pages have the rest
 
     @property
     def is_enough(self) -> bool:
-        return 2 * self.here >= self.sought and not self.is_halved
+        return 2 * self.here >= self.sought and not self.lack
 
 
 class Survey(Struct):

@@ -143,7 +143,7 @@ class _Teller:
             reason = page.reason
         message = REASONS.get(reason, f"It was left out: {reason}.")
         if reason == "unknown":
-            is_allowed = self._evidence.robots(self._url).allows(self._url)
+            is_allowed = self._evidence.allows(self._url)
             twin = self._url[:-1] if self._url.endswith("/") else self._url + "/"
             if self._views.value("SELECT count(*) FROM crawldb WHERE url = ?", twin):
                 message += f" Did you mean {twin}?"

@@ -48,6 +48,7 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     title: str = ""
     fingerprint: str = ""
     size: int = 0
+    figures: int = 0
     is_mostly_teasers: bool = False
     snippets: Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")] = ""
 

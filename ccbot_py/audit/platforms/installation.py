@@ -71,6 +71,9 @@ class Installation:
         """Read-only URLs that list the pages, or give many texts."""
         return self._filled(self._platform.catalogues, {})
 
+    def unlinked_urls(self) -> list[str]:
+        return self._filled(self._platform.unlinked, {})
+
     def disallow_paths(self) -> list[str]:
         """What robots.txt must disallow to close the doors, beside the pages themselves."""
         paths = [path_and_query(url) for url in self._filled(self._platform.disallow, {})]

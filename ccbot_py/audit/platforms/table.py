@@ -45,6 +45,7 @@ class Platform(Struct, frozen=True, kw_only=True):
     doors: tuple[str, ...]
     doors_by_number: tuple[str, ...] = ()  # which no rule for a page's name can close
     catalogues: tuple[str, ...]
+    unlinked: tuple[str, ...] = ()  # they give no page, but may hold a phrase or name a file
     text: str  # selects a page's text in the HTML of a door
     disallow: tuple[str, ...]  # templates for robots.txt that close the doors and catalogues
 
@@ -91,6 +92,7 @@ WORDPRESS = Platform(
         "feed/",
         "?feed=rss2",
     ),
+    unlinked=("wp-content/debug.log",),
     text=".entry-content",
     disallow=("*wp-json/", "*rest_route=", "feed/", "*/feed/", "*?feed=", "*&feed="),
 )
@@ -189,6 +191,7 @@ DOKUWIKI = Platform(
         "feed.php?mode=list&content=html&linkto=current&ns={parent}",
     ),
     catalogues=("feed.php?content=html&linkto=current&num=100", "doku.php?do=index"),
+    unlinked=("lib/exe/mediamanager.php",),
     text=".mode_show:not(.notFound) .page, .dokuwiki.export, #wiki__text, "
     "td:is(.diff-addedline, .diff-deletedline, .diff-context)",
     disallow=("feed.php", "_export/", "*?do=", "*&do=", "*&rev=", "*?rev="),
@@ -245,6 +248,7 @@ GENERATED_INDEXES = (
     "index.json",  # Hugo
     "search.json",  # Quarto, Jekyll, Hexo
     "search-index.json",  # Docusaurus
+    "objects.inv",  # Sphinx
     "llms-full.txt",
     *("index.xml", "feed.xml", "rss.xml", "atom.xml"),  # Hugo's, Jekyll's, Astro's and Zola's feed
 )

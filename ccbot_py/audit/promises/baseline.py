@@ -25,8 +25,10 @@ from ccbot_py.audit.promises.notices import (
     notices,
 )
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown
+from ccbot_py.page.media import is_a_document
 from ccbot_py.page.signals.model import Signals
-from ccbot_py.wording import count
+from ccbot_py.urls import parts
+from ccbot_py.wording import count, shorten
 
 MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
 _MAX_COMPARED = 50  # of the pages that have one text
@@ -65,7 +67,15 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
         proofs.append(Unknown(url, message, fix="Save a new baseline, from a whole check."))
     if not proofs:
         proofs.append(Kept("it lists no pages, so only findings were compared", ""))
-    return Claim(Kind.BASELINE, baseline.name, proofs)
+    return Claim(Kind.BASELINE, baseline.name, proofs, _left_out(ledger, baseline))
+
+
+def _left_out(ledger: Ledger, baseline: Baseline) -> str:
+    files = (entry for entry in ledger if entry.fate is Fate.ARCHIVED and not entry.is_html)
+    data = [entry.url for entry in files if not is_a_document(entry.media_type or "")]
+    if not (data and baseline.pages):
+        return ""
+    return f"data is not compared, such as {shorten(parts.path_and_query(min(data)), 80)}"
 
 
 def _has_changed(before: Remembered, now: Entry) -> bool:
@@ -142,9 +152,8 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
         return _deleted(url, f"it redirects to its section, {end.url}")
     if remains:
         place = "the page" if end is entry else f"{end.url}, where it leads,"
-        said = f"{place} has {remains.here} of the {count(remains.sought, 'snippet')} that it had"
-        if remains.is_halved:
-            said = f"{place} has {count(end.words or 0, 'word')}, and had {before.words:,}"
+        left = f"{remains.here} of the {count(remains.sought, 'snippet')} that it had"
+        said = f"{place} has {remains.lack or left}"
         return Unknown(url, "Most of its text has been replaced or removed.", said, _ACCEPT_FIX)
 
     # The baseline is of version 0.2.0, or the page had no text to take snippets from.

@@ -115,7 +115,7 @@ def doubts_of_numbers(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
     if claim.kind not in _KEEPING_OUT or any(isinstance(each, Broken) for each in claim.proofs):
         return  # the advice for a door that is seen to be open closes these too
     doors = [url for platform in evidence.facts.platforms for url in platform.doors_by_number()]
-    doors = [url for url in doors if evidence.robots(url).allows(url)]
+    doors = [url for url in doors if evidence.allows(url)]
     if not doors or grounds.is_listed:
         return
     closed = [e.url for e in grounds.ledger if not e.is_allowed and e.purpose is Purpose.PAGE]
@@ -144,4 +144,4 @@ def _may_add_pages(grounds: Grounds, claim: Claim, rule: Unapplied) -> bool:
             start = forbidden
         elif glob.is_exact or not start.startswith(forbidden):
             return False
-    return grounds.evidence.robots(start).allows(start)
+    return grounds.evidence.allows(start)

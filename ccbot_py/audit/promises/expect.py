@@ -113,6 +113,8 @@ def _shortest(entries: list[Entry]) -> list[str]:
         return []
     page = min(pages, key=lambda entry: (entry.words, entry.url))
     words, path = count(page.words or 0, "word"), shorten(parts.path_and_query(page.url), 80)
+    if page.answer and page.answer.signals.one_line:
+        words += f': "{page.answer.signals.one_line}"'
     return [f"the shortest is {path}, with {words}" if pages[1:] else f"it has {words}"]
 
 

@@ -32,6 +32,7 @@ _COPY_MESSAGES = {
     Share.MUCH: "It holds much of the text of pages that --forbid matches.",
     Share.UNREAD: "This open URL gives long texts of pages that --forbid matches.",
     Share.SHORT: "This open URL gives short texts of pages that --forbid matches.",
+    Share.NAMESAKE: "This open URL has the name of one that --forbid matches.",
 }
 
 

@@ -103,7 +103,7 @@ def _not_searched(url: str, why: str) -> Unknown:
 
 
 def _is_open(evidence: Evidence, url: str) -> bool:
-    return evidence.robots(url).allows(url) and not StockFilter().refusal(url)
+    return evidence.allows(url) and not StockFilter().refusal(url)
 
 
 def _robots_files(evidence: Evidence, phrase: str) -> Iterator[Proof]:

@@ -117,7 +117,7 @@ def _by_redirect(grounds: Grounds, glob: Glob, first: Answer) -> Proof:
         there = grounds.answer(target)
         if _is_a_gate(url, target, there):
             return Kept(TURNED_AWAY, url)
-        if not evidence.robots(target).allows(target):
+        if not evidence.allows(target):
             return by_robots(evidence, target)
         if glob.matches(target) and target in grounds.ledger.by_url:
             return Kept(JUDGED_THERE, url)

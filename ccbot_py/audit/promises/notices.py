@@ -182,9 +182,9 @@ def _has_a_long_page(ledger: Ledger) -> bool:
 
 def _scraps(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
     """It takes a sentence to show that a page has a text, unless --min-words says what does."""
-    bare = [p for p in pages if p.signals.scraps and not names.is_at_the_top(p.row.url)]
+    bare = [p for p in pages if p.signals.is_scraps and not names.is_at_the_top(p.row.url)]
     if bare and grounds.evidence.settings.min_words <= 1 and _has_a_long_page(grounds.ledger):
-        yield from ((page.row.url, f'it says only "{page.signals.scraps}"') for page in bare)
+        yield from ((page.row.url, f'it says only "{page.signals.one_line}"') for page in bare)
 
 
 def _alike(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:

@@ -43,7 +43,7 @@ def unknown_pages_stay_out(grounds: Grounds, glob: Glob, known: list[Entry]) -> 
         elif gaps := openings(evidence, grounds.router, glob, origin):
             for gap in gaps:
                 yield from _judge_opening(grounds, glob, origin, gap, known)
-        elif (url := any_page(glob, origin)) and not evidence.robots(url).allows(url):
+        elif (url := any_page(glob, origin)) and not evidence.allows(url):
             yield by_robots(evidence, url)
         elif url and grounds.scope.refusal(url) in ("suffix", "trap"):
             yield Kept(NEVER_REQUESTED, url)
@@ -155,7 +155,7 @@ def _reaches_a_server(grounds: Grounds, glob: Glob, origin: str, answer: Answer 
     router, start = grounds.router, glob.on(origin).partition("*")[0]
     for prefix in router.routes:
         is_inside = prefix.startswith(start) and not router.is_listed(prefix)
-        if is_inside and grounds.evidence.robots(prefix).allows(prefix):
+        if is_inside and grounds.evidence.allows(prefix):
             return True
     return answer is not None and isinstance(by_answer(grounds, glob, answer), Unknown)
 
@@ -163,7 +163,7 @@ def _reaches_a_server(grounds: Grounds, glob: Glob, origin: str, answer: Answer 
 def _is_exception(grounds: Grounds, glob: Glob, origin: str) -> bool:
     """Whether an Allow line opens the gap. A plain `Allow: /` says no more than no line at all."""
     url = any_page(glob, origin)
-    return url is not None and not grounds.evidence.robots(url).allows(url)
+    return url is not None and not grounds.evidence.allows(url)
 
 
 def _names_one_file(line: Line) -> bool:

@@ -63,4 +63,4 @@ class ScriptLinks:
         guesses = {evidence.purpose(url), purpose_behind_nofollow(url, Signals())}
         if guesses != {Purpose.PAGE} or evidence.expectations.forbidding(url):
             return False
-        return evidence.robots(url).allows(url)
+        return evidence.allows(url)

@@ -151,4 +151,4 @@ def unchecked_links(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_kept_out(evidence: Evidence, url: str) -> bool:
-    return not evidence.robots(url).allows(url) or bool(evidence.expectations.forbidding(url))
+    return not evidence.allows(url) or bool(evidence.expectations.forbidding(url))

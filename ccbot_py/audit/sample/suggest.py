@@ -64,7 +64,7 @@ class _Suggester:
         self._origin = _main_origin(evidence)
         self._file = self._read_file()
         allowed = [entry.url for entry in grounds.ledger if entry.is_allowed]
-        allowed += [url for url in evidence.requests if evidence.robots(url).allows(url)]
+        allowed += [url for url in evidence.requests if evidence.allows(url)]
         self._origins = set(filter(self._shares_the_file, set(map(parts.origin, allowed))))
         self._open = [url for url in allowed if parts.origin(url) in self._origins]
         self._closer = Closer(self._file, self._open)

@@ -31,6 +31,7 @@ _BYLINE_WORDS = 60  # and around an empty post, so many are its theme's
 ARTICLE_WORDS = 100  # beside a <main> with only a date or the like, so many are the page's text
 _SUBHEADING_WORDS = 3
 _LINES_OF_A_TEASER = 2  # such as a date and a summary
+_BYLINE = 100  # characters
 _CAPTION = 30  # characters, as in "Table of contents"
 _PACKED = struct.Struct("<IH??")
 _SNIPPET = struct.Struct("<II")
@@ -369,7 +370,7 @@ def _pack(lines: list[Line], content: Content) -> None:
 def _pack_snippets(lines: list[Line], content: Content) -> None:
     """From its paragraphs, or on a page of links from those too."""
     own = main_lines(lines)
-    if _length(own) < ARTICLE_WORDS <= content.own_words():
+    if _length(own) < _BYLINE and content.own_words() >= ARTICLE_WORDS:
         own = lines  # its text stands beside <main>
     texts = [line.text for line in own if not line.is_label]
     if sum(map(len, texts)) < max(_length(own) / 4, _CAPTION):

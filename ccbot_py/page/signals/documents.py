@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.signals.phrases import base64_bytes
+from ccbot_py.page.signals.sheets import with_cells_in_place
 
 if TYPE_CHECKING:
     from pypdf import PageObject, PdfReader
@@ -44,7 +45,7 @@ def body_text(exchange: Exchange, media_type: str) -> str:
     if body.startswith(_PACKED):
         return _unpacked_text([body], deadline)
     if start := _ZLIB_AFTER_COMMENTS.match(body):
-        return _inflated(body[start.end() :])
+        return start[0].decode(errors="replace") + _inflated(body[start.end() :])
     text = decode_body(exchange)[1]
     if body.startswith(b"{\\rtf"):
         raise Unreadable("it is in Rich Text Format", text)
@@ -184,7 +185,7 @@ def _members(packed: bytes, room: int) -> list[bytes]:
         if packed.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(packed)) as archive:
                 if sum(each.file_size for each in archive.infolist()) <= room:
-                    return list(map(archive.read, archive.infolist()))
+                    return with_cells_in_place(archive)
         elif len(data := gzip.GzipFile(fileobj=io.BytesIO(packed)).read(room)) < room:
             return [data]
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):

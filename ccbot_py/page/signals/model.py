@@ -25,6 +25,7 @@ class Signals(Struct, omit_defaults=True, gc=False):
     searched_for: int = 0  # SignalsWanted.key
     unsearched: str = ""  # why it could not be searched for them
     snippets: str = ""  # of its own text; a page has them once the site's furniture is known
+    figures: int = 0  # different numbers in its own text
 
     # Of HTML with status 200.
     is_html: bool = False
@@ -43,7 +44,8 @@ class Signals(Struct, omit_defaults=True, gc=False):
     has_no_link: bool = False
     links_to_a_sign_in: bool = False  # from its own text, and not from a menu
     substitute: str = ""  # why its words may be comments, teasers or an error, and not its text
-    scraps: str = ""  # all that it says, if that is no sentence
+    one_line: str = ""  # all that it says, if that is so little
+    is_scraps: bool = False  # and that is no sentence
     breaks_off: bool = False  # in the middle of its HTML
     is_an_excerpt: bool = False  # its text ends in an ellipsis, or in "Continue reading"
     invitation: str = ""  # to sign in or to pay, with which its text ends

@@ -38,8 +38,8 @@ from ccbot_py.page.signals.not_found import (
 )
 from ccbot_py.page.signals.paywall import paywalled_text
 from ccbot_py.page.signals.phrases import find_in_headers, may_be_garbled_in, search
-from ccbot_py.page.signals.snippets import snippets_of
-from ccbot_py.page.signals.substitutes import find_scraps, find_substitute
+from ccbot_py.page.signals.snippets import count_figures, snippets_of
+from ccbot_py.page.signals.substitutes import find_one_line, find_substitute, is_scraps
 from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
 from ccbot_py.page.signals.wet_loss import wet_loss
 from ccbot_py.page.signals.words import count_words
@@ -133,7 +133,9 @@ def html_signals(
     lines = read_content(root, signals.title, content, code)
     signals.words = words = content.own_words()
     signals.substitute = find_substitute(root, signals.title, lines, content)
-    signals.scraps = find_scraps(root, lines, words)
+    signals.one_line = find_one_line(lines, words)
+    signals.is_scraps = is_scraps(root, lines, words)
+    signals.figures = count_figures(" ".join([line.text for line in main_lines(lines)]))
     signals.is_an_excerpt = is_an_excerpt(root, lines, words)
     signals.invitation = find_invitation(text, lines, words)
     _read_language(signals, exchange, root, lines)
@@ -175,6 +177,7 @@ def add_response_signals(
     elif media_type in PROSE_TYPES and exchange.status == 200:
         text = decode_body(exchange)[1]
         signals.words, signals.snippets = count_words(text), snippets_of(text)
+        signals.figures = count_figures(text)
     elif not signals.is_html and exchange.status == 200:
         signals.false_html = (exchange.header("content-type") or "").startswith("text/html")
     signals.searched_for = wanted.key

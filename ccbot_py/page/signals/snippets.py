@@ -1,6 +1,7 @@
 """Snippets from all over a text. Their hashes show later how much of the text is left.
 
-Only letters count, so no snippet changes with a theme, a layout, a date or a price.
+Only letters count, so no snippet changes with a theme, a layout, a date or a price. Figures are
+counted apart: a table may get other ones, but not lose them.
 """
 
 import re
@@ -15,6 +16,7 @@ KEPT = 16  # of those
 _REACH = 2 * LENGTH  # characters, in which so many letters mostly stand
 _LONGEST_REACH = 20 * _REACH
 _MASK = 0xFFFFFF
+_ONLY_DIGITS = bytes(byte if bytes([byte]).isdigit() else ord(" ") for byte in range(256))
 _NOT_A_LETTER = re.compile(r"[\W\d_]+")
 
 
@@ -42,6 +44,11 @@ def written(hashes: Iterable[int]) -> str:
 def snippets_of(text: str) -> str:
     """For a document, which has no furniture."""
     return written(each for _, each in take_snippets([" ".join(text.split())]))
+
+
+def count_figures(text: str) -> int:
+    """Each counts once, so a table that is set to zero has hardly any."""
+    return len(set(text.encode(errors="replace").translate(_ONLY_DIGITS).split()))
 
 
 def hashes_in(snippets: str) -> set[int]:

@@ -18,11 +18,11 @@ _MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _OPENING = 120  # characters; a message comes to its point at once
 _LONGEST_LINE = 400  # characters
-_SCRAP_WORDS, _TERSE_WORDS = 15, 3
+_LINE_WORDS, _SCRAP_WORDS, _TERSE_WORDS = 30, 15, 3
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
 _LINK = "a[href]:not([href^='#'])"
-_MORE_THAN_PROSE = f"{_MEDIA}, svg, table, pre, code, form, li, dl, address"
+_MORE_THAN_PROSE = f"{_MEDIA}, svg, table, pre, code, form, li + li, dl, address"
 _SENTENCE_END = re.compile(r"[.!?…](?:\W|$)|[。！？।؟۔።\u0e01-\u0eff]")  # Thai and Lao write none
 
 # The names of boxes whose words are not the page's, by what they hold.
@@ -34,7 +34,7 @@ _BOXES = {
 }
 _box_name = furniture.names("|".join(f"({names})" for names in _BOXES.values())).search
 _is_a_post = re.compile(r"(?:article|entry|post|story)[-_]+(?:content|body|text)").search
-_NAMED = ":is(div, section, ol, ul, article, p):is([class], [id], [role])"
+_NAMED = ":is(div, section, ol, ul, article, p, span, strong):is([class], [id], [role])"
 
 _TRACE = re.compile(r"(?:PHP )?(?:Fatal|Parse) error\b.* on line \d|Traceback \(most recent call")
 _EXCEPTION = re.compile(
@@ -61,7 +61,8 @@ _SERVERS_OWN = re.compile(
 # What a template prints where it has no value, and a shortcode whose plug-in is gone.
 _NO_VALUE = re.compile(
     r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
-    r"|\{[{%].*[%}]\}|\$\{.*\}|<[%?].*|--8<--.*|<\w+ .*>|~~\w+~~|:::.*|[a-z]\w+(?:\.[a-z]\w+){2,}"
+    r"|\{[{%].*[%}]\}|\$\{.*\}|<\w+ .*>|[a-z]\w+(?:\.[a-z]\w+){2,}"
+    r"|^(?:[{<!~:@\\]\S|--8<--).*"  # no sentence starts so, and much markup does
     r"|^\.\./\S*|%!\w\S*"  # a symbolic link that was checked out as text; Go's printf
 )
 
@@ -85,17 +86,25 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
     return _boxes_in_place_of_text(area, title.lower(), prose, content)
 
 
-def find_scraps(root: Element, lines: list[Line], words: int) -> str:
-    """All that the page says, if that is no sentence: a word or two, or a byline with its date."""
-    if not 0 < words <= _SCRAP_WORDS:
+def find_one_line(lines: list[Line], words: int) -> str:
+    """All that a very short page says. Its owner sees at a glance whether that is its text."""
+    if not 0 < words <= _LINE_WORDS:
         return ""
-    area = furniture.find_main(root) or root
     own = main_lines(lines)
-    said = " ".join(line.text for line in own if not line.is_label)
+    prose = [line.text for line in own if not line.is_label]
+    return shorten(" ".join(prose or [line.text for line in own]), _OPENING)
+
+
+def is_scraps(root: Element, lines: list[Line], words: int) -> bool:
+    """Whether the page has no sentence, and nothing else: only a few words, or a byline."""
+    if not 0 < words <= _SCRAP_WORDS:
+        return False
+    area = furniture.find_main(root) or root
+    prose = [line.text for line in main_lines(lines) if not line.is_label]
+    said = " ".join(prose)
+    may_be_a_poem = len(prose) > 1 and words > _TERSE_WORDS and not any(map(str.isdigit, said))
     has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, _LINK)) > 1
-    is_terse = words <= _TERSE_WORDS or any(map(str.isdigit, said))
-    is_a_scrap = is_terse and not _SENTENCE_END.search(said)
-    return shorten(said, 80) if is_a_scrap and not has_more else ""
+    return bool(said) and not (_SENTENCE_END.search(said) or may_be_a_poem or has_more)
 
 
 def _message(area: Element, prose: list[str], words: int) -> str:

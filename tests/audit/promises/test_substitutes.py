@@ -75,12 +75,20 @@ def test_one_long_word_takes_no_longer_than_its_length(tmp_path):
         "../../README.md",
         "%!s(<nil>)",
         "An odd error has occured.",
+        "{!chapter.md!}",
+        '<php>include("/srv/tides.php");</php>',
         "{{#lst:Handbook|harbour}} Notes <references />",
     ],
 )
 def test_what_a_program_printed_is_no_text(tmp_path, said):
     pages = {"/": html("/a"), "/a": html(body=f"<main><p>{escape(said)}</p></main>")}
     assert check(pages, tmp_path, expect="/a").verdict == "incomplete"
+
+
+def test_a_promise_quotes_its_shortest_page_if_that_has_only_a_line(tmp_path):
+    pages = {"/": html("/a", body=essay("us")), "/a": html(body="<p>Palaamme pian asiaan.</p>")}
+    (promise,) = check(pages, tmp_path, expect="/*").promises
+    assert '/a, with 3 words: "Palaamme pian asiaan."' in promise.because
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from pydoc_data.topics import topics
 import pypdf
 import pytest
 
-from tests.support.sites import SITE, check, found, html, pdf
+from tests.support.sites import SITE, check, found, html, pdf, xlsx
 from tests.support.webs import Reply, plain, redirect
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
@@ -228,6 +228,48 @@ def test_a_document_that_repeats_itself_is_in_doubt_when_it_is_cut(tmp_path):
     check(home | {"/a": as_pdf(SENTENCES[:3] * 9)}, tmp_path, save_baseline=baseline)
     result = check(home | {"/a": as_pdf(SENTENCES[:3] * 3)}, tmp_path, baseline=baseline)
     assert found(result) == {("unproven", "warning", "/a")}
+
+
+def as_table(rows):
+    cells = "".join("<tr><td>" + "<td>".join(map(str, row)) for row in rows)
+    return html(body=f"<main><p>{SENTENCES[0]}</p><table>{cells}</table></main>")
+
+
+def as_csv(rows):
+    lines = (",".join(map(str, row)) for row in rows)
+    return Reply(200, "\n".join(lines), {"Content-Type": "text/csv"})
+
+
+def as_xlsx(rows):
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+    return Reply(200, xlsx(rows), {"Content-Type": kind})
+
+
+def test_a_table_may_get_other_figures_and_not_lose_them(tmp_path):
+    dice, baseline = random.Random(FIRST_SEED), tmp_path / "base.json"
+    names = SENTENCES[: dice.randint(6, 30)]
+    forms = {"new": lambda: dice.randint(10, 9999), "zero": int, "blank": str, "nan": lambda: "NaN"}
+
+    def site(is_changed):
+        pages = {}
+        for file in as_table, as_csv, as_xlsx:
+            for name, figure in forms.items():
+                path = f"/{file.__name__}/{name}"
+                figure = figure if is_changed else forms["new"]
+                pages[path] = file([[f"{path} {each}", figure(), figure()] for each in names])
+        return pages | {"/": html(*pages)}
+
+    check(before := site(False), tmp_path, save_baseline=baseline)
+    result = check(site(True), tmp_path, baseline=baseline)
+    assert {path for *_, path in found(result)} == {p for p in before if p[1:] and "new" not in p}
+
+
+def test_the_promise_names_data_that_it_does_not_compare(tmp_path):
+    data = Reply(200, "[1, 2]", {"Content-Type": "application/json"})
+    pages, baseline = {"/": html("/a.json"), "/a.json": data}, tmp_path / "base.json"
+    check(pages, tmp_path, save_baseline=baseline)
+    (promise,) = check(pages, tmp_path, baseline=baseline).promises
+    assert "not compared, such as /a.json" in promise.because
 
 
 def test_a_long_aside_among_the_paragraphs_is_part_of_the_text(tmp_path):

@@ -1,0 +1,100 @@
+"""What a server gives under a URL that no link names, or that only looks like another page."""
+
+import json
+import random
+import zlib
+
+import pytest
+
+from tests.support.sites import check, essay, found, html, pdf, robots, xlsx
+from tests.support.webs import Reply, plain, redirect
+
+JSON, SCRIPT = {"Content-Type": "application/json"}, {"Content-Type": "text/javascript"}
+PHRASE = "the safe is in the attic"
+WORDPRESS = '<meta name="generator" content="WordPress 6.1">'
+
+
+def closing(folder):
+    return {"/robots.txt": robots("User-agent: *", f"Disallow: {folder}")}
+
+
+def named(result):
+    return {path for *_, path in found(result)}
+
+
+@pytest.mark.parametrize("is_linked", [True, False])
+def test_another_version_of_a_manual_has_the_closed_pages_too(tmp_path, is_linked):
+    versions = Reply(200, json.dumps([{"version": "2.0"}, {"version": "1.4"}]), JSON)
+    links = ["/docs/latest/staff/new/", "/docs/latest/staff/rota/"]
+    pages = {"/": html(*links), "/docs/versions.json": versions} | closing("/docs/latest/staff/")
+    assert check(pages, tmp_path, forbid="/docs/latest/staff/*").passed
+    pages[old := "/docs/1.4/staff/rota/"] = html(body=essay("rota"))
+    if is_linked:
+        pages |= {"/": html(*links, old), "/docs/versions.json": Reply(404)}
+    assert named(check(pages, tmp_path, forbid="/docs/latest/staff/*")) == {old}
+
+
+def test_a_whole_version_may_be_closed_beside_an_open_one(tmp_path):
+    pages = {"/": html("/v1/pots", "/v2/pots"), "/v2/pots": html()} | closing("/v1/")
+    assert check(pages, tmp_path, forbid="/v1/*").passed
+
+
+def test_a_post_is_tried_under_the_other_categories(tmp_path):
+    pages = {"/": html("/news/fair/", "/paid/rota/", head=WORDPRESS), "/news/fair/": html()}
+    pages |= closing("/paid/") | {"/news/rota/": redirect("/paid/rota/")}
+    assert check(pages, tmp_path, forbid="/paid/*").passed
+    pages["/news/rota/"] = html(body=essay("rota"))
+    assert not check(pages, tmp_path, forbid="/paid/*").passed
+
+
+def test_a_list_of_one_post_does_not_make_its_text_a_public_one(tmp_path):
+    post = f'<article><p>{essay("rota", 20)}</p><p><a href="/paid/rota/">More</a></p></article>'
+    pages = {"/": html("/asides", body=f"{post}<article>{essay('us')}</article>")}
+    pages |= {"/asides": html(body=f"<h1>Asides</h1>{post}")} | closing("/paid/")
+    assert named(check(pages, tmp_path, forbid="/paid/*")) == {"/"}
+
+
+def test_an_open_file_with_the_name_of_a_closed_one_is_in_doubt(tmp_path):
+    files = dict.fromkeys(["/_downloads/3f/rota.pdf", "/files/menu.pdf"], Reply(200, pdf("Tea")))
+    pages = files | {"/": html("/staff/rota.pdf", *files)} | closing("/staff/")
+    assert named(check(pages, tmp_path, forbid="/staff/*")) == {"/_downloads/3f/rota.pdf"}
+
+
+def test_a_feed_with_short_links_is_judged_by_its_texts(tmp_path):
+    pages = {f"/{name}": html(body=f"<p>{essay(name)}</p>") for name in ("pots", "cups")}
+    pages |= {"/": html(*pages, "/staff/rota")} | closing("/staff/")
+    for subjects, verdict in (["pots", "rota", "cups"], "incomplete"), (["pots", "cups"], "pass"):
+        item = "<item><link>/p/{}</link><description>{}</description></item>"
+        items = "".join(item.format(n, essay(each)) for n, each in enumerate(subjects))
+        pages["/index.xml"] = Reply(200, f"<rss>{items}</rss>", {"Content-Type": "text/xml"})
+        assert check(pages, tmp_path, forbid="/staff/*").verdict == verdict
+
+
+INVENTORY = b"# Sphinx inventory version 2\n" + zlib.compress(b"a std:doc -1 notes/a.html A\n")
+WORKER = 'precacheAndRoute([{url:"index.html",revision:"a"},{url:"notes/a.html",revision:"b"}])'
+NAMERS = {
+    "inventory": {"/objects.inv": Reply(200, INVENTORY, {"Content-Type": "application/x-inv"})},
+    "service worker": {"/sw.js": Reply(200, WORKER, SCRIPT)},
+}
+
+
+@pytest.mark.parametrize("namer", NAMERS)
+def test_a_phrase_is_sought_in_pages_that_only_a_generators_list_names(tmp_path, namer):
+    home = html(head='<script>navigator.serviceWorker.register("/sw.js")</script>')
+    pages = {"/": home, "/notes/a.html": html(body=PHRASE)} | NAMERS[namer]
+    assert named(check(pages, tmp_path, forbid_text=PHRASE)) == {"/notes/a.html"}
+
+
+def test_a_phrase_is_sought_in_the_log_of_wordpress(tmp_path):
+    pages = {"/": html(head=WORDPRESS), "/wp-content/debug.log": plain(f"Sent: {PHRASE}")}
+    assert named(check(pages, tmp_path, forbid_text=PHRASE)) == {"/wp-content/debug.log"}
+
+
+def test_a_name_is_found_in_a_spreadsheet_if_and_only_if_a_row_has_it(tmp_path):
+    dice = random.Random(0)
+    first, last = ["Amber", "Birch", "Cedar", "Dune"], ["Assam", "Ceylon", "Oolong", "Sencha"]
+    rows = dice.sample([[one, other] for one in first for other in last], 16)
+    kind = {"Content-Type": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
+    pages = {"/": html("/a.xlsx"), "/a.xlsx": Reply(200, xlsx(rows[:13]), kind)}
+    result = check(pages, tmp_path, forbid_text=[" ".join(row) for row in rows[10:]])
+    assert [each.result for each in result.promises] == 3 * ["broken"] + 3 * ["kept"]
