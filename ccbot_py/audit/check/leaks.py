@@ -16,13 +16,14 @@ from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
 from ccbot_py.audit.evidence.answers import Answer, Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.names import is_home_page
 from ccbot_py.audit.evidence.near_misses import near_misses, other_spellings, pages_below
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.evidence.stored import capture
 from ccbot_py.audit.platforms.listing import words_in
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
-from ccbot_py.page.media import HTML_TYPES, is_text
+from ccbot_py.page.media import HTML_TYPES, is_a_document, is_text
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.transport.local.held import Held
 from ccbot_py.urls.filters import StockFilter
@@ -70,7 +71,10 @@ class LeakSearch:
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
         survey.unasked |= self._doors.unread
         survey.copies += self._copies.found()
-        self._strays.rule_out(filter(None, map(self._fetch, self._open_pages())))
+        if manual := self._whole_manual():
+            self._strays.read_whole_manual(manual)
+        short_first = sorted(self._open_pages(), key=lambda url: self._evidence.signals(url).words)
+        self._strays.rule_out(filter(None, map(self._fetch, short_first)))
         survey.copies += self._strays.copies()
         survey.stray_texts = dict(self._strays.among_open_pages())
         # Where we have the page's text, the search for it has the last word.
@@ -162,6 +166,15 @@ class LeakSearch:
             u for u in evidence.outcomes if evidence.archived(u) and evidence.signals(u).is_html
         ]
 
+    def _whole_manual(self) -> Exchange | None:
+        """The page, if any, that is at least half as long as all the others together."""
+        pages = {url: self._evidence.signals(url) for url in self._open_pages()}
+        url = max(pages, key=lambda url: pages[url].words, default="")
+        if not url or is_home_page(url) or not self._may_gather_closed_pages(url):
+            return None
+        is_long = 3 * pages[url].words > sum(page.words for page in pages.values())
+        return self._fetch(url) if is_long else None
+
     def _learn_twins(self) -> None:
         urls = [url for url in self._open_pages() if not self._site.router.is_listed(url)]
         if not self._evidence.facts.platforms:  # whose doors we know
@@ -203,11 +216,13 @@ class LeakSearch:
         elif not self._evidence.expectations.forbidding(url):
             self._copies.search(exchange, media_type)
             self._doors.read(exchange, media_type, follow_links)
-            is_data = is_text(media_type) and not StockFilter().refusal(url)
+            is_data = (
+                is_text(media_type) or is_a_document(media_type)
+            ) and not StockFilter().refusal(url)
             if media_type in HTML_TYPES:
                 self._strays.read_page(exchange)
             elif is_data and url not in self._doors.understood:
-                self._strays.read_data(exchange, self._may_gather_closed_pages(url))
+                self._strays.read_data(exchange, media_type, self._may_gather_closed_pages(url))
 
     def _may_gather_closed_pages(self, url: str) -> bool:
         """In a folder or a WARC we have their texts, and seek those instead."""

@@ -1,7 +1,7 @@
 """The text of a closed page that we may not read, as on a server, or that a WARC lacks.
 
 Whatever holds it has a long text which is on no open page. That text is suspect if it stands
-beside the name of a closed page, or in data that also has the texts of open pages.
+beside the name of a closed page, or in a file that also has the texts of open pages.
 """
 
 import re
@@ -16,7 +16,11 @@ from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import without_tags
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
+from ccbot_py.page.media import is_text
+from ccbot_py.page.signals.content import main_lines
+from ccbot_py.page.signals.documents import readable_text
 from ccbot_py.page.signals.phrases import readings
+from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import tokens
 from ccbot_py.urls import parts
 
@@ -47,10 +51,13 @@ class StrayTexts:
     def has_closed_pages(self) -> bool:
         return bool(self._closed)
 
-    def read_data(self, data: Exchange, may_gather: bool) -> None:
+    def read_data(self, data: Exchange, media_type: str, may_gather: bool) -> None:
         """If it `may_gather` closed pages, it need not name them."""
-        text = next(readings(decode_body(data)[1])) if self._closed or may_gather else ""
-        self._read_beside_names(data.url, text)
+        if not (self._closed or may_gather):
+            return
+        text = next(readings(readable_text(data, media_type)))
+        if is_text(media_type):
+            self._read_beside_names(data.url, text)
         if may_gather and len(passages := list(_prose(text))) > 2 * _LONGER_THAN_A_TEASER:
             self._data[data.url] = passages
 
@@ -66,8 +73,13 @@ class StrayTexts:
             self._lists.add(page.url)
             self._suspects.append((Copy(page.url, closed, Share.UNREAD), _passages_of(text)))
 
+    def read_whole_manual(self, page: Exchange) -> None:
+        """A page that is long enough to have all the others, as one for printing has."""
+        prose = (line.text for line in main_lines(own_lines(page)) if not line.is_label)
+        self._data[page.url] = list(_prose("\n\n".join(prose)))
+
     def rule_out(self, open_pages: Iterable[Exchange]) -> None:
-        """Once all is read: learn which of the suspect passages an open page has."""
+        """Once all is read: learn which page, short ones first, has each suspect passage."""
         texts = [*(passages for _, passages in self._suspects), *self._data.values()]
         sought = {passage for passages in texts for passage in passages}
         for page in open_pages if sought else ():
@@ -78,21 +90,23 @@ class StrayTexts:
                 sought -= held
 
     def copies(self) -> list[Copy]:
-        return [copy for copy, passages in self._suspects if self._stray_text(passages)]
+        return [copy for copy, passages in self._suspects if self._stray_text(copy.url, passages)]
 
     def among_open_pages(self) -> Iterator[tuple[str, str]]:
         """The data that gathers open pages and has a stray text too, with the start of that."""
         named = {copy.url for copy in self.copies()}
         for url, passages in self._data.items():
-            pages = Counter(filter(None, map(self._first_page.get, passages)))
+            pages = Counter(self._first_page.get(each, url) for each in passages)
+            del pages[url]
             gathered = sum(number >= _LONGER_THAN_A_TEASER for number in pages.values())
             is_suspect = gathered >= _GATHERED_PAGES and url not in named
-            if is_suspect and (start := self._stray_text(passages)):
+            if is_suspect and (start := self._stray_text(url, passages)):
                 yield url, start
 
-    def _stray_text(self, passages: list[Passage]) -> str:
-        """The first words of a long run of them that no open page has, or ""."""
-        for is_published, group in groupby(passages, self._first_page.__contains__):
+    def _stray_text(self, url: str, passages: list[Passage]) -> str:
+        """The first words of a long run of them that no other open page has, or ""."""
+        runs = groupby(passages, lambda passage: self._first_page.get(passage, url) != url)
+        for is_published, group in runs:
             run = list(group)
             if not is_published and len(run) >= _LONGER_THAN_A_TEASER:
                 return " ".join(run[0])

@@ -5,6 +5,7 @@ import io
 import logging
 import re
 import time
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
+from ccbot_py.page.signals.office import files_in, is_authored
 from ccbot_py.page.signals.phrases import base64_bytes
-from ccbot_py.page.signals.sheets import with_cells_in_place
 
 if TYPE_CHECKING:
     from pypdf import PageObject, PdfReader
@@ -26,6 +27,9 @@ _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
 _EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]{200,}+)")
 _ZLIB_AFTER_COMMENTS = re.compile(rb"(?:#.*\n)+(?=x[\x9c\xda])")  # as in Sphinx's objects.inv
+# TeX draws an accent by itself, before its letter.
+_ACCENTS = dict(zip("`´ˆ˜¨˚ˇ¸", "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", strict=True))
+_LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}]) ?([aceinorsuyzACEINORSUYZ\u0131])")
 _WITHOUT_TEXT = ("image/", "audio/", "video/", "font/", "application/wasm")
 
 
@@ -67,6 +71,26 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
         return error.text
 
 
+def authored_text(body: bytes) -> str:
+    """Of an office document or an e-book, with its markup. It is empty if that is damaged."""
+    try:
+        files = _members(body, MAX_UNPACKED)
+    except Unreadable:
+        return ""
+    return "\n".join(data.decode(errors="replace") for name, data in files if is_authored(name))
+
+
+def why_no_document(body: bytes, media_type: str) -> str:
+    """A sign that a file has not arrived whole, or has lost its content."""
+    if media_type == "application/pdf":
+        return "the PDF is blank" if _is_blank_pdf(body) else ""
+    if body.startswith(b"PK") and not zipfile.is_zipfile(io.BytesIO(body)):
+        return "the file is cut off or damaged"
+    if media_type == "text/csv" and len(body.strip().splitlines()) < 2:
+        return "the table has no row below its head"
+    return ""
+
+
 def some_pdf_pages(body: bytes, number: int) -> str:
     """The text of so many pages, from all over it."""
     try:
@@ -83,7 +107,7 @@ def _embedded_files(text: str) -> Iterator[bytes]:
         yield base64_bytes(code)
 
 
-def is_blank_pdf(body: bytes) -> bool:
+def _is_blank_pdf(body: bytes) -> bool:
     """As a printer makes of a page that had not loaded yet."""
     if len(body) > _BLANK_PDF:
         return False
@@ -127,10 +151,18 @@ def _pdf_text(body: bytes, deadline: float) -> str:
         labels.append(_unpacked_text(attached, deadline))
     except Exception as error:  # a damaged file can raise anything
         fault = f"the PDF is damaged or encrypted ({type(error).__name__})"
+    # One may be an apostrophe after all, so such pages are read in both ways.
+    accented = filter(_LOOSE_ACCENT.search, texts)
+    labels += (_LOOSE_ACCENT.sub(_with_its_accent, page) for page in accented)
     text = "\n".join([*texts, *labels])
     if fault or not any(map(str.strip, texts)):
         raise Unreadable(fault or "the PDF has no text layer", text)
     return text
+
+
+def _with_its_accent(match: re.Match[str]) -> str:
+    letter = match[2].replace("\N{LATIN SMALL LETTER DOTLESS I}", "i")
+    return unicodedata.normalize("NFC", letter + _ACCENTS[match[1]])
 
 
 def _strings_in(trailer: object) -> Iterator[str]:
@@ -161,7 +193,7 @@ def _unpacked_text(files: list[bytes], deadline: float) -> str:
         while pending:
             data = pending.pop()
             if data.startswith(_PACKED):
-                members = _members(data, room)
+                members = [member for _, member in _members(data, room)]
                 room -= sum(map(len, members))
                 pending += reversed(members)
             elif data.startswith(b"%PDF-"):
@@ -180,14 +212,14 @@ def _inflated(packed: bytes) -> str:
         raise Unreadable("it is packed, and damaged") from None
 
 
-def _members(packed: bytes, room: int) -> list[bytes]:
+def _members(packed: bytes, room: int) -> list[tuple[str, bytes]]:
     try:
         if packed.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(packed)) as archive:
                 if sum(each.file_size for each in archive.infolist()) <= room:
-                    return with_cells_in_place(archive)
+                    return list(files_in(archive))
         elif len(data := gzip.GzipFile(fileobj=io.BytesIO(packed)).read(room)) < room:
-            return [data]
+            return [("", data)]
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
         raise Unreadable("it is packed, and damaged or encrypted") from None
     raise Unreadable("it is too large to unpack")

@@ -5,7 +5,9 @@ import html
 import quopri
 import re
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
 from urllib.parse import unquote
@@ -16,6 +18,7 @@ _DISTINCT_LETTERS = 12
 _DISTINCT_DIGITS = 9  # as in a telephone number, which everyone groups differently
 _LOOSE_WORDS, _STRAY_WORDS = 4, 4  # from so many words on, so many others may stand among them
 _MAX_COMPARISONS = 3_000  # of one phrase with like passages of one text
+_MAX_RATIO = 100  # of a deflated text to its bytes
 _MAX_NESTING = 4  # JSON in a string in a script in an attribute
 
 _CODE_POINT = re.compile(r"\\++(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))")
@@ -167,7 +170,8 @@ def readings(source: str) -> Iterator[str]:
         yield bytes(letter ^ key for letter in letters).decode(errors="replace")
     runs = _BASE64.findall(_BASE64_LINE_END.sub("", plain))
     if decoded_runs := "\n".join(filter(None, map(_from_base64, runs))):
-        yield _MARKUP.sub("", _unescaped(decoded_runs))
+        yield (unpacked := _unescaped(decoded_runs))
+        yield _MARKUP.sub("", unpacked)
 
 
 def base64_bytes(run: str) -> bytes:
@@ -177,8 +181,13 @@ def base64_bytes(run: str) -> bytes:
 
 def _from_base64(run: str) -> str:
     """The text that it stands for, or "" if that is no text."""
-    text = base64_bytes(run).decode(errors="replace")
-    return "" if "\0" in text or "\ufffd" in text else text
+    data = base64_bytes(run)
+    forms = [data]
+    for window in -zlib.MAX_WBITS, zlib.MAX_WBITS:  # deflated, as diagrams are: bare, or as zlib
+        with suppress(zlib.error):
+            forms.append(zlib.decompressobj(window).decompress(data, _MAX_RATIO * len(data)))
+    texts = (form.decode(errors="replace") for form in forms)
+    return "\n".join(text for text in texts if text and "\0" not in text and "\ufffd" not in text)
 
 
 def _letters(text: str) -> str:

@@ -11,7 +11,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.guard import Caution
 from ccbot_py.page.links import forbids_following, refresh_target
-from ccbot_py.page.media import HTML_TYPES, PROSE_TYPES, identify, is_text
+from ccbot_py.page.media import HTML_TYPES, PROSE_TYPES, identify, is_a_document, is_text
 from ccbot_py.page.signals.content import (
     LOOSE_WORDS,
     Content,
@@ -20,7 +20,7 @@ from ccbot_py.page.signals.content import (
     read_content,
     read_markup,
 )
-from ccbot_py.page.signals.documents import Unreadable, body_text, is_blank_pdf
+from ccbot_py.page.signals.documents import Unreadable, body_text, why_no_document
 from ccbot_py.page.signals.excerpts import (
     breaks_off,
     declared_words,
@@ -171,9 +171,10 @@ def add_response_signals(
     signals.stop, signals.through = vendors.stopped_by, vendors.served_through
     for name, value in exchange.headers:
         _read_header(signals, name.lower(), value)
+    if is_a_document(media_type):
+        signals.substitute = why_no_document(exchange.body, media_type)
     if media_type == "application/pdf":
         signals.false_pdf = _is_false_pdf(exchange)
-        signals.substitute = "the PDF is blank" if is_blank_pdf(exchange.body) else ""
     elif media_type in PROSE_TYPES and exchange.status == 200:
         text = decode_body(exchange)[1]
         signals.words, signals.snippets = count_words(text), snippets_of(text)

@@ -18,7 +18,7 @@ _MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _OPENING = 120  # characters; a message comes to its point at once
 _LONGEST_LINE = 400  # characters
-_LINE_WORDS, _SCRAP_WORDS, _TERSE_WORDS = 30, 15, 3
+_LINE_WORDS, _SCRAP_WORDS, _TERSE_WORDS = 40, 15, 3
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
 _LINK = "a[href]:not([href^='#'])"
@@ -62,7 +62,7 @@ _SERVERS_OWN = re.compile(
 _NO_VALUE = re.compile(
     r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
     r"|\{[{%].*[%}]\}|\$\{.*\}|<\w+ .*>|[a-z]\w+(?:\.[a-z]\w+){2,}"
-    r"|^(?:[{<!~:@\\]\S|--8<--).*"  # no sentence starts so, and much markup does
+    r"|^(?:[{<!~:@\\]\S|\[[<{'(]|--8<--).*"  # no sentence starts so, and much markup does
     r"|^\.\./\S*|%!\w\S*"  # a symbolic link that was checked out as text; Go's printf
 )
 

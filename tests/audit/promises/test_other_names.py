@@ -1,11 +1,14 @@
 """What a server gives under a URL that no link names, or that only looks like another page."""
 
+import base64
 import json
 import random
 import zlib
+from urllib.parse import quote
 
 import pytest
 
+from ccbot_py.page.signals.phrases import find_phrases
 from tests.support.sites import check, essay, found, html, pdf, robots, xlsx
 from tests.support.webs import Reply, plain, redirect
 
@@ -98,3 +101,27 @@ def test_a_name_is_found_in_a_spreadsheet_if_and_only_if_a_row_has_it(tmp_path):
     pages = {"/": html("/a.xlsx"), "/a.xlsx": Reply(200, xlsx(rows[:13]), kind)}
     result = check(pages, tmp_path, forbid_text=[" ".join(row) for row in rows[10:]])
     assert [each.result for each in result.promises] == 3 * ["broken"] + 3 * ["kept"]
+
+
+@pytest.mark.parametrize("path", ["/print.html", "/manual.pdf"])
+def test_a_whole_manual_is_in_doubt_if_it_has_more_than_the_open_pages(tmp_path, path):
+    pages = {f"/{name}": html(body=f"<p>{essay(name)}</p>") for name in ("pots", "cups")}
+    pages |= {"/": html(*pages, path, "/staff/rota")} | closing("/staff/")
+    for subjects, verdict in (["pots", "rota", "cups"], "incomplete"), (["pots", "cups"], "pass"):
+        texts = list(map(essay, subjects))
+        pages[path] = Reply(200, pdf(" ".join(texts)))
+        if path.endswith(".html"):
+            pages[path] = html(body="<p>".join(texts))
+        assert check(pages, tmp_path, forbid="/staff/*").verdict == verdict
+
+
+@pytest.mark.parametrize("window", [-15, 15])
+def test_a_phrase_is_found_in_a_deflated_diagram(window):
+    packed = zlib.compress(quote(f'<mxCell value="{PHRASE}"/>').encode(), wbits=window)
+    assert find_phrases([PHRASE], "", f"<diagram>{base64.b64encode(packed).decode()}</diagram>")
+
+
+def test_a_phrase_is_found_in_a_pdf_whose_accents_stand_before_their_letters(tmp_path):
+    drawn = r"Gr\310uner Tee aus dem Caf\302e"  # in the standard encoding of PDF
+    pages = {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(drawn))}
+    assert check(pages, tmp_path, forbid_text="Grüner Tee aus dem Café").verdict == "fail"

@@ -198,6 +198,7 @@ def as_pdf(sentences):
 
 def as_docx(sentences):
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/media/cover.png", random.Random(0).randbytes(50_000))
         archive.writestr("word/document.xml", "".join(f"<w:t>{each}</w:t>" for each in sentences))
     kind = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
     return Reply(200, file.getvalue(), {"Content-Type": kind})
@@ -270,6 +271,17 @@ def test_the_promise_names_data_that_it_does_not_compare(tmp_path):
     check(pages, tmp_path, save_baseline=baseline)
     (promise,) = check(pages, tmp_path, baseline=baseline).promises
     assert "not compared, such as /a.json" in promise.because
+
+
+def test_an_expected_document_must_be_whole_and_a_table_have_rows(tmp_path):
+    rows = [["tea", 9], ["cup", 4]]
+    whole = {"/a.docx": as_docx(SENTENCES[:9]), "/a.csv": as_csv(rows), "/a.xlsx": as_xlsx(rows)}
+    cut = {"/b.csv": as_csv(rows[:1])}
+    for path in "/a.docx", "/a.xlsx":
+        body = whole[path].body
+        cut[path.replace("/a", "/b")] = Reply(200, body[: len(body) // 2], whole[path].headers)
+    result = check(whole | cut | {"/": html(*whole, *cut)}, tmp_path, expect=[*whole, *cut])
+    assert {path for *_, path in found(result)} == set(cut)
 
 
 def test_a_long_aside_among_the_paragraphs_is_part_of_the_text(tmp_path):

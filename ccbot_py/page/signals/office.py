@@ -1,0 +1,34 @@
+"""Office documents and e-books, which are zip files of XML."""
+
+import re
+from collections.abc import Iterator
+from zipfile import ZipFile
+
+# The files that have what the author wrote, and no picture, style or template.
+is_authored = re.compile(
+    r"word/(?:document\d*|footnotes|endnotes)\.xml|ppt/(?:slides|notesSlides)/\w+\.xml"
+    r"|xl/(?:sharedStrings|worksheets/\w+)\.xml|content\.xml|.*\.x?html?"
+).fullmatch
+_TEXTS, _SHEETS = "xl/sharedStrings.xml", "xl/worksheets/"
+_LONGEST = 80  # bytes of a cell, or a small file could grow huge; the list has all of it
+_CELL = re.compile(rb'( t="s"[^<>]{0,200}+>\s*+<v>)(\d{1,9})')
+_TAG = re.compile(rb"<[^<>]*+>")
+
+
+def files_in(archive: ZipFile) -> Iterator[tuple[str, bytes]]:
+    """A spreadsheet lists each text once, and its cells hold only their numbers.
+
+    So a first name and the surname beside it may stand far apart, until the cells are filled.
+    """
+    listed = archive.read(_TEXTS) if _TEXTS in archive.namelist() else b""
+    texts = [_TAG.sub(b"", each)[:_LONGEST] for each in listed.split(b"</si>")]
+
+    def filled(cell: re.Match[bytes]) -> bytes:
+        number = int(cell[2])
+        return cell[1] + texts[number] if number < len(texts) else cell[0]
+
+    for member in archive.infolist():
+        data = archive.read(member)
+        if member.filename.startswith(_SHEETS):
+            data = _CELL.sub(filled, data).replace(b"</c>", b" ")
+        yield member.filename, data
