@@ -45,7 +45,8 @@ def crawl_months(
     for number in range(1, scenario.months + 1):
         servers, now = Servers(web, reading), months_after(scenario.start, number - 1)
         scores = Scorebook(scoring, servers.log)
-        chosen = {**settings, "scoring": scores}
+        # The pages are so small that workers would save less time than they take to start.
+        chosen = {"workers": 0, **settings, "scoring": scores}
         plan = Plan(root.absolute(), mounts=[Mount("", servers)], settings=chosen, now=now)
         with TemporaryDirectory(prefix="ccbot-") as scratch:
             if number == 1:

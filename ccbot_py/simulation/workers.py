@@ -1,18 +1,27 @@
-"""Play trials on all cores, each in a process of its own, so that a policy can fail alone."""
+"""Play trials on all cores, in other processes, so that a policy can fail alone.
+
+A process is slow to start, so it plays one trial after another, until it has run a user's code.
+"""
 
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import deque
 from collections.abc import Generator, Iterable
+from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
+from typing import BinaryIO
 
-from ccbot_py.children import end_child, end_with_parent, parent_pipes, start_child, usable_cores
+from ccbot_py.children import end_child, parent_pipes, start_child, usable_cores
 from ccbot_py.errors import CcbotError, RunError, explain_error
 from ccbot_py.funnel.stats import write_files
+from ccbot_py.policies.load import METHODS
+from ccbot_py.simulation.policies import POLICIES
 from ccbot_py.simulation.trial import Played, Trial, play
 
 _POLL_SECONDS = 0.05
@@ -24,38 +33,48 @@ def play_apart(
     """Each trial as it ends, with its result. A policy that has failed gets no further trial."""
     waiting = deque(trials)
     running: list[_Worker] = []
+    idle: list[subprocess.Popen[bytes]] = []
     failed: set[str] = set()
+    output = subprocess.DEVNULL if quiet else None
     try:
         while waiting or running:
             while waiting and len(running) < usable_cores():
                 trial = waiting.popleft()
                 if trial.name not in failed:
-                    running.append(_Worker(trial, timeout, quiet))
+                    process = idle.pop() if idle else start_child(__name__, stderr=output)
+                    running.append(_Worker(process, trial, timeout))
             time.sleep(_POLL_SECONDS)
             for worker in list(running):
                 result = worker.result()
                 if result is None:
                     continue
                 running.remove(worker)
-                worker.close()
+                worker.close(idle)
                 if isinstance(result, CcbotError):
                     failed.add(worker.trial.name)
                 yield worker.trial, result
     finally:
         for worker in running:
-            worker.close()
+            worker.close(idle)
+        for process in idle:
+            end_child(process)
 
 
 class _Worker:
-    def __init__(self, trial: Trial, timeout: float | None, quiet: bool) -> None:
+    def __init__(
+        self, process: subprocess.Popen[bytes], trial: Trial, timeout: float | None
+    ) -> None:
         self.trial = trial
         self._timeout = timeout
         self._scratch = tempfile.TemporaryDirectory(prefix="ccbot-", ignore_cleanup_errors=True)
         self._folder = Path(self._scratch.name)
         (self._folder / "trial").write_bytes(pickle.dumps(trial))
         self._started = time.monotonic()
-        output = subprocess.DEVNULL if quiet else None
-        self._process = start_child(__name__, str(self._folder), stderr=output)
+        self._process = process
+        assert process.stdin
+        with suppress(OSError):  # `result` tells of its end
+            pickle.dump(self._folder, process.stdin)
+            process.stdin.flush()
 
     def result(self) -> Played | CcbotError | None:
         """None while it is still at work."""
@@ -69,17 +88,44 @@ class _Worker:
             return RunError(f"it did not finish within {self._timeout:g} s")
         return None
 
-    def close(self) -> None:
-        end_child(self._process)
+    def close(self, idle: list[subprocess.Popen[bytes]]) -> None:
+        """Its process joins `idle` if it is fit for another trial."""
+        if (self._folder / "result").exists() and _runs_only_our_code(self.trial):
+            idle.append(self._process)
+        else:
+            end_child(self._process)
         self._scratch.cleanup()
 
 
+def _runs_only_our_code(trial: Trial) -> bool:
+    """A handed-in file does not count, since it runs in yet another process."""
+    names_a_class = trial.scenario.crawl.keys() & {*METHODS, "scrapy"}
+    return not names_a_class and all(policy in POLICIES for policy in trial.policies)
+
+
+# In the worker's process
+
+
+def _serve() -> None:
+    folders: SimpleQueue[Path] = SimpleQueue()
+    threading.Thread(target=_listen, args=(parent_pipes()[0], folders), daemon=True).start()
+    while True:
+        _work(folders.get())
+
+
+def _listen(requests: BinaryIO, folders: SimpleQueue[Path]) -> None:
+    """The process ends with its parent, even in the middle of a trial."""
+    try:
+        while True:
+            folders.put(pickle.load(requests))
+    finally:
+        os._exit(0)
+
+
 def _work(folder: Path) -> None:
-    end_with_parent(parent_pipes()[0])
     (folder / "tmp").mkdir()  # apart from the result, and gone when the trial has ended
     tempfile.tempdir = os.environ["TMPDIR"] = str(folder / "tmp")
     trial: Trial = pickle.loads((folder / "trial").read_bytes())
-    trial.scenario.crawl.setdefault("workers", 0)  # the other cores have trials of their own
     result: Played | CcbotError
     try:
         result = play(trial, Path(trial.directory or folder / "crawl"))
@@ -92,4 +138,4 @@ def _work(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    _work(Path(sys.argv[1]))
+    _serve()
