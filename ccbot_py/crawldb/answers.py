@@ -10,7 +10,7 @@ def find_answers(store: Store) -> None:
     """Make the table `answers`: each URL's `key`, and the `seq` of the outcome that stands."""
     store.run(f"""
         CREATE OR REPLACE TEMP TABLE answers AS
-        SELECT md5_number_lower(url) AS key, max(seq) AS seq FROM {store.outcomes()}
+        SELECT {schema.key("url")} AS key, max(seq) AS seq FROM {store.outcomes()}
         WHERE fetch_state IN ('success', 'gone', 'redir_temp', 'redir_perm') GROUP BY key""")
 
 

@@ -79,6 +79,6 @@ def _find_leads(store: Store, removed: str) -> None:
         CREATE OR REPLACE TEMP TABLE leads (key UBIGINT)""")
     for rows in answer_rows(store):
         store.run(f"""
-            INSERT INTO leads SELECT DISTINCT md5_number_lower(url)
+            INSERT INTO leads SELECT DISTINCT {schema.key("url")}
             FROM (SELECT url, unnest(links) AS link FROM {rows})
-            WHERE md5_number_lower(link) IN (FROM removed)""")
+            WHERE {schema.key("link")} IN (FROM removed)""")

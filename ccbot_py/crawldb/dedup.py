@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ccbot_py.crawldb.datum import MAX_RETRIES
 from ccbot_py.crawldb.linked import renew_links
+from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.sql import Store, parquet
 from ccbot_py.policies.columns import DAY, State
 
@@ -77,7 +78,7 @@ def _needless_redirects(crawldb: str, ours: Callable[[str], str]) -> str:
         SELECT url, shard, {int(State.db_duplicate)} FROM (
             SELECT url, shard, score, target FROM {crawldb}
             WHERE {_REDIRECTS} AND target <> url AND {ours("target")}
-        ) LEFT JOIN (SELECT key AS entry FROM {crawldb}) ON entry = md5_number_lower(target)
+        ) LEFT JOIN (SELECT key AS entry FROM {crawldb}) ON entry = {schema.key("target")}
         QUALIFY entry IS NOT NULL
              OR row_number() OVER (PARTITION BY target ORDER BY {_BEST_FIRST}) > 1"""
 

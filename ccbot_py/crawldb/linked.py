@@ -18,7 +18,7 @@ def renew_links(store: Store, now: float) -> bool:
     store.run(f"""
         CREATE OR REPLACE TEMP TABLE standing AS
         SELECT max(seq) AS seq
-        FROM (SELECT md5_number_lower(url) AS key, seq FROM {store.outcomes()}
+        FROM (SELECT {schema.key("url")} AS key, seq FROM {store.outcomes()}
               WHERE status IN ('success', 'redirect'))
         SEMI JOIN (SELECT key FROM {store.crawldb()}
                    WHERE next_fetch > {now!r} AND state NOT IN ({dead})) USING (key)
@@ -26,7 +26,7 @@ def renew_links(store: Store, now: float) -> bool:
         CREATE OR REPLACE TEMP TABLE linked (key UBIGINT)""")
     for rows in store.in_batches(earlier, schema.OUTCOMES):
         store.run(f"""
-            INSERT INTO linked SELECT md5_number_lower(link) FROM (
+            INSERT INTO linked SELECT {schema.key("link")} FROM (
                 SELECT DISTINCT unnest(links) AS link
                 FROM {rows} SEMI JOIN standing USING (seq))""")
     if not store.value("SELECT count(*) FROM linked"):

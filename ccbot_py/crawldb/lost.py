@@ -37,7 +37,7 @@ def find_lost(store: Store, files: list[str]) -> None:
     store.run(f"""
         CREATE OR REPLACE TEMP TABLE lost AS
         SELECT url, key, seq, depth, ended, filename, status = 'success' AS is_page, key IN (
-            SELECT md5_number_lower(url) FROM {outcomes}
+            SELECT {schema.key("url")} FROM {outcomes}
             WHERE status = 'success' AND filename NOT IN (FROM missing)) AS has_older
         FROM {outcomes} JOIN answers USING (seq)
         WHERE filename IN (FROM missing) AND (is_page OR has_older)""")

@@ -97,7 +97,7 @@ class Shuffle:
             path.unlink()
 
     def _placed(self, news: str) -> str:
-        return f"""*, md5_number_lower(url) AS key
+        return f"""*, {schema.key("url")} AS key
             FROM {news} AS news JOIN {self._origins} USING (origin)"""
 
     def _batches(self, most: int) -> Iterator[str]:

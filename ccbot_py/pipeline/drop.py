@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from ccbot_py import wording
 from ccbot_py.crawldb.lost import find_lost, missing_files
+from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.crawldb.store.views import read_store
 from ccbot_py.errors import UsageError
@@ -116,7 +117,7 @@ def _losses(store: Store, crawls: list[CrawlFiles], dry_run: bool) -> Dropped:
     )
     ends_run = False
     if run := store.manifest.open_run:
-        done = f"SELECT md5_number_lower(url) FROM {store.outcomes([run.id])}"
+        done = f"SELECT {schema.key('url')} FROM {store.outcomes([run.id])}"
         relied_on = store.rows(f"FROM lost WHERE {in_crawls} AND key IN ({done}) LIMIT 1", ids)
         ends_run = run.crawl in ids or bool(relied_on)
     return Dropped(

@@ -6,7 +6,7 @@ from hashlib import md5
 
 
 def url_key(url: str) -> int:
-    """The same hash as DuckDB's md5_number_lower."""
+    """The same hash as `crawldb.store.schema.key` gives in SQL."""
     return int.from_bytes(md5(url.encode(), usedforsecurity=False).digest()[8:], "little")
 
 

@@ -78,6 +78,11 @@ ORIGIN = "regexp_extract({url}, '^[a-z]+://[^/]+')"
 HOST = r"regexp_extract({url}, '^[a-z]+://(\[[^\]]+\]|[^/:]+)', 1)"
 
 
+def key(url: str) -> str:
+    """SQL for a URL's key. DuckDB's md5_number_lower gives the same, four times as slowly."""
+    return f"(md5_number({url}) >> 64)::UBIGINT"
+
+
 def due_from(table: str = "") -> str:
     """SQL for the time from which a URL is due. That is any time if it was never tried, or if its
     capture is lost and no try has failed since."""

@@ -102,7 +102,7 @@ def answers_between(store: Store, earlier: Run, later: Run, site: str = "") -> I
         LEFT JOIN told AS a ON a.seq = nullif(after_seq, before_seq)
         WHERE b.seq IS NOT NULL OR a.http_status = 200
         WINDOW of_host AS (PARTITION BY host)
-        ORDER BY host, md5_number_lower(url)""",
+        ORDER BY host, {schema.key("url")}""",
         [site],
     )
     while rows := cursor.fetchmany(_ROWS_AT_ONCE):
