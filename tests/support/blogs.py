@@ -82,6 +82,11 @@ def error_by_markup(blog, path):
     blog.write(path, f"<div {box}>{NOTICE}</div>")
 
 
+def report_of_the_parser(blog, path):
+    said = f"<p>System Message: ERROR/3 (<code>{path}.rst</code>, line 4)</p><pre>.. tea::</pre>"
+    blog.write(path, f'<div class="system-message">{said}</div>')
+
+
 def crash(blog, path):
     trace = "".join(f"<br>#{n} /srv/www/view{n}.php({n}): render(post, theme)" for n in range(30))
     blog.write(path, f"<b>Fatal error</b>: Uncaught TypeError in /srv/www/a.php on line 7{trace}")
@@ -169,6 +174,6 @@ SUBSTITUTES = [
     *(only_comments, only_teasers, only_subheadings, scraps, teaser, less_than_declared),
     *(error_in_words, error_by_markup, crash, no_value, plain_error, servers_own_page),
     *(without_the_menu, not_to_be_indexed, with_a_link_to_sign_in, left_to_the_browser),
-    markup_left_unread,
+    *(markup_left_unread, report_of_the_parser),
     *(half_uploaded, swallowed_by_a_script, sent_to_an_offer, sent_to_the_menu),
 ]

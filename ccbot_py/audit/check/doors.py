@@ -80,6 +80,10 @@ class Doors:
             self._note_named(urls_in(exchange, media_type))
         if is_html and not self._platforms():  # whose doors we know
             self._note_scripts(url, scripts_in(exchange) + scripts_named_in(exchange))
+        for platform in self._platforms() if is_html else ():
+            included = platform.pages_included(exchange)
+            self.copies += (Copy(url, p, Share.UNREAD) for p in included if self._is_guarded(p))
+            self._note_named(included)
         if is_html and follow_links:
             page = parse_page(exchange, False, _MAX_LINKS)
             self._note_named([*page.links, *page.nofollow])

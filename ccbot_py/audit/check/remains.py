@@ -12,7 +12,7 @@ from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.platforms.listing import without_tags
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, is_text
-from ccbot_py.page.signals.documents import authored_text, readable_text, some_pdf_pages
+from ccbot_py.page.signals.documents import authored_text, some_pdf_pages
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.snippets import count_figures, hashes_in, missing_from, snippets_of
 from ccbot_py.wording import count
@@ -81,9 +81,7 @@ def _lost_figures(before: Remembered, now: int) -> str:
 def _lines_of(exchange: Exchange, media_type: str) -> list[str]:
     if media_type in HTML_TYPES:
         return [line.text for line in own_lines(exchange)]
-    if exchange.body.startswith(b"PK"):
-        return [without_tags(authored_text(exchange.body))]
-    text = readable_text(exchange, media_type)
+    text = authored_text(exchange, media_type)
     return [text if is_text(media_type) or media_type == _PDF else without_tags(text)]
 
 

@@ -18,7 +18,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import is_text
 from ccbot_py.page.signals.content import main_lines
-from ccbot_py.page.signals.documents import readable_text
+from ccbot_py.page.signals.documents import authored_text
 from ccbot_py.page.signals.phrases import readings
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import tokens
@@ -55,7 +55,7 @@ class StrayTexts:
         """If it `may_gather` closed pages, it need not name them."""
         if not (self._closed or may_gather):
             return
-        text = next(readings(readable_text(data, media_type)))
+        text = next(readings(authored_text(data, media_type)))
         if is_text(media_type):
             self._read_beside_names(data.url, text)
         if may_gather and len(passages := list(_prose(text))) > 2 * _LONGER_THAN_A_TEASER:

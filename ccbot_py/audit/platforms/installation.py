@@ -55,13 +55,19 @@ class Installation:
         fields = self._match(self._platform.numbered, page_url) or {}
         if wiki := self._platform.wiki:
             if path == wiki.script and (name := query.get(wiki.parameter)):
-                for separator in wiki.separators:
-                    name = name.replace(separator, ":")
-                fields |= {"name": spelled(name), "parent": spelled(name.rpartition(":")[0])}
+                name = spelled(wiki.with_colons(name))
+                fields |= {"name": name, "parent": name.rpartition(":")[0]}
+                fields |= {"file": name.replace(":", "/"), "escaped": name.replace(":", "%3A")}
         elif path:
             slug = path.rstrip("/").rpartition("/")[2].removesuffix(".html")
             fields |= {"name": quote(path), "slug": quote(slug)}
         return [url for url in self._filled(self._platform.doors, fields) if url != page_url]
+
+    def pages_included(self, page: Exchange) -> list[str]:
+        """The usual URLs of the other pages that this one was put together from."""
+        pattern = self._platform.included
+        names = re.findall(pattern, decode_body(page)[1]) if pattern else []
+        return [url for name in names for url in self._usual_urls(name)]
 
     def doors_by_number(self) -> list[str]:
         """Examples of the URLs that give any page, or an old revision of it, by a number."""
@@ -121,7 +127,9 @@ class Installation:
         page, wiki = self._facts["page"], self._platform.wiki
         if not wiki:
             return _on_site(self.folder, [page + quote(name, errors="replace")])
-        separators = ":" if "?" in page else wiki.separators
+        separators = wiki.separators
+        if "?" in page:
+            name, separators = wiki.with_colons(name), ":"
         return _on_site(self.folder, [page + spelled(name).replace(":", s) for s in separators])
 
     def _address(self, url: str) -> tuple[str, dict[str, str]] | None:

@@ -5,6 +5,7 @@ A template is a URL relative to the installation's folder, with these fields:
     {page}    what stands before a name in a page's usual URL, such as /wiki/
     {name}    a page's name: a wiki's title, or elsewhere its path below the folder
     {slug}    the last part of that name, and {parent} the parts before it
+    {file}    a wiki's name with slashes for its colons, and {escaped} with %3A
     {id}      its number, if its URL shows one
 
 A platform's `facts` are further fields. A template is left out if one of its fields is unknown.
@@ -32,12 +33,18 @@ class Wiki(Struct, frozen=True):
     page_links: tuple[str, ...]  # the group of the first that matches a link is {page}
     separators: str  # what may stand for a name's colons in a path
 
+    def with_colons(self, name: str) -> str:
+        for separator in self.separators:
+            name = name.replace(separator, ":")
+        return name
+
 
 class Platform(Struct, frozen=True, kw_only=True):
     name: str
     generator: str  # how the generator's <meta> or X-Generator header starts
     signs: tuple[str, ...]  # URLs that a page refers to; the group is the installation's folder
     facts: dict[str, str] = {}  # patterns for a page's HTML, each with a group
+    included: str = ""  # a pattern for the names of the pages whose text a page takes in
     wiki: Wiki | None = None
     numbered: tuple[Route, ...] = ()  # pages whose URL shows their {id}
     tools: tuple[Route, ...]
@@ -90,6 +97,7 @@ WORDPRESS = Platform(
         "?rest_route=/wp/v2/posts&per_page=100&_fields=link,content",
         "?rest_route=/wp/v2/types",
         "feed/",
+        "feed/atom/",
         "?feed=rss2",
     ),
     unlinked=("wp-content/debug.log",),
@@ -108,6 +116,7 @@ MEDIAWIKI = Platform(
     signs=(r"(.*/)api\.php\?action=rsd", r"(.*/)load\.php\?.*\bmodules=.*"),
     # The namespace of the tools has a name in the wiki's language.
     facts={"special": r'[?;]title=([^"&:/]+):[^"&]+&amp;(?:feed|returnto)='},
+    included=r"(?m)^ *[\d.]+% +[\d.]+ +\d+ ([^-\s].*)",  # in the parser's comment on its time
     wiki=Wiki(
         script="index.php",
         parameter="title",
@@ -135,6 +144,7 @@ MEDIAWIKI = Platform(
     doors=(
         "index.php?title={name}",
         "index.php/{name}",
+        "{page}{escaped}",
         "index.php?action=raw&title={name}",
         "{page}Special:Export/{name}",
         "{page}{special}:Export/{name}",
@@ -155,6 +165,7 @@ MEDIAWIKI = Platform(
         "rest.php",
         "{page}Special:",
         "{page}{special}:",
+        "{page}*%3A",
         *(f"index.php?*{name}=" for name in ("action", "oldid", "diff", "curid")),
         # These name a page by a number, whichever title stands before them.
         *(f"{{page}}*{name}=" for name in ("oldid", "diff", "curid")),
@@ -168,18 +179,19 @@ DOKUWIKI = Platform(
     wiki=Wiki(
         script="doku.php",
         parameter="id",
-        files=r"\w+\.php(?:/.*)?|(?:lib|_media|_detail|_export)/.*",
+        files=r"\w+\.php(?:/.*)?|(?:lib|data/pages|_media|_detail|_export)/.*",
         page_links=(r"(.*/doku\.php(?:\?id=|/))[^?&]+[?&]do=.*", r"({folder})[^?.]+\?do=.*"),
         separators=":/",
     ),
     tools=(
-        Route(r"feed\.php|_(?:export|detail)/.*|lib/exe/(?!fetch\.php).*"),
+        Route(r"feed\.php|(?:_export|_detail|data/pages)/.*|lib/exe/(?!fetch\.php).*"),
         Route(r"doku\.php", {"do": "(?!show$).+"}),
         *(Route(r"doku\.php", {name: _ANY}) for name in ("rev", "at", "idx")),
     ),
     known_doors=(
         Route(r"doku\.php", {"id": "(?P<name>.+)", "do": r"|show|edit|diff|export_\w+", "idx": ""}),
         Route(r"_export/\w+/(?P<name>.+)"),
+        Route(r"data/pages/(?P<name>.+)\.txt"),
     ),
     doors=(
         "doku.php?do=export_raw&id={name}",
@@ -188,13 +200,14 @@ DOKUWIKI = Platform(
         "doku.php?id={name}",
         "{page}{name}",
         "_export/raw/{name}",
+        "data/pages/{file}.txt",  # where the server does not guard the wiki's own files
         "feed.php?mode=list&content=html&linkto=current&ns={parent}",
     ),
     catalogues=("feed.php?content=html&linkto=current&num=100", "doku.php?do=index"),
     unlinked=("lib/exe/mediamanager.php",),
     text=".mode_show:not(.notFound) .page, .dokuwiki.export, #wiki__text, "
     "td:is(.diff-addedline, .diff-deletedline, .diff-context)",
-    disallow=("feed.php", "_export/", "*?do=", "*&do=", "*&rev=", "*?rev="),
+    disallow=("feed.php", "_export/", "data/pages/", "*?do=", "*&do=", "*&rev=", "*?rev="),
 )
 
 DRUPAL = Platform(

@@ -162,6 +162,9 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
         return Unknown(url, message, end.url, _ACCEPT_FIX)
     if not _has_changed(before, end):
         return Kept(_STILL_THERE, url)
+    if before.size:
+        message = "The file has changed, and the baseline has no text of it to compare."
+        return Unknown(url, message, fix=_ACCEPT_FIX)
     return Kept(_BY_LENGTH, url)
 
 

@@ -9,6 +9,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from html import unescape
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,10 @@ if TYPE_CHECKING:
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
 _BLANK_PDF = 10_000  # bytes, at most; a font or a picture takes more
+_BLANK_DOCUMENT = 50_000  # bytes; its styles take most of them
+_HAS_CONTENT = re.compile(r">\s*+[^<\s]|<(?:img|w:drawing|p:pic|drawing|draw:image)\b")
 _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
+_PDF_END = re.compile(rb"%%EOF")
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
 _EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]{200,}+)")
 _ZLIB_AFTER_COMMENTS = re.compile(rb"(?:#.*\n)+(?=x[\x9c\xda])")  # as in Sphinx's objects.inv
@@ -45,7 +49,7 @@ def body_text(exchange: Exchange, media_type: str) -> str:
     """Markup stays in it. Raises Unreadable."""
     body, deadline = exchange.body, time.process_time() + MAX_PDF_SECONDS
     if media_type == "application/pdf":
-        return _pdf_text(body, deadline)
+        return _pdf_text(body, deadline) + _earlier_revisions(body, deadline)
     if body.startswith(_PACKED):
         return _unpacked_text([body], deadline)
     if start := _ZLIB_AFTER_COMMENTS.match(body):
@@ -71,8 +75,14 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
         return error.text
 
 
-def authored_text(body: bytes) -> str:
-    """Of an office document or an e-book, with its markup. It is empty if that is damaged."""
+def authored_text(exchange: Exchange, media_type: str) -> str:
+    """The same, without the pictures, styles and templates of an office document or an e-book."""
+    if exchange.body.startswith(b"PK"):
+        return _authored_files(exchange.body)
+    return readable_text(exchange, media_type)
+
+
+def _authored_files(body: bytes) -> str:
     try:
         files = _members(body, MAX_UNPACKED)
     except Unreadable:
@@ -84,8 +94,11 @@ def why_no_document(body: bytes, media_type: str) -> str:
     """A sign that a file has not arrived whole, or has lost its content."""
     if media_type == "application/pdf":
         return "the PDF is blank" if _is_blank_pdf(body) else ""
-    if body.startswith(b"PK") and not zipfile.is_zipfile(io.BytesIO(body)):
-        return "the file is cut off or damaged"
+    if body.startswith(b"PK"):
+        if not zipfile.is_zipfile(io.BytesIO(body)):
+            return "the file is cut off or damaged"
+        if len(body) < _BLANK_DOCUMENT and not _HAS_CONTENT.search(_authored_files(body)):
+            return "the document is blank"
     if media_type == "text/csv" and len(body.strip().splitlines()) < 2:
         return "the table has no row below its head"
     return ""
@@ -158,6 +171,17 @@ def _pdf_text(body: bytes, deadline: float) -> str:
     if fault or not any(map(str.strip, texts)):
         raise Unreadable(fault or "the PDF has no text layer", text)
     return text
+
+
+def _earlier_revisions(body: bytes, deadline: float) -> str:
+    """An editor saves its changes after the file's end, so what it has deleted is still there."""
+    texts = []
+    for end in list(_PDF_END.finditer(body))[:-1]:
+        if time.process_time() > deadline:
+            raise Unreadable("the PDF has too many revisions to read")
+        with suppress(Unreadable):  # a PDF made for the web has an early end, and no revision
+            texts.append("\n" + _pdf_text(body[: end.end()], deadline))
+    return "".join(texts)
 
 
 def _with_its_accent(match: re.Match[str]) -> str:

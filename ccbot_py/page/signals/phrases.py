@@ -44,7 +44,7 @@ _MARKUP = re.compile(
             r"<[a-zA-Z/!][^<>]*+>",
             r'\["\$","[^"]*+",(?:null|"[^"]*+"),\{(?:[^{}\[\]]{0,500}?"children":)?',  # React
             r'"\$L?[0-9a-f]++"',
-            r"\]\([^()\s]*+\)",  # the target of a link in Markdown
+            r'\]\([^()\s]*+(?: "[^"]*+")?\)|\]\[[\w-]*+\]',  # the target of a link in Markdown
             r"\n(?:\d++\r?\n)?[\d:.,]++ --> [^\n]*+",  # the time of a subtitle
         )
     )

@@ -30,7 +30,7 @@ _BOXES = {
     "comments": "comments?|disqus|responses|replies|reviews|webmentions",
     "teasers": "related|recommended|recommendations|similar|popular|trending|read-?next"
     "|more-?(?:posts|stories|articles)|author-?(?:bio|box|card|info)",
-    "a message": "alert|error|maintenance|empty-state|no-results|restricted",
+    "a message": "alert|error|maintenance|empty-state|no-results|restricted|system-message",
 }
 _box_name = furniture.names("|".join(f"({names})" for names in _BOXES.values())).search
 _is_a_post = re.compile(r"(?:article|entry|post|story)[-_]+(?:content|body|text)").search
@@ -56,6 +56,7 @@ _MESSAGE = re.compile(
 )
 _SERVERS_OWN = re.compile(
     r"(?i)welcome to (?:nginx|openresty|centos)|apache2 \w+ default page|iis windows server"
+    r"|(?:index of|directory listing for) /"
     r"|(?:apache|nginx) .*test page|caddy works|(?:default web site|web server.s default) page"
 )
 # What a template prints where it has no value, and a shortcode whose plug-in is gone.

@@ -1,14 +1,18 @@
 """What a server gives under a URL that no link names, or that only looks like another page."""
 
 import base64
+import io
 import json
 import random
 import zlib
 from urllib.parse import quote
 
+import pypdf
 import pytest
 
+import ccbot_py
 from ccbot_py.page.signals.phrases import find_phrases
+from tests.support.cms import DokuWiki, MediaWiki
 from tests.support.sites import check, essay, found, html, pdf, robots, xlsx
 from tests.support.webs import Reply, plain, redirect
 
@@ -125,3 +129,39 @@ def test_a_phrase_is_found_in_a_pdf_whose_accents_stand_before_their_letters(tmp
     drawn = r"Gr\310uner Tee aus dem Caf\302e"  # in the standard encoding of PDF
     pages = {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(drawn))}
     assert check(pages, tmp_path, forbid_text="Grüner Tee aus dem Café").verdict == "fail"
+
+
+def test_a_phrase_is_found_in_what_an_editor_has_deleted_from_a_pdf(tmp_path):
+    editor = pypdf.PdfWriter(io.BytesIO(pdf(PHRASE)), incremental=True)
+    editor.append(io.BytesIO(pdf("Nothing to see")))
+    editor.remove_page(0)
+    editor.write(edited := io.BytesIO())
+    assert [page.extract_text() for page in pypdf.PdfReader(edited).pages] == ["Nothing to see"]
+    pages = {"/": html("/a.pdf"), "/a.pdf": Reply(200, edited.getvalue())}
+    assert check(pages, tmp_path, forbid_text=PHRASE).verdict == "fail"
+
+
+@pytest.mark.parametrize("target", ['(https://a.example/b "Where we keep it all")', "[note-1]"])
+def test_a_phrase_is_found_across_a_link_in_markdown(target):
+    assert find_phrases([PHRASE], "", f"The [safe]{target} is in the attic.")
+
+
+def check_live(site, tmp_path):
+    result = ccbot_py.check(site.url, dir=tmp_path / "data", forbid=site.private_pattern, delay=0)
+    return {path for code, _, path in found(result) if code.startswith("forbidden")}
+
+
+def test_mediawiki_gives_a_closed_page_with_an_escaped_colon_and_inside_another(tmp_path):
+    with MediaWiki(tmp_path, articles=1) as site:
+        site.disallow("/wiki/Staff:", *(line for line in site.door_patterns if "%" not in line))
+        site.write(site.public[0], text="{{Staff:Rota1}}")
+        escaped = [f"/wiki/Staff%3ARota{n}" for n in "123"]
+        assert check_live(site, tmp_path) == {"/wiki/Harbour1", *escaped}
+
+
+def test_dokuwiki_gives_a_guarded_page_if_its_own_files_are_served(tmp_path):
+    with DokuWiki(tmp_path, articles=1) as site:
+        site.guard_private()
+        site.disallow(*site.door_patterns)
+        (site.home / "www/data").symlink_to(site.home / "data")
+        assert check_live(site, tmp_path) == {f"/data/pages/staff/rota{n}.txt" for n in "123"}

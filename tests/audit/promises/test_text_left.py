@@ -276,12 +276,22 @@ def test_the_promise_names_data_that_it_does_not_compare(tmp_path):
 def test_an_expected_document_must_be_whole_and_a_table_have_rows(tmp_path):
     rows = [["tea", 9], ["cup", 4]]
     whole = {"/a.docx": as_docx(SENTENCES[:9]), "/a.csv": as_csv(rows), "/a.xlsx": as_xlsx(rows)}
-    cut = {"/b.csv": as_csv(rows[:1])}
+    cut = {"/b.csv": as_csv(rows[:1]), "/c.xlsx": as_xlsx([])}
     for path in "/a.docx", "/a.xlsx":
         body = whole[path].body
         cut[path.replace("/a", "/b")] = Reply(200, body[: len(body) // 2], whole[path].headers)
     result = check(whole | cut | {"/": html(*whole, *cut)}, tmp_path, expect=[*whole, *cut])
     assert {path for *_, path in found(result)} == set(cut)
+
+
+def test_a_document_that_cannot_be_read_is_kept_only_while_it_is_unchanged(tmp_path):
+    def site(size):
+        old_word = Reply(200, bytes(size), {"Content-Type": "application/msword"})
+        return {"/": html("/a.doc"), "/a.doc": old_word}
+
+    check(site(9000), tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
+    assert check(site(9000), tmp_path, baseline=baseline).passed
+    assert check(site(8000), tmp_path, baseline=baseline).verdict == "incomplete"
 
 
 def test_a_long_aside_among_the_paragraphs_is_part_of_the_text(tmp_path):
