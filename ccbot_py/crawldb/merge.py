@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ccbot_py.crawldb.datum import NEXT_STATE, NOT_FETCHED, apply_fetch
 from ccbot_py.crawldb.shuffle import OF_A_MENTION, OF_AN_OUTCOME, Shuffle
 from ccbot_py.crawldb.store import schema
-from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.crawldb.store.sql import SMALL_ROWS, Store
 from ccbot_py.policies.columns import Column, Pages, total
 from ccbot_py.policies.schedule import Schedule
 from ccbot_py.policies.scoring import Scoring, counted_inlinks
@@ -59,19 +59,19 @@ class Merger:
         """SQL for a partition's new rows."""
         most = min(self.store.rows_at_once(table, rows, SLICE_ROWS) for table in (news, before))
         if rows <= most:
-            return self._slice(news, before, now, run)
+            return self._slice(_by_url(news, rows), before, now, run)
         # Slices are ranges of keys, so the next merge can again skip most of the file for each.
         width = -(-(2**64) // -(-rows // most))
         slices = []
         for low in range(0, 2**64, width):
             keys = f"key BETWEEN {low}::UBIGINT AND {min(low + width, 2**64) - 1}::UBIGINT"
-            select = self._slice(
-                f"(FROM {news} WHERE {keys})", f"(FROM {before} WHERE {keys})", now, run
-            )
+            by_url = _by_url(f"(FROM {news} WHERE {keys})", rows)
+            select = self._slice(by_url, f"(FROM {before} WHERE {keys})", now, run)
             slices.append(self.store.write("crawldb", select))
         return f"FROM {self.store.table(slices, schema.CRAWLDB)}"
 
     def _slice(self, news: str, before: str, now: float, run: int) -> str:
+        """`news` has one row a URL."""
         store = self.store
         self._join(news, before, now, run)
         store.db.register("decided", self._decide(now))
@@ -128,7 +128,7 @@ class Merger:
                 coalesce(n.fetch_state = 'outage', false) AS outage,
                 coalesce(n.time, 0) AS time,
                 coalesce((n.signature <> o.signature)::INTEGER, -1) AS signature_change
-            FROM {_by_url(news, in_a_run=bool(run))} AS n
+            FROM {news} AS n
             LEFT JOIN {before} AS o ON o.url = n.url""")
 
     def _decide(self, now: float) -> dict[str, Column]:
@@ -143,19 +143,18 @@ class Merger:
         return new | {"row": old["row"], "score": total(self.scoring.score(pages), len(pages.key))}
 
 
-def _by_url(news: str, in_a_run: bool) -> str:
+def _by_url(news: str, rows: int) -> str:
     """SQL for one row a URL.
 
-    Most are only mentioned. With an outcome's columns too, their groups would spill to disk.
+    Most are only mentioned. With an outcome's columns too, many groups would spill to disk.
     """
     mentions, outcomes = (
         ", ".join(f"{how} AS {name}" for name, (_, how) in columns.items())
         for columns in (OF_A_MENTION, OF_AN_OUTCOME)
     )
     mentioned = f"url, origin, domain, shard, key, {mentions} FROM {news} GROUP BY ALL"
-    if not in_a_run:  # seeds, which have no outcomes
-        nulls = ", ".join(f"NULL::{kind} AS {name}" for name, (kind, _) in OF_AN_OUTCOME.items())
-        return f"(SELECT {nulls}, {mentioned})"
+    if rows <= SMALL_ROWS:
+        return f"(SELECT {outcomes}, {mentioned})"
     return f"""(
         FROM (SELECT {mentioned})
         LEFT JOIN (SELECT url, {outcomes} FROM {news} WHERE run IS NOT NULL GROUP BY url)

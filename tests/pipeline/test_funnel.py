@@ -70,6 +70,7 @@ def test_short_rounds_overflow_and_partitions_change_nothing(tmp_path, monkeypat
     monkeypatch.setattr(fetcher, "MAX_ROWS", 25)
     monkeypatch.setattr(merge, "PARTITION_ROWS", 40)
     monkeypatch.setattr(merge, "SLICE_ROWS", 16)
+    monkeypatch.setattr(merge, "SMALL_ROWS", 0)
     monkeypatch.setattr(shuffle, "SORT_ROWS", 30)
     monkeypatch.setattr(generate, "SLICE_ROWS", 16)
     monkeypatch.setattr(frontier, "SHORT_QUEUE", 1)

@@ -43,7 +43,7 @@ class Database:
         if not self._is_large:
             self._is_large = True
             self.connection.execute(f"""
-                SET threads = {threads}; RESET disabled_optimizers;
+                SET threads = {threads}; RESET async_threads; RESET disabled_optimizers;
                 RESET GLOBAL disable_parquet_prefetching; {_keeping("16MB")}""")
 
     def close(self) -> None:
@@ -73,6 +73,7 @@ def _start() -> duckdb.DuckDBPyConnection:
     instance = duckdb.connect(
         config={
             "threads": 1,
+            "async_threads": 0,
             "autoinstall_known_extensions": False,
             "enable_external_file_cache": False,
             "write_buffer_row_group_count": 1,
@@ -85,9 +86,9 @@ def _start() -> duckdb.DuckDBPyConnection:
 def _expect_small_work(instance: duckdb.DuckDBPyConnection) -> None:
     steps = instance.execute("FROM duckdb_optimizers()").fetchall()
     skipped = ",".join(name for (name,) in steps if name not in _ALWAYS_PAY)
-    # Prefetching is another thread's job, and waking it takes longer than reading a small file.
+    # Waking another thread to read or write a small file takes longer than doing it here.
     instance.execute(f"""
-        SET threads = 1; SET disabled_optimizers = '{skipped}';
+        SET threads = 1; SET async_threads = 0; SET disabled_optimizers = '{skipped}';
         SET GLOBAL disable_parquet_prefetching = true; {_keeping("128MB")}""")
 
 

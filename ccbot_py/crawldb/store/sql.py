@@ -21,7 +21,7 @@ from ccbot_py.urls.normalize import MAX_URL_LENGTH
 # Past this DuckDB spills to disk.
 MEMORY_LIMIT = "400MB"
 MAX_THREADS = 4  # each needs its share of that memory
-SMALL_ROWS = 5000  # up to here, threads and thorough planning cost a query more than they save
+SMALL_ROWS = 20_000  # up to here, threads and thorough planning cost more than they save
 BATCH_BYTES = 32_000_000  # of URLs that are sorted or merged at once
 TINY_BYTES = 1_000_000  # of rows whose files are read in one query
 
