@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 
 import pytest
 from hypothesis import settings
@@ -19,6 +20,9 @@ for name in [name for name in os.environ if name.startswith("CCBOT_")]:
 
 gc.set_threshold(500_000)  # a crawl makes millions of objects, and hardly any cycles
 let_children_save()
+# On Linux, a process that wakes then waits for its turn, and leaves the running one its caches.
+with suppress(AttributeError, OSError):
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 MEMORY_FOLDER, ROOM = "/dev/shm", 4 * 10**9
 # These take long or mostly wait. They start first, so that no core is left idle at the end.

@@ -17,7 +17,8 @@ from tests.support import needs
 IS_FIREFOX = os.environ.get("TEST_BROWSER") == "firefox"
 chromium_only = pytest.mark.skipif(IS_FIREFOX, reason="Playwright can do this only in Chromium")
 PHONE = {"width": 390, "height": 844}
-_SERIOUS = """async () => (await axe.run({iframes: false})).violations
+_SERIOUS = """async () => (await axe.run(
+    {iframes: false, resultTypes: ["violations"]})).violations
     .filter((each) => ["serious", "critical"].includes(each.impact))
     .map((each) => [each.id, each.nodes[0].html, each.nodes[0].failureSummary])"""
 
@@ -72,7 +73,8 @@ def fits(tab):
 def serious_violations(tab):
     """In light and in dark. AXE_CORE names axe.min.js, of the npm package axe-core."""
     script = os.environ.get("AXE_CORE") or pytest.skip("needs AXE_CORE")
-    tab.evaluate(Path(script).read_text(encoding="utf-8"))
+    if not tab.evaluate("'axe' in window"):
+        tab.evaluate(Path(script).read_text(encoding="utf-8"))
     found = []
     for scheme in "light", "dark":
         tab.emulate_media(color_scheme=scheme)
