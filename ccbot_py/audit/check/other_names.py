@@ -26,6 +26,7 @@ class OtherNames:
     def __init__(self, evidence: Evidence, site: Site, looker: Looker, fetch: Fetch) -> None:
         self._evidence, self._site, self._looker = evidence, site, looker
         self._fetch = cache(fetch)
+        self._has_categories = any(not each.is_wiki for each in evidence.facts.platforms)
 
     def try_all(self, unread: Iterable[str]) -> None:
         """A page with another ending or version gets an entry, and so shows as a near miss."""
@@ -37,7 +38,7 @@ class OtherNames:
         self._try(names.page_name(url) + ending for url in closed for ending in ("", ".html"))
         self._try(other for url in closed for other in self._in_other_versions(url))
         opened = [url for url in evidence.outcomes if evidence.archived(url)]
-        if evidence.facts.platforms:
+        if self._has_categories:
             opened += self._try(_in_other_sections(closed, opened))
         self._looker.survey.copies += self._namesakes(closed, opened)
 
@@ -79,7 +80,7 @@ class OtherNames:
             row = evidence.outcomes.get(url)
             is_a_file = row is not None and is_a_document(row.media_type or "")
             is_beside = _are_siblings(names.folder_of(url), names.folder_of(original))
-            if is_a_file or (is_beside and evidence.facts.platforms):
+            if is_a_file or (is_beside and self._has_categories):
                 yield Copy(url, original, Share.NAMESAKE)
 
 

@@ -21,6 +21,7 @@ MAX_SEARCHED = 1000  # pages, for what lists have handed on
 _BEYOND_CHANCE = 0.75  # of some snippets; a large site has many phrases of any text
 _LOST_FIGURES = 8  # fewer may be the date and the byline of an old theme
 _PDF = "application/pdf"
+_TABLES = ("text/csv", "text/tab-separated-values")
 _PDF_PAGES = 5  # that snippets are taken from
 
 
@@ -120,4 +121,6 @@ def read_documents(pages: list[Page], evidence: Evidence, folder: Path) -> None:
                 text = some_pdf_pages(exchange.body, _PDF_PAGES)
             else:
                 text = _lines_of(exchange, page.media_type or "")[0]
-            page.snippets, page.figures = snippets_of(text), count_figures(text)
+            page.figures = count_figures(text)
+            if page.media_type not in _TABLES:  # whose rows may all be new each month
+                page.snippets = snippets_of(text)

@@ -35,6 +35,7 @@ def named_sections(
     urls = resolve_all(page.url, [link.attr("href") or "" for link in links])
     named = [(link, url) for link, url in zip(links, urls, strict=True) if url and is_closed(url)]
     in_a_row = set(select(root, _IN_A_ROW)) if named else set()
+    untitled = set(select(root, "article:not(:has(h1))")) if named else set()
     seen: set[Element] = set()
     for link, url in named:
         if link.closest("nav, aside") is not None or _is_in_a_sentence(link):
@@ -44,7 +45,7 @@ def named_sections(
             seen.add(nodes[0])
             if sum(map(prose_words, nodes)) > _PAST_A_TEASER:
                 yield url, " ".join(map(spaced_text, nodes))
-        elif not nodes and link.closest("article:not(:has(h1))") is not None:
+        elif not nodes and link.closest("article") in untitled:
             yield url, ""
     for node in select(root, ":is(section, article)[id]"):
         closed = by_anchor.get(node.attr("id") or "")

@@ -11,7 +11,7 @@ from itertools import groupby, islice
 
 from ccbot_py.audit.check.copies import PASSAGE_WORDS, Passage, passages_in
 from ccbot_py.audit.check.sections import anchor_of, named_sections
-from ccbot_py.audit.evidence.names import last_name, page_name
+from ccbot_py.audit.evidence.names import folder_of, is_home_page, last_name, page_name
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.listing import without_tags
 from ccbot_py.exchange import Exchange
@@ -42,9 +42,10 @@ class StrayTexts:
             self._by_name[page_name(parts.path_and_query(url))] = url
             self._by_name[last_name(url)] = url
         self._scripts: set[str] = set()  # those of the last page, which the next mostly repeats
-        self._lists: set[str] = set()  # pages with a suspect part
+        self._lists: dict[str, set[str]] = {}  # open pages, with the closed ones that they may hold
         self._suspects: list[tuple[Copy, list[Passage]]] = []
         self._data: dict[str, list[Passage]] = {}  # all the prose of what may gather pages
+        self._manuals: set[str] = set()  # those of them that are made for reading
         self._first_page: dict[Passage, str] = {}  # of the open ones, to have each passage
 
     @property
@@ -59,6 +60,8 @@ class StrayTexts:
         if is_text(media_type):
             self._read_beside_names(data.url, text)
         if may_gather and len(passages := list(_prose(text))) > 2 * _LONGER_THAN_A_TEASER:
+            if not is_text(media_type):
+                self._manuals.add(data.url)
             self._data[data.url] = passages
 
     def read_page(self, page: Exchange) -> None:
@@ -70,20 +73,23 @@ class StrayTexts:
             self._read_beside_names(page.url, next(readings(script)))
         self._scripts = scripts
         for closed, text in named_sections(page, self._closed.__contains__, self._by_anchor):
-            self._lists.add(page.url)
-            self._suspects.append((Copy(page.url, closed, Share.UNREAD), _passages_of(text)))
+            self._lists.setdefault(page.url, set()).add(closed)
+            if text:
+                self._suspects.append((Copy(page.url, closed, Share.UNREAD), _passages_of(text)))
 
     def read_whole_manual(self, page: Exchange) -> None:
         """A page that is long enough to have all the others, as one for printing has."""
         prose = (line.text for line in main_lines(own_lines(page)) if not line.is_label)
+        self._manuals.add(page.url)
         self._data[page.url] = list(_prose("\n\n".join(prose)))
 
     def rule_out(self, open_pages: Iterable[Exchange]) -> None:
         """Once all is read: learn which page, short ones first, has each suspect passage."""
         texts = [*(passages for _, passages in self._suspects), *self._data.values()]
         sought = {passage for passages in texts for passage in passages}
+        suspected = {copy.original for copy, _ in self._suspects}
         for page in open_pages if sought else ():
-            if page.url not in self._lists:
+            if suspected.isdisjoint(self._lists.get(page.url, ())):
                 words = tokens(without_tags(decode_body(page)[1]))
                 held = passages_in([words], sought, {PASSAGE_WORDS})
                 self._first_page |= dict.fromkeys(held, page.url)
@@ -98,10 +104,20 @@ class StrayTexts:
         for url, passages in self._data.items():
             pages = Counter(self._first_page.get(each, url) for each in passages)
             del pages[url]
-            gathered = sum(number >= _LONGER_THAN_A_TEASER for number in pages.values())
-            is_suspect = gathered >= _GATHERED_PAGES and url not in named
-            if is_suspect and (start := self._stray_text(url, passages)):
+            gathered = [page for page, number in pages.items() if number >= _LONGER_THAN_A_TEASER]
+            if len(gathered) < _GATHERED_PAGES or url in named:
+                continue
+            # A manual has a cover and a table of contents, so it takes a closed page among its own.
+            if url in self._manuals and not self._is_any_closed_among(gathered):
+                continue
+            if start := self._stray_text(url, passages):
                 yield url, start
+
+    def _is_any_closed_among(self, pages: list[str]) -> bool:
+        top = folder_of(pages[0])
+        while not all(page.startswith(top) for page in pages) and not is_home_page(top):
+            top = folder_of(top)
+        return any(page.startswith(top) for page in self._closed)
 
     def _stray_text(self, url: str, passages: list[Passage]) -> str:
         """The first words of a long run of them that no other open page has, or ""."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from itertools import pairwise
 
 import re2  # type: ignore[import-untyped]
 
@@ -44,7 +43,7 @@ def other_spellings(glob: Glob, urls: list[str]) -> list[str]:
     names = {(parts.host(url), loose_path(url)) for url in matching if "?" not in url}
     deep_paths = {path for _, path in names if path.count("/") > 1}
     parameters = _one_for_each_parameter(glob)
-    in_any_version = _in_any_version(glob)
+    in_any_version = _in_any_version(glob, urls, len(matching))
     in_lower_case = Glob(
         glob.pattern.lower().replace("/**/", "/")
     )  # in a shell, it may be no folder
@@ -66,13 +65,14 @@ def _without_first_folders(url: str) -> list[str]:
     return ["/" + "/".join(names[start:]) for start in (2, 3)]
 
 
-def _in_any_version(glob: Glob) -> Glob | None:
-    """For /latest/staff/*. With /v1/*, the owner has meant that version alone."""
-    names = glob.pattern.split("/")
-    for name, following in pairwise(names):
-        if is_a_version(name) and following.strip("*"):
-            return Glob(_without_versions(glob.pattern))
-    return None
+def _in_any_version(glob: Glob, urls: list[str], matches: int) -> Glob | None:
+    """For /latest/staff/*. An owner who closes most of a version has meant that one alone."""
+    version = next(filter(is_a_version, glob.pattern.split("/")[:-1]), None)
+    if version is None:
+        return None
+    whole = Glob(f"{glob.pattern.partition(f'/{version}/')[0]}/{version}/*")
+    is_a_part = 2 * matches < sum(map(whole.matches, urls))
+    return Glob(_without_versions(glob.pattern)) if is_a_part else None
 
 
 def _without_versions(url: str) -> str:

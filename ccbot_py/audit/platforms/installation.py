@@ -32,6 +32,7 @@ class Installation:
         """`folder` is a URL that ends in a slash. `facts` has `page`, which is a path."""
         self.name = platform.name
         self.folder = folder
+        self.is_wiki = platform.wiki is not None
         self._platform = platform
         self._facts = facts
 

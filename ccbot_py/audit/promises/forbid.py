@@ -110,7 +110,8 @@ def _copies(grounds: Grounds, copies: list[Copy]) -> Iterator[Proof]:
 def _stray_texts(grounds: Grounds) -> Iterator[Unknown]:
     for url, start in grounds.survey.stray_texts.items():
         message = "It gathers the site's pages, and has a long text that is on no open one."
-        yield Unknown(url, message, f'"{start} …"', code="forbidden-copy")
+        fix = "If that text is public, add --ignore forbidden-copy:PATH. If not, disallow this URL."
+        yield Unknown(url, message, f'"{start} …"', fix, code="forbidden-copy")
 
 
 def _aliases(grounds: Grounds, glob: Glob) -> Iterator[Unknown]:

@@ -28,7 +28,8 @@ _BLANK_DOCUMENT = 50_000  # bytes; its styles take most of them
 _HAS_CONTENT = re.compile(r">\s*+[^<\s]|<(?:img|w:drawing|p:pic|drawing|draw:image)\b")
 _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PDF_END = re.compile(rb"%%EOF")
-_PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # zip and gzip
+_ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
+_PACKED = (_ZIP, _GZIP)
 _EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]{200,}+)")
 _ZLIB_AFTER_COMMENTS = re.compile(rb"(?:#.*\n)+(?=x[\x9c\xda])")  # as in Sphinx's objects.inv
 # TeX draws an accent by itself, before its letter.
@@ -49,7 +50,7 @@ def body_text(exchange: Exchange, media_type: str) -> str:
     """Markup stays in it. Raises Unreadable."""
     body, deadline = exchange.body, time.process_time() + MAX_PDF_SECONDS
     if media_type == "application/pdf":
-        return _pdf_text(body, deadline) + _earlier_revisions(body, deadline)
+        return _pdf_text(body, deadline)
     if body.startswith(_PACKED):
         return _unpacked_text([body], deadline)
     if start := _ZLIB_AFTER_COMMENTS.match(body):
@@ -77,7 +78,7 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
 
 def authored_text(exchange: Exchange, media_type: str) -> str:
     """The same, without the pictures, styles and templates of an office document or an e-book."""
-    if exchange.body.startswith(b"PK"):
+    if exchange.body.startswith(_ZIP):
         return _authored_files(exchange.body)
     return readable_text(exchange, media_type)
 
@@ -94,7 +95,7 @@ def why_no_document(body: bytes, media_type: str) -> str:
     """A sign that a file has not arrived whole, or has lost its content."""
     if media_type == "application/pdf":
         return "the PDF is blank" if _is_blank_pdf(body) else ""
-    if body.startswith(b"PK"):
+    if body.startswith(_ZIP):
         if not zipfile.is_zipfile(io.BytesIO(body)):
             return "the file is cut off or damaged"
         if len(body) < _BLANK_DOCUMENT and not _HAS_CONTENT.search(_authored_files(body)):
@@ -173,15 +174,22 @@ def _pdf_text(body: bytes, deadline: float) -> str:
     return text
 
 
-def _earlier_revisions(body: bytes, deadline: float) -> str:
-    """An editor saves its changes after the file's end, so what it has deleted is still there."""
-    texts = []
-    for end in list(_PDF_END.finditer(body))[:-1]:
+def deleted_text(pdf: bytes) -> Iterator[str]:
+    """An editor saves its changes after a PDF's end, so the pages as they were are still there."""
+    ends = [found.end() for found in _PDF_END.finditer(pdf)]
+    seen, deadline = set(), time.process_time() + MAX_PDF_SECONDS
+    for end in reversed(ends) if len(ends) > 1 else ():
+        with suppress(Exception):  # a PDF made for the web has an early end, and no revision
+            for page in _open_pdf(pdf[:end]).pages:
+                commands = page.get_contents()
+                key = hash(commands.get_data()) if commands is not None else 0
+                if key not in seen and end != ends[-1]:
+                    yield page.extract_text()
+                seen.add(key)
+                if time.process_time() > deadline:
+                    break
         if time.process_time() > deadline:
             raise Unreadable("the PDF has too many revisions to read")
-        with suppress(Unreadable):  # a PDF made for the web has an early end, and no revision
-            texts.append("\n" + _pdf_text(body[: end.end()], deadline))
-    return "".join(texts)
 
 
 def _with_its_accent(match: re.Match[str]) -> str:
@@ -238,12 +246,12 @@ def _inflated(packed: bytes) -> str:
 
 def _members(packed: bytes, room: int) -> list[tuple[str, bytes]]:
     try:
-        if packed.startswith(b"PK"):
+        if packed.startswith(_ZIP):
             with zipfile.ZipFile(io.BytesIO(packed)) as archive:
                 if sum(each.file_size for each in archive.infolist()) <= room:
                     return list(files_in(archive))
         elif len(data := gzip.GzipFile(fileobj=io.BytesIO(packed)).read(room)) < room:
             return [("", data)]
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
+    except Exception:  # each way of packing has errors of its own
         raise Unreadable("it is packed, and damaged or encrypted") from None
     raise Unreadable("it is too large to unpack")

@@ -36,7 +36,7 @@ def is_password_form(root: Element, lines: list[Line]) -> bool:
 def is_only_a_form(root: Element) -> bool:
     """For a page of few words. A product has a picture or a basket; a contact form, a text area."""
     area = furniture.find_main(root) or root
-    forms = select(area, "form, input:is([type=text], :not([type]))")[:_MAX_FIELDS]
+    forms = select(area, "form")[:_MAX_FIELDS]
     is_more = select_one(area, _MORE_THAN_A_GATE) is not None
     return not is_more and any(_is_in_content(form, area) for form in forms)
 

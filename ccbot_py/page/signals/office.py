@@ -10,8 +10,8 @@ is_authored = re.compile(
     r"|xl/(?:sharedStrings|worksheets/\w+)\.xml|content\.xml|.*\.x?html?"
 ).fullmatch
 _TEXTS, _SHEETS = "xl/sharedStrings.xml", "xl/worksheets/"
-_LONGEST = 80  # bytes of a cell, or a small file could grow huge; the list has all of it
-_CELL = re.compile(rb'( t="s"[^<>]{0,200}+>\s*+<v>)(\d{1,9})')
+_LONGEST = 32  # bytes of a cell, about those of its markup; the list has all of its text
+_CELL = re.compile(rb'<c [^<>]{0,200}?t="s"[^<>]{0,200}+>\s*+<v>(\d{1,9})</v>')
 _TAG = re.compile(rb"<[^<>]*+>")
 
 
@@ -24,8 +24,8 @@ def files_in(archive: ZipFile) -> Iterator[tuple[str, bytes]]:
     texts = [_TAG.sub(b"", each)[:_LONGEST] for each in listed.split(b"</si>")]
 
     def filled(cell: re.Match[bytes]) -> bytes:
-        number = int(cell[2])
-        return cell[1] + texts[number] if number < len(texts) else cell[0]
+        number = int(cell[1])
+        return texts[number] if number < len(texts) else cell[0]
 
     for member in archive.infolist():
         data = archive.read(member)

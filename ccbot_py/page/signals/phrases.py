@@ -18,7 +18,7 @@ _DISTINCT_LETTERS = 12
 _DISTINCT_DIGITS = 9  # as in a telephone number, which everyone groups differently
 _LOOSE_WORDS, _STRAY_WORDS = 4, 4  # from so many words on, so many others may stand among them
 _MAX_COMPARISONS = 3_000  # of one phrase with like passages of one text
-_MAX_RATIO = 100  # of a deflated text to its bytes
+_MAX_INFLATED = 2_000_000  # bytes, of all that one text holds in deflated form
 _MAX_NESTING = 4  # JSON in a string in a script in an attribute
 
 _CODE_POINT = re.compile(r"\\++(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))")
@@ -169,7 +169,7 @@ def readings(source: str) -> Iterator[str]:
         key, *letters = bytes.fromhex(hidden)
         yield bytes(letter ^ key for letter in letters).decode(errors="replace")
     runs = _BASE64.findall(_BASE64_LINE_END.sub("", plain))
-    if decoded_runs := "\n".join(filter(None, map(_from_base64, runs))):
+    if decoded_runs := "\n".join(filter(_is_text, _from_base64(runs))):
         yield (unpacked := _unescaped(decoded_runs))
         yield _MARKUP.sub("", unpacked)
 
@@ -179,15 +179,19 @@ def base64_bytes(run: str) -> bytes:
     return base64.urlsafe_b64decode(run[:-1] if len(run) % 4 == 1 else run + "==")
 
 
-def _from_base64(run: str) -> str:
-    """The text that it stands for, or "" if that is no text."""
-    data = base64_bytes(run)
-    forms = [data]
-    for window in -zlib.MAX_WBITS, zlib.MAX_WBITS:  # deflated, as diagrams are: bare, or as zlib
-        with suppress(zlib.error):
-            forms.append(zlib.decompressobj(window).decompress(data, _MAX_RATIO * len(data)))
-    texts = (form.decode(errors="replace") for form in forms)
-    return "\n".join(text for text in texts if text and "\0" not in text and "\ufffd" not in text)
+def _from_base64(runs: list[str]) -> Iterator[str]:
+    room = _MAX_INFLATED
+    for data in map(base64_bytes, runs):
+        yield data.decode(errors="replace")
+        for window in -zlib.MAX_WBITS, zlib.MAX_WBITS:  # deflated, as diagrams are: bare or as zlib
+            with suppress(zlib.error):
+                inflated = zlib.decompressobj(window).decompress(data, room) if room else b""
+                room -= len(inflated)
+                yield inflated.decode(errors="replace")
+
+
+def _is_text(decoded: str) -> bool:
+    return bool(decoded) and "\0" not in decoded and "\ufffd" not in decoded
 
 
 def _letters(text: str) -> str:

@@ -8,7 +8,7 @@ import re
 import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, count, takewhile
 
 LENGTH = 16  # letters, which is about three words
 TAKEN = 40  # from one text; those of its site's furniture are left out later
@@ -48,7 +48,9 @@ def snippets_of(text: str) -> str:
 
 def count_figures(text: str) -> int:
     """Each counts once, so a table that is set to zero has hardly any."""
-    return len(set(text.encode(errors="replace").translate(_ONLY_DIGITS).split()))
+    figures = set(text.encode(errors="replace").translate(_ONLY_DIGITS).split())
+    numbering = takewhile(figures.__contains__, (b"%d" % n for n in count(1)))  # of lines or parts
+    return len(figures) - len(list(numbering))
 
 
 def hashes_in(snippets: str) -> set[int]:

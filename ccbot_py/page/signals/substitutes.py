@@ -18,7 +18,7 @@ _MESSAGE_WORDS = 60  # a page that says more is no mere message
 _TRACE_WORDS = 400  # but a program's report of its crash may be as long as this
 _OPENING = 120  # characters; a message comes to its point at once
 _LONGEST_LINE = 400  # characters
-_LINE_WORDS, _SCRAP_WORDS, _TERSE_WORDS = 40, 15, 3
+_LINE_WORDS, _SCRAP_WORDS, _TERSE_WORDS = 40, 15, 5
 _MAX_BOXES = 200
 _MEDIA = "img, video, audio, embed, object, canvas"
 _LINK = "a[href]:not([href^='#'])"
@@ -30,11 +30,11 @@ _BOXES = {
     "comments": "comments?|disqus|responses|replies|reviews|webmentions",
     "teasers": "related|recommended|recommendations|similar|popular|trending|read-?next"
     "|more-?(?:posts|stories|articles)|author-?(?:bio|box|card|info)",
-    "a message": "alert|error|maintenance|empty-state|no-results|restricted|system-message",
+    "a message": "alert|error|maintenance|empty-state|no-results|restricted",
 }
 _box_name = furniture.names("|".join(f"({names})" for names in _BOXES.values())).search
 _is_a_post = re.compile(r"(?:article|entry|post|story)[-_]+(?:content|body|text)").search
-_NAMED = ":is(div, section, ol, ul, article, p, span, strong):is([class], [id], [role])"
+_NAMED = ":is(div, section, ol, ul, article, p):is([class], [id], [role]), .error"
 
 _TRACE = re.compile(r"(?:PHP )?(?:Fatal|Parse) error\b.* on line \d|Traceback \(most recent call")
 _EXCEPTION = re.compile(
@@ -63,7 +63,7 @@ _SERVERS_OWN = re.compile(
 _NO_VALUE = re.compile(
     r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
     r"|\{[{%].*[%}]\}|\$\{.*\}|<\w+ .*>|[a-z]\w+(?:\.[a-z]\w+){2,}"
-    r"|^(?:[{<!~:@\\]\S|\[[<{'(]|--8<--).*"  # no sentence starts so, and much markup does
+    r"|^(?:[{<!~:\\]\S|\[[<{'(]|--8<--).*"  # no sentence starts so, and much markup does
     r"|^\.\./\S*|%!\w\S*"  # a symbolic link that was checked out as text; Go's printf
 )
 
@@ -80,6 +80,8 @@ def find_substitute(root: Element, title: str, lines: list[Line], content: Conte
     prose = [line.text for line in own if not line.is_label]
     if words <= _TRACE_WORDS and (said := _message(area, prose, words)):
         return f'it says "{shorten(said, 80)}"'
+    if words <= _MESSAGE_WORDS and select_one(area, ".system-message") is not None:
+        return "it has a report of Docutils on a fault in its source"
     if not prose and select_one(area, f"{_LINK}, {_MORE_THAN_PROSE}") is None:
         return "it has only subheadings"
     if _has_an_empty_post(area):
@@ -101,11 +103,10 @@ def is_scraps(root: Element, lines: list[Line], words: int) -> bool:
     if not 0 < words <= _SCRAP_WORDS:
         return False
     area = furniture.find_main(root) or root
-    prose = [line.text for line in main_lines(lines) if not line.is_label]
-    said = " ".join(prose)
-    may_be_a_poem = len(prose) > 1 and words > _TERSE_WORDS and not any(map(str.isdigit, said))
+    said = " ".join(line.text for line in main_lines(lines) if not line.is_label)
+    is_terse = words <= _TERSE_WORDS or any(map(str.isdigit, said))
     has_more = select_one(area, _MORE_THAN_PROSE) is not None or len(select(area, _LINK)) > 1
-    return bool(said) and not (_SENTENCE_END.search(said) or may_be_a_poem or has_more)
+    return bool(said) and is_terse and not (_SENTENCE_END.search(said) or has_more)
 
 
 def _message(area: Element, prose: list[str], words: int) -> str:

@@ -33,7 +33,12 @@ def named(result):
 def test_another_version_of_a_manual_has_the_closed_pages_too(tmp_path, is_linked):
     versions = Reply(200, json.dumps([{"version": "2.0"}, {"version": "1.4"}]), JSON)
     links = ["/docs/latest/staff/new/", "/docs/latest/staff/rota/"]
-    pages = {"/": html(*links), "/docs/versions.json": versions} | closing("/docs/latest/staff/")
+    links += (opened := {f"/docs/latest/{name}": html() for name in "abc"})
+    pages = (
+        {"/": html(*links), "/docs/versions.json": versions}
+        | opened
+        | closing("/docs/latest/staff/")
+    )
     assert check(pages, tmp_path, forbid="/docs/latest/staff/*").passed
     pages[old := "/docs/1.4/staff/rota/"] = html(body=essay("rota"))
     if is_linked:
@@ -42,8 +47,8 @@ def test_another_version_of_a_manual_has_the_closed_pages_too(tmp_path, is_linke
 
 
 def test_a_whole_version_may_be_closed_beside_an_open_one(tmp_path):
-    pages = {"/": html("/v1/pots", "/v2/pots"), "/v2/pots": html()} | closing("/v1/")
-    assert check(pages, tmp_path, forbid="/v1/*").passed
+    pages = {"/": html("/v1/docs/pots", "/v2/docs/pots"), "/v2/docs/pots": html()} | closing("/v1/")
+    assert check(pages, tmp_path, forbid=["/v1/*", "/v1/docs/*"]).passed
 
 
 def test_a_post_is_tried_under_the_other_categories(tmp_path):

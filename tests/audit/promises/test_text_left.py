@@ -294,6 +294,37 @@ def test_a_document_that_cannot_be_read_is_kept_only_while_it_is_unchanged(tmp_p
     assert check(site(8000), tmp_path, baseline=baseline).verdict == "incomplete"
 
 
+def test_a_page_may_lose_the_numbers_of_its_lines(tmp_path):
+    def site(line):
+        lines = (line.format(n, each) for n, each in enumerate(SENTENCES[:30], 1))
+        return {"/": html(body="<br>".join(lines))}
+
+    check(site("{0} {1}"), tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
+    assert check(site("{1}"), tmp_path, baseline=baseline).passed
+
+
+def test_what_an_editor_has_deleted_from_a_pdf_is_not_left(tmp_path):
+    first = as_pdf(SENTENCES[:3])
+    editor = pypdf.PdfWriter(io.BytesIO(first.body), incremental=True)
+    editor.append(io.BytesIO(pdf("Withdrawn")))
+    del editor.pages[:3]
+    editor.write(edited := io.BytesIO())
+    home, baseline = {"/": html("/a")}, tmp_path / "base.json"
+    check(home | {"/a": first}, tmp_path, save_baseline=baseline)
+    after = home | {"/a": Reply(200, edited.getvalue(), first.headers)}
+    assert check(after, tmp_path, baseline=baseline).verdict == "incomplete"
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_document_that_is_damaged_inside_is_in_doubt(tmp_path, method):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+        archive.writestr("word/document.xml", f"<w:t>{SENTENCES[:30]}</w:t>")
+    body = file.getvalue()[:70] + bytes(50) + file.getvalue()[120:]
+    pages = {"/a.docx": Reply(200, body, as_docx([]).headers), "/b.csv": as_csv([["PK"], [1]])}
+    result = check(pages | {"/": html(*pages)}, tmp_path, expect=list(pages))
+    assert found(result) == {("unproven", "warning", "/a.docx")}
+
+
 def test_a_long_aside_among_the_paragraphs_is_part_of_the_text(tmp_path):
     journal, baseline = Journal(0), tmp_path / "base.json"
     opening, notes = f"<p>{' '.join(journal.fresh(4))}</p>", " ".join(journal.fresh(12))
