@@ -36,7 +36,9 @@ def quoted_file(path: Path) -> str:
 
 def parquet(paths: list[Path]) -> str:
     files = ", ".join(map(quoted_file, paths))
-    return f"read_parquet([{files}], hive_partitioning = false, union_by_name = {len(paths) > 1})"
+    if len(paths) == 1:  # the usual case, which is quicker to plan without a list
+        return f"read_parquet({files}, hive_partitioning = false)"
+    return f"read_parquet([{files}], hive_partitioning = false, union_by_name = true)"
 
 
 def parquet_options(group_rows: int) -> str:

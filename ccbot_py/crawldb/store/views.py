@@ -36,6 +36,11 @@ def open_views(root: Path | str) -> Iterator[Store]:
         yield store
 
 
+def view(store: Store, name: str) -> str:
+    """SQL that stands for one of them, in any store. That is quicker than making them all."""
+    return f"({_views(store)[name]})"
+
+
 def state_counts(store: Store) -> dict[str, int]:
     counts = dict(store.rows(f"SELECT state, count(*) FROM {store.crawldb()} GROUP BY state"))
     return {name: counts.get(number, 0) for number, name in enumerate(STATES)}
@@ -60,7 +65,7 @@ def _views(store: Store) -> dict[str, str]:
     runs = f"(VALUES {runs}) AS runs({', '.join(columns)})" if runs else empty(columns)
     rows = f"""
         SELECT * REPLACE ({_times("started", "ended")}), {host} AS host
-        FROM {{}} JOIN (SELECT run, crawl FROM runs) USING (run)"""
+        FROM {{}} JOIN (SELECT run, crawl FROM {runs}) USING (run)"""
     return {
         "runs": f"SELECT * REPLACE ({_times('started')}) FROM {runs}",
         "crawldb": f"""
