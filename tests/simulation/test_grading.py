@@ -7,6 +7,7 @@ import pytest
 
 from ccbot_py import UsageError, simulate
 from ccbot_py.children import usable_cores
+from ccbot_py.simulation import workers
 from ccbot_py.simulation.api import compare, plan_trials
 from ccbot_py.simulation.grading import grade
 from ccbot_py.simulation.scenario import load_scenario
@@ -123,6 +124,19 @@ def test_a_policy_that_hangs_is_stopped(tmp_path):
 def test_a_policy_that_has_failed_is_not_tried_on_every_web(tmp_path):
     trials = plan_trials({"gone": [tmp_path / "gone.py"]}, "assignment", 1, 1, 1000, {})
     assert 0 < len(list(play_apart(trials))) <= usable_cores()
+
+
+def test_a_process_plays_trials_until_it_has_run_a_users_code(tmp_path, monkeypatch):
+    started, start = [], workers.start_child
+    monkeypatch.setattr(workers, "usable_cores", lambda: 1)
+    monkeypatch.setattr(workers, "start_child", lambda *a, **k: started.append(a) or start(*a, **k))
+    (mine := tmp_path / "mine.py").write_text(HEAD + "pass", encoding="utf-8")
+    entrants = {"first": [], "again": [], "mine": [mine], "last": []}
+    tiny = {"web.domains": 2, "seed_urls": 0, "top_n": 2}
+    trials = plan_trials(entrants, "assignment", 1, 1, 1, tiny)
+    first, again, _, last = (played.run for _, played in play_apart(trials))
+    assert (first.crawls, first.truth) == (again.crawls, again.truth) == (last.crawls, last.truth)
+    assert len(started) == 2
 
 
 def test_the_assignment_states_the_scenarios_budget():
