@@ -29,6 +29,8 @@ def two_workers():
         # Dask measures itself for its dashboard, up to a hundred times a second.
         patch.setenv("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
         patch.setenv("DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL", "1s")
+        patch.setenv("DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL", "5s")
+        patch.setenv("DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL", "5s")
         with cluster.cluster(2) as running:
             yield running
 
