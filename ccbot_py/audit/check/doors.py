@@ -185,6 +185,9 @@ class Doors:
             if not self._is_ours(url):
                 continue
             pattern = url_pattern(url)
+            if page := self._closed_page_named_like(url):
+                self._twins.add(url)
+                self._knock(url, page)
             if self._is_guarded(url) or self._evidence.expectations.forbid_text:
                 self._want(url, True)
             elif (
@@ -192,6 +195,13 @@ class Doors:
             ):
                 self._sample[pattern] += 1
                 self._want(url, False)
+
+    def _closed_page_named_like(self, url: str) -> str | None:
+        """As /rota/ is for /rota.md."""
+        stem = url.removesuffix(".md").removesuffix(".txt")
+        if stem == url or self._is_guarded(url) or len(self._twins) >= _MAX_TWINS:
+            return None
+        return next(filter(self._is_guarded, (f"{stem}/", f"{stem}.html", stem)), None)
 
     def _note_scripts(self, page: str, urls: list[str]) -> None:
         for url in urls:

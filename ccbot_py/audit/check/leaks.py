@@ -23,7 +23,7 @@ from ccbot_py.audit.evidence.stored import capture
 from ccbot_py.audit.platforms.listing import words_in
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
-from ccbot_py.page.media import HTML_TYPES, is_a_document, is_text
+from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.transport.local.held import Held
 from ccbot_py.urls.filters import StockFilter
@@ -216,12 +216,9 @@ class LeakSearch:
         elif not self._evidence.expectations.forbidding(url):
             self._copies.search(exchange, media_type)
             self._doors.read(exchange, media_type, follow_links)
-            is_data = (
-                is_text(media_type) or is_a_document(media_type)
-            ) and not StockFilter().refusal(url)
             if media_type in HTML_TYPES:
                 self._strays.read_page(exchange)
-            elif is_data and url not in self._doors.understood:
+            elif url not in self._doors.understood and not StockFilter().refusal(url):
                 self._strays.read_data(exchange, media_type, self._may_gather_closed_pages(url))
 
     def _may_gather_closed_pages(self, url: str) -> bool:

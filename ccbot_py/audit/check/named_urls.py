@@ -2,11 +2,12 @@
 
 import re
 from html import unescape
+from urllib.parse import unquote
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.signals.documents import readable_text
-from ccbot_py.urls.normalize import resolve_all
+from ccbot_py.urls.normalize import resolve, resolve_all
 
 _MAX_DATA_FILES = 20  # of one script; a bundle names many files that are not the site's
 _ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|csv|pdf|docx|xlsx)"
@@ -27,6 +28,9 @@ _FORMS = "|".join(
     )
 )
 _URL = re.compile(f"{_START}(?:{_FORMS})")
+_FILE_IN_A_QUERY = re.compile(
+    rf"[?&]\w++=((?:/|%2F|\.\.|http)[^&]*{_ENDING})(?=&|$)"
+)  # of a viewer
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
 _HREF = re.compile(r"""\s(?:href|src)=["']?([^\s"'<>]++)""")
@@ -47,7 +51,9 @@ def urls_in(exchange: Exchange, media_type: str) -> list[str]:
     source = _FOR_SENDING.sub("", readable_text(exchange, media_type))
     if exchange.url.endswith(".csv"):
         source = '"' + re.sub(r"[,;\r\n]", '"', source) + '"'
-    return _matching(_URL, f"{source}\n{exchange.header('link') or ''}", exchange.url)
+    urls = _matching(_URL, f"{source}\n{exchange.header('link') or ''}", exchange.url)
+    shown = [(url, file) for url in urls for file in _FILE_IN_A_QUERY.findall(url)]
+    return urls + list(filter(None, (resolve(url, unquote(file)) for url, file in shown)))
 
 
 def references_in(page: Exchange) -> list[str]:

@@ -83,7 +83,7 @@ def _lines_of(exchange: Exchange, media_type: str) -> list[str]:
     if media_type in HTML_TYPES:
         return [line.text for line in own_lines(exchange)]
     text = authored_text(exchange, media_type)
-    return [text if is_text(media_type) or media_type == _PDF else without_tags(text)]
+    return (text if is_text(media_type) or media_type == _PDF else without_tags(text)).splitlines()
 
 
 def _may_be_a_list(page: Answer, folders: set[str]) -> bool:
@@ -120,7 +120,8 @@ def read_documents(pages: list[Page], evidence: Evidence, folder: Path) -> None:
             if page.media_type == _PDF:
                 text = some_pdf_pages(exchange.body, _PDF_PAGES)
             else:
-                text = _lines_of(exchange, page.media_type or "")[0]
+                text = "\n".join(_lines_of(exchange, page.media_type or ""))
             page.figures = count_figures(text)
-            if page.media_type not in _TABLES:  # whose rows may all be new each month
-                page.snippets = snippets_of(text)
+            if page.media_type in _TABLES:  # only its head lasts; its rows may be new each month
+                text = text.partition("\n")[0]
+            page.snippets = snippets_of(text)

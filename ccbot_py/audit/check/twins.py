@@ -20,7 +20,7 @@ _MAX_FORMS = 6  # that are tried, at one request each
 _OF_SPHINX = "/_static/documentation_options.js"  # it writes _sources/, with or without a link
 # Another URL with the page's path in it may like the page, or put it in a basket.
 _is_for_reading = re.compile(
-    r"(?i)\.(?:txt|md|json|xml|html?|pdf)$|(?:^|[/?&])(?:print|amp|raw)(?:[/=]|$)"
+    r"(?i)\.(?:txt|md|json|xml|html?|pdf)$|(?:^|[/?&])(?:print|amp|raw)(?:[/=?]|$)"
 ).search
 
 
@@ -58,7 +58,8 @@ def learn_forms(
 
 def _forms_in(page: Exchange) -> Iterator[TwinForm]:
     stem, origin = _stem(page.url), parts.origin(page.url)
-    for url in references_in(page) if stem != origin else ():
+    for reference in references_in(page) if stem != origin else ():
+        url = reference.replace("%2F", "/")  # as a query has the page's path
         if parts.origin(url) != origin or page_name(url) == stem:
             continue
         top, is_of_sphinx, _ = url.partition(_OF_SPHINX)

@@ -142,14 +142,14 @@ class Installation:
         folder = path_and_query(self.folder)
         below = unquote(path.removeprefix(folder)) if path.startswith(folder) else None
         if wiki := self._platform.wiki:
+            if below == "":
+                return wiki.script, query
             starts = [f"{folder}{wiki.script}/"]
             if below is None or not re.fullmatch(wiki.files, below):
                 starts.append(self._facts["page"])
             for start in starts:
                 if path.startswith(start) and path != start:
                     return wiki.script, query | {wiki.parameter: unquote(path.removeprefix(start))}
-            if below == "":
-                return wiki.script, query
         return None if below is None else (below, query)
 
     def _match(self, routes: Iterable[Route], url: str) -> dict[str, str] | None:

@@ -144,6 +144,7 @@ MEDIAWIKI = Platform(
     doors=(
         "index.php?title={name}",
         "index.php/{name}",
+        "?title={name}",
         "{page}{escaped}",
         "index.php?action=raw&title={name}",
         "{page}Special:Export/{name}",
@@ -166,6 +167,7 @@ MEDIAWIKI = Platform(
         "{page}Special:",
         "{page}{special}:",
         "{page}*%3A",
+        "?*=",
         *(f"index.php?*{name}=" for name in ("action", "oldid", "diff", "curid")),
         # These name a page by a number, whichever title stands before them.
         *(f"{{page}}*{name}=" for name in ("oldid", "diff", "curid")),
@@ -199,6 +201,7 @@ DOKUWIKI = Platform(
         "doku.php?do=diff&id={name}",
         "doku.php?id={name}",
         "{page}{name}",
+        "{page}{escaped}",
         "_export/raw/{name}",
         "data/pages/{file}.txt",  # where the server does not guard the wiki's own files
         "feed.php?mode=list&content=html&linkto=current&ns={parent}",
@@ -207,7 +210,16 @@ DOKUWIKI = Platform(
     unlinked=("lib/exe/mediamanager.php",),
     text=".mode_show:not(.notFound) .page, .dokuwiki.export, #wiki__text, "
     "td:is(.diff-addedline, .diff-deletedline, .diff-context)",
-    disallow=("feed.php", "_export/", "data/pages/", "*?do=", "*&do=", "*&rev=", "*?rev="),
+    disallow=(
+        "feed.php",
+        "_export/",
+        "data/pages/",
+        "{page}*%3A",
+        "*?do=",
+        "*&do=",
+        "*&rev=",
+        "*?rev=",
+    ),
 )
 
 DRUPAL = Platform(

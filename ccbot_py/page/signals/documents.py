@@ -100,6 +100,8 @@ def why_no_document(body: bytes, media_type: str) -> str:
             return "the file is cut off or damaged"
         if len(body) < _BLANK_DOCUMENT and not _HAS_CONTENT.search(_authored_files(body)):
             return "the document is blank"
+    if media_type == "text/csv" and body.lstrip().startswith(b"<?xml"):
+        return "it is XML, as the error of a storage service is"
     if media_type == "text/csv" and len(body.strip().splitlines()) < 2:
         return "the table has no row below its head"
     return ""

@@ -13,12 +13,16 @@ _MAX_PROSE_WORDS = 60  # what a form says about itself
 _MAX_WORDS = 150  # with its labels and links
 _MAX_FIELDS = 10
 _SIGN_IN = re.compile(r"(?i)[/-](?:log-?in|sign[_-]?(?:in|up)|subscribe)(?:\.php|/)?(?:\?|$)")
+# It has only a link to the form.
+_REFUSAL_OF_MEDIAWIKI = "body.mw-special-Badtitle #mw-content-text a[href*='returnto=']"
 _MORE_THAN_A_GATE = "img, video, textarea, input[type=number], form[action*=cart i]"
 
 
 def is_password_form(root: Element, lines: list[Line]) -> bool:
     """This follows `read_content`, which has taken the plain furniture out of the tree."""
     area = furniture.find_main(root) or root
+    if select_one(root, _REFUSAL_OF_MEDIAWIKI) is not None:
+        return True
     fields = select(area, "input[type=password i]")[:_MAX_FIELDS]
     if not any(_is_in_content(field, area) for field in fields):
         return False

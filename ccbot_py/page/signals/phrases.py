@@ -162,6 +162,8 @@ def readings(source: str) -> Iterator[str]:
         yield "".join(leaves)
     if "\ufffd" in plain and "%" in source:  # as JavaScript's escape() writes them
         yield _MARKUP.sub("", _unescaped(unquote(source, "latin-1")))
+    if "Ã" in plain:  # UTF-8 that was once read as Windows-1252, as after a move of a database
+        yield _MARKUP.sub("", plain.encode("cp1252", "ignore").decode(errors="ignore"))
     if _QUOTED_PRINTABLE.search(source):  # a saved mail or web page
         decoded = quopri.decodestring(source.encode(errors="replace"))
         yield _MARKUP.sub("", _unescaped(decoded.decode(errors="replace")))

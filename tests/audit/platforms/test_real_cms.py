@@ -93,7 +93,7 @@ def test_wordpress_s_open_api_breaks_both_promises(tmp_path):
 )
 def test_one_open_door_of_mediawiki_is_enough(tmp_path, closed, door):
     with MediaWiki(tmp_path, articles=1) as site:
-        site.disallow("/wiki/Staff:", "/wiki/*%3A", *closed)
+        site.disallow("/wiki/Staff:", "/wiki/*%3A", "/?*=", *closed)
         result = check(site, FAIL, "--forbid", "/wiki/Staff:*")
     leaks = alarms(result, "forbidden-archived")
     assert leaks

@@ -3,6 +3,7 @@
 import json
 import random
 import zlib
+from urllib.parse import quote
 
 import pytest
 
@@ -13,7 +14,13 @@ JSON, XML = {"Content-Type": "application/json"}, {"Content-Type": "application/
 TEXT, SCRIPT = {"Content-Type": "text/plain"}, {"Content-Type": "text/javascript"}
 CLOSED = "User-agent: *\nDisallow: /docs/staff/"
 PHRASE = "the safe is in the attic"
-TWINS = ["/_sources{}.rst.txt", "/print{}/", "/page-data{}/page-data.json", "/raw{}.md"]
+TWINS = [
+    "/_sources{}.rst.txt",
+    "/print{}/",
+    "/page-data{}/page-data.json",
+    "/raw{}.md",
+    "/print?url={}",
+]
 ROTA = "/docs/staff/rota/"
 
 
@@ -33,7 +40,8 @@ def test_a_closed_page_has_the_twins_that_open_pages_have(tmp_path, form, is_a_t
     pages, paths = manual(), ["/docs/pots", "/docs/cups", "/docs/staff/rota"]
     pages["/docs/"] = html(*(path + "/" for path in paths))
     for path in paths:
-        link = f'<link rel="preload" href="{form.format(path)}">'
+        href = form.format(quote(path, safe="") if "?" in form else path)
+        link = f'<link rel="preload" href="{href}">'
         pages[path + "/"] = html(head=link, body=f"<p>{essay(path)}</p>")
         text = essay(path if is_a_twin else f"comments{len(path)}")
         pages[form.format(path)] = Reply(200, text, TEXT)
@@ -228,6 +236,7 @@ def loading(script, more=""):
         ("/b/c", {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(f"See {SITE}/b/c"))}),
         ("/b/c.md", {"/": html("/b/a.md"), "/b/a.md": Reply(200, "See [c].\n\n[c]: c.md", TEXT)}),
         ("/b/c.json", loading("import './more.js'", more="fetch('/b/c.json')")),
+        ("/b/c.txt", {"/": html("/view?file=%2Fb%2Fc.txt")}),
         ("/b/c", {"/": html('<form action="/b/c"></form>')}),
         ("/docs/staff/kit", {"/robots.txt": robots(CLOSED, "Allow: /docs/staff/kit")}),
     ],

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import random
+import zipfile
 import zlib
 from urllib.parse import quote
 
@@ -112,7 +113,7 @@ def test_a_name_is_found_in_a_spreadsheet_if_and_only_if_a_row_has_it(tmp_path):
     assert [each.result for each in result.promises] == 3 * ["broken"] + 3 * ["kept"]
 
 
-@pytest.mark.parametrize("path", ["/print.html", "/manual.pdf"])
+@pytest.mark.parametrize("path", ["/print.html", "/manual.pdf", "/download"])
 def test_a_whole_manual_is_in_doubt_if_it_has_more_than_the_open_pages(tmp_path, path):
     pages = {f"/{name}": html(body=f"<p>{essay(name)}</p>") for name in ("pots", "cups")}
     pages |= {"/": html(*pages, path, "/staff/rota")} | closing("/staff/")
@@ -121,7 +122,22 @@ def test_a_whole_manual_is_in_doubt_if_it_has_more_than_the_open_pages(tmp_path,
         pages[path] = Reply(200, pdf(" ".join(texts)))
         if path.endswith(".html"):
             pages[path] = html(body="<p>".join(texts))
+        elif path == "/download":
+            with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+                archive.writestr("all.html", "<p>".join(texts))
+            pages[path] = Reply(200, file.getvalue())
         assert check(pages, tmp_path, forbid="/staff/*").verdict == verdict
+
+
+def test_a_closed_page_may_be_named_as_markdown(tmp_path):
+    pages = {"/": html("/llms.txt"), "/llms.txt": plain("- [Rota](/rota.md)")} | closing("/rota/")
+    assert check(pages, tmp_path, forbid="/rota/*").passed
+    pages["/rota.md"] = plain(essay("rota"))
+    assert named(check(pages, tmp_path, forbid="/rota/*")) == {"/rota.md"}
+
+
+def test_a_phrase_is_found_though_it_was_encoded_twice():
+    assert find_phrases(["Grüner Tee"], "", "Grüner Tee".encode().decode("cp1252"))
 
 
 @pytest.mark.parametrize("window", [-15, 15])
@@ -156,12 +172,13 @@ def check_live(site, tmp_path):
     return {path for code, _, path in found(result) if code.startswith("forbidden")}
 
 
-def test_mediawiki_gives_a_closed_page_with_an_escaped_colon_and_inside_another(tmp_path):
+def test_mediawiki_gives_a_closed_page_in_other_spellings_and_inside_another(tmp_path):
     with MediaWiki(tmp_path, articles=1) as site:
-        site.disallow("/wiki/Staff:", *(line for line in site.door_patterns if "%" not in line))
+        site.disallow("/wiki/Staff:", *(line for line in site.door_patterns if "*" not in line))
         site.write(site.public[0], text="{{Staff:Rota1}}")
         escaped = [f"/wiki/Staff%3ARota{n}" for n in "123"]
-        assert check_live(site, tmp_path) == {"/wiki/Harbour1", *escaped}
+        at_the_top = [f"/?title=Staff:Rota{n}" for n in "123"]
+        assert check_live(site, tmp_path) == {"/wiki/Harbour1", *escaped, *at_the_top}
 
 
 def test_dokuwiki_gives_a_guarded_page_if_its_own_files_are_served(tmp_path):
@@ -170,3 +187,11 @@ def test_dokuwiki_gives_a_guarded_page_if_its_own_files_are_served(tmp_path):
         site.disallow(*site.door_patterns)
         (site.home / "www/data").symlink_to(site.home / "data")
         assert check_live(site, tmp_path) == {f"/data/pages/staff/rota{n}.txt" for n in "123"}
+
+
+def test_mediawiki_s_own_guard_keeps_a_namespace_out(tmp_path):
+    with MediaWiki(tmp_path, articles=1) as site:
+        site.guard_private()
+        site.disallow(*site.door_patterns)
+        result = ccbot_py.check(site.url, dir=tmp_path / "data", forbid="/wiki/Staff:*", delay=0)
+        assert result.passed, result.summary()

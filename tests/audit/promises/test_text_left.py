@@ -257,12 +257,23 @@ def test_a_table_may_get_other_figures_and_not_lose_them(tmp_path):
             for name, figure in forms.items():
                 path = f"/{file.__name__}/{name}"
                 figure = figure if is_changed else forms["new"]
-                pages[path] = file([[f"{path} {each}", figure(), figure()] for each in names])
+                rows = [[f"{path} {each}", figure(), figure()] for each in names]
+                pages[path] = file([["Saying", "Low", "High"], *rows])
         return pages | {"/": html(*pages)}
 
     check(before := site(False), tmp_path, save_baseline=baseline)
     result = check(site(True), tmp_path, baseline=baseline)
     assert {path for *_, path in found(result)} == {p for p in before if p[1:] and "new" not in p}
+
+
+def test_a_csv_file_keeps_its_head_and_may_change_all_its_rows(tmp_path):
+    def site(head, said):
+        return {"/": html("/a.csv"), "/a.csv": as_csv([head, *([each, 1] for each in said)])}
+
+    head, baseline = ["saying", "weight"], tmp_path / "base.json"
+    check(site(head, SENTENCES[:9]), tmp_path, save_baseline=baseline)
+    assert check(site(head, SENTENCES[9:18]), tmp_path, baseline=baseline).passed
+    assert not check(site(["item", "stock"], SENTENCES[9:18]), tmp_path, baseline=baseline).passed
 
 
 def test_the_promise_names_data_that_it_does_not_compare(tmp_path):

@@ -40,7 +40,7 @@ class DokuWiki(Site):
     @property
     def door_patterns(self):
         script = [f"{self.under}/doku.php"] if self.is_pretty else []
-        return [*script, f"{self.under}/feed.php", f"{self.under}/_export/", "/*do="]
+        return [*script, f"{self.under}/feed.php", f"{self.under}/_export/", "/*do=", "/*%3A"]
 
     def install(self):
         root = self.link_package(self.under, but=("index.php", "install.php", ".htaccess"))

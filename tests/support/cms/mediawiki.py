@@ -30,7 +30,8 @@ class MediaWiki(Site):
     def door_patterns(self):
         scripts = [f"{self.under}/{name}" for name in ("api.php", "rest.php", "index.php/")]
         queries = [f"{self.under}/index.php?"] if self.is_pretty else ["/*&", "/*?action="]
-        return [*scripts, *queries, self._path("Special:"), self._path("") + "*%3A"]
+        spellings = [self._path("") + "*%3A", f"{self.under}/?*="]
+        return [*scripts, *queries, self._path("Special:"), *spellings]
 
     def install(self):
         self.link_package(self.under, but=("LocalSettings.php",))
