@@ -40,7 +40,7 @@ from ccbot_py.audit.sample.kinds import Captures
 from ccbot_py.audit.sample.suggest import claim_file, suggest_robots
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.crawldb.store.sql import Store
-from ccbot_py.crawldb.store.views import open_views
+from ccbot_py.crawldb.store.views import read_store
 from ccbot_py.errors import RunError
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.pipeline.result import CrawlResult
@@ -147,9 +147,9 @@ class _Check:
         if not stages.store.manifest.runs:
             cause = f": {crawl.warnings[0]}" if crawl and crawl.warnings else ""
             raise RunError(f"the check fetched nothing{cause}")
-        with open_views(folder) as views:
-            stored.add_everything(evidence, views)
-            funnel = _funnel(views, crawl)
+        with read_store(folder) as store:
+            stored.add_everything(evidence, store)
+            funnel = _funnel(store, crawl)
         evidence.discount_repeats(self._recall or ())
         cut_short = notes.why_cut_short(evidence, crawl, stages.setup.scope)
         grounds, found, is_interrupted = self._survey(stages, crawl is None, not cut_short)

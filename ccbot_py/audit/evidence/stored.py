@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from ccbot_py.archive.reader import record_at, stored_exchange
 from ccbot_py.audit.evidence.evidence import Evidence, Links, Unfollowed, decode_signals
 from ccbot_py.crawldb.store.sql import Store
+from ccbot_py.crawldb.store.views import view
 from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import Outcome, Row, SideRequest
 from ccbot_py.page.links import refresh_target
@@ -104,12 +105,14 @@ def stream(store: Store, select: str, *parameters: object) -> Iterator[Any]:
 
 
 def _read_links(evidence: Evidence, store: Store) -> Links:
-    links = Links(dict(store.rows("SELECT url, depth FROM crawldb ORDER BY depth, url")))
+    depths = f"SELECT url, depth FROM {view(store, 'crawldb')} ORDER BY depth, url"
+    links = Links(dict(store.rows(depths)))
     # The source with the shortest URL is the likeliest to be a page that its owner knows.
     rows = stream(
         store,
-        """SELECT target, reason, arg_min(source, (length(source), source)) FROM unfollowed
-        WHERE target NOT IN (SELECT url FROM crawldb) GROUP BY ALL ORDER BY ALL""",
+        f"""SELECT target, reason, arg_min(source, (length(source), source))
+        FROM {view(store, "unfollowed")}
+        WHERE target NOT IN (SELECT url FROM {store.crawldb()}) GROUP BY ALL ORDER BY ALL""",
     )
     links.unfollowed = [Unfollowed(url, *map(sys.intern, rest)) for url, *rest in rows]
     if evidence.has_promises():
@@ -152,9 +155,9 @@ def _only_seeded(evidence: Evidence, store: Store) -> set[str]:
     if not others:
         return set()
     known = [*(evidence.seeds.keys() - others), *evidence.in_sitemap]
-    select = """WITH RECURSIVE steps AS MATERIALIZED (
-            SELECT source, target FROM links
-            UNION ALL SELECT url, target FROM outcomes WHERE target IS NOT NULL
+    select = f"""WITH RECURSIVE steps AS MATERIALIZED (
+            SELECT source, target FROM {view(store, "links")}
+            UNION ALL SELECT url, target FROM {store.outcomes()} WHERE target IS NOT NULL
         ), found(url) AS (
             SELECT unnest(?::VARCHAR[]) UNION SELECT target FROM steps JOIN found ON source = url
         ) FROM found"""
@@ -178,7 +181,8 @@ def _dead_ends(evidence: Evidence) -> dict[str | None, str]:
 
 
 def _sources(store: Store, dead_ends: dict[str | None, str]) -> dict[str, list[str]]:
-    select = "SELECT target, source FROM links WHERE target IN (SELECT unnest(?::VARCHAR[]))"
+    select = f"""SELECT target, source FROM {view(store, "links")}
+        WHERE target IN (SELECT unnest(?::VARCHAR[]))"""
     sources: dict[str, set[str]] = {}
     for target, source in stream(store, select, list(dead_ends)) if dead_ends else ():
         sources.setdefault(dead_ends[target], set()).add(sys.intern(source))
