@@ -59,8 +59,12 @@ def was_timed_out(status: int) -> bool:
 
 class Watchdog(threading.Thread):
     page: tuple[int, Caution] | None = None  # the one being worked on
+    peak = 0.0  # megabytes, before the pages that have its allowance
 
     def watch(self, items: list[Item], place: int) -> None:
+        # This is not left to the thread, which may next run when the page has taken its memory.
+        if self.page is None or self.page[1] != items[place].caution:
+            self.peak = peak_megabytes()
         self.page = place, items[place].caution
         seconds, _ = ALLOWANCE[items[place].caution]
         _set_cpu_timer(2 * seconds)
@@ -70,15 +74,16 @@ class Watchdog(threading.Thread):
         _set_cpu_timer(0)
 
     def run(self) -> None:
-        watched, began, peak = None, 0.0, 0.0
+        watched, began = None, 0.0
         while True:
             time.sleep(0.05)
             if (page := self.page) is None or page is not watched:
-                watched, began, peak = page, time.process_time(), peak_megabytes()
+                watched, began = page, time.process_time()
                 continue
             place, caution = page
             seconds, megabytes = ALLOWANCE[caution]
-            if time.process_time() - began > seconds or peak_megabytes() > max(megabytes, peak):
+            is_too_large = peak_megabytes() > max(megabytes, self.peak)
+            if is_too_large or time.process_time() - began > seconds:
                 os._exit(OVERRUN + place)
 
 
