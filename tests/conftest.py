@@ -25,10 +25,11 @@ with suppress(AttributeError, OSError):
     os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 MEMORY_FOLDER, ROOM = "/dev/shm", 4 * 10**9
-# These take long or mostly wait. They start first, so that no core is left idle at the end.
+# These take long or often wait. Several at once would leave a core idle, and so would one at the
+# end. So they are spread over the first two thirds of the run.
 LONG_FILES = (
-    *("real_cms", "course", "cluster", "crashes", "render", "labs", "bad_servers_crawl"),
-    *("properties", "simulate", "beside_scrapy", "workflows", "docs", "pauses", "network"),
+    *("cluster", "properties", "real_cms", "crashes", "course", "bad_servers_crawl", "render"),
+    *("pauses", "labs", "failing_and_resuming", "clients", "beside_scrapy", "resuming", "docs"),
 )
 SLOW_FIXTURES = {"tmp_path", "tmp_path_factory", "browser"}
 
@@ -64,7 +65,7 @@ def browser():
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """More than there are cores, since many tests wait for a server, a browser or a host's turn."""
-    return usable_cores() + 2
+    return usable_cores() + 1
 
 
 def pytest_addoption(parser):
@@ -76,10 +77,18 @@ def is_slow(item):
     return SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("slow")
 
 
+def place_of(path, usual):
+    """From 0 for the start of the run to 1 for its end."""
+    name = path.stem.removeprefix("test_")
+    return 2 / 3 * LONG_FILES.index(name) / len(LONG_FILES) if name in LONG_FILES else usual
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--quick"):
         items[:] = [item for item in items if not is_slow(item)]
-    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONG_FILES)
+    files = list(dict.fromkeys(item.path for item in items))
+    places = {path: place_of(path, number / len(files)) for number, path in enumerate(files)}
+    items.sort(key=lambda item: (places[item.path], item.path))
 
 
 def pytest_collection_finish():

@@ -31,6 +31,7 @@ def run_with_reactor(work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         with _in_place_of_imported(reactor):
             reactor.run(installSignalHandlers=False)
         task.result()
+        loop.run_until_complete(loop.shutdown_asyncgens())  # such as a `start` that has no end
     finally:
         _install(earlier)
     loop.close()
