@@ -28,8 +28,8 @@ MEMORY_FOLDER, ROOM = "/dev/shm", 4 * 10**9
 # These take long or often wait. Several at once would leave a core idle, and so would one at the
 # end. So they are spread over the first two thirds of the run.
 LONG_FILES = (
-    *("cluster", "properties", "real_cms", "crashes", "course", "bad_servers_crawl", "render"),
-    *("pauses", "labs", "failing_and_resuming", "clients", "beside_scrapy", "resuming", "docs"),
+    *("cluster", "pauses", "properties", "real_cms", "crashes", "course", "bad_servers_crawl"),
+    *("failing_and_resuming", "render", "resuming", "labs", "beside_scrapy", "docs", "clients"),
 )
 SLOW_FIXTURES = {"tmp_path", "tmp_path_factory", "browser"}
 
