@@ -91,7 +91,8 @@ def _java_style(values: NDArray[Any]) -> NDArray[np.object_]:
         return np.format_float_scientific(value, trim="0", exp_digits=1).upper().replace("+", "")
 
     distinct, which = np.unique(values, return_inverse=True)
-    return np.array([spell(value) for value in distinct], object)[which]
+    texts: NDArray[np.object_] = np.array([spell(value) for value in distinct], object)[which]
+    return texts
 
 
 def _reversed_names(graph: Graph) -> NDArray[np.object_]:
