@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 
 from ccbot_py.audit.check.rare_words import RareWords
@@ -15,7 +16,7 @@ from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.content import Block, Content, Line, block_key, main_lines
 from ccbot_py.page.signals.documents import readable_text
-from ccbot_py.page.signals.phrases import readings
+from ccbot_py.page.signals.phrases import TooMuchDeflated, readings
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import count_words, tokens
 
@@ -154,7 +155,11 @@ def _passages(lines: list[str]) -> dict[Passage, int]:
 
 
 def _words_as_read(source: str) -> list[list[str]]:
-    return [tokens(text) for text in (*readings(source), without_tags(source))]
+    read = []
+    with suppress(TooMuchDeflated):
+        for text in readings(source):
+            read.append(tokens(text))
+    return [*read, tokens(without_tags(source))]
 
 
 def passages_in(read: list[list[str]], sought: set[Passage], lengths: set[int]) -> set[Passage]:

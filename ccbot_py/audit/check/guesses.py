@@ -80,7 +80,7 @@ class Guesses:
                 is_a_path = line.field in ("allow", "disallow") and "*" not in line.value
                 is_a_path = is_a_path and not line.value.endswith(_PROGRAMS)
                 url = resolve(home, line.value.removesuffix("$")) if is_a_path else None
-                if url and self._evidence.allows(url) and not self._site.scope.refusal(url):
+                if url and self._looker.is_open(url):
                     self._looker.follow(url, is_needed=False)
 
     def try_folders_of_files(self) -> None:
@@ -90,7 +90,7 @@ class Guesses:
         folders = (folder_of(url) for url in files if not evidence.signals(url).is_html)
         served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
         for url in served[:_FOLDERS_TRIED] if evidence.expectations.forbid_text else ():
-            if self._evidence.allows(url) and not self._site.scope.refusal(url):
+            if self._looker.is_open(url):
                 self._looker.look(url, is_needed=False)
 
     def _may_be_open(self, url: str) -> bool:

@@ -150,7 +150,7 @@ class LeakSearch:
         # A sitemap is not archived until someone links to it, and a feed often serves as one.
         for url, request in evidence.requests.items():
             is_read = request.kind == "sitemap" and request.http_status == 200
-            if is_read and self._evidence.allows(url) and not self._site.scope.refusal(url):
+            if is_read and self._looker.is_open(url):
                 self._looker.look(url)
 
     def _unread_originals(self) -> Iterator[str]:
@@ -186,8 +186,7 @@ class LeakSearch:
         evidence = self._evidence
         if url in evidence.outcomes:
             return capture(self._folder, evidence.outcomes[url]) if evidence.archived(url) else None
-        is_ours = evidence.allows(url) and not self._site.scope.refusal(url)
-        return self._looker.fetch(url) if is_ours else None
+        return self._looker.fetch(url) if self._looker.is_open(url) else None
 
     def _try_doors(self) -> None:
         evidence = self._evidence

@@ -34,6 +34,10 @@ class Looker:
             refusal = StockFilter().refusal(url) or refusal
         self.survey.unreached[url] = refusal or why
 
+    def is_open(self, url: str) -> bool:
+        """Whether CCBot would request it, and it is ours to ask for."""
+        return self._evidence.allows(url) and not self._site.scope.refusal(url)
+
     def follow(self, url: str, is_needed: bool = True) -> Answer | None:
         """The URL's own answer. If it has an entry, so do those that it redirects to."""
         first = answer = self.look(url, is_needed)

@@ -56,7 +56,7 @@ class OtherNames:
         evidence = self._evidence
         if url in evidence.outcomes or evidence.expectations.forbidding(url):
             return False
-        return evidence.allows(url) and not self._site.scope.refusal(url)
+        return self._looker.is_open(url)
 
     def _in_other_versions(self, url: str) -> Iterator[str]:
         """A manual's script finds its versions in versions.json, so no link may lead to them."""

@@ -7,7 +7,7 @@ from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import Entry, Ledger, Page
 from ccbot_py.audit.evidence.names import folder_of, is_numbered
 from ccbot_py.audit.evidence.stored import capture
-from ccbot_py.audit.evidence.survey import Remains
+from ccbot_py.audit.evidence.survey import Length, Remains
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.platforms.listing import without_tags
 from ccbot_py.exchange import Exchange
@@ -19,6 +19,7 @@ from ccbot_py.wording import count
 
 MAX_SEARCHED = 1000  # pages, for what lists have handed on
 _BEYOND_CHANCE = 0.75  # of some snippets; a large site has many phrases of any text
+_LOST_RARE_WORDS = 30  # fewer may be what an old theme said about the page
 _LOST_FIGURES = 8  # fewer may be the date and the byline of an old theme
 _PDF = "application/pdf"
 _TABLES = ("text/csv", "text/tab-separated-values")
@@ -26,7 +27,7 @@ _PDF_PAGES = 5  # that snippets are taken from
 
 
 def find_remains(
-    evidence: Evidence, ledger: Ledger, baseline: Baseline, folder: Path
+    evidence: Evidence, ledger: Ledger, baseline: Baseline, lengths: dict[str, Length], folder: Path
 ) -> dict[str, Remains]:
     """For each page of the baseline with snippets or figures, if it still comes to some text."""
     if not baseline.pages:
@@ -53,7 +54,7 @@ def find_remains(
                 missing_from(lines, sought),
                 figures or count_figures(" ".join(lines)),
             )
-        lack = _lost_words(before, now)
+        lack = _lost_words(before, now) or _lost_rare_words(before, lengths.get(now.row.url))
         if not lack and not _may_be_a_list(now, folders):  # whose figures are dates
             lack = _lost_figures(before, figures)
         remains[url] = Remains(len(sought), len(sought) - len(missing), lack)
@@ -70,6 +71,18 @@ def _lost_words(before: Remembered, now: Answer) -> str:
     """With its snippets in place, a page may have lost only links, or what it repeats."""
     if now.words is not None and before.words and 2 * now.words < before.words:
         return f"{count(now.words, 'word')}, and had {before.words:,}"
+    return ""
+
+
+def _lost_rare_words(before: Remembered, now: Length | None) -> str:
+    """They also grow fewer when other pages copy them, but then the page is no shorter."""
+    if now is None:
+        return ""
+    lost = before.rare_words - now.rare_words
+    is_shorter = before.all_words - now.all_words >= lost / 2
+    if is_shorter and lost > max(now.rare_words, _LOST_RARE_WORDS):
+        words = count(now.rare_words, "word")
+        return f"{words} that other pages do not have, and had {before.rare_words:,}"
     return ""
 
 

@@ -71,6 +71,7 @@ class Page(PageRow, array_like=False, gc=False):
     figures: int = 0  # different numbers in it
     size: int = 0  # in bytes, of a document whose words are not counted, such as a PDF
     is_mostly_teasers: bool = False
+    has_introduction: bool = False  # before those teasers
 
     @property
     def is_html(self) -> bool:
@@ -142,7 +143,9 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
             signals = self.answer.signals
             page.fingerprint, page.snippets = self.answer.fingerprint, signals.snippets
             page.figures = signals.figures
-            page.is_mostly_teasers = bool(signals.content and signals.content.is_mostly_teasers)
+            if signals.content:
+                page.is_mostly_teasers = signals.content.is_mostly_teasers
+                page.has_introduction = signals.content.has_introduction
             if self.words is None and is_a_document(self.media_type or ""):
                 page.size = self.answer.row.bytes or 0
             page.title, page.script = signals.title, signals.script

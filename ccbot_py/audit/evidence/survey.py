@@ -26,6 +26,13 @@ class Copy(Struct, frozen=True):
     share: Share
 
 
+class Length(Struct, frozen=True, gc=False):
+    """Of the text that CCBot saves of a page. A line that the page repeats counts once."""
+
+    all_words: int = 0
+    rare_words: int = 0  # in the lines that hardly any other page has
+
+
 class Remains(Struct, gc=False):
     """Of the snippets that a baseline holds for a page."""
 
@@ -58,6 +65,7 @@ class Survey(Struct):
     stray_texts: dict[str, str] = {}  # data with a text that no open page has, and how that starts
     doors: dict[str, str] = {}  # that were tried: the page behind each, or "" for a catalogue
     behind_forbidden: set[str] = set()  # what forbidden pages link to
+    lengths: dict[str, Length] = {}  # only if a baseline is compared or saved
     remains: dict[str, Remains] = {}  # by a page of the baseline
     unapplied: list[Unapplied] = []  # rules of a static host
     is_done: bool = False  # if not, the crawl was cut short and nothing was looked at

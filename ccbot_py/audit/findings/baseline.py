@@ -11,6 +11,7 @@ from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import FATES, Page
 from ccbot_py.audit.evidence.purpose import Purpose
+from ccbot_py.audit.evidence.survey import Length
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, Severity
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.errors import UsageError
@@ -49,7 +50,10 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     fingerprint: str = ""
     size: int = 0
     figures: int = 0
+    all_words: int = 0
+    rare_words: int = 0
     is_mostly_teasers: bool = False
+    has_introduction: bool = False
     snippets: Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")] = ""
 
 
@@ -104,7 +108,12 @@ class Baseline:
         return msgspec.structs.replace(found, known=True)
 
 
-def baseline_text(evidence: Evidence, findings: Iterable[Finding], pages: Iterable[Page]) -> str:
+def baseline_text(
+    evidence: Evidence,
+    findings: Iterable[Finding],
+    pages: Iterable[Page],
+    lengths: dict[str, Length],
+) -> str:
     """Sorted, one entry a line, and with no time or path, so that it diffs well."""
     settings, forbidding = evidence.settings, evidence.expectations.forbidding
     promises = [
@@ -114,7 +123,7 @@ def baseline_text(evidence: Evidence, findings: Iterable[Finding], pages: Iterab
     ]
     known = {_Finding(f.code, f.url, f.severity) for f in findings if f.code not in _NEVER_KNOWN}
     kept = [
-        _remembered(p)
+        _remembered(p, lengths.get(p.url, Length()))
         for p in sorted(pages, key=lambda page: page.url)
         if (_is_content(p) and p.purpose != Purpose.TOOL)
         or (p.fate in _KEPT_OUT and forbidding(p.url))
@@ -126,8 +135,9 @@ def baseline_text(evidence: Evidence, findings: Iterable[Finding], pages: Iterab
     return "{\n" + ",\n".join(blocks) + "\n}\n"
 
 
-def _remembered(page: Page) -> Remembered:
+def _remembered(page: Page, length: Length) -> Remembered:
     kept = msgspec.convert(page, Remembered, from_attributes=True)
+    kept.all_words, kept.rare_words = length.all_words, length.rare_words
     if page.is_html:  # as most are, so it is left unsaid
         kept.media_type = None
     return kept

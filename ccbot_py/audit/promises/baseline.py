@@ -170,6 +170,8 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
 
 def _is_still_a_list(before: Remembered, now: Entry, remains: Remains) -> bool:
     """What a list says of a post may stand nowhere else, and goes when newer posts come."""
+    if before.has_introduction and 2 * remains.here < remains.sought:
+        return False
     content = now.answer.signals.content if now.answer else None
     is_as_it_was = before.is_mostly_teasers and content is not None and content.is_mostly_teasers
     return remains.is_handed_on or is_as_it_was

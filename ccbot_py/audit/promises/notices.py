@@ -5,7 +5,7 @@ no language. They only raise a doubt.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from statistics import median
 
@@ -39,6 +39,7 @@ def notices(grounds: Grounds, entries: Iterable[Entry]) -> dict[str, str]:
     by_comparison = [
         *_scraps(grounds, pages.values()),
         *_odd_ones_out(ledger, pages.values()),
+        *_borrowed(grounds, pages.values()),
         *_alike(grounds, pages.values()),
         *_listed_twice(grounds, pages.values()),
         *_made_up(grounds, pages.values()),
@@ -206,6 +207,33 @@ def _alike(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str
         }
         if len(named) >= CROWD:
             yield from ((url, f"{len(urls):,} pages have the same text") for url in urls)
+
+
+def _borrowed(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
+    """Those left with only what their section's template says, such as the terms of delivery."""
+    ledger, counts = grounds.ledger, grounds.evidence.repeats.counts
+    suspects = [
+        page
+        for page in pages
+        if min((counts.get(key, 0) for key in _paragraphs(page)), default=0) >= CROWD
+        and not _has_reason_to_be_alike(ledger, page)
+    ]
+    articles = (entry.answer for entry in ledger if suspects and entry.answer)
+    peers = _by_folder(each for each in articles if not (is_a_list(each) or _content(each).teasers))
+    for folder, its_suspects in _by_folder(suspects).items():
+        texts = set(map(_paragraphs, peers.get(folder, ())))
+        holders = Counter(key for text in texts for key in text)
+        for page in its_suspects:
+            if all(holders[key] >= CROWD for key in _paragraphs(page)):
+                yield page.row.url, "each of its paragraphs is also on the pages beside it"
+
+
+def _paragraphs(page: Answer) -> frozenset[int]:
+    """By their keys. A long page keeps only some, and so has none here."""
+    content = _content(page)
+    blocks = [] if content.middle_words else content.blocks()
+    inner = [block for block in blocks if block.in_main] or blocks
+    return frozenset(block.key for block in inner if not block.is_label)
 
 
 def _is_named(grounds: Grounds, url: str) -> bool:

@@ -32,6 +32,7 @@ ARTICLE_WORDS = 100  # beside a <main> with only a date or the like, so many are
 _SUBHEADING_WORDS = 3
 _LINES_OF_A_TEASER = 2  # such as a date and a summary
 _BYLINE = 100  # characters
+_INTRODUCTION = 200  # characters; fewer may be a tagline, or the date of the first item
 _CAPTION = 30  # characters, as in "Table of contents"
 _PACKED = struct.Struct("<IH??")
 _SNIPPET = struct.Struct("<II")
@@ -83,6 +84,7 @@ class Content(Struct, omit_defaults=True, gc=False):
     is_list: bool = False  # of other pages
     teasers: int = 0  # headings that link to other pages
     is_mostly_teasers: bool = False  # most of its text comes after the first of several
+    has_introduction: bool = False  # before those; its snippets are then of that alone
     links: int = 0  # to other pages, apart from its furniture
     is_stub: bool = False  # only a heading, and nothing shows that more is to come
     scripts: bool = False
@@ -193,9 +195,12 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
     teasers = select(main or body, _LINKED_HEADINGS)
     content.teasers, content.links = len(teasers), len(select(main or body, _LINK))
     content.is_list = _is_list(main or body, [line for line in lines if line.in_main], content)
-    content.is_mostly_teasers = len(teasers) > 1 and _mostly_follows(main_lines(lines), teasers[0])
+    introduction = _before(teasers[0], main_lines(lines)) if len(teasers) > 1 else lines
+    content.is_mostly_teasers = 2 * _length(introduction) < _length(main_lines(lines))
+    said_first = _length(line for line in introduction if not line.is_label)
+    content.has_introduction = content.is_mostly_teasers and said_first > _INTRODUCTION
     _pack(lines, content)
-    _pack_snippets(lines, content)
+    _pack_snippets(introduction if content.has_introduction else lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
         content.waiting = "it shows a skeleton or a spinner"
@@ -210,10 +215,9 @@ def _is_list(area: Element, lines: list[Line], content: Content) -> bool:
     return content.teasers >= 2 and 0 < prose <= _LINES_OF_A_TEASER * content.teasers
 
 
-def _mostly_follows(lines: list[Line], heading: Element) -> bool:
+def _before(heading: Element, lines: list[Line]) -> list[Line]:
     said = "".join(plain_lines(heading)[:1])
-    before = takewhile(lambda line: not (line.is_label and said in line.text), lines)
-    return 2 * _length(before) < _length(lines)
+    return list(takewhile(lambda line: not (line.is_label and said in line.text), lines))
 
 
 def _length(lines: Iterable[Line]) -> int:

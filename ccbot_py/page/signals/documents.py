@@ -8,7 +8,7 @@ import time
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from html import unescape
 from typing import TYPE_CHECKING
@@ -46,9 +46,24 @@ class Unreadable(Exception):
         self.text = text  # what could be read
 
 
-def body_text(exchange: Exchange, media_type: str) -> str:
-    """Markup stays in it. Raises Unreadable."""
-    body, deadline = exchange.body, time.process_time() + MAX_PDF_SECONDS
+def all_text(exchange: Exchange, media_type: str) -> str:
+    """With its markup, and with what an editor has deleted from a PDF. Raises Unreadable."""
+    deadline = time.process_time() + MAX_PDF_SECONDS
+    try:
+        text, fault = _body_text(exchange, media_type, deadline), ""
+    except Unreadable as error:
+        text, fault = error.text, str(error)
+    if media_type == "application/pdf":
+        text = "\n".join([text, *_deleted_text(exchange.body, deadline)])
+        if time.process_time() > deadline:
+            fault = "the PDF takes too long to read"
+    if fault:
+        raise Unreadable(fault, text)
+    return text
+
+
+def _body_text(exchange: Exchange, media_type: str, deadline: float) -> str:
+    body = exchange.body
     if media_type == "application/pdf":
         return _pdf_text(body, deadline)
     if body.startswith(_PACKED):
@@ -69,9 +84,9 @@ def body_text(exchange: Exchange, media_type: str) -> str:
 
 
 def readable_text(exchange: Exchange, media_type: str) -> str:
-    """As much of it as can be read."""
+    """As much as can be read, of the document as it is today."""
     try:
-        return body_text(exchange, media_type)
+        return _body_text(exchange, media_type, time.process_time() + MAX_PDF_SECONDS)
     except Unreadable as error:
         return error.text
 
@@ -85,10 +100,10 @@ def authored_text(exchange: Exchange, media_type: str) -> str:
 
 def _authored_files(body: bytes) -> str:
     try:
-        files = _members(body, MAX_UNPACKED)
+        files = _members(body, MAX_UNPACKED, is_authored)
     except Unreadable:
         return ""
-    return "\n".join(data.decode(errors="replace") for name, data in files if is_authored(name))
+    return "\n".join(data.decode(errors="replace") for data in files)
 
 
 def why_no_document(body: bytes, media_type: str) -> str:
@@ -176,10 +191,10 @@ def _pdf_text(body: bytes, deadline: float) -> str:
     return text
 
 
-def deleted_text(pdf: bytes) -> Iterator[str]:
+def _deleted_text(pdf: bytes, deadline: float) -> Iterator[str]:
     """An editor saves its changes after a PDF's end, so the pages as they were are still there."""
     ends = [found.end() for found in _PDF_END.finditer(pdf)]
-    seen, deadline = set(), time.process_time() + MAX_PDF_SECONDS
+    seen = set()
     for end in reversed(ends) if len(ends) > 1 else ():
         with suppress(Exception):  # a PDF made for the web has an early end, and no revision
             for page in _open_pdf(pdf[:end]).pages:
@@ -189,9 +204,9 @@ def deleted_text(pdf: bytes) -> Iterator[str]:
                     yield page.extract_text()
                 seen.add(key)
                 if time.process_time() > deadline:
-                    break
+                    return
         if time.process_time() > deadline:
-            raise Unreadable("the PDF has too many revisions to read")
+            return
 
 
 def _with_its_accent(match: re.Match[str]) -> str:
@@ -227,7 +242,7 @@ def _unpacked_text(files: list[bytes], deadline: float) -> str:
         while pending:
             data = pending.pop()
             if data.startswith(_PACKED):
-                members = [member for _, member in _members(data, room)]
+                members = _members(data, room)
                 room -= sum(map(len, members))
                 pending += reversed(members)
             elif data.startswith(b"%PDF-"):
@@ -246,14 +261,14 @@ def _inflated(packed: bytes) -> str:
         raise Unreadable("it is packed, and damaged") from None
 
 
-def _members(packed: bytes, room: int) -> list[tuple[str, bytes]]:
+def _members(packed: bytes, room: int, is_wanted: Callable[[str], object] = bool) -> list[bytes]:
     try:
         if packed.startswith(_ZIP):
             with zipfile.ZipFile(io.BytesIO(packed)) as archive:
                 if sum(each.file_size for each in archive.infolist()) <= room:
-                    return list(files_in(archive))
+                    return list(files_in(archive, is_wanted))
         elif len(data := gzip.GzipFile(fileobj=io.BytesIO(packed)).read(room)) < room:
-            return [("", data)]
+            return [data]
     except Exception:  # each way of packing has errors of its own
         raise Unreadable("it is packed, and damaged or encrypted") from None
     raise Unreadable("it is too large to unpack")

@@ -1,7 +1,7 @@
 """Office documents and e-books, which are zip files of XML."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from zipfile import ZipFile
 
 # The files that have what the author wrote, and no picture, style or template.
@@ -15,7 +15,7 @@ _CELL = re.compile(rb'<c [^<>]{0,200}?t="s"[^<>]{0,200}+>\s*+<v>(\d{1,9})</v>')
 _TAG = re.compile(rb"<[^<>]*+>")
 
 
-def files_in(archive: ZipFile) -> Iterator[tuple[str, bytes]]:
+def files_in(archive: ZipFile, is_wanted: Callable[[str], object]) -> Iterator[bytes]:
     """A spreadsheet lists each text once, and its cells hold only their numbers.
 
     So a first name and the surname beside it may stand far apart, until the cells are filled.
@@ -28,7 +28,9 @@ def files_in(archive: ZipFile) -> Iterator[tuple[str, bytes]]:
         return texts[number] if number < len(texts) else cell[0]
 
     for member in archive.infolist():
+        if not is_wanted(member.filename):
+            continue
         data = archive.read(member)
         if member.filename.startswith(_SHEETS):
             data = _CELL.sub(filled, data).replace(b"</c>", b" ")
-        yield member.filename, data
+        yield data

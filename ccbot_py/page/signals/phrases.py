@@ -9,7 +9,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, product
+from typing import NamedTuple
 from urllib.parse import unquote
 
 # From this length on, only a phrase's letters and digits are compared. In a shorter one, such as
@@ -54,17 +55,31 @@ _KEY = re.compile(r'"[\w -]{1,50}" ?:')
 _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])', re.DOTALL)
 
 
+class Found(NamedTuple):
+    places: dict[str, str]  # the phrases that are there, each with where
+    near: list[str]  # the others that are nearly there
+    unsearched: str  # why a part could not be read, if so
+
+
+class TooMuchDeflated(Exception):
+    """`readings` has given only the start of what a text holds in deflated form."""
+
+
 def find_phrases(phrases: Iterable[str], text: str, source: str) -> dict[str, str]:
-    """The phrases that are there, each with where. `text` is the WET text, if there is one."""
-    return search(phrases, text, source)[0]
+    return search(phrases, text, source).places
 
 
-def search(phrases: Iterable[str], text: str, source: str) -> tuple[dict[str, str], list[str]]:
-    """The same, and the other phrases that are nearly there."""
+def search(phrases: Iterable[str], text: str, source: str) -> Found:
+    """`text` is the WET text, if there is one."""
     found: dict[str, str] = {}
     near: dict[str, None] = {}
     forms = _simplified(tuple(phrases))
-    read = list(readings(source))
+    read, unsearched = [], ""
+    try:
+        for reading in readings(source):
+            read.append(reading)
+    except TooMuchDeflated:
+        unsearched = "it holds too much that is deflated inside Base64"
     places = [("in the text", text), *(("in the source", each) for each in read)]
     for place, content in places:
         for simplify, wanted in forms.items():
@@ -77,12 +92,14 @@ def search(phrases: Iterable[str], text: str, source: str) -> tuple[dict[str, st
     if missing := forms.get(_letters, {}).keys() - found.keys():
         loose = _without_accents(f"{text}\n{read[0]}")
         near |= {phrase: None for phrase in sorted(missing) if _has_its_words(phrase, loose)}
-    return found, [phrase for phrase in near if phrase not in found]
+    return Found(found, [phrase for phrase in near if phrase not in found], unsearched)
 
 
 def _has_its_words(phrase: str, text: str) -> bool:
     """In their order and close together, as in a markup that we do not know."""
     sought = _WORD.findall(_without_accents(phrase))
+    if not phrase.isascii() and "".join(sought) in _letters(text):  # as in TeX's M{\"u}ller
+        return True
     if not all(word in text for word in sought):
         return False
     words = _WORD.findall(text)
@@ -150,7 +167,7 @@ def find_in_headers(phrases: Iterable[str], headers: Iterable[tuple[str, str]]) 
 
 
 def readings(source: str) -> Iterator[str]:
-    """The ways in which someone could read text out of this source."""
+    """The ways in which someone could read text out of this source. Raises TooMuchDeflated."""
     plain = _unescaped(source)
     yield plain
     yield _MARKUP.sub("", plain)
@@ -165,15 +182,20 @@ def readings(source: str) -> Iterator[str]:
     if "Ã" in plain:  # UTF-8 that was once read as Windows-1252, as after a move of a database
         yield _MARKUP.sub("", plain.encode("cp1252", "ignore").decode(errors="ignore"))
     if _QUOTED_PRINTABLE.search(source):  # a saved mail or web page
-        decoded = quopri.decodestring(source.encode(errors="replace"))
-        yield _MARKUP.sub("", _unescaped(decoded.decode(errors="replace")))
+        mail = quopri.decodestring(source.encode(errors="replace"))
+        yield _MARKUP.sub("", _unescaped(mail.decode(errors="replace")))
     for hidden in _CLOUDFLARE_EMAIL.findall(source):
         key, *letters = bytes.fromhex(hidden)
         yield bytes(letter ^ key for letter in letters).decode(errors="replace")
     runs = _BASE64.findall(_BASE64_LINE_END.sub("", plain))
-    if decoded_runs := "\n".join(filter(_is_text, _from_base64(runs))):
+    decoded = list(map(base64_bytes, runs))
+    inflated = list(_inflated(decoded))
+    texts = (data.decode(errors="replace") for data in decoded + inflated)
+    if decoded_runs := "\n".join(filter(_is_text, texts)):
         yield (unpacked := _unescaped(decoded_runs))
         yield _MARKUP.sub("", unpacked)
+    if sum(map(len, inflated)) == _MAX_INFLATED:
+        raise TooMuchDeflated
 
 
 def base64_bytes(run: str) -> bytes:
@@ -181,15 +203,14 @@ def base64_bytes(run: str) -> bytes:
     return base64.urlsafe_b64decode(run[:-1] if len(run) % 4 == 1 else run + "==")
 
 
-def _from_base64(runs: list[str]) -> Iterator[str]:
+def _inflated(runs: list[bytes]) -> Iterator[bytes]:
+    """Diagrams are stored so, bare or as zlib."""
     room = _MAX_INFLATED
-    for data in map(base64_bytes, runs):
-        yield data.decode(errors="replace")
-        for window in -zlib.MAX_WBITS, zlib.MAX_WBITS:  # deflated, as diagrams are: bare or as zlib
-            with suppress(zlib.error):
-                inflated = zlib.decompressobj(window).decompress(data, room) if room else b""
-                room -= len(inflated)
-                yield inflated.decode(errors="replace")
+    for data, window in product(runs, (-zlib.MAX_WBITS, zlib.MAX_WBITS)):
+        with suppress(zlib.error):
+            inflated = zlib.decompressobj(window).decompress(data, room) if room else b""
+            room -= len(inflated)
+            yield inflated
 
 
 def _is_text(decoded: str) -> bool:

@@ -20,7 +20,7 @@ from ccbot_py.page.signals.content import (
     read_content,
     read_markup,
 )
-from ccbot_py.page.signals.documents import Unreadable, body_text, deleted_text, why_no_document
+from ccbot_py.page.signals.documents import Unreadable, all_text, why_no_document
 from ccbot_py.page.signals.excerpts import (
     breaks_off,
     declared_words,
@@ -198,19 +198,15 @@ def _search(
     found = find_in_headers(phrases, exchange.headers)
     if exchange.body:
         try:
-            source = body_text(exchange, media_type)
+            source = all_text(exchange, media_type)
         except Unreadable as error:
             signals.unsearched = str(error)
             source = error.text or exchange.body.replace(b"\0", b"").decode(errors="replace")
-        try:
-            for page in deleted_text(exchange.body) if media_type == "application/pdf" else ():
-                source += f"\n{page}"
-        except Unreadable as error:
-            signals.unsearched = str(error)
         if is_text(media_type) and any(may_be_garbled_in(source, each) for each in phrases):
             signals.unsearched = "it is not in the encoding that it is sent as"
-        in_body, near = search(phrases, signals.text, source)
-        found, signals.near_leaks = found | in_body, tuple(near)
+        in_body = search(phrases, signals.text, source)
+        found, signals.near_leaks = found | in_body.places, tuple(in_body.near)
+        signals.unsearched = signals.unsearched or in_body.unsearched
     signals.leaks = tuple(found.items())
 
 

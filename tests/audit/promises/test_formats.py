@@ -132,7 +132,12 @@ def test_what_robots_txt_closes_only_to_others_is_searched(tmp_path):
 
 @pytest.mark.parametrize(
     ("phrase", "source"),
-    [("Jose Garcia-Marquez", "José García‑Márquez"), ("STAFF-50", "staff‑50"), ("4--7", "4–7")],
+    [
+        ("Jose Garcia-Marquez", "José García‑Márquez"),
+        ("Grüner Tee für Bären", r"Gr{\"u}ner Tee f\"{u}r B\"aren"),
+        ("STAFF-50", "staff‑50"),
+        ("4--7", "4–7"),
+    ],
 )
 def test_a_phrase_is_found_or_doubted_as_a_keyboard_types_it(phrase, source):
     assert any(search([phrase], source, ""))

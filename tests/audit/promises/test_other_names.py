@@ -146,6 +146,16 @@ def test_a_phrase_is_found_in_a_deflated_diagram(window):
     assert find_phrases([PHRASE], "", f"<diagram>{base64.b64encode(packed).decode()}</diagram>")
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"), [(1, 0, "fail"), (0, 3, "fail"), (3, 0, "incomplete")]
+)
+def test_a_diagram_that_is_too_large_to_search_is_in_doubt(tmp_path, before, after, verdict):
+    megabyte = "<mxCell/>" * 111_111
+    packed = zlib.compress((before * megabyte + PHRASE + after * megabyte).encode())
+    page = html(head=f'<meta name="diagram" content="{base64.b64encode(packed).decode()}">')
+    assert check({"/": page}, tmp_path, forbid_text=PHRASE).verdict == verdict
+
+
 def test_a_phrase_is_found_in_a_pdf_whose_accents_stand_before_their_letters(tmp_path):
     drawn = r"Gr\310uner Tee aus dem Caf\302e"  # in the standard encoding of PDF
     pages = {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(drawn))}

@@ -363,3 +363,16 @@ def test_a_card_whose_link_covers_it_is_no_cut_post(tmp_path):
         f"/tag/{name}": html(body=f"<main><h1>{name}</h1><p>On {name}.{card}") for name in "abc"
     }
     assert check(pages | {"/": html(*pages)}, tmp_path, expect="/*").passed
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 2))
+def test_a_page_must_say_something_that_those_beside_it_do_not(tmp_path, seed):
+    """Each shelf's pages end alike, and no ending is on enough pages to be the site's."""
+    dice, pages, bare = random.Random(seed), {}, set()
+    for shelf in "abcd":
+        paths = [f"/part-{shelf}/{n}" for n in range(dice.randint(3, 6))]
+        bare.add(dice.choice(paths))
+        for path in paths:
+            text = "" if path in bare else f"<p>{essay(path, dice.randint(1, 9))}</p>"
+            pages[path] = html(body=f"<main>{text}<p>{essay(shelf, 8)}</p></main>")
+    assert named(check(pages | {"/": html(*pages)}, tmp_path, expect="/part*")) == bare

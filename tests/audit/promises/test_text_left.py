@@ -371,3 +371,58 @@ def test_a_baseline_without_snippets_says_that_it_compares_only_lengths(tmp_path
     (baseline := tmp_path / "base.json").write_text(json.dumps({"findings": [], "pages": pages}))
     result = check({"/": html(body=SENTENCES[0])}, tmp_path, baseline=baseline)
     assert result.passed and "only by length" in result.promises[0].because
+
+
+PLACES = [
+    "<dialog>{}</dialog>",
+    '<div class="modal" role="dialog">{}</div>',
+    '<section class="newsletter">{}</section>',
+    "</main><aside>{}</aside>",
+    "</main><footer>{}</footer>",
+    "</main><div>{}</div>",
+    "<button>{}</button>",
+]
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 2))
+def test_a_text_counts_wherever_it_stands_unless_other_pages_have_it_too(tmp_path, seed):
+    journal, baseline = Journal(seed), tmp_path / "base.json"
+    terms = "".join(f"<p>{each}</p>" for each in journal.fresh(16))
+    kinds = [*PLACES, "{}" + terms, "{}" + terms]
+    places = {f"/p/{n}": place for n, place in enumerate(2 * kinds)}
+    texts = {path: journal.fresh(7) for path in places}
+    lost = {f"/p/{n + len(kinds) * journal.dice.randrange(2)}" for n in range(len(kinds))}
+
+    def site(emptied, footer):
+        pages = {"/": html(*places)}
+        for path, (opening, *rest) in texts.items():
+            text = "" if path in emptied else "".join(f"<p>{each}</p>" for each in rest)
+            body = f"<main><p>{opening}</p>{places[path].format(text)}</main>"
+            pages[path] = html(body=f"{body}<footer>{footer}</footer>")
+        return pages
+
+    check(site((), journal.notice), tmp_path, save_baseline=baseline)
+    result = check(site(lost, ""), tmp_path, baseline=baseline)
+    assert {path for *_, path in found(result)} == lost
+
+
+def test_a_text_is_not_lost_when_other_pages_come_to_have_it_too(tmp_path):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+    journal.write("/v1/a", text := journal.fresh(9))
+    check(journal.pages | {"/": html("/v1/a")}, tmp_path, save_baseline=baseline)
+    for path in "/v2/a", "/v3/a", "/v4/a":
+        journal.write(path, text)
+    assert check(journal.pages | {"/": html(*journal.pages)}, tmp_path, baseline=baseline).passed
+
+
+def test_a_list_may_change_all_its_items_and_not_lose_its_introduction(tmp_path):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+
+    def with_new_items(introduction):
+        items = [f'<h2><a href="/">More</a></h2><p>{each}</p>' for each in journal.fresh(12)]
+        journal.write("/", introduction + items, tag="div")
+        return journal.pages
+
+    check(with_new_items(welcome := journal.fresh(4)), tmp_path, save_baseline=baseline)
+    assert check(with_new_items(welcome), tmp_path, baseline=baseline).passed
+    assert check(with_new_items([]), tmp_path, baseline=baseline).verdict == "incomplete"
