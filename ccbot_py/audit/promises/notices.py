@@ -229,11 +229,13 @@ def _borrowed(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, 
 
 
 def _paragraphs(page: Answer) -> frozenset[int]:
-    """By their keys. A long page keeps only some, and so has none here."""
+    """By their keys, if they are most of what it says. A long page does not keep them all."""
     content = _content(page)
     blocks = [] if content.middle_words else content.blocks()
     inner = [block for block in blocks if block.in_main] or blocks
-    return frozenset(block.key for block in inner if not block.is_label)
+    prose = [block for block in inner if not block.is_label]
+    is_most = 2 * sum(block.words for block in prose) > sum(block.words for block in inner)
+    return frozenset(block.key for block in prose if is_most)
 
 
 def _is_named(grounds: Grounds, url: str) -> bool:

@@ -375,4 +375,8 @@ def test_a_page_must_say_something_that_those_beside_it_do_not(tmp_path, seed):
         for path in paths:
             text = "" if path in bare else f"<p>{essay(path, dice.randint(1, 9))}</p>"
             pages[path] = html(body=f"<main>{text}<p>{essay(shelf, 8)}</p></main>")
+    for n in range(4):
+        links = "".join(f'<li><a href="/">{essay(f"chapter{n}{each}", 1)}</a>' for each in "ab")
+        pages[f"/part-a/list{n}"] = html(body=f"<p>Table of contents</p>{links}")
+        pages[f"/part-a/text{n}"] = html(body=f"<p>Table of contents</p>{essay(f'text{n}')}")
     assert named(check(pages | {"/": html(*pages)}, tmp_path, expect="/part*")) == bare
