@@ -28,6 +28,10 @@ LIMITS = {
     " raise the limit with --set sitemap_max_files=N.",
     "sitemap_depth": "Sitemap indexes are nested too deep, which left {} unread.",
     "sitemap_size": "Only the first part of a sitemap was read at {}; split it into smaller files.",
+    "sitemap_lines": "A robots.txt has over 50,000 Sitemap lines; the rest were not read at {}.",
+    "robots_size": "A robots.txt is over 5 MiB; the rest was not read at {}.",
+    "robots_rules": "The rules of a robots.txt are past a fixed limit, and were simplified."
+    " They denied {} that CCBot may take.",
     "agent": "Links beyond loopback, from {}, were not followed; that needs --agent and --contact.",
 }
 
@@ -79,6 +83,9 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
     if result.unread_sitemaps:
         unread = wording.count(result.unread_sitemaps, "sitemap")
         yield f"That includes {unread}, whose entries are in none of these counts."
+    if result.faulty_sitemaps:
+        faulty = wording.count(result.faulty_sitemaps, "sitemap")
+        yield f"{faulty} could not be read, in part or whole. First: {result.first_faulty_sitemap}"
     if hosts := result.abandoned_hosts:
         more = f" and {len(hosts) - EXAMPLES:,} more" if len(hosts) > EXAMPLES else ""
         names = ", ".join(hosts[:EXAMPLES]) + more

@@ -11,13 +11,13 @@ from ccbot_py.fetch.clock import Clock
 from ccbot_py.fetch.identity import Identity
 from ccbot_py.frontier.jobs import Fetched, Job, PageJob, SitemapJob
 from ccbot_py.robots.access import Meaning, meaning_of
+from ccbot_py.robots.rules import MAX_BYTES as ROBOTS_BYTES
 from ccbot_py.robots.rules import Robots, parse_robots
 from ccbot_py.settings.model import Settings
 from ccbot_py.sitemaps.parse import MAX_BYTES as SITEMAP_BYTES
 from ccbot_py.sitemaps.parse import Sitemap, parse_sitemap
 from ccbot_py.transport.router import Router
 
-ROBOTS_BYTES = 5 * 1024 * 1024  # whatever the limit for pages: a rule that is cut off is broken
 LARGE_DOCUMENT = 20_000  # bytes; it is parsed in a thread, so that other hosts need not wait
 
 

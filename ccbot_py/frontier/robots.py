@@ -6,7 +6,7 @@ from ccbot_py.exchange import Exchange, FetchError
 from ccbot_py.frontier.jobs import Fetched, RobotsJob
 from ccbot_py.frontier.statuses import Judgement
 from ccbot_py.robots.access import Meaning, meaning_of
-from ccbot_py.robots.rules import ALLOW_ALL, Robots, parse_robots
+from ccbot_py.robots.rules import ALLOW_ALL, SIMPLIFIED, Robots, parse_robots
 from ccbot_py.settings.model import Settings
 from ccbot_py.urls import parts
 
@@ -71,6 +71,8 @@ class RobotsCache:
             return None
         line = rules.deciding_line(url)
         detail = f"line {line.number}: {line.text}" if line else None
+        if rules.may_forbid_wrongly(url):
+            detail = f"{detail}{SIMPLIFIED}"
         return Judgement("denied", "robots-disallow", "gone", detail)
 
     def size(self, origin: str) -> int:

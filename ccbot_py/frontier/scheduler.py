@@ -400,6 +400,7 @@ class Scheduler:
         if exchange and rules:
             found.update(text=decode(exchange.body), content_type=exchange.header("content-type"))
             found.update(crawl_delay=rules.crawl_delay, sitemaps=rules.sitemaps)
+            found.update(cut_by="sitemap_lines" if rules.warning("too_many_sitemaps") else None)
         elif judgement.status == "success":
             judgement = judgement._replace(reason=CUT_SHORT[0], detail=CUT_SHORT[1])
         row = fetched_row(fetched, judgement, wait=host.wait, target=target, **found)

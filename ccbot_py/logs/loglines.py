@@ -28,7 +28,7 @@ _LAST_TIME = 4e9  # the year 2096
 
 
 def read_lines(name: str) -> Iterator[str]:
-    """The lines of a file, or of stdin for `-`, gzipped or not. An endless line is cut.
+    """The lines of a file, or of stdin for `-`, gzipped or not. A very long line loses its middle.
 
     In a file of JSON arrays, each of their objects counts as a line.
     """

@@ -49,6 +49,8 @@ class Plan:
     link_filter: Callable[[str], str | None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     progress: Progress = field(default_factory=Progress)
+    # Gets a warning that cannot wait for the result, which lists it too.
+    warn: Callable[[str], None] = lambda warning: None
 
 
 def make_plan(

@@ -10,10 +10,19 @@ from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.errors import RunError
 from ccbot_py.funnel.counts import Funnel
 from ccbot_py.outcomes import LIMIT_OF_REASON
+from ccbot_py.robots.rules import SIMPLIFIED
 from ccbot_py.scope import Scope
 from ccbot_py.spiders.summary import SpiderSummary
 
 EXAMPLES = 5
+# SQL for why a sitemap was not read whole. It is NULL if it was, or if `limits` tells why.
+_SITEMAP_FAULT = f"""
+    CASE WHEN target IS NOT NULL OR cut_by IS NOT NULL OR reason IN {tuple(LIMIT_OF_REASON)}
+              THEN NULL
+         WHEN http_status IS NULL THEN reason
+         WHEN http_status != 200 THEN 'HTTP ' || http_status
+         WHEN truncated IS NOT NULL THEN 'the file did not arrive whole'
+         ELSE problems[1] END"""
 
 
 class CrawlResult(Funnel):
@@ -30,6 +39,8 @@ class CrawlResult(Funnel):
     remembered: dict[str, Any] = {}  # settings that an earlier command chose
     limits: dict[str, int] = {}  # by budget or limit: what it cut
     unread_sitemaps: int = 0  # among those; the URLs in them are unknown
+    faulty_sitemaps: int = 0  # unread, in part or whole, though no budget or limit cut them
+    first_faulty_sitemap: str | None = None  # its URL, with the fault
     examples: dict[str, str] = {}  # by reason: the first URL that was lost to it, with the detail
     abandoned_hosts: list[str] = []
     redirects_out_of_scope: dict[str, str] = {}  # some of them: source and target
@@ -96,11 +107,12 @@ def _add_limits(store: Store, run: Run, result: CrawlResult) -> None:
     for reason, count in result.reasons.get("skipped", {}).items():
         if reason in LIMIT_OF_REASON:
             limits[LIMIT_OF_REASON[reason]] += count
-    bodies, redirects, roaming, too_long, cut_pages = store.rows(f"""
+    bodies, redirects, roaming, too_long, simplified, cut_pages = store.rows(f"""
         SELECT count(*) FILTER (truncated = 'length'),
                count(*) FILTER (unfollowed[1][2] = 'redirect-limit'),
                count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'needs-agent')),
                count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'too-long')),
+               count(*) FILTER (ends_with(detail, '{SIMPLIFIED}')),
                count(cut_by)
         FROM {outcomes}""")[0]
     if redirects:  # a shorter way may have led to some of their targets
@@ -108,9 +120,17 @@ def _add_limits(store: Store, run: Run, result: CrawlResult) -> None:
             SELECT count(*) FROM {outcomes} WHERE unfollowed[1][2] = 'redirect-limit'
             AND target NOT IN (SELECT url FROM {outcomes})""")
     limits.update(content_limit=bodies, max_redirects=redirects, agent=roaming, url_length=too_long)
-    is_notable = f"cut_by IS NOT NULL OR (kind = 'sitemap' AND NOT {SITEMAP_WAS_TRIED})"
-    if cut_pages or store.value(f"SELECT count(*) FROM {requests} WHERE {is_notable}"):
+    long_files, cut_requests, faulty = store.rows(f"""
+        SELECT count(DISTINCT url) FILTER (text IS NOT NULL AND truncated = 'length'),
+               count(*) FILTER (
+                   cut_by IS NOT NULL OR (kind = 'sitemap' AND NOT {SITEMAP_WAS_TRIED})),
+               count(*) FILTER (kind = 'sitemap' AND {_SITEMAP_FAULT} IS NOT NULL)
+        FROM {requests}""")[0]
+    limits.update(robots_rules=simplified, robots_size=long_files)
+    if cut_pages or cut_requests:
         _add_unread(store, run, result, limits)
+    if faulty:
+        _add_faulty_sitemaps(store, run, result)
     result.limits = dict(+limits)
 
 
@@ -132,6 +152,15 @@ def _add_unread(store: Store, run: Run, result: CrawlResult, limits: Counter[str
         if reason in LIMIT_OF_REASON:
             limits[LIMIT_OF_REASON[reason]] += count
             result.unread_sitemaps += count
+
+
+def _add_faulty_sitemaps(store: Store, run: Run, result: CrawlResult) -> None:
+    # Sites that share a sitemap have a row each, and the row of its request speaks for all.
+    result.faulty_sitemaps, result.first_faulty_sitemap = store.rows(f"""
+        SELECT count(fault), arg_min(url || ': ' || fault, seq) FROM (
+            SELECT DISTINCT ON (url) url, seq, {_SITEMAP_FAULT} AS fault
+            FROM {store.requests([run.id])} WHERE kind = 'sitemap'
+            ORDER BY url, started IS NULL, seq DESC)""")[0]
 
 
 def add_changes(store: Store, run: Run, result: CrawlResult, workers: int | None) -> None:

@@ -24,7 +24,7 @@ class Setup:
         plan: Plan,
         settings: Settings,
         manifest: Manifest,
-        seed_origins: Iterable[str],
+        seed_origins: list[str],
         seeds: Iterable[str],
     ) -> None:
         # The manifest has absolute paths, which a cluster needs. It has no objects or passwords.
@@ -57,6 +57,7 @@ class Setup:
             settings, self.router, named, self.identity.may_roam, self._opted_out, folders
         )
         self.settings = settings
+        self._seed_origins = seed_origins
 
     def name_origin(self, origin: str) -> None:
         """From now on it counts as a seed's, as when a spider's `start()` comes to it late."""
@@ -87,6 +88,16 @@ class Setup:
                 f"{self._absent[0] or 'this crawl'} was served by an object in Python;"
                 " give it again, or map it to something else"
             )
+
+    def ignored_proxy(self) -> str | None:
+        """A warning, if the environment asks for a proxy for a seed's or a mapped server."""
+        if not self.identity.leaves_loopback:
+            return None
+        from ccbot_py.transport.network.proxies import ignored_proxy  # urllib is slow to import
+
+        routes = self.router.routes
+        servers = [route.server or at for at, route in routes.items() if route.kind == "network"]
+        return ignored_proxy(servers if routes else self._seed_origins)
 
     def reread_opt_outs(self) -> None:
         self._opt_outs = self._opt_outs.refreshed()

@@ -302,6 +302,9 @@ class Stages:
         remembered.must_have_secrets(self.store.manifest, self.plan)
         if not self.setup.router.in_process:
             self._be_the_only_fetcher()
+        if warning := self.setup.ignored_proxy():
+            self.warnings.append(warning)
+            self.plan.warn(warning)  # now, while the user can still stop it
         self._last_run = run
         # Each task may send one request to an address, and they cannot see each other's.
         per_address = self.settings.max_per_address

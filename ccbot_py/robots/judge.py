@@ -7,11 +7,18 @@ import can_ada
 from msgspec import Struct
 
 from ccbot_py.errors import UsageError
-from ccbot_py.robots.rules import Robots, RobotsWarning, parse_robots, product_token
+from ccbot_py.robots.rules import (
+    MAX_BYTES,
+    SIMPLIFIED,
+    TOO_LONG,
+    Robots,
+    RobotsWarning,
+    parse_robots,
+    product_token,
+)
 from ccbot_py.urls.normalize import parse_target
 from ccbot_py.urls.parts import origin
 
-MAX_BYTES = 5 * 1024 * 1024  # what the fetcher keeps of any response
 _UNNAMED_SITE = "https://example.org"  # where bare paths live if no URL names a site
 _PATH_START = re.compile(r"(?<=[^:/])/(?!/)")  # a path may be too long to crawl, yet be judged
 
@@ -21,6 +28,7 @@ class Verdict(Struct):
     allowed: bool
     line: int | None
     rule: str | None
+    simplified: bool  # the rules that forbid it are, so the file itself may allow it
 
 
 class Ruling(Struct):
@@ -33,6 +41,7 @@ class Ruling(Struct):
         rows = [
             f"{'allowed' if each.allowed else 'disallowed':10}  {each.url}  "
             + (f"(line {each.line}: {each.rule})" if each.line else "(no rule applies)")
+            + (SIMPLIFIED if each.simplified else "")
             for each in self.urls
         ]
         if self.crawl_delay:
@@ -54,15 +63,17 @@ def judge(file: Path, urls: list[str], agent: str) -> Ruling:
         if not _is_path(url)
     ]
     site = sites[0] if sites else _UNNAMED_SITE
-    robots = parse_robots(_read(file), f"{site}/robots.txt", agent)
+    body = _read(file)
+    robots = parse_robots(body[:MAX_BYTES], f"{site}/robots.txt", agent)
     verdicts = [_verdict(robots, url) for url in urls]
-    return Ruling(robots.crawl_delay, robots.sitemaps, verdicts, robots.warnings)
+    warnings = [*robots.warnings, TOO_LONG] if len(body) > MAX_BYTES else robots.warnings
+    return Ruling(robots.crawl_delay, robots.sitemaps, verdicts, warnings)
 
 
 def _read(file: Path) -> bytes:
     try:
         with file.open("rb") as opened:
-            return opened.read(MAX_BYTES)
+            return opened.read(MAX_BYTES + 1)
     except OSError as error:
         is_url = str(file).startswith(("http:", "https:"))
         hint = "; give a saved file, or run `ccbot check` on the site" if is_url else ""
@@ -80,6 +91,5 @@ def _verdict(robots: Robots, typed: str) -> Verdict:
     named = typed.lower().startswith(("http:/", "https:/"))
     url = can_ada.parse(typed if named else prefix + typed).href.partition("#")[0]
     line = robots.deciding_line(url)
-    return Verdict(
-        typed, robots.allows(url), line.number if line else None, line.text if line else None
-    )
+    number, rule = (line.number, line.text) if line else (None, None)
+    return Verdict(typed, robots.allows(url), number, rule, robots.may_forbid_wrongly(url))

@@ -77,6 +77,10 @@ class PathRules:
         matching = [rule for rule in rules._rules if rule.allow == allowed and rule.matches(path)]
         return max(matching, key=lambda rule: len(rule.pattern)).line if matching else None
 
+    def are_widened_for(self, path_and_query: str) -> bool:
+        """By either limit."""
+        return self.too_many or self._is_too_costly(_subject(path_and_query))
+
     def allow_patterns(self) -> list[str]:
         return [rule.pattern for rule in self._rules if rule.allow]
 
@@ -84,7 +88,10 @@ class PathRules:
         return tuple(dict.fromkeys(rule.line for rule in self._rules))
 
     def _affordable(self, path: str) -> "PathRules":
-        return self._widened if len(path) * self._wildcards > MAX_WILDCARD_WORK else self
+        return self._widened if self._is_too_costly(path) else self
+
+    def _is_too_costly(self, path: str) -> bool:
+        return len(path) * self._wildcards > MAX_WILDCARD_WORK
 
     @cached_property
     def _widened(self) -> "PathRules":

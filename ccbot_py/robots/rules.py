@@ -14,7 +14,9 @@ from ccbot_py.urls.parts import path_and_query
 __all__ = ["ALLOW_ALL", "Line", "Robots", "RobotsWarning", "parse_robots", "product_token"]
 
 MAX_WARNINGS = 20  # of each code
+MAX_BYTES = 5 * 1024 * 1024  # whatever the limit for pages: a rule that is cut off is broken
 MAX_SITEMAPS = 50_000
+SIMPLIFIED = " (simplified, so CCBot may be allowed)"  # follows the line that is quoted
 _MAX_SPELL_CHECKS = 100
 
 _TOKEN = re.compile(r"[A-Za-z_-]*")
@@ -40,6 +42,7 @@ _MESSAGES = {
     "bad_sitemap": "Sitemap '{}' is not an http or https URL",
     "too_many_rules": f"there are over {MAX_RULES:,} rules, or 1 MiB of them, so ccbot-py ignores "
     "each Allow and shortens each Disallow; it may skip pages that CCBot takes",
+    "too_many_sitemaps": f"there are over {MAX_SITEMAPS:,} Sitemap lines; the rest were not read",
 }
 
 
@@ -47,6 +50,12 @@ class RobotsWarning(Struct, frozen=True):
     code: str
     line: int | None
     message: str
+
+
+# Only whoever reads the bytes can know this.
+TOO_LONG = RobotsWarning(
+    "too_long", None, f"robots.txt is over {MAX_BYTES >> 20} MiB, and the rest was not read"
+)
 
 
 class Robots(Struct, frozen=True):
@@ -64,6 +73,15 @@ class Robots(Struct, frozen=True):
             return True
         path = path_and_query(url)
         return path == "/robots.txt" or self.rules.allows(path)
+
+    def may_forbid_wrongly(self, url: str) -> bool:
+        """Whether rules that a limit has simplified forbid it. What they allow, the file allows."""
+        if self.rules is None or not self.rules.are_widened_for(path_and_query(url)):
+            return False
+        return not self.allows(url)
+
+    def warning(self, code: str) -> RobotsWarning | None:
+        return next((each for each in self.warnings if each.code == code), None)
 
     def deciding_line(self, url: str) -> Line | None:
         """The Allow or Disallow line behind the verdict; None if no rule matches."""
@@ -195,12 +213,14 @@ class _Reader:
             group.takes_delay = False
 
     def _sitemap(self, directive: Directive) -> None:
-        if not directive.value or len(self.sitemaps) == MAX_SITEMAPS:
+        if not directive.value or "too_many_sitemaps" in self.warnings:
             return
-        if url := resolve(self.url, directive.value):
-            self.sitemaps[url] = None
-        else:
+        if not (url := resolve(self.url, directive.value)):
             self.warn("bad_sitemap", directive.line, directive.value)
+        elif len(self.sitemaps) < MAX_SITEMAPS:
+            self.sitemaps[url] = None
+        elif url not in self.sitemaps:
+            self.warn("too_many_sitemaps", directive.line)
 
     def _unknown(self, directive: Directive) -> None:
         self.spell_checks += 1

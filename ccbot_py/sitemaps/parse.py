@@ -16,6 +16,7 @@ from ccbot_py.urls.normalize import MAX_URL_LENGTH, normalize, resolve
 MAX_BYTES = 50 * 1024 * 1024  # after unpacking
 MAX_ENTRIES = 500_000  # ten times what the protocol allows
 MAX_TEXT_LINES = 50_000
+_GZIP = b"\x1f\x8b"
 _GZIP_LAYERS = 2  # a .gz file that the server compressed again
 _NAMED_BAD_ENTRIES = 5
 _DAMAGED = "the gzip data is damaged or cut off; what came before was read"
@@ -59,6 +60,9 @@ def parse_sitemap(body: bytes, url: str, truncated: bool = False) -> Sitemap:
     """Read the sitemap fetched from `url`. Faults are listed in `problems`, never raised."""
     sitemap = Sitemap()
     body, cut = _unpack(body, sitemap)
+    if body.startswith(_GZIP):
+        sitemap.problems.append(f"the file has over {_GZIP_LAYERS} layers of gzip")
+        return sitemap
     text = to_unicode(body, _encoding(body))
     del body  # up to 50 MiB
     if _starts_with_markup(text):
@@ -75,7 +79,7 @@ def _unpack(body: bytes, sitemap: Sitemap) -> tuple[bytes, bool]:
     """The content, and whether its end is missing."""
     cut = False
     for _ in range(_GZIP_LAYERS):
-        if not body.startswith(b"\x1f\x8b"):
+        if not body.startswith(_GZIP):
             break
         unpacked = io.BytesIO()
         try:

@@ -165,6 +165,7 @@ class Downloads:
             return Answer(url, None, "repeat with other headers", is_refusal=True)
         for key in meta.keys() & REPLACED_META:
             self._summary.note_replaced(f"meta {key}")
+        self._summary.sets_priority |= self._has_own_priority(request)
         if url not in self._waiting:
             if password := basic_auth(request.url):  # as in a target, it is for the whole origin
                 self._passwords[parts.origin(url)] = tuple(password)
@@ -196,6 +197,13 @@ class Downloads:
             if is_disguise or name.lower().startswith(REFUSED_HEADERS):
                 return f"header {name}"
         return next((why for key, why in REFUSED_META.items() if request.meta.get(key)), None)
+
+    def _has_own_priority(self, request: scrapy.Request) -> bool:
+        """Scrapy's middlewares adjust it too, for a redirect and by depth."""
+        if not request.priority or "redirect_times" in request.meta:
+            return False
+        by_depth = -request.meta.get("depth", 0) * self._crawler.settings.getint("DEPTH_PRIORITY")
+        return bool(request.priority != by_depth)
 
     def _was_asked_otherwise(self, url: str, headers: dict[str, str]) -> bool:
         """A run has one response for a URL, and other headers may ask for another page."""

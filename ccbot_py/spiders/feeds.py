@@ -4,18 +4,20 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError as ScrapyUsageError
 from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.settings import Settings
+from scrapy.statscollectors import StatsCollector
 from scrapy.utils.conf import feed_process_params_from_cli
 
 from ccbot_py.errors import UsageError
 from ccbot_py.files import csv_cell, printable
 
+GUARDED_CELLS = "ccbot/guarded_cells"  # a key of Scrapy's stats
 _LINE = re.compile(r"[^\r\n]+")
 _SIGNED_NUMBER = re.compile(r"[+-][\d.,]*")
 
@@ -23,10 +25,21 @@ _SIGNED_NUMBER = re.compile(r"[+-][\d.,]*")
 class TextCsvExporter(CsvItemExporter):
     """Scrapy's, except that a crawled page cannot put a formula into a spreadsheet."""
 
+    _stats: StatsCollector | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **options: Any) -> Self:
+        exporter = cls(*args, **options)
+        exporter._stats = crawler.stats
+        return exporter
+
     def _build_row(self, values: Iterable[Any]) -> Iterator[Any]:
         for value in super()._build_row(values):
             # A spreadsheet that splits on ";" misreads the quotes, so any line may start a cell.
-            yield _LINE.sub(_without_formula, value) if isinstance(value, str) else value
+            cell = _LINE.sub(_without_formula, value) if isinstance(value, str) else value
+            if self._stats and isinstance(value, str) and cell != value:
+                self._stats.inc_value(GUARDED_CELLS)
+            yield cell
 
 
 def _without_formula(line: re.Match[str]) -> str:

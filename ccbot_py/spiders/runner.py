@@ -22,7 +22,13 @@ from ccbot_py.errors import CcbotError, RunError, UsageError, explain_error
 from ccbot_py.spiders import messages as m
 from ccbot_py.spiders.components import LOOK_AHEAD, LastWord, for_crawls_requests, put_in_ours
 from ccbot_py.spiders.downloads import Downloads
-from ccbot_py.spiders.feeds import add_feeds, appended_files, check_writable, keep_old_files
+from ccbot_py.spiders.feeds import (
+    GUARDED_CELLS,
+    add_feeds,
+    appended_files,
+    check_writable,
+    keep_old_files,
+)
 from ccbot_py.spiders.load import load_spider
 from ccbot_py.spiders.logs import ErrorCounter, counting, showing_log
 from ccbot_py.spiders.reactor import run_with_reactor, size_thread_pool
@@ -312,6 +318,7 @@ class Runner:
         summary, stats = self.summary, self._crawler.stats
         summary.items = stats.get_value("item_scraped_count", 0)
         summary.dropped = stats.get_value("item_dropped_count", 0)
+        summary.guarded_cells = stats.get_value(GUARDED_CELLS, 0)
         if "allowed_domains" in summary.examples:
             summary.refused["allowed_domains"] = stats.get_value("offsite/filtered")
         delay = self._crawler.settings.getfloat("DOWNLOAD_DELAY")

@@ -19,6 +19,8 @@ class SpiderSummary(Struct):
     replaced: list[str] = []  # its settings that gave way to CCBot's rules
     cookie_from: str | None = None  # the first URL that set a cookie, which Scrapy would keep
     from_archive: int = 0  # pages that it was given although this run did not fetch them
+    guarded_cells: int = 0  # of CSV feeds, changed so that no spreadsheet runs them
+    sets_priority: bool = False
 
     def note_refusal(self, reason: str, url: str) -> None:
         self.refused[reason] = self.refused.get(reason, 0) + 1
@@ -42,5 +44,15 @@ class SpiderSummary(Struct):
             yield f"Refused {count(number, 'request')} ({reason}), such as {self.examples[reason]}"
         if self.cookie_from:
             yield f"{self.cookie_from} set a cookie. None is kept, so later pages may differ."
+        if self.guarded_cells:
+            yield (
+                f"{count(self.guarded_cells, 'CSV cell')} got an apostrophe or an escape, so that"
+                " no spreadsheet runs a formula. For exact text, write .jsonl."
+            )
+        if self.sets_priority:
+            yield (
+                "A request's priority counts only while it waits in Scrapy's scheduler;"
+                " set CONCURRENT_REQUESTS if you rely on it."
+            )
         if self.replaced:
             yield f"CCBot's rules replace these settings: {', '.join(self.replaced)}"

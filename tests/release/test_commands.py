@@ -169,7 +169,7 @@ def test_optout_reaches_every_index_while_a_crawl_holds_the_directory(tmp_path):
             writer.write(job, process(capture("x", url), job))
         writer.flush()
         warcs = [path.read_bytes() for path in files(root, "warc")]
-        ccbot("optout", "add", PAGE, "-d", root)
+        assert "WET files still hold" in ccbot("optout", "add", PAGE, "-d", root).stdout
         for rows in (index_rows(root), table_rows(root)):
             assert sorted(row["url"] for row in rows) == sorted(URLS)
         assert [path.read_bytes() for path in files(root, "warc")] == warcs

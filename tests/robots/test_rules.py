@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ccbot_py.robots.judge import judge
 from ccbot_py.robots.paths import MAX_RULES
 from ccbot_py.robots.rules import ALLOW_ALL, MAX_WARNINGS, Line, parse_robots
 from tests.support import needs
@@ -161,6 +162,32 @@ def test_patterns_built_to_be_slow():
     assert robots.allows(f"{SITE}/x{'a' * 100}") and robots.allows(f"{SITE}/y{'a' * 4000}")
     too_costly = f"{SITE}/x{'a' * 4000}"
     assert not robots.allows(too_costly) and robots.deciding_line(too_costly)
+
+
+@pytest.mark.parametrize("limit", ["MAX_RULE_CHARACTERS", "MAX_WILDCARD_WORK"])
+def test_a_verdict_of_simplified_rules_says_so(tmp_path, monkeypatch, limit):
+    (file := tmp_path / "robots.txt").write_text("User-agent: *\nDisallow: /docs/*.pdf")
+    urls = ["/docs/a.pdf", "/about"]
+    assert [each.simplified for each in judge(file, urls, "CCBot").urls] == [False, False]
+    monkeypatch.setattr(f"ccbot_py.robots.paths.{limit}", 10)
+    ruling = judge(file, urls, "CCBot")
+    assert [each.simplified for each in ruling.urls] == [True, False]
+    assert "simplified" in ruling.lines()[0]
+
+
+@pytest.mark.parametrize(
+    ("more", "codes"),
+    [
+        ("Sitemap: /a", []),
+        ("Sitemap: /b", ["too_many_sitemaps"]),
+        ("Sitemap: /a#", ["too_long"]),
+    ],
+)
+def test_what_is_not_read_is_named(tmp_path, monkeypatch, more, codes):
+    monkeypatch.setattr("ccbot_py.robots.rules.MAX_SITEMAPS", 1)
+    monkeypatch.setattr("ccbot_py.robots.judge.MAX_BYTES", 23)
+    (file := tmp_path / "robots.txt").write_bytes(f"Sitemap: /a\n{more}".encode())
+    assert [warning.code for warning in judge(file, ["/"], "CCBot").warnings] == codes
 
 
 def test_the_command(tmp_path):

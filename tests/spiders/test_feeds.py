@@ -25,14 +25,15 @@ def feeds_of(tmp_path, **settings):
             yield ITEM
 
     files = [tmp_path / "items.csv", tmp_path / "items.jsonl"]
-    crawl(site(), as_=A, dir=tmp_path / "d", spider=Odd, overwrite_output=files)
+    result = crawl(site(), as_=A, dir=tmp_path / "d", spider=Odd, overwrite_output=files)
     with files[0].open(encoding="utf-8", newline="") as file:
         [row] = csv.DictReader(file)
-    return row, json.loads(files[1].read_bytes())
+    return row, json.loads(files[1].read_bytes()), result.spider
 
 
 def test_only_what_a_spreadsheet_would_run_is_escaped(tmp_path):
-    row, item = feeds_of(tmp_path)
+    row, item, summary = feeds_of(tmp_path)
+    assert summary.guarded_cells == 5 and "5 CSV cells" in " ".join(summary.lines())
     assert item == ITEM
     assert row == {
         "'=name": "'=HYPERLINK(1)",
@@ -46,5 +47,5 @@ def test_only_what_a_spreadsheet_would_run_is_escaped(tmp_path):
 
 
 def test_scrapys_own_exporter_can_be_asked_for(tmp_path):
-    row, _ = feeds_of(tmp_path, FEED_EXPORTERS={"csv": "scrapy.exporters.CsvItemExporter"})
-    assert row["=name"] == ITEM["=name"]
+    row, _, summary = feeds_of(tmp_path, FEED_EXPORTERS={"csv": "scrapy.exporters.CsvItemExporter"})
+    assert row["=name"] == ITEM["=name"] and not summary.guarded_cells

@@ -291,3 +291,17 @@ def test_a_crawl_says_when_it_cannot_detect_languages(tmp_path, monkeypatch):
     monkeypatch.setattr("ccbot_py.pipeline.stages.find_spec", lambda name: None)
     [warning] = ccbot_py.crawl(site(), as_=A, dir=tmp_path).warnings
     assert 'pip install ".[language]"' in warning
+
+
+@pytest.mark.parametrize("priority", [0, 5])
+def test_only_a_priority_of_the_spiders_own_is_remarked_on(tmp_path, priority):
+    class Keen(Chain):
+        custom_settings = {"DEPTH_PRIORITY": 1}
+
+        def parse(self, response):
+            yield from response.follow_all(css="a", priority=priority)
+
+    web = Web({f"{A}/0": page("/old"), f"{A}/old": redirect("/new"), f"{A}/new": page()})
+    result, _ = scrape(tmp_path, Keen, web)
+    assert result.pages_released == 2
+    assert sum("priority" in line for line in result.spider.lines()) == bool(priority)

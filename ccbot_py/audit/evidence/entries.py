@@ -15,6 +15,7 @@ from ccbot_py.audit.evidence.survey import Survey
 from ccbot_py.outcomes import Outcome
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.signals.model import Signals
+from ccbot_py.robots.rules import TOO_LONG
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS, UNANSWERED
 from ccbot_py.urls import parts
@@ -35,6 +36,7 @@ _OUR_BARS = {
     "excluded": "the setting exclude matches it",
     "sampled": "it was left out of a sample; start a new check with --set sample_variants=false",
 }
+_SIMPLIFIED = "the rules of robots.txt that close it were simplified, so CCBot may be allowed"
 _USUAL_CONTENT_LIMIT = Settings().content_limit
 _NO_SIGNALS = Signals()
 
@@ -61,6 +63,8 @@ def reached_entry(evidence: Evidence, row: Outcome) -> Entry:
         why_unasked = _why_not_requested(row)
         if is_allowed and (reason in UNANSWERED or reason == "opted-out"):
             blind_spot = why_unasked
+        elif evidence.robots(url).may_forbid_wrongly(url):
+            blind_spot = _SIMPLIFIED
     return Entry(
         url=url,
         status=row.status,
@@ -138,6 +142,8 @@ class _Unreached:
         its_purpose = self._purpose(url, why, answer, media_type)
         fate, reason = self._fate(url, why, answer, is_allowed, its_purpose)
         bar = our_own_bar(url, why) if is_allowed else ""
+        if not is_allowed and evidence.robots(url).may_forbid_wrongly(url):
+            bar = "" if StockFilter().refusal(url) else _SIMPLIFIED
         why_unasked = ""
         if not answer:
             why_unasked = bar or survey.unasked.get(url, "it was not requested")
@@ -236,6 +242,8 @@ def _other_blind_spots(
     for request in evidence.requests.values():
         if request.reason == "opted-out":
             yield request.url, _OUR_BARS[request.reason]
+        if request.kind == "robots":
+            yield from _limit_on_robots_txt(evidence, f"{request.origin}/robots.txt")
         if not evidence.settings.sitemaps:
             yield from ((url, "the setting sitemaps is off") for url in request.sitemaps or ())
     for url, reason, _ in evidence.links.unfollowed:
@@ -246,3 +254,12 @@ def _other_blind_spots(
         held = (url for url in survey.held if url.startswith(prefix))
         if page := next((url for url in held if not StockFilter().refusal(url)), None):
             yield page, "its site is mapped, but is no target"
+
+
+def _limit_on_robots_txt(evidence: Evidence, url: str) -> Iterator[tuple[str, str]]:
+    """With part of the file unread or simplified, no URL there is known to be judged rightly."""
+    file, robots = evidence.robots_file(url), evidence.robots(url)
+    if file and file.text and file.truncated == "length":
+        yield url, TOO_LONG.message
+    elif warning := robots.warning("too_many_rules") or robots.warning("too_many_sitemaps"):
+        yield url, warning.message

@@ -27,7 +27,10 @@ _MORE_THAN_A_NAME = 150  # bytes, of JSON
 _WORDS_OF_A_REDIRECT = 25  # "The document has moved here" has far fewer
 
 
-def by_robots(evidence: Evidence, url: str) -> Kept:
+def by_robots(evidence: Evidence, url: str) -> Kept | Unknown:
+    if evidence.robots(url).may_forbid_wrongly(url):
+        message = "Only simplified rules are known to close it, since robots.txt is past a limit."
+        return Unknown(url, message, fix="Use fewer rules in robots.txt, and fewer with a *.")
     line = evidence.robots(url).deciding_line(url)
     fact = f"robots.txt, line {line.number}" if line else "robots.txt"
     if "?" not in url and evidence.robots(url).allows(f"{url}?{ANY_NAME}"):

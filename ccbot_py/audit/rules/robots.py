@@ -9,6 +9,7 @@ from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.rules.blocks import blocked
 from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.page.signals.vendors import robots_line_vendor
+from ccbot_py.robots.rules import TOO_LONG
 from ccbot_py.transport.reasons import NOT_THE_SERVERS_FAULT, REASONS
 from ccbot_py.urls import parts
 from ccbot_py.wording import shorten
@@ -20,7 +21,10 @@ _MANAGED_FIX = (
     "robots.txt in its dashboard. If you mean it, say so with --forbid."
 )
 _DELIBERATE_FIX = "Nothing, if you mean it. Otherwise remove that line, or add an Allow line."
+_SHORTER_FIX = "Shorten robots.txt. Crawlers need read only its first 500 KiB."
 _WARNING_FIXES = {
+    **dict.fromkeys(("too_long", "too_many_rules"), _SHORTER_FIX),
+    "too_many_sitemaps": "List the sitemaps in a sitemap index, and announce that.",
     "html": "Serve a real robots.txt, or answer 404 for it, in place of the site's fallback page.",
     "html_wrapped": "Serve robots.txt as plain text.",
     "merged_groups": "End the first group with a rule of its own, such as `Allow: /`.",
@@ -29,6 +33,12 @@ _WARNING_FIXES = {
 
 
 def disallowed(evidence: Evidence, url: str) -> Finding:
+    if evidence.robots(url).may_forbid_wrongly(url):
+        message = (
+            "The rules of robots.txt are past a limit, and were simplified. They then disallow "
+            "this, but CCBot may be allowed."
+        )
+        return finding("robots-warning", url, message, fix="Use fewer rules, and fewer with a *.")
     file, line = evidence.robots_file(url), evidence.robots(url).deciding_line(url)
     vendor = robots_line_vendor(file.text or "", line.number) if file and line else None
     wanted = evidence.wanted(url)
@@ -100,7 +110,8 @@ def _unread(evidence: Evidence, url: str, row: SideRequest) -> Finding:
 
 
 def _faults(evidence: Evidence, url: str, row: SideRequest) -> Iterator[Finding]:
-    for warning in evidence.robots(url).warnings:
+    cut = [TOO_LONG] if row.text and row.truncated == "length" else []
+    for warning in evidence.robots(url).warnings + cut:
         where = f"Line {warning.line}: " if warning.line else ""
         fix = _WARNING_FIXES.get(warning.code)
         if warning.code == "cancelled_rules":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ccbot_py.cli import options as o
-from ccbot_py.cli.output import print_json, show
+from ccbot_py.cli.output import print_json, remark, show
 
 if TYPE_CHECKING:
     from ccbot_py.audit.findings.findings import Finding
@@ -139,6 +139,7 @@ def check(
         values=o.flag_values(context),
     )
     prepare_html_report()
+    start.plan.warn = remark
     with showing(start.plan.progress):
         result = run_check(start, wanted, render, training)
     if json:

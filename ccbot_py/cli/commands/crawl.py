@@ -1,5 +1,6 @@
 """`ccbot crawl` and `ccbot demo`."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -109,6 +110,7 @@ def _run(plan: "Plan", json: bool, order: "Order | None" = None) -> None:
     from ccbot_py.pipeline.api import run_plan
     from ccbot_py.pipeline.result import NothingCrawled
 
+    plan.warn = cache(remark)  # so that each is said once
     try:
         with showing(plan.progress):
             result = run_plan(plan, order)
@@ -116,7 +118,7 @@ def _run(plan: "Plan", json: bool, order: "Order | None" = None) -> None:
         show(json, error.result, [])
         raise
     for warning in result.warnings:
-        remark(warning)
+        plan.warn(warning)
     show(json, result, summary_lines(result))
     if json and not result.fetch_total:
         for line in summary_lines(result):

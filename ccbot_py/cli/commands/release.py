@@ -19,6 +19,12 @@ app = typer.Typer()
 optout = typer.Typer(no_args_is_help=True, help="Keep URLs out of every crawl and index.")
 app.add_typer(optout, name="optout")
 
+OPT_OUT_EFFECT = (
+    "What matches is not fetched again, and has left every index.",
+    "The stored WARC, WAT and WET files still hold what was captured, as Common Crawl's do,",
+    "and ccbot serve hands those files out.",
+)
+
 Crawl = Annotated[str | None, Option(metavar="ID", help="Only this crawl, not all.")]
 
 
@@ -160,7 +166,7 @@ def optout_add(
         output.remark(f"{directory.root} held no crawl; the ledger binds future ones")
     added = add_entries(directory.root, entries)
     apply_ledger(directory.root)
-    output.show(as_json, {"entries": added}, map(str, added))
+    output.show(as_json, {"entries": added}, [*map(str, added), *OPT_OUT_EFFECT])
 
 
 @optout.command("list")

@@ -25,6 +25,7 @@ def _stages(context: Context, plan: "Plan | None" = None) -> Iterator["Stages"]:
     from ccbot_py.pipeline.stages import open_stages
 
     plan = plan or o.plan_from(context)
+    plan.warn = remark
     with showing(plan.progress), open_stages(plan) as stages:
         yield stages
 

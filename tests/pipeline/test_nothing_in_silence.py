@@ -1,0 +1,88 @@
+"""What a crawl cuts, cannot read or ignores, it names."""
+
+import gzip
+import os
+
+import pytest
+from typer.testing import CliRunner
+
+from ccbot_py.cli.main import app
+from ccbot_py.cli.summary import summary_lines
+from ccbot_py.errors import RunError
+from ccbot_py.transport.network.proxies import ignored_proxy
+from tests.support.webs import Reply, Web, crawl, page, plain, redirect
+
+A = "https://a.test"
+
+
+def test_each_limit_on_robots_txt_is_in_the_summary(tmp_path, monkeypatch):
+    monkeypatch.setattr("ccbot_py.fetch.sender.ROBOTS_BYTES", 100)
+    monkeypatch.setattr("ccbot_py.robots.rules.MAX_SITEMAPS", 0)
+    monkeypatch.setattr("ccbot_py.robots.paths.MAX_WILDCARD_WORK", 60)
+    text = "User-agent: *\nDisallow: /d*.pdf\nSitemap: /map\n" + "#" * 100
+    pages = {f"{A}/robots.txt": plain(text), f"{A}/": page("/d.pdf", "/docs/long.html")}
+    result = crawl(Web(pages), as_=A, dir=tmp_path)
+    assert result.status["denied"] == 2
+    assert result.limits == {"robots_rules": 1, "robots_size": 1, "sitemap_lines": 1}
+    assert sum("robots.txt" in line for line in summary_lines(result)) == 3
+
+
+def test_sitemaps_that_cannot_be_read_are_counted(tmp_path):
+    packed = gzip.compress(f"{A}/a".encode())
+    maps = {
+        "thrice": Reply(200, gzip.compress(gzip.compress(packed))),
+        "damaged": Reply(200, packed[:-12]),
+        "missing": Reply(404),
+        "closed": plain(f"{A}/a"),
+        "moved": redirect("/sound"),
+        "sound": Reply(200, packed),
+    }
+    text = "User-agent: *\nDisallow: /closed\n" + "".join(f"Sitemap: /{name}\n" for name in maps)
+    pages = {f"{A}/{name}": reply for name, reply in maps.items()}
+    web = Web(pages | {f"{A}/robots.txt": plain(text), f"{A}/": page(), f"{A}/a": page()})
+    result = crawl(web, as_=A, dir=tmp_path)
+    assert result.faulty_sitemaps == 4
+    assert result.first_faulty_sitemap == f"{A}/thrice: the file has over 2 layers of gzip"
+    assert any(result.first_faulty_sitemap in line for line in summary_lines(result))
+
+
+@pytest.fixture
+def environment(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    return monkeypatch.setenv
+
+
+@pytest.mark.parametrize(
+    ("variables", "url", "named"),
+    [
+        ({"https_proxy": "p"}, A, "https_proxy"),
+        ({"HTTP_PROXY": "p"}, "http://a.test", "http_proxy"),
+        ({"ALL_PROXY": "p", "no_proxy": "b.test"}, A, "all_proxy"),
+        ({"http_proxy": "p"}, A, None),
+        ({"https_proxy": ""}, A, None),
+        ({"all_proxy": "p", "NO_PROXY": ".test"}, A, None),
+        ({"all_proxy": "p", "no_proxy": "a.test:81"}, f"{A}:81", None),
+        ({"all_proxy": "p"}, "http://localhost:8000", None),
+    ],
+)
+def test_a_proxy_variable_is_named_if_it_would_apply(environment, variables, url, named):
+    for name, value in variables.items():
+        environment(name, value)
+    warning = ignored_proxy([url])
+    assert (warning and warning.split()[0]) == named
+
+
+@pytest.mark.parametrize(
+    ("arguments", "times"),
+    [(["crawl"], 1), (["check"], 1), (["crawl", "--map", f"{A}=http://localhost:1"], 0)],
+)
+def test_that_is_said_before_any_request(tmp_path, environment, monkeypatch, arguments, times):
+    def stop(*_):
+        raise RunError("this is where fetching would begin")
+
+    monkeypatch.setattr("ccbot_py.pipeline.stages.crawl_loop", stop)
+    environment("https_proxy", "http://me:sesame@localhost:1")
+    done = CliRunner().invoke(app, [*arguments, A, "-d", str(tmp_path)])
+    assert "would begin" in str(done.exception)
+    assert done.stderr.count("https_proxy") == times and "sesame" not in done.stderr
