@@ -44,6 +44,7 @@ class PageText(Struct, gc=False, array_like=True):
     # Of a page's own text:
     digest: str = ""  # of its words, which is the same for copies whose links differ
     canonical: str | None = None
+    is_simplified: bool = False
 
 
 def parse_stored(exchange: Exchange, caution: Caution = Caution.CHECK, max_links: int = 0) -> Page:
@@ -96,6 +97,7 @@ def _own_page_text(response: StoredResponse) -> PageText:
         detection.codes() if detection else [],
         hashlib.sha256(own.text.encode()).hexdigest(),
         own.canonical,
+        own.is_simplified,
     )
 
 

@@ -16,8 +16,8 @@ _MARKDOWN = Markdown(
 )
 
 
-def as_markdown(area: Element, base_url: str) -> str:
-    """This changes `area`."""
+def as_markdown(area: Element, base_url: str) -> tuple[str, bool]:
+    """With whether its links were past the limit. This changes `area`."""
     # Markdown has no code block or heading inside a table's cell or a link.
     for table in area.select(f"table:has(pre, table, {HEADINGS})"):
         _dissolve(table)
@@ -30,11 +30,11 @@ def as_markdown(area: Element, base_url: str) -> str:
     area.remove("ul > li:empty")
     for code in area.select("pre"):
         _name_language(code)
-    _make_links_absolute(area, base_url)
+    is_past_the_limit = _make_links_absolute(area, base_url) > MAX_LINK_CHARACTERS
     markdown = area.to_markdown(_MARKDOWN)
     if "&#160;" not in area.text:  # else it may be an example of HTML
         markdown = markdown.replace("&#160;", "\xa0")
-    return markdown and markdown + "\n"
+    return markdown and markdown + "\n", is_past_the_limit
 
 
 def _dissolve(table: Element) -> None:
@@ -95,20 +95,24 @@ def _take_span(cell: Element, name: str) -> int:
         return 1
 
 
-def _make_links_absolute(area: Element, base_url: str) -> None:
-    """What is no URL, could run a script or is past the limit keeps only its label."""
+def _make_links_absolute(area: Element, base_url: str) -> int:
+    """What is no URL, could run a script or is past the limit keeps only its label.
+
+    Returns the characters that the addresses take.
+    """
     base = can_ada.parse(base_url)
     room = MAX_LINK_CHARACTERS
     for tag, name in ("a", "href"), ("img", "src"):
         for node in area.select(f"{tag}[{name}]"):
             written = node.attr(name) or ""
             del node.attrs[name]
-            if room > 0:
+            if room >= 0:
                 with suppress(ValueError):
                     url = (base + written).href
                     if not url.startswith(_RUNNING_SCHEMES):
                         node.attrs[name] = url
                         room -= len(url)
+    return MAX_LINK_CHARACTERS - room
 
 
 def _name_language(code: Element) -> None:

@@ -55,6 +55,7 @@ class OwnText(Struct, gc=False):
     markdown: str = ""  # the same, if it was asked for
     has_main: bool = False  # its markup says where its own text begins and ends
     canonical: str | None = None
+    is_simplified: bool = False  # past a limit, so it has lost its structure or some addresses
 
 
 def read_own_text(
@@ -69,9 +70,10 @@ def read_own_text(
     """
     if identify(exchange.body, exchange.header("content-type"), exchange.url) not in HTML_TYPES:
         return _of_text_file(exchange)
-    root = build_tree(exchange, caution).root
+    tree = build_tree(exchange, caution)
+    root = tree.root
     title = root.select_one("title:not(svg title)")
-    own = OwnText(_one_line(title))
+    own = OwnText(_one_line(title), is_simplified=tree.is_flattened)
     if canonical := root.select_one("link[rel=canonical i][href]"):
         own.canonical = resolve(exchange.url, canonical.attr("href") or "")
     base = root.select_one("base[href]")
@@ -87,7 +89,8 @@ def read_own_text(
         area.insert(0, _element("p" if heading else "h1", own.title))
     _break_code_lines(area)
     if with_markdown:
-        own.markdown = as_markdown(area, base_url)
+        own.markdown, lacks_addresses = as_markdown(area, base_url)
+        own.is_simplified |= lacks_addresses
     own.text = _as_text(area)
     return own
 

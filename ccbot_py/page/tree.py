@@ -15,6 +15,7 @@ class Tree(NamedTuple):
     root: Element
     html: str  # what was parsed
     encoding: str  # of the body
+    is_flattened: bool  # it was past a limit of guard.py
 
 
 def build_tree(exchange: Exchange, caution: Caution = Caution.CHECK) -> Tree:
@@ -23,7 +24,7 @@ def build_tree(exchange: Exchange, caution: Caution = Caution.CHECK) -> Tree:
 
 def tree_of(source: Source, caution: Caution = Caution.CHECK) -> Tree:
     html = tamed(source.html, caution)
-    return Tree(parse_html(html), html, source.encoding)
+    return Tree(parse_html(html), html, source.encoding, is_flattened=html is not source.html)
 
 
 def parse_html(html: str) -> Element:

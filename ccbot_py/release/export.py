@@ -25,7 +25,7 @@ _decode_export_row = json.Decoder(ExportRow).decode
 
 
 class Exported(Struct, omit_defaults=True):
-    """The counts add up to the number of pages that were asked for."""
+    """But for `simplified`, the counts add up to the number of pages that were asked for."""
 
     file: str
     pages: int
@@ -33,6 +33,7 @@ class Exported(Struct, omit_defaults=True):
     without_text: int
     missing: int = 0  # their files are away, and a crawl has since gone on without them
     disallowed: int = 0  # by robots.txt, since they were archived
+    simplified: int = 0  # their markup is past a limit
 
 
 def export(
@@ -157,6 +158,7 @@ def _texts(
     responses = (StoredResponse(ArchivedPage(root, row).response, kind=kind) for row in to_read)
     with closing(work_through(EXTRACT, responses)) as results:
         for (_, found), row in zip(results, to_write, strict=True):
+            counts.simplified += found.is_simplified
             if found.text:
                 yield ArchivedPage(root, row), found
             else:

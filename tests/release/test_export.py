@@ -238,3 +238,11 @@ def test_own_text_has_text_files_and_of_copies_the_canonical_page(tmp_path):
     ccbot("export", path, "-d", tmp_path, "--text", "markdown", "--duplicates")
     texts = [page.markdown, *(text for _, _, text in files), page.markdown]
     assert [row["text"] for row in load(path)] == texts
+
+
+def test_pages_that_are_past_a_limit_are_counted(tmp_path):
+    long_links = f'<base href="https://a.example/{"a" * 3000}/">' + "<a href=b>Tea</a> " * 4000
+    pages = {"links": long_links, "tags": "Pots" + "<br>" * 300_001, "plain": "<p>Cups"}
+    write_segment(tmp_path, [capture(body, f"{SITE}/{name}") for name, body in pages.items()])
+    counts = export(open_release(tmp_path), tmp_path / "pages.jsonl", text="markdown")
+    assert (counts.pages, counts.simplified) == (3, 2)

@@ -15,7 +15,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.content import Block, Content, Line, block_key, main_lines
-from ccbot_py.page.signals.documents import readable_text
+from ccbot_py.page.signals.documents import Unreadable, current_text, readable_text
 from ccbot_py.page.signals.phrases import TooMuchDeflated, readings
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import count_words, tokens
@@ -36,6 +36,7 @@ class CopyFinder:
 
     def __init__(self, evidence: Evidence) -> None:
         self.links: set[str] = set()  # of the originals
+        self.unreadable: list[str] = []  # open URLs, in all or in part
         self._evidence = evidence
         self._originals: dict[str, dict[Passage, int]] = {}  # each with its place in the text
         self._openings: dict[Passage, str] = {}  # of their lines, each with the first to have it
@@ -103,7 +104,11 @@ class CopyFinder:
         elif self._sought:
             if media_type in HTML_TYPES:
                 self._html.add(url)
-            text = readable_text(exchange, media_type)
+            try:
+                text = current_text(exchange, media_type)
+            except Unreadable as error:
+                text = error.text
+                self.unreadable.append(url)
             read = _words_as_read(text)
             self._rare_words.search(url, read[0], media_type in HTML_TYPES)
             if found := passages_in(read, self._sought, self._lengths):

@@ -29,8 +29,6 @@ _ENOUGH_COPIES = 20  # to show that the doors are open; each further one would c
 _MAX_SAMPLE = 100
 _SAMPLE_OF_A_PATTERN = 3
 _MAX_LINKS = 10_000
-_MAX_TWINS = 50  # that are asked for; one rule mostly serves them all
-_MAX_SCRIPTS = 10
 _MAX_SECTIONS = 3  # above closed pages, each of which may be a generator's site of its own
 
 
@@ -41,7 +39,7 @@ class Doors:
         self.copies: list[Copy] = []
         self.tried: dict[str, str] = {}  # the page behind each door, or "" for a catalogue
         self.unread: dict[str, str] = {}  # answers that may give more than we could read, with why
-        self.understood: set[str] = set()  # answers in which a guarded page was found
+        self.unsampled: set[str] = set()  # guesses that were left out
         self.listings: set[str] = set()  # answers that say which page each of their texts is from
         self.forms: list[TwinForm] = []
         self._evidence, self._site, self._is_guarded = evidence, site, is_guarded
@@ -70,10 +68,11 @@ class Doors:
                 self._take(url, Listing(items_in(exchange)), is_known_door=False)
         if self._site.router.is_listed(url):
             return  # all its files are known
-        if url in self._scripts:  # CCBot skips a script, but not the data that it loads
-            for file in filter(self._is_ours, data_files_in(exchange, self._scripts[url])):
+        if loaded_by := self._scripts.get(url.partition("?")[0]):
+            # CCBot skips a script, but not the data that it loads.
+            for file in filter(self._is_ours, data_files_in(exchange, loaded_by)):
                 self._want(file, False)
-            self._note_scripts(self._scripts[url], scripts_named_in(exchange))
+            self._note_scripts(loaded_by, scripts_named_in(exchange))
         elif is_html and not self._evidence.expectations.forbid_text:
             self._note_named(filter(self._is_guarded, urls_in(exchange, media_type)))
         else:
@@ -109,10 +108,8 @@ class Doors:
                 self._knock(url, "")
             for url in platform.unlinked_urls() if self._evidence.expectations.forbid_text else ():
                 self._want(url, False)
-        for top in () if self._platforms() else self._tops(closed):
-            for url in (top + name for name in GENERATED_INDEXES):
-                if not self._site.router.is_listed(url):
-                    self._want(url, False)
+        if not self._platforms():
+            self._want_indexes(closed)
         if not self._waiting and len(self.copies) < _ENOUGH_COPIES:
             for page in closed:
                 if page not in self._pages_tried:
@@ -135,14 +132,20 @@ class Doors:
         is_open = evidence.allows(url) and not evidence.signals(url).password_form
         return bool(evidence.expectations.forbid_text) and not is_open
 
-    def _tops(self, closed: list[str]) -> list[str]:
-        """The home pages, and the open sections that hold what is to be kept out."""
+    def _want_indexes(self, closed: list[str]) -> None:
+        """At the home pages, and in the open sections that hold what is to be kept out."""
         evidence = self._evidence
         homes = probes.homes(evidence, self._site)
         patterns = [g.on(parts.origin(url)) for g in evidence.expectations.forbid for url in homes]
         folders = (folder for url in patterns + closed for folder in _folders_above(url))
         sections = [url for url in dict.fromkeys(folders) if url not in homes]
-        return homes + list(filter(evidence.archived, sections))[:_MAX_SECTIONS]
+        for place, top in enumerate([*homes, *filter(evidence.archived, sections)]):
+            urls = (top + name for name in GENERATED_INDEXES)
+            for url in () if self._site.router.is_listed(top) else urls:
+                if place < len(homes) + _MAX_SECTIONS:
+                    self._want(url, False)
+                elif evidence.allows(url):
+                    self.unsampled.add(url)
 
     def _take(self, url: str, listing: Listing, is_known_door: bool) -> None:
         if any(self._evidence.archived(item.url) for item in listing.items):  # so no short links
@@ -150,7 +153,6 @@ class Doors:
         for item in listing.items:
             if not self._is_guarded(item.url):
                 continue
-            self.understood.add(url)
             self._want(item.url, True)
             if is_known_door and item.words > _NOTICE_WORDS:
                 self.copies.append(Copy(url, item.url, Share.WHOLE))
@@ -166,9 +168,8 @@ class Doors:
 
     def _knock_at_twins(self, page: str) -> None:
         for twin in (url for form in self.forms for url in form.twins_of(page)):
-            if len(self._twins) < _MAX_TWINS:
-                self._twins.add(twin)
-                self._knock(twin, page)
+            self._twins.add(twin)
+            self._knock(twin, page)
 
     def _knock(self, door: str, page: str) -> None:
         if door in self.tried or not self._is_ours(door) or self._site.router.is_listed(door):
@@ -195,18 +196,21 @@ class Doors:
             ):
                 self._sample[pattern] += 1
                 self._want(url, False)
+            elif self._evidence.allows(url):
+                self.unsampled.add(url)
 
     def _closed_page_named_like(self, url: str) -> str | None:
         """As /rota/ is for /rota.md."""
         stem = url.removesuffix(".md").removesuffix(".txt")
-        if stem == url or self._is_guarded(url) or len(self._twins) >= _MAX_TWINS:
+        if stem == url or self._is_guarded(url):
             return None
         return next(filter(self._is_guarded, (f"{stem}/", f"{stem}.html", stem)), None)
 
     def _note_scripts(self, page: str, urls: list[str]) -> None:
         for url in urls:
-            if len(self._scripts) < _MAX_SCRIPTS and self._site.scope.refusal(url) == "suffix":
-                self._scripts.setdefault(url, page)
+            name = url.partition("?")[0]  # a query mostly gives its version
+            if name not in self._scripts and self._site.scope.refusal(url) == "suffix":
+                self._scripts[name] = page
                 self._want(url, False)
 
     def _is_ours(self, url: str) -> bool:

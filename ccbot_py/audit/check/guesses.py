@@ -15,8 +15,6 @@ from ccbot_py.robots.lines import directives
 from ccbot_py.transport.local.held import Held
 from ccbot_py.urls.normalize import resolve
 
-_INDEX_FILES_TRIED = 5  # one rule mostly covers them all
-_FOLDERS_TRIED = 20
 _PROGRAMS = (".php", ".cgi", ".aspx")  # robots.txt names those that act, such as cron.php
 
 
@@ -66,7 +64,7 @@ class Guesses:
         rows = self._evidence.outcomes.values()
         refused = (row.url for row in rows if row.http_status in (401, 403))
         folders = [url for url in refused if url.endswith("/") and self._is_guarded(url)]
-        for url in (f"{folder}index.html" for folder in folders[:_INDEX_FILES_TRIED]):
+        for url in (f"{folder}index.html" for folder in folders):
             answer = self._looker.look(url, is_needed=False) if self._evidence.allows(url) else None
             if answer and answer.status == 200:
                 self._looker.add(url, Reason.NOT_LINKED)
@@ -89,7 +87,7 @@ class Guesses:
         files = (url for url in evidence.outcomes if evidence.archived(url))
         folders = (folder_of(url) for url in files if not evidence.signals(url).is_html)
         served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
-        for url in served[:_FOLDERS_TRIED] if evidence.expectations.forbid_text else ():
+        for url in served if evidence.expectations.forbid_text else ():
             if self._looker.is_open(url):
                 self._looker.look(url, is_needed=False)
 

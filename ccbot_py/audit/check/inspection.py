@@ -23,7 +23,7 @@ from ccbot_py.audit.rules.outcomes import judge_outcome
 from ccbot_py.audit.rules.sitemaps import judge_sitemap
 from ccbot_py.audit.sample.languages import lost_alternates
 from ccbot_py.outcomes import Outcome, SideRequest
-from ccbot_py.wording import shorten
+from ccbot_py.wording import count, shorten
 
 
 def try_promises(
@@ -43,8 +43,15 @@ def try_promises(
     for claim in claims:
         for doubts in DOUBTS:
             claim.proofs += list(doubts(grounds, claim))
-        claim.searched = "; ".join(filter(None, (claim.searched, _how_seen(grounds.survey))))
+        said = claim.searched, _unsampled(grounds.survey, claim), _how_seen(grounds.survey)
+        claim.searched = "; ".join(filter(None, said))
     return claims
+
+
+def _unsampled(survey: Survey, claim: Claim) -> str:
+    if survey.unsampled and claim.kind in (Kind.FORBID, Kind.FORBID_TEXT):
+        return f"{count(survey.unsampled, 'more URL')} of kinds that were sampled were not tried"
+    return ""
 
 
 def _how_seen(survey: Survey) -> str:

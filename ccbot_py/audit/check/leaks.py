@@ -12,7 +12,7 @@ from ccbot_py.audit.check.looker import UNREACHED, Looker
 from ccbot_py.audit.check.other_names import OtherNames
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.stray_texts import StrayTexts
-from ccbot_py.audit.check.twins import MAX_PAGES, learn_forms
+from ccbot_py.audit.check.twins import learn_forms
 from ccbot_py.audit.evidence.answers import Answer, Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence
@@ -70,7 +70,9 @@ class LeakSearch:
         self._looker.on_answer = None
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
         survey.unasked |= self._doors.unread
+        survey.unsampled += len(self._doors.unsampled - survey.looks.keys())
         survey.copies += self._copies.found()
+        survey.unreadable = self._copies.unreadable
         if manual := self._whole_manual():
             self._strays.read_whole_manual(manual)
         short_first = sorted(self._open_pages(), key=lambda url: self._evidence.signals(url).words)
@@ -178,8 +180,8 @@ class LeakSearch:
     def _learn_twins(self) -> None:
         urls = [url for url in self._open_pages() if not self._site.router.is_listed(url)]
         if not self._evidence.facts.platforms:  # whose doors we know
-            pages = map(self._fetch, urls[:: len(urls) // MAX_PAGES + 1])
-            self._doors.forms = list(learn_forms(filter(None, pages), self._fetch))
+            pages = filter(None, map(self._fetch, urls))
+            self._doors.forms = list(learn_forms(pages, self._fetch))
 
     def _fetch(self, url: str) -> Exchange | None:
         """From the crawl if it came there, or else from the site."""
@@ -217,7 +219,7 @@ class LeakSearch:
             self._doors.read(exchange, media_type, follow_links)
             if media_type in HTML_TYPES:
                 self._strays.read_page(exchange)
-            elif url not in self._doors.understood and not StockFilter().refusal(url):
+            elif not StockFilter().refusal(url):
                 self._strays.read_data(exchange, media_type, self._may_gather_closed_pages(url))
 
     def _may_gather_closed_pages(self, url: str) -> bool:

@@ -9,7 +9,6 @@ from ccbot_py.page.charset import decode_body
 from ccbot_py.page.signals.documents import readable_text
 from ccbot_py.urls.normalize import resolve, resolve_all
 
-_MAX_DATA_FILES = 20  # of one script; a bundle names many files that are not the site's
 _ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|csv|pdf|docx|xlsx)"
 _START = r"""(?:(?<=[("'`<>= ])|(?=http))"""  # of each form; to test it first is far quicker
 _FORMS = "|".join(
@@ -72,7 +71,7 @@ def scripts_named_in(exchange: Exchange) -> list[str]:
 
 def data_files_in(script: Exchange, page: str) -> list[str]:
     """To request its other URLs might change something. `page` is one that loads it."""
-    return _matching(_DATA_FILE, decode_body(script)[1], page)[:_MAX_DATA_FILES]
+    return _matching(_DATA_FILE, decode_body(script)[1], page)
 
 
 def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import islice
 
 from ccbot_py.audit.check.looker import Looker
 from ccbot_py.audit.check.site import Site
@@ -17,7 +16,7 @@ from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import is_a_document
 from ccbot_py.urls import parts
 
-_TRIED = 8  # names of one kind; one rule mostly serves them all
+_SAMPLE = 20  # of the URLs that closed pages may have in each version, or in each category
 
 Fetch = Callable[[str], Exchange | None]
 
@@ -36,16 +35,17 @@ class OtherNames:
             return
         evidence = self._evidence
         self._try(names.page_name(url) + ending for url in closed for ending in ("", ".html"))
-        self._try(other for url in closed for other in self._in_other_versions(url))
+        self._try((other for url in closed for other in self._in_other_versions(url)), _SAMPLE)
         opened = [url for url in evidence.outcomes if evidence.archived(url)]
         if self._has_categories:
-            opened += self._try(_in_other_sections(closed, opened))
+            opened += self._try(_in_other_sections(closed, opened), _SAMPLE)
         self._looker.survey.copies += self._namesakes(closed, opened)
 
-    def _try(self, urls: Iterable[str]) -> list[str]:
+    def _try(self, urls: Iterable[str], most: int | None = None) -> list[str]:
         """Returns those that are open."""
-        opened = []
-        for url in list(islice(filter(self._is_worth_asking, urls), _TRIED)):
+        guesses, opened = list(filter(self._is_worth_asking, urls)), []
+        self._looker.survey.unsampled += len(guesses) - len(guesses[:most])
+        for url in guesses[:most]:
             answer = self._looker.look(url, is_needed=False)
             if answer and answer.fate is Fate.ARCHIVED and not answer.is_fallback:
                 self._looker.add(url, Reason.NOT_LINKED)
@@ -86,7 +86,7 @@ class OtherNames:
 
 def _in_other_sections(closed: list[str], opened: list[str]) -> Iterator[str]:
     """WordPress gives a post under each of its categories, and links to only one of them."""
-    sections = [folder for folder, _ in Counter(map(names.folder_of, opened)).most_common(_TRIED)]
+    sections = [folder for folder, _ in Counter(map(names.folder_of, opened)).most_common(_SAMPLE)]
     for url in closed:
         own = names.folder_of(url)
         yield from (each + url.removeprefix(own) for each in sections if _are_siblings(each, own))

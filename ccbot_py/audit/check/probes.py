@@ -9,7 +9,6 @@ from ccbot_py.audit.evidence.answers import GONE, ControlRequest, is_refused
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.purpose import Purpose
 from ccbot_py.audit.evidence.stored import capture
-from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.platforms.installation import Installation, recognise
 from ccbot_py.audit.rules.crawlers import opt_out_file, opt_out_urls
@@ -25,19 +24,20 @@ from ccbot_py.urls.normalize import resolve_location
 # Neither a bot's name nor a browser's: firewalls have rules for both.
 NEUTRAL_AGENT = "site-readiness-check/1.0 (control request)"
 MADE_UP_NAME = "no-such-page-5f3a9c"
-MAX_PROBED_SITES = 10
-_MAX_SECTIONS = 30  # folders at the top of a site, any of which may hold a platform of its own
+_FIRST_SECTIONS = 30  # past these, it takes two pages to make a section
 _HANG_UPS = ("disconnect", "protocol", "timeout")
 
 
 def find_platforms(evidence: Evidence, site: Site, folder: Path) -> tuple[Installation, ...]:
     """By the first page of each section. `folder` is the check's crawl directory."""
-    firsts: dict[str, Outcome] = {}
+    sections: dict[str, list[Outcome]] = {}
     for url, row in evidence.outcomes.items():
-        if len(firsts) < _MAX_SECTIONS and evidence.archived(url) and evidence.signals(url).is_html:
-            firsts.setdefault("/".join(url.partition("?")[0].split("/")[:4]), row)
+        if evidence.archived(url) and evidence.signals(url).is_html:
+            sections.setdefault("/".join(url.partition("?")[0].split("/")[:4]), []).append(row)
     found: dict[tuple[str, str], Installation] = {}
-    for row in firsts.values():
+    for place, (row, *others) in enumerate(sections.values()):
+        if place >= _FIRST_SECTIONS and not others:
+            continue
         page = capture(folder, row)
         if page and (platform := recognise(page)) and site.router.covers(platform.folder):
             found.setdefault((platform.name, parts.origin(row.url)), platform)
@@ -105,7 +105,7 @@ def homes(evidence: Evidence, site: Site) -> list[str]:
     named = [*evidence.seeds, *evidence.expectations.key_pages]
     ends = filter(evidence.archived, (evidence.chain(url)[-1] for url in named))
     tops = (next(filter(url.startswith, prefixes), parts.origin(url) + "/") for url in ends)
-    return list(dict.fromkeys(tops))[:MAX_PROBED_SITES]
+    return list(dict.fromkeys(tops))
 
 
 def guess_sitemap(evidence: Evidence, site: Site, home: str) -> tuple[str, Sitemap] | None:
@@ -156,9 +156,6 @@ def opt_out_files(evidence: Evidence, site: Site, home: str) -> Iterator[Finding
     for url in opt_out_urls(home):
         if exchange := guess(evidence, site, url):
             yield from opt_out_file(evidence.agent, exchange)
-    if not site.is_in_time(home):
-        message = "--time-limit ran out during the requests that follow the crawl."
-        yield finding("unchecked", home, message, fix="Raise --time-limit.")
 
 
 def guess(evidence: Evidence, site: Site, url: str) -> Exchange | None:

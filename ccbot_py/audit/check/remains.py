@@ -14,7 +14,13 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, is_text
 from ccbot_py.page.signals.documents import authored_text, some_pdf_pages
 from ccbot_py.page.signals.read import own_lines
-from ccbot_py.page.signals.snippets import count_figures, hashes_in, missing_from, snippets_of
+from ccbot_py.page.signals.snippets import (
+    count_figures,
+    count_vocabulary,
+    hashes_in,
+    missing_from,
+    snippets_of,
+)
 from ccbot_py.wording import count
 
 MAX_SEARCHED = 1000  # pages, for what lists have handed on
@@ -43,18 +49,18 @@ def find_remains(
         now = ledger.destination(entry).answer if entry and is_known else None
         if now is None or now.fate is not Fate.ARCHIVED:
             continue
-        sought, missing, figures = hashes_in(before.snippets), set(), now.signals.figures
-        if before.size == now.row.bytes:
+        sought, missing, lack = hashes_in(before.snippets), set(), ""
+        figures = now.signals.figures
+        if before.is_the_same_file(now):
             figures = before.figures
         elif now.words is None or before.snippets != now.signals.snippets:
             row = saved.get(now.row.digest)
             exchange = capture(folder, row) if row else None
             lines = _lines_of(exchange, now.row.media_type or "") if exchange else []
-            missing, figures = (
-                missing_from(lines, sought),
-                figures or count_figures(" ".join(lines)),
-            )
-        lack = _lost_words(before, now) or _lost_rare_words(before, lengths.get(now.row.url))
+            missing, text = missing_from(lines, sought), " ".join(lines)
+            figures, lack = figures or count_figures(text), _lost_vocabulary(before, text)
+        lack = lack or _lost_words(before, now)
+        lack = lack or _lost_rare_words(before, lengths.get(now.row.url))
         if not lack and not _may_be_a_list(now, folders):  # whose figures are dates
             lack = _lost_figures(before, figures)
         remains[url] = Remains(len(sought), len(sought) - len(missing), lack)
@@ -83,6 +89,14 @@ def _lost_rare_words(before: Remembered, now: Length | None) -> str:
     if is_shorter and lost > max(now.rare_words, _LOST_RARE_WORDS):
         words = count(now.rare_words, "word")
         return f"{words} that other pages do not have, and had {before.rare_words:,}"
+    return ""
+
+
+def _lost_vocabulary(before: Remembered, text: str) -> str:
+    """A table may have other rows each month, but not one and the same word in all its cells."""
+    now = count_vocabulary(text) if before.vocabulary else 0
+    if before.vocabulary - now > max(now, _LOST_RARE_WORDS):
+        return f"{count(now, 'different word')}, and had {before.vocabulary:,}"
     return ""
 
 
@@ -134,7 +148,7 @@ def read_documents(pages: list[Page], evidence: Evidence, folder: Path) -> None:
                 text = some_pdf_pages(exchange.body, _PDF_PAGES)
             else:
                 text = "\n".join(_lines_of(exchange, page.media_type or ""))
-            page.figures = count_figures(text)
+            page.figures, page.vocabulary = count_figures(text), count_vocabulary(text)
             if page.media_type in _TABLES:  # only its head lasts; its rows may be new each month
                 text = text.partition("\n")[0]
             page.snippets = snippets_of(text)

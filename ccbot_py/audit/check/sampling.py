@@ -9,6 +9,7 @@ import numpy as np
 from ccbot_py.audit.evidence.answers import Reason
 from ccbot_py.audit.evidence.evidence import decode_signals
 from ccbot_py.audit.evidence.expectations import Expectations
+from ccbot_py.audit.evidence.purpose import ARTICLE_WORDS
 from ccbot_py.outcomes import Outcome
 from ccbot_py.policies.columns import Pages, Terms
 from ccbot_py.policies.scoring import Harmonic
@@ -135,19 +136,25 @@ class Sampler(Harmonic):
     def _is_a_page_of_its_own(self, row: Outcome) -> bool:
         """As `/doku.php?id=tea` is: it has its own text, and is its own canonical URL.
 
-        Where there is no canonical link, one parameter and a title of its own will do.
+        Where there is no canonical link, one parameter will do, with a title or a whole article of
+        its own.
         """
         signals = decode_signals(row.signals) if row.signals else None
         if not (signals and signals.content):
             return False
+        least = _OWN_WORDS
         if signals.canonical != row.url:
-            if signals.canonical or "&" in row.url or signals.title in self._titles:
+            if signals.canonical or "&" in row.url:
                 return False
+            if signals.title in self._titles:
+                if signals.content.is_list:
+                    return False
+                least = ARTICLE_WORDS
             self._titles.add(signals.title)
         prose = [block for block in signals.content.blocks() if not block.is_label]
         words = sum(block.words for block in prose if block.key not in self._paragraphs)
         self._paragraphs.update(block.key for block in prose)
-        return words >= _OWN_WORDS
+        return words >= least
 
     def _holds_pages(self, pattern: str) -> bool:
         pages = self._own_pages[pattern]

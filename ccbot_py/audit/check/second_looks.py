@@ -14,7 +14,6 @@ from ccbot_py.urls import parts
 
 _REFUSALS = (400, 401, 403, 404, 407, 421, 503)  # as staging sites answer strangers
 _SIGN_OUT = re.compile(r"(?i)[/=](?:log|sign)[_-]?out(?:\.php|/)?(?:[?&]|$)")
-MAX_FOLDERS = 20  # in which a server is asked for a made-up URL: those of the shortest pages
 
 
 def ask_beside_short_pages(evidence: Evidence, site: Site, survey: Survey) -> None:
@@ -23,8 +22,7 @@ def ask_beside_short_pages(evidence: Evidence, site: Site, survey: Survey) -> No
     short.sort(key=lambda page: page.signals.words)
     urls = (page.row.url for page in short)
     folders = dict.fromkeys(folder_of(url) for url in urls if not is_at_the_top(url))
-    served = [folder for folder in folders if not site.router.is_listed(folder)]
-    for folder in served[:MAX_FOLDERS] + list(filter(site.router.is_listed, folders)):
+    for folder in folders:
         for row, signals in probes.ask_for_made_up_page(
             evidence, site, folder + probes.MADE_UP_NAME
         ):

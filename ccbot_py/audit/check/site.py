@@ -35,6 +35,7 @@ class Site:
         self._probe: Callable[[str, str | None, Router | None], Exchange] = stages.probe
         self._evidence = evidence
         self._requests = self._failures = 0
+        self.given_up: list[tuple[str, str]] = []  # URLs that a budget ruled out, each with why
         # The caller may be inside an event loop, as in a notebook, so ours has a thread of its own.
         self._loop = LoopThread()
 
@@ -60,12 +61,9 @@ class Site:
         evidence = self._evidence
         if not (url in evidence.requests or evidence.may_request(url)):
             raise NotAsked("robots.txt does not let the check ask for it")
-        if self._requests >= evidence.settings.extra_requests:
-            raise NotAsked("the check has made all its extra requests; raise --set extra_requests")
-        if self._failures >= MAX_FAILURES:
-            raise NotAsked("the server failed too often")
-        if not self.is_in_time(url):
-            raise NotAsked("--time-limit ran out")
+        if why := self._spent_budget(url):
+            self.given_up.append((url, why))
+            raise NotAsked(why)
         self._requests += 1
         result: Exchange | FetchError
         try:
@@ -76,12 +74,16 @@ class Site:
         self._failures = self._failures + 1 if has_failed else 0
         return result
 
-    def is_in_time(self, url: str) -> bool:
-        """Whether a request's turn comes before --time-limit runs out. It binds only servers."""
-        if self.router.route(url).kind == "in-process":
-            return True
-        delay = self._evidence.robots(url).crawl_delay or 0
-        return time.monotonic() + delay < self._evidence.deadline
+    def _spent_budget(self, url: str) -> str:
+        evidence = self._evidence
+        if self._requests >= evidence.settings.extra_requests:
+            return "the check has made all its extra requests; raise --set extra_requests"
+        if self._failures >= MAX_FAILURES:
+            return "the server failed too often"
+        its_turn = time.monotonic() + (evidence.robots(url).crawl_delay or 0)
+        if its_turn >= evidence.deadline and self.router.route(url).kind != "in-process":
+            return "--time-limit ran out; raise it"
+        return ""
 
     def outcome(self, url: str, result: Exchange | FetchError) -> tuple[Outcome, Signals]:
         """The row and the signals that the crawl would have made of this result."""

@@ -7,7 +7,7 @@ beside the name of a closed page, or in a file that also has the texts of open p
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import groupby
 
 from ccbot_py.audit.check.copies import PASSAGE_WORDS, Passage, passages_in
 from ccbot_py.audit.check.sections import anchor_of, named_sections
@@ -27,7 +27,7 @@ from ccbot_py.urls import parts
 _NEAR = 2000  # characters on each side of the name
 _LONGER_THAN_A_TEASER = 10  # passages
 _GATHERED_PAGES = 2
-_MAX_MENTIONS = 50  # of closed pages, in one answer
+_STEP = 250  # characters; names that stand so close share the text around them
 _BETWEEN_TEXTS = re.compile(r'<[^<>]*+>|"\s*[,:}\]]|\n\s*\n')
 _SCRIPT = re.compile(r"(?is)<script\b[^<>]*+>(.*?)(?:</script|\Z)")
 _NAME = re.compile(r'(?<=")[\w-]++(?=")|(?<![\w/])(?:https?://[^/\s]++)?(/[^\s"<>(),#]++)')
@@ -123,16 +123,18 @@ class StrayTexts:
         """The first words of a long run of them that no other open page has, or ""."""
         runs = groupby(passages, lambda passage: self._first_page.get(passage, url) != url)
         for is_published, group in runs:
-            run = list(group)
+            run = list(dict.fromkeys(group))  # a teaser may be repeated as a description
             if not is_published and len(run) >= _LONGER_THAN_A_TEASER:
                 return " ".join(run[0])
         return ""
 
     def _read_beside_names(self, url: str, text: str) -> None:
-        for place, page in islice(self._mentions(text), _MAX_MENTIONS):
+        for step, mentions in groupby(self._mentions(text), lambda each: each[0] // _STEP):
+            place = step * _STEP + _STEP // 2
             passages = list(_prose(text[max(0, place - _NEAR) : place + _NEAR]))
             if len(passages) >= _LONGER_THAN_A_TEASER:
-                self._suspects.append((Copy(url, page, Share.UNREAD), passages))
+                for page in dict.fromkeys(page for _, page in mentions):
+                    self._suspects.append((Copy(url, page, Share.UNREAD), passages))
 
     def _mentions(self, text: str) -> Iterator[tuple[int, str]]:
         for name in _NAME.finditer(text):

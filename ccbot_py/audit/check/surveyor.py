@@ -91,6 +91,11 @@ class Surveyor:
             if row.http_status == 200:
                 message = "A made-up URL answers 200, so any mistyped link is archived as a page."
                 self.findings.append(finding("soft-404", row.url, message, case="unlinked"))
+        for url, why in site.given_up[:1]:
+            message = "Some of the requests that follow the crawl were not made."
+            self.findings.append(finding("unchecked", url, message, why))
+        # A promise rests on none of them but the made-up URLs.
+        site.given_up = [each for each in site.given_up if probes.MADE_UP_NAME in each[0]]
 
     def look_around(self) -> None:
         """A server is asked only so often, so what a promise rests on goes first."""
@@ -109,7 +114,7 @@ class Surveyor:
         if evidence.has_promises():
             second_looks.ask_as_a_stranger(evidence, self._site, self.survey)
             second_looks.ask_beside_short_pages(evidence, self._site, self.survey)
-        self.survey.is_done = True
+        self.survey.given_up, self.survey.is_done = self._site.given_up, True
 
     def list_key_pages(self, may_ask: bool) -> None:
         """In place of all the above, for --pages.
@@ -131,7 +136,7 @@ class Surveyor:
         for url, row in evidence.outcomes.items():
             if target := row.target or evidence.signals(url).refresh:
                 self._looker.add(target, dict(row.unfollowed or ()).get(target, Reason.NOT_YET))
-        self.survey.is_done = True
+        self.survey.given_up, self.survey.is_done = site.given_up, True
 
     def _may_have_given_its_error_page(self, home: str) -> bool:
         evidence = self._evidence

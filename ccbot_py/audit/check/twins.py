@@ -5,7 +5,6 @@ So it is with print views, Markdown copies, AMP pages and a framework's data fil
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,8 +14,6 @@ from ccbot_py.audit.evidence.names import page_name
 from ccbot_py.exchange import Exchange
 from ccbot_py.urls import parts
 
-MAX_PAGES = 20  # that are studied
-_MAX_FORMS = 6  # that are tried, at one request each
 _OF_SPHINX = "/_static/documentation_options.js"  # it writes _sources/, with or without a link
 # Another URL with the page's path in it may like the page, or put it in a basket.
 _is_for_reading = re.compile(
@@ -44,15 +41,14 @@ class TwinForm(NamedTuple):
 def learn_forms(
     pages: Iterable[Exchange], fetch: Callable[[str], Exchange | None]
 ) -> Iterator[TwinForm]:
-    counts: Counter[TwinForm] = Counter()
-    examples: dict[TwinForm, Exchange] = {}
+    """Each form is tried on the longest page that shows it."""
+    examples: dict[TwinForm, tuple[int, str]] = {}
     for page in pages:
-        for form in set(_forms_in(page)):
-            counts[form] += 1
-            examples[form] = max(page, examples.get(form, page), key=lambda each: len(each.body))
-    for form in sorted(counts, key=lambda form: (-counts[form], form))[:_MAX_FORMS]:
-        twins = filter(None, map(fetch, form.twins_of(examples[form].url)))
-        if any(has_text_of(twin, examples[form]) for twin in twins):
+        for form in _forms_in(page):
+            examples[form] = max(examples.get(form, (0, "")), (len(page.body), page.url))
+    for form, (_, url) in examples.items():
+        twins, example = filter(None, map(fetch, form.twins_of(url))), fetch(url)
+        if example and any(has_text_of(twin, example) for twin in twins):
             yield form
 
 

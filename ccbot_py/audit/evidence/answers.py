@@ -77,7 +77,12 @@ class Answer(Struct, frozen=True, gc=False):
 
     @property
     def fingerprint(self) -> str:
-        """Of the paragraphs in its <main>, or else the links, to tell later whose text it has."""
+        """Of the paragraphs in its <main>, or else the links, to tell later whose text it has.
+
+        That of a document whose words are not counted is of its bytes.
+        """
+        if self.words is None:
+            return f"{zlib.crc32(str(self.row.digest).encode()):08x}"
         blocks = self.signals.content.blocks() if self.signals.content else ()
         inner = [block for block in blocks if block.in_main]
         keys = [block.key for block in inner if not block.is_label] or [b.key for b in inner]

@@ -69,6 +69,7 @@ class Page(PageRow, array_like=False, gc=False):
     fingerprint: str = ""  # of its own text
     snippets: str = ""  # of the same, as hashes
     figures: int = 0  # different numbers in it
+    vocabulary: int = 0  # different words in a document, once a baseline has been saved
     size: int = 0  # in bytes, of a document whose words are not counted, such as a PDF
     is_mostly_teasers: bool = False
     has_introduction: bool = False  # before those teasers

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from ccbot_py.page.signals.content import Block, Content
-from ccbot_py.page.signals.snippets import written
+from ccbot_py.page.signals.snippets import TAKEN, written
 
 MAX_SAMPLE = 3_000  # pages that are compared; furniture shows on any sample
 _MIN_PAGES = 3  # a text on two pages may be a post and the list that quotes it
@@ -30,6 +30,9 @@ class Repeats(Struct):
         furniture = {block.key for block in content.blocks() if self.is_furniture(content, block)}
         own = [each for each in content.snippets() if each.key not in furniture]
         rare = [each for each in own if self.counts.get(each.key, 0) < _MIN_PAGES_FOR_A_POST]
+        unique = [each for each in rare if each.key not in self.counts]
+        if len(unique) >= TAKEN / 4:  # fewer may be all that tells two versions of a page apart
+            rare = unique
         return written(each.hash for each in (rare if len(rare) >= _ENOUGH_SNIPPETS else own))
 
     def is_common(self, key: int) -> bool:

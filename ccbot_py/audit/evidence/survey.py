@@ -58,10 +58,13 @@ class Survey(Struct):
     is_closed_to_strangers: bool = False  # as a staging site is, from its start page on
     error_words: dict[str, int] = {}  # in the body of a forbidden URL's redirect or error
     unasked: dict[str, str] = {}  # what it wanted to ask for and could not, with why
+    given_up: list[tuple[str, str]] = []  # the same for guesses too, if a budget was the cause
+    unsampled: int = 0  # guesses of a kind that has too many to try them all
     # The pages that a --forbid does not match, and may have been meant for.
     resembling: dict[Glob, list[str]] = {}
     closed_phrases: dict[str, str] = {}  # of --forbid-text, each with a closed page that has it
     copies: list[Copy] = []
+    unreadable: list[str] = []  # open documents, in all or part of which no copy could be sought
     stray_texts: dict[str, str] = {}  # data with a text that no open page has, and how that starts
     doors: dict[str, str] = {}  # that were tried: the page behind each, or "" for a catalogue
     behind_forbidden: set[str] = set()  # what forbidden pages link to

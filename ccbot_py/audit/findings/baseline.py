@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ccbot_py.audit.evidence.answers import Fate, Reason
+from ccbot_py.audit.evidence.answers import Answer, Fate, Reason
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import FATES, Page
 from ccbot_py.audit.evidence.purpose import Purpose
@@ -50,11 +50,15 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     fingerprint: str = ""
     size: int = 0
     figures: int = 0
+    vocabulary: int = 0
     all_words: int = 0
     rare_words: int = 0
     is_mostly_teasers: bool = False
     has_introduction: bool = False
     snippets: Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")] = ""
+
+    def is_the_same_file(self, now: Answer) -> bool:
+        return self.size == now.row.bytes and self.fingerprint in ("", now.fingerprint)
 
 
 class _Page(Remembered):

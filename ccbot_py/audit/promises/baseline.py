@@ -73,16 +73,19 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
 def _left_out(ledger: Ledger, baseline: Baseline) -> str:
     files = (entry for entry in ledger if entry.fate is Fate.ARCHIVED and not entry.is_html)
     data = [entry.url for entry in files if not is_a_document(entry.media_type or "")]
-    if not (data and baseline.pages):
-        return ""
-    return f"data is not compared, such as {shorten(parts.path_and_query(min(data)), 80)}"
+    said = []
+    if data:
+        said.append(f"data is not compared, such as {shorten(parts.path_and_query(min(data)), 80)}")
+    if sampled := sum(entry.reason == Reason.SAMPLED for entry in ledger):
+        said.append(f"sampling has left out {count(sampled, 'URL')}")
+    return "; ".join(said) if baseline.pages else ""
 
 
 def _has_changed(before: Remembered, now: Entry) -> bool:
     if now.answer is None:
         return True
     if before.size:
-        return before.size != now.answer.row.bytes
+        return not before.is_the_same_file(now.answer)
     has_another_text = before.fingerprint not in ("", now.answer.fingerprint)
     has_another_title = before.title not in ("", now.answer.signals.title)
     return before.words != now.words or has_another_text or has_another_title

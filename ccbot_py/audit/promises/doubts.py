@@ -12,6 +12,7 @@ from ccbot_py.audit.promises.proofs import ABOVE_THE_SITE, Broken, Claim, Ground
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.hosts.unapplied import Unapplied
 from ccbot_py.urls import parts
+from ccbot_py.wording import count
 
 _KEEPING_OUT = (Kind.FORBID, Kind.FORBID_TEXT)
 _USUAL = Settings()
@@ -126,9 +127,17 @@ def doubts_of_numbers(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
         yield Unknown(doors[0], message, closed[0], close_urls(evidence, doors))
 
 
+def doubts_of_budgets(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
+    """Even a guess might have shown a fault."""
+    for url, why in grounds.survey.given_up[:1]:
+        untried = count(len(dict(grounds.survey.given_up)), "URL")
+        yield Unknown(url, f"The check gave up on {untried} that may bear on a promise.", why)
+
+
 DOUBTS = (
     *(doubts_of_host, doubts_of_robots, doubts_of_settings, doubts_of_seeds),
     *(doubts_of_secrets, doubts_of_sitemaps, doubts_of_recorder, doubts_of_numbers),
+    doubts_of_budgets,
 )
 
 

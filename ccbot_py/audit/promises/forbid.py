@@ -23,8 +23,9 @@ from ccbot_py.audit.promises.keeping_out import (
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.audit.promises.proofs import Broken, Claim, Grounds, Kept, Proof, Unknown
 from ccbot_py.audit.promises.unknown_pages import unknown_pages_stay_out
+from ccbot_py.urls import parts
 from ccbot_py.urls.filters import StockFilter
-from ccbot_py.wording import count
+from ccbot_py.wording import count, shorten
 
 _BLIND_SPOT_FIX = "Check without that, or accept the gap with --ignore unproven:GLOB."
 _COPY_MESSAGES = {
@@ -91,7 +92,7 @@ def blind_spots(grounds: Grounds, with_samples: bool) -> Iterator[Unknown]:
 
 def _copies(grounds: Grounds, copies: list[Copy]) -> Iterator[Proof]:
     originals: dict[tuple[str, Share], list[str]] = {}
-    for copy in copies:
+    for copy in dict.fromkeys(copies):
         originals.setdefault((copy.url, copy.share), []).append(copy.original)
     whole = {url for url, share in originals if share is Share.WHOLE}
     fix = close_urls(grounds.evidence, sorted(url for url, _ in originals))
@@ -150,10 +151,18 @@ def _untried_doors(grounds: Grounds, glob: Glob) -> Iterator[Unknown]:
             )
 
 
+def _gaps(grounds: Grounds) -> Iterator[str]:
+    """In the search of a folder or a WARC."""
+    if lacking := sum(entry.reason == "not-archived" for entry in grounds.ledger):
+        yield f"the WARC lacks {count(lacking, 'linked URL')}"
+    if urls := grounds.survey.unreadable:
+        example = shorten(parts.path_and_query(min(urls)), 80)
+        yield f"{count(len(urls), 'file')} could not be read whole, such as {example}"
+
+
 def _searched(grounds: Grounds, glob: Glob) -> str:
     if grounds.is_listed:
-        lacking = sum(entry.reason == "not-archived" for entry in grounds.ledger)
-        return f"the WARC lacks {count(lacking, 'linked URL')}" if lacking else ""
+        return "; ".join(_gaps(grounds))
     opened = sum(entry.fate in (Fate.ARCHIVED, Fate.EMPTY) for entry in grounds.ledger)
     if not opened:
         return ""

@@ -23,7 +23,11 @@ _LABELS = {
     Kind.EXPECT: ("Archived", "Not archived", "Not known to be archived"),
     Kind.FORBID: ("Kept out", "Not kept out", "Not known to be kept out"),
     Kind.FORBID_TEXT: ("Text kept out", "Text not kept out", "Text not known to be kept out"),
-    Kind.BASELINE: ("No page lost since", "Pages lost since", "Not fully compared with"),
+    Kind.BASELINE: (
+        "No page lost from the baseline",
+        "Pages lost from the baseline",
+        "Not fully compared with the baseline",
+    ),
     Kind.PAGES: ("Key pages archived", "Key pages not archived", "Key pages in doubt"),
 }
 

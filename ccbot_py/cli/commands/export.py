@@ -49,4 +49,6 @@ def export(
         lines.append(f"Left out for having no text: {counts.without_text:,}")
     if counts.missing:
         lines.append(f"Left out because their WARC files are away: {counts.missing:,}")
+    if pages := counts.simplified:
+        lines.append(f"Past a limit, so with menus, or without layout or some links: {pages:,}")
     output.show(as_json, counts, lines)

@@ -83,10 +83,15 @@ def _body_text(exchange: Exchange, media_type: str, deadline: float) -> str:
         raise Unreadable(f"it holds a file that cannot be read: {error}", text) from None
 
 
+def current_text(exchange: Exchange, media_type: str) -> str:
+    """Without what an editor has deleted. Raises Unreadable."""
+    return _body_text(exchange, media_type, time.process_time() + MAX_PDF_SECONDS)
+
+
 def readable_text(exchange: Exchange, media_type: str) -> str:
-    """As much as can be read, of the document as it is today."""
+    """As much of that as can be read."""
     try:
-        return _body_text(exchange, media_type, time.process_time() + MAX_PDF_SECONDS)
+        return current_text(exchange, media_type)
     except Unreadable as error:
         return error.text
 

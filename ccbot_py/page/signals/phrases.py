@@ -217,13 +217,18 @@ def _is_text(decoded: str) -> bool:
     return bool(decoded) and "\0" not in decoded and "\ufffd" not in decoded
 
 
+def _caseless(text: str) -> str:
+    """Turkish pairs its capital and small i in another way, so all four count as one."""
+    return text.replace("\u0130", "i").replace("\u0131", "i").casefold()
+
+
 def _letters(text: str) -> str:
-    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
+    return _NOT_A_LETTER.sub("", _caseless(unicodedata.normalize("NFKC", text)))
 
 
 def _folded(text: str) -> str:
     plain = _DASH.sub("-", unicodedata.normalize("NFKC", text)).translate(_PLAIN_QUOTES)
-    return " ".join(plain.casefold().split())
+    return " ".join(_caseless(plain).split())
 
 
 def _ungrouped(text: str) -> str:

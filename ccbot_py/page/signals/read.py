@@ -133,6 +133,10 @@ def html_signals(
     lines = read_content(root, signals.title, content, code)
     signals.words = words = content.own_words()
     signals.substitute = find_substitute(root, signals.title, lines, content)
+    if tree.is_flattened:
+        signals.substitute = "its markup is past a limit, so its menus count as its text"
+    elif only_jumps and 0 < words <= _STUB_WORDS:
+        signals.substitute = "it has only a line, and a script that sends visitors on"
     signals.one_line = find_one_line(lines, words)
     signals.is_scraps = is_scraps(root, lines, words)
     signals.figures = count_figures(" ".join([line.text for line in main_lines(lines)]))

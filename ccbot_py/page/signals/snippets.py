@@ -53,6 +53,10 @@ def count_figures(text: str) -> int:
     return len(figures) - len(list(numbering))
 
 
+def count_vocabulary(text: str) -> int:
+    return len(set(_NOT_A_LETTER.split(text.casefold())) - {""})
+
+
 def hashes_in(snippets: str) -> set[int]:
     return {int(each, 16) for each in snippets.split()}
 

@@ -15,10 +15,11 @@ from ccbot_py.page.guard import tamed
 from ccbot_py.page.signals.signatures import ALLOW_CCBOT, PRESENCE, SIGNATURES, Signature
 from ccbot_py.page.tree import attributes_of, parse_html, spaced_text
 
-MAX_BYTES = 128 * 1024  # of a body that are searched; block pages are far smaller
+MAX_BYTES = 128 * 1024  # that are searched; without its looks, a block page is far smaller
 SPARSE_WORDS = 250  # a 200 with more words than this is a real page
 _TERSE_WORDS = 40  # and with more than this, what it says proves nothing
 _QUOTATIONS = "article, blockquote, code, pre, q, textarea"
+_LOOKS = re.compile(rb"<style[^<]{10000,}+</style>|;base64,[\w+/=]++")
 _MANAGED = re.compile(r"# (BEGIN|END) Cloudflare Managed content", re.IGNORECASE)
 
 
@@ -50,7 +51,7 @@ def classify(
     lines = ["", status_line, *(f"{name}: {value.strip()}" for name, value in headers)]
     head = "\n".join(lines).lower()
     through = tuple(vendor for vendor, pattern in PRESENCE.items() if pattern.search(head))
-    return Classification(through, _stopped_by(status, head, body[:MAX_BYTES]))
+    return Classification(through, _stopped_by(status, head, _LOOKS.sub(b"", body)[:MAX_BYTES]))
 
 
 @lru_cache(256)

@@ -18,6 +18,7 @@ from ccbot_py.transport.hosts.host import (
 )
 from ccbot_py.transport.hosts.patterns import Pattern
 from ccbot_py.transport.hosts.rules import Rules
+from ccbot_py.transport.hosts.servers import git_objects
 
 _LOOKUPS = {
     "auto-trailing-slash": (
@@ -100,6 +101,7 @@ def read(root: Path) -> StaticHost:
         redirects_rewrites=True,
         error_page="none",
         files=config.present(root, ".assetsignore"),
+        survey=lambda: git_objects(root, is_ignored),
     )
     # With code, a crawler's request for a missing file goes there, unless its paths are listed.
     if not settings.main or isinstance(settings.assets.run_worker_first, list):

@@ -1,6 +1,7 @@
 """A plain file server, and a host that is not known. Neither has rules that we apply."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -48,12 +49,26 @@ def read_plain(root: Path) -> StaticHost:
         "a plain file server",
         lookups=(EXACT, INDEX, ADD_SLASH),
         hides=hiding(GIT_OBJECTS, r".*/\.ht[^/]*"),
-        survey=partial(_for_a_server, root),
+        survey=lambda: _for_a_server(root) + git_objects(root, lambda path: False),
     )
 
 
 def read_unknown(root: Path) -> StaticHost:
     return StaticHost(survey=lambda: _for_a_server(root) + _up_to_the_host(root))
+
+
+def git_objects(root: Path, is_ignored: Callable[[str], object]) -> list[Skipped]:
+    """For a host that serves them."""
+    rules = Rules()
+    for folder in "/", *config.find_paths(root, partial(_is_a_clone, root)):
+        if (root / folder[1:] / ".git/objects").is_dir() and not is_ignored(f"{folder}.git/"):
+            path = f"{folder}.git/objects"
+            rules.skip(f"{path[1:]} is served, and we do not read it", at_or_below(path))
+    return rules.skipped
+
+
+def _is_a_clone(root: Path, path: str) -> bool:
+    return path.endswith("/") and (root / path[1:] / ".git").is_dir()
 
 
 def _for_a_server(root: Path) -> list[Skipped]:

@@ -208,3 +208,27 @@ def test_a_forbidden_path_below_another_folder_is_in_doubt(tmp_path):
     pages |= {"/old/members/a": html(), "/old/a": html()}
     doubts = found(check(pages, tmp_path, forbid="/members/*"))
     assert doubts == {("unproven", "warning", "/old/members/a")}
+
+
+@pytest.mark.parametrize("phrase", ["Işıl Yıldırım", "İpek", "Straße", "Οδυσσεύς"])
+def test_a_phrase_is_found_in_capitals(phrase):
+    assert find_phrases([phrase], phrase.replace("i", "İ").upper(), "")
+    assert find_phrases([phrase.upper()], phrase.replace("İ", "i"), "")
+
+
+def test_a_promise_names_a_document_in_which_it_could_not_seek_a_copy(tmp_path):
+    files = {"index.html": document("/a.rtf"), "a.rtf": r"{\rtf1 \u33590?}", "robots.txt": CLOSED}
+    result = build(tmp_path, files | {"members/a.txt": TEXT}, forbid="/members/*")
+    assert "such as /a.rtf" in result.promises[0].because
+
+
+def test_a_closed_page_is_in_doubt_in_any_field_of_a_platforms_api(tmp_path):
+    def with_post(**fields):
+        post = {"link": f"{SITE}/members/a/", "content": {"rendered": ""}} | fields
+        api = Reply(200, json.dumps([post]), {"Content-Type": "application/json"})
+        home = html("/members/a/", head='<meta name="generator" content="WordPress 6.1">')
+        pages = {"/": home, "/wp-json/wp/v2/posts?slug=a": api, "/robots.txt": robots(CLOSED)}
+        return check(pages, tmp_path, forbid="/members/*")
+
+    assert with_post(excerpt={"rendered": essay("a", 5)}, description=essay("a", 5)).passed
+    assert with_post(acf={"sections": [{"text": TEXT}]}).verdict == "incomplete"

@@ -380,3 +380,9 @@ def test_a_page_must_say_something_that_those_beside_it_do_not(tmp_path, seed):
         pages[f"/part-a/list{n}"] = html(body=f"<p>Table of contents</p>{links}")
         pages[f"/part-a/text{n}"] = html(body=f"<p>Table of contents</p>{essay(f'text{n}')}")
     assert named(check(pages | {"/": html(*pages)}, tmp_path, expect="/part*")) == bare
+
+
+def test_a_line_beside_a_script_that_sends_visitors_on_is_in_doubt(tmp_path):
+    stub = "<p>Tämä sivu on muuttanut muualle.</p><script>location.replace('/b')</script>"
+    result = check({"/": html("/a"), "/a": html(body=stub)}, tmp_path, expect="/a")
+    assert found(result) == {("unproven", "warning", "/a")}

@@ -14,7 +14,7 @@ from pydoc_data.topics import topics
 import pypdf
 import pytest
 
-from tests.support.sites import SITE, check, found, html, pdf, xlsx
+from tests.support.sites import SITE, check, essay, found, html, pdf, xlsx
 from tests.support.webs import Reply, plain, redirect
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
@@ -426,3 +426,45 @@ def test_a_list_may_change_all_its_items_and_not_lose_its_introduction(tmp_path)
     check(with_new_items(welcome := journal.fresh(4)), tmp_path, save_baseline=baseline)
     assert check(with_new_items(welcome), tmp_path, baseline=baseline).passed
     assert check(with_new_items([]), tmp_path, baseline=baseline).verdict == "incomplete"
+
+
+def test_a_document_may_change_and_keep_its_size(tmp_path):
+    def site(prices):
+        rows = [["Saying", "Price"], *zip(SENTENCES, prices, strict=False)]
+        return {"/": html("/a.csv"), "/a.csv": as_csv(rows)}
+
+    check(site(range(110, 130)), tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
+    assert check(site(20 * ["0.0"]), tmp_path, baseline=baseline).verdict == "incomplete"
+
+
+@pytest.mark.parametrize("cell", ["???????? ????????", "Member object"])
+def test_a_table_may_get_other_words_and_not_lose_them(tmp_path, cell):
+    def site(names):
+        rows = ([name, n] for n, name in enumerate(names, 100))
+        return {"/": html("/a.csv"), "/a.csv": as_csv([["name", "number"], *rows])}
+
+    dice, baseline = random.Random(FIRST_SEED), tmp_path / "base.json"
+    names = ["".join(dice.choices("abcdefgh", k=8)) for _ in range(80)]
+    check(site(names[:40]), tmp_path, save_baseline=baseline)
+    assert check(site(names[40:]), tmp_path, baseline=baseline).passed
+    assert not check(site(40 * [cell]), tmp_path, baseline=baseline).passed
+
+
+def test_a_page_is_known_by_what_its_only_sibling_does_not_say(tmp_path):
+    journal, baseline = Journal(0), tmp_path / "base.json"
+    shared, home = journal.fresh(5), {"/": html("/bath", "/leeds")}
+    for path in "/bath", "/leeds":
+        journal.write(path, journal.fresh(3) + shared)
+    check(journal.pages | home, tmp_path, save_baseline=baseline)
+    journal.write("/leeds", ["Welcome to Leeds.", *journal.texts["/bath"]])
+    result = check(journal.pages | home, tmp_path, baseline=baseline)
+    assert found(result) == {("unproven", "warning", "/leeds")}
+
+
+@pytest.mark.parametrize("sentences", [1, 12])
+def test_a_baseline_has_every_article_and_says_what_it_has_only_sampled(tmp_path, sentences):
+    pages = {f"/read?id={n}": html(body=essay(f"tea{n}", sentences)) for n in range(30)}
+    pages["/"], baseline = html(*pages), tmp_path / "base.json"
+    check(pages, tmp_path, save_baseline=baseline)
+    (promise,) = check(pages, tmp_path, baseline=baseline).promises
+    assert ("31 URLs still" if sentences > 1 else "left out 5 URLs") in promise.because
