@@ -4,7 +4,8 @@ _UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    ending = "es" if noun.endswith("ss") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else ending}"
 
 
 def duration(seconds: float) -> str:

@@ -7,6 +7,7 @@ import tracemalloc
 
 import pytest
 
+from ccbot_py.audit.reports import terminal
 from ccbot_py.errors import UsageError
 from ccbot_py.logs import formats, logs, visits
 from ccbot_py.logs.loglines import MAX_LINE
@@ -403,3 +404,9 @@ def test_a_whole_url_in_place_of_the_path_names_its_host(read, as_json):
 def test_a_log_that_is_packed_or_encoded_otherwise_is_refused_by_name(read, content, cause):
     with pytest.raises(UsageError, match=cause):
         read(content)
+
+
+def test_a_heading_counts_addresses_and_lines_as_such(read):
+    lines = line(ip=FAKE), line(ip="203.0.113.6"), "no request"
+    text = terminal.summary(read(*lines).report("access.log"))
+    assert "name (2 addresses)" in text and "read (1 line)" in text

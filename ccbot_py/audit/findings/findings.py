@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct, structs
 
+from ccbot_py.wording import count
+
 
 class Severity(StrEnum):
     ERROR = "error"
@@ -38,6 +40,7 @@ class Code(Struct, frozen=True):
     severity: Severity
     fix: str
     cases: Mapping[str, Severity] = {}  # named circumstances that change the severity
+    subject: str = "URL"  # what a finding's `url` holds
 
 
 class FindingTable(dict[str, Code]):
@@ -69,6 +72,12 @@ class Problem(Struct):
 
     title: str
     findings: list[Finding]
+    subject: str
+
+    @property
+    def extent(self) -> str:
+        """Such as "3 URLs"."""
+        return count(len(self.findings), self.subject)
 
     @property
     def first(self) -> Finding:
@@ -102,6 +111,6 @@ def problems(findings: Iterable[Finding], table: FindingTable) -> list[Problem]:
     for found in worst_first(each for each in findings if not each.cause):
         key = (found.code, found.severity, found.message, found.known)
         if key not in groups:
-            groups[key] = Problem(table[found.code].title, [])
+            groups[key] = Problem(table[found.code].title, [], table[found.code].subject)
         groups[key].findings.append(found)
     return list(groups.values())

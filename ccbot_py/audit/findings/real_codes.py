@@ -10,23 +10,27 @@ RECORD_CODES = FindingTable(
             "Someone else uses CCBot's name",
             WARNING,
             "Block these addresses if you wish; that does not affect Common Crawl.",
+            subject="address",
         ),
         "proxy-addresses": Code(
             "The log seems to hold a proxy's addresses",
             WARNING,
             "Log the client's address: real_ip_header in nginx, mod_remoteip in Apache. "
             "Until then the real CCBot is counted among the impostors.",
+            subject="address",
         ),
         "unreadable-lines": Code(
             "Some lines could not be read",
             WARNING,
             "If they are requests, log them in the combined format or as JSON lines.",
+            subject="line",
         ),
         "no-user-agents": Code(
             "The log has no user agents",
             WARNING,
             "Log the User-Agent header. Traefik drops it unless you set "
             "accessLog.fields.headers.names.User-Agent to keep.",
+            subject="file",
         ),
         "not-archived": Code(
             "Common Crawl has no capture",

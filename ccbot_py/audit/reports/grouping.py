@@ -3,6 +3,8 @@
 import hashlib
 from collections import Counter, defaultdict
 
+from msgspec import structs
+
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, FindingTable, Problem, problems
 from ccbot_py.wording import count
 
@@ -57,7 +59,7 @@ class Group(Problem):
 
 
 def grouped(findings: list[Finding], table: FindingTable, has_baseline: bool) -> list[Group]:
-    groups = _merge_alike([Group(each.title, each.findings) for each in problems(findings, table)])
+    groups = _merge_alike([Group(*structs.astuple(each)) for each in problems(findings, table)])
     _count_losses(groups, findings)
     groups.sort(key=_rank)
     taken: Counter[str] = Counter()
@@ -88,7 +90,7 @@ def _merge_alike(groups: list[Group]) -> list[Group]:
     for same in alike.values():
         if len(same) > MAX_ALIKE:
             findings = [found for group in same for found in group.findings]
-            merged.append(Group(same[0].title, findings, len(same)))
+            merged.append(Group(same[0].title, findings, same[0].subject, len(same)))
         else:
             merged += same
     return sorted(merged, key=_rank)

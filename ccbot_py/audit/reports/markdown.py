@@ -58,8 +58,8 @@ def _table(header: list[str], *rows: list[str]) -> list[str]:
 
 
 def _problem(problem: Group) -> list[str]:
-    first, urls = problem.first, count(len(problem.findings), "URL")
-    lines = [f"### {problem.label.capitalize()} `{first.code}`: {problem.title} ({urls})", ""]
+    first, extent = problem.first, problem.extent
+    lines = [f"### {problem.label.capitalize()} `{first.code}`: {problem.title} ({extent})", ""]
     lines += [f"{_text(problem.message)} {problem.cost}".rstrip(), ""]
     for found in problem.findings[:SHOWN_URLS]:
         detail = problem.detail(found)

@@ -8,7 +8,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from ccbot_py.audit.promises.model import Promise, Result
 from ccbot_py.audit.reports.model import Report, fails
 from ccbot_py.files import csv_cell, printable
-from ccbot_py.wording import count
 
 CSV_COLUMNS = ("severity", "code", "url", "message", "evidence", "fix", "vendor", "known")
 
@@ -36,7 +35,7 @@ def junit_report(report: Report) -> str:
         name = _xml(f"{first.severity}: {problem.message}")
         case = SubElement(suite, "testcase", classname=f"ccbot.{first.code}", name=name)
         if fails(first, report.fail_on):
-            message = _xml(f"{problem.title} ({count(len(problem.findings), 'URL')})")
+            message = _xml(f"{problem.title} ({problem.extent})")
             body = SubElement(case, "failure", type=first.code, message=message)
         else:
             body = SubElement(case, "system-out")

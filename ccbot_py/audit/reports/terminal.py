@@ -92,8 +92,8 @@ def _table(header: list[str], *rows: list[str]) -> list[str]:
 
 
 def _in_full(problem: Group, colour: bool) -> list[str]:
-    first, urls = problem.first, count(len(problem.findings), "URL")
-    lines = [f"{_label(problem, colour)} {first.code}: {problem.title} ({urls})"]
+    first = problem.first
+    lines = [f"{_label(problem, colour)} {first.code}: {problem.title} ({problem.extent})"]
     lines += _wrap(problem.message, " " * 8) + _wrap(problem.cost, " " * 8)
     for found in problem.findings[:SHOWN_URLS]:
         detail = problem.detail(found)
