@@ -27,7 +27,7 @@ from ccbot_py.urls import parts
 from ccbot_py.urls.filters import StockFilter
 from ccbot_py.wording import count, shorten
 
-_BLIND_SPOT_FIX = "Check without that, or accept the gap with --ignore unproven:GLOB."
+_BLIND_SPOT_FIX = "Remove that cause, or accept the gap with --ignore unproven:GLOB."
 _COPY_MESSAGES = {
     Share.WHOLE: "It holds the text of pages that --forbid matches, and robots.txt allows it.",
     Share.MUCH: "It holds much of the text of pages that --forbid matches.",

@@ -212,6 +212,8 @@ def _alike(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str
 def _borrowed(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, str]]:
     """Those left with only what their section's template says, such as the terms of delivery."""
     ledger, counts = grounds.ledger, grounds.evidence.repeats.counts
+    if not _has_a_long_page(ledger):
+        return
     suspects = [
         page
         for page in pages

@@ -461,10 +461,9 @@ def test_a_page_is_known_by_what_its_only_sibling_does_not_say(tmp_path):
     assert found(result) == {("unproven", "warning", "/leeds")}
 
 
-@pytest.mark.parametrize("sentences", [1, 12])
-def test_a_baseline_has_every_article_and_says_what_it_has_only_sampled(tmp_path, sentences):
-    pages = {f"/read?id={n}": html(body=essay(f"tea{n}", sentences)) for n in range(30)}
+def test_a_baseline_says_what_it_has_only_sampled(tmp_path):
+    pages = {f"/read?id={n}": html(body=essay(f"tea{n}", 1)) for n in range(30)}
     pages["/"], baseline = html(*pages), tmp_path / "base.json"
     check(pages, tmp_path, save_baseline=baseline)
     (promise,) = check(pages, tmp_path, baseline=baseline).promises
-    assert ("31 URLs still" if sentences > 1 else "left out 5 URLs") in promise.because
+    assert "left out 5 URLs" in promise.because

@@ -49,11 +49,16 @@ def test_variants_that_the_check_left_out_are_counted(tmp_path):
     assert (sampled.captures, sampled.content) == (whole.captures, whole.content)
 
 
-@pytest.mark.parametrize(("title", "fetched"), [("Item {}", 41), ("Shop", 26)])
+@pytest.mark.parametrize(
+    ("title", "sentences", "fetched"), [("Item {}", 8, 41), ("Shop", 8, 26), ("Shop", 12, 41)]
+)
 def test_items_that_a_parameter_names_are_content_whether_or_not_they_are_sampled(
-    tmp_path, title, fetched
+    tmp_path, title, sentences, fetched
 ):
-    items = {f"/item?id={n}": html(body=essay(f"pot{n}"), title=title.format(n)) for n in range(40)}
+    items = {
+        f"/item?id={n}": html(body=essay(f"pot{n}", sentences), title=title.format(n))
+        for n in range(40)
+    }
     result = check(items | {"/": article("home", *items)}, tmp_path)
     assert (result.sample.content, result.sample.captures) == (41, 41)
     assert result.headline.startswith(f"{fetched} pages can be archived")
