@@ -62,6 +62,7 @@ class Installation:
         elif path:
             slug = path.rstrip("/").rpartition("/")[2].removesuffix(".html")
             fields |= {"name": quote(path), "slug": quote(slug)}
+            fields["words"] = quote(slug).replace("-", "+")
         return [url for url in self._filled(self._platform.doors, fields) if url != page_url]
 
     def pages_included(self, page: Exchange) -> list[str]:

@@ -4,7 +4,7 @@ A template is a URL relative to the installation's folder, with these fields:
 
     {page}    what stands before a name in a page's usual URL, such as /wiki/
     {name}    a page's name: a wiki's title, or elsewhere its path below the folder
-    {slug}    the last part of that name, and {parent} the parts before it
+    {slug}    the last part of that name, {words} its words, and {parent} the parts before it
     {file}    a wiki's name with slashes for its colons, and {escaped} with %3A
     {id}      its number, if its URL shows one
 
@@ -88,6 +88,7 @@ WORDPRESS = Platform(
         "?rest_route=/wp/v2/posts/{id}",
         "?rest_route=/wp/v2/pages/{id}",
         "?feed=rss2&withoutcomments=1&p={id}",
+        "?s={words}",  # some themes show whole posts in the results of a search
     ),
     catalogues=(
         "wp-json/wp/v2/posts?per_page=100&_fields=link,content",
@@ -102,7 +103,16 @@ WORDPRESS = Platform(
     ),
     unlinked=("wp-content/debug.log",),
     text=".entry-content",
-    disallow=("*wp-json/", "*rest_route=", "feed/", "*/feed/", "*?feed=", "*&feed="),
+    disallow=(
+        "*wp-json/",
+        "*rest_route=",
+        "feed/",
+        "*/feed/",
+        "*?feed=",
+        "*&feed=",
+        "*?s=",
+        "*&s=",
+    ),
 )
 
 _SPECIAL = "(?i:Special|{special}):"

@@ -55,6 +55,7 @@ def choose_host(root: Path, name: str | None) -> tuple[StaticHost, str]:
     for file, other in unused.items():
         if HOSTS[other](root).rules.could_change_pages():
             host.rules.skip(f"{file} has rules for {other}; say with --host which host is yours")
+    note += " Settings that are not in its files cannot be seen."
     if signs:
         note += " --host names another host."
     return host, note
