@@ -21,6 +21,16 @@ MANY_WORDS = 100
 
 
 def compare_text(saved: Exchange, view: View, why: str) -> Rendering:
+    first = _compare(saved, view, why)
+    if view.later_html in ("", view.html):
+        return first
+    later = _compare(saved, structs.replace(view, html=view.later_html), why)
+    # A clock or a carousel only swaps its words, and a notice adds few.
+    has_grown = later.words - first.words >= min(MANY_WORDS, max(first.words, MIN_LOST_WORDS))
+    return later if has_grown else first
+
+
+def _compare(saved: Exchange, view: View, why: str) -> Rendering:
     rendering = Rendering(url=saved.url, why=why, failure=view.failure, withheld=view.withheld)
     if view.failure:
         return rendering

@@ -9,6 +9,7 @@ from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.promises.proofs import Broken, Unknown
 from ccbot_py.audit.render.run import Rendered
+from ccbot_py.audit.render.view import LATE_SECONDS
 from ccbot_py.audit.reports.model import Rendering
 from ccbot_py.wording import count, shorten
 
@@ -16,6 +17,8 @@ MOST = 0.5  # of a page's words
 _NOT_SHOWN = "The browser could not show the page, so what it needs JavaScript for is unknown."
 _LEFT_OUT = "--expect names it, but it was not rendered, so its text may need JavaScript."
 _WITHHELD = "--expect names it, but its text may be in scripts or data that were withheld."
+_UNTRIED = "Only its scripts link to what --expect may cover, and those links were not tried."
+_LINK_THEM = "If they lead to pages, link to them in the HTML. Or add --ignore unproven:PATH."
 _OPEN_IT = "Open it in your own browser."
 _NAME_ORIGIN = "To let the browser reach another origin, add --set render_origins=ORIGIN."
 
@@ -59,6 +62,9 @@ def lack_in_browser(rendered: Rendered, asked: str, url: str) -> Broken | Unknow
             "that the page is whole without JavaScript, and add --ignore unproven:PATH."
         )
         return Unknown(url, _WITHHELD, "; ".join(page.withheld), fix)
+    if links := rendered.untried_expected.get(url):
+        more = f" and {len(links) - 1:,} more" if links[1:] else ""
+        return Unknown(url, _UNTRIED, shorten(links[0]) + more, _LINK_THEM)
     return None
 
 
@@ -93,6 +99,12 @@ def render_notes(rendered: Rendered) -> list[str]:
         note += " For more, add --set render_pages=N."
     if not rendered.has_all_links:
         note += " Script-made links were not judged, since the crawl did not finish."
-    if rendered.untried_links:
-        note += f" {count(rendered.untried_links, 'script-made link')} could not be tried."
+    if rendered.waiting:
+        note += (
+            f" Timers due after {LATE_SECONDS} seconds were not run on"
+            f" {count(len(rendered.waiting), 'page')}, such as {shorten(min(rendered.waiting))}."
+        )
+    if links := rendered.untried_links:
+        untried = count(len(links), "script-made link")
+        note += f" {untried} could not be tried, such as {shorten(links[0])}."
     return [note]

@@ -1,7 +1,7 @@
 """Pages that only script-made links lead to."""
 
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.names import page_name
+from ccbot_py.audit.evidence.names import last_name, name_of, page_name
 from ccbot_py.audit.evidence.purpose import Purpose, purpose_behind_nofollow
 from ccbot_py.audit.render.gateway import Allowance, Gateway, Withheld
 from ccbot_py.exchange import Exchange
@@ -23,7 +23,7 @@ class ScriptLinks:
         in_html = (each.url for each in evidence.links.unfollowed)
         self._named = set(map(page_name, (*evidence.outcomes, *evidence.links.depths, *in_html)))
         self._sources: dict[str, list[str]] = {}
-        self.untried = 0
+        self.untried: dict[str, list[str]] = {}  # each with the pages that link to it
 
     def add(self, saved: Exchange, hrefs: list[str]) -> None:
         urls = [url for url in dict.fromkeys(map(normalize, hrefs)) if url and self._is_new(url)]
@@ -38,16 +38,30 @@ class ScriptLinks:
         """Each page that is really there, with the pages that link to it."""
         allowance, found = Allowance(MAX_TRIED), {}
         for url, sources in sorted(self._sources.items()):
+            if "?" in url:  # to request it may fill a basket
+                self.untried[url] = sources
+                continue
             try:
                 exchange = await gateway.get(url, url, ACCEPT, allowance)
             except Withheld:
-                self.untried += 1
+                self.untried[url] = sources
                 continue
             signals = read_signals(exchange)
             is_page = signals.is_html and signals.role != "error" and not signals.stop
             if is_page and not self._is_copy(signals.canonical) and self._is_new(exchange.url):
                 found[url] = sorted(sources)
         return found
+
+    def is_expected(self, url: str) -> bool:
+        """Whether a promise rests on an untried link. `?sort=name` only rearranges a known page."""
+        expectations = self._evidence.expectations
+        if expectations.names_exactly(url):
+            return True
+        is_variant = page_name(url.partition("?")[0]) in self._named
+        if is_variant and name_of(url) == last_name(url):
+            return False
+        glob = expectations.expecting(url)
+        return glob is not None and not glob.is_exact
 
     def _is_copy(self, canonical: str | None) -> bool:
         """Some themes name the home page as every page's canonical, which proves nothing."""
@@ -59,8 +73,8 @@ class ScriptLinks:
         evidence = self._evidence
         if page_name(url) in self._named or self._scope.refusal(url):
             return False
-        # A link may sign someone out or fill a basket; and one that is kept out is no loss.
-        guesses = {evidence.purpose(url), purpose_behind_nofollow(url, Signals())}
+        # A link may sign someone out; and one that is kept out is no loss.
+        guesses = {evidence.purpose(url), purpose_behind_nofollow(url.partition("?")[0], Signals())}
         if guesses != {Purpose.PAGE} or evidence.expectations.forbidding(url):
             return False
         return evidence.allows(url)

@@ -27,7 +27,9 @@ class Rendered:
     expected_left_out: int = 0
     hidden: dict[str, list[str]] = field(default_factory=dict)  # with the pages that link to each
     has_all_links: bool = False  # whether the crawl has followed every link in the HTML
-    untried_links: int = 0
+    untried_links: list[str] = field(default_factory=list)
+    untried_expected: dict[str, list[str]] = field(default_factory=dict)  # by the page that links
+    waiting: set[str] = field(default_factory=set)  # pages with a slow timer that is yet to run
 
     @cached_property
     def by_url(self) -> dict[str, Rendering]:
@@ -55,7 +57,7 @@ class Renderer:
             gateway = Gateway(stages.setup, prober, evidence)
             try:
                 chosen = dict(wanted[:most])
-                rendered.pages = await self._render_all(chosen, stages, evidence, gateway, links)
+                await self._render_all(chosen, stages, evidence, gateway, links, rendered)
                 if finished:
                     rendered.hidden = await links.confirmed(gateway)
             finally:
@@ -63,7 +65,10 @@ class Renderer:
 
         if wanted:
             run_aside(work())
-        rendered.untried_links = links.untried
+        rendered.untried_links = list(links.untried)
+        for url in filter(links.is_expected, links.untried):
+            for source in links.untried[url]:
+                rendered.untried_expected.setdefault(source, []).append(url)
         for page in rendered.pages:
             page.links = [url for url, sources in rendered.hidden.items() if page.url in sources]
         return rendered
@@ -75,7 +80,8 @@ class Renderer:
         evidence: Evidence,
         gateway: Gateway,
         links: ScriptLinks,
-    ) -> list[Rendering]:
+        rendered: Rendered,
+    ) -> None:
         from ccbot_py.audit.render.browser import open_chromium
 
         done: dict[str, Rendering] = {}
@@ -90,6 +96,8 @@ class Renderer:
                 view = await chromium.view(saved, gateway)
             if view.crashed:
                 crashed.append(url)
+            if view.is_waiting:
+                rendered.waiting.add(url)
             done[url] = compare_text(saved, view, chosen[url])
             links.add(saved, view.links)
 
@@ -98,4 +106,4 @@ class Renderer:
             # A page that brings the whole browser down takes the other tabs with it.
             for url in list(crashed):
                 await render_one(url)
-        return [done[url] for url in chosen]
+        rendered.pages = [done[url] for url in chosen]

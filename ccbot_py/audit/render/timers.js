@@ -1,4 +1,5 @@
-// Tells how many milliseconds remain until the page's next timer, or null if it has set none.
+// Tells how many milliseconds remain until the page's next timer, or null if it has set none;
+// and the longest delay of any that is still set.
 (() => {
   const timers = new Map(); // by ID, each with its start, its delay and whether it repeats
   const wrap = (set, clear, repeats) => {
@@ -25,4 +26,6 @@
     }
     return next;
   };
+  window[Symbol.for("longestTimer")] = () =>
+    [...timers.values()].reduce((longest, [, delay]) => Math.max(longest, delay), 0);
 })();

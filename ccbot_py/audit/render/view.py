@@ -4,6 +4,8 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+LATE_SECONDS = 30  # that are skipped before a second look at a page that has timers
+
 
 class Missing(IntEnum):
     """What a page asked for and did not get. The later, the likelier that it held text."""
@@ -19,5 +21,7 @@ class View(Struct):
     links: list[str] = []
     withheld: list[str] = []  # requests that may have held content, each with why
     missing: Missing = Missing.NOTHING  # the gravest of them
+    later_html: str = ""  # the same as `html` once its slow timers have run too, if it has any
+    is_waiting: bool = False  # for a timer that is slower still
     failure: str = ""
     crashed: bool = False

@@ -12,7 +12,7 @@ import msgspec
 from playwright.async_api import Error, Page, Request, Route
 
 from ccbot_py.audit.render.gateway import Allowance, Gateway, OverBudget, Withheld
-from ccbot_py.audit.render.view import Missing, View
+from ccbot_py.audit.render.view import LATE_SECONDS, Missing, View
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import charset_name, decode_body
 from ccbot_py.urls import parts
@@ -25,6 +25,8 @@ QUIET_SECONDS = 0.1  # with no request and no change to the text, a page has set
 RESTLESS_LOOKS = 15  # at a page whose text keeps changing, as a ticker's does
 SKIPPED_MILLISECONDS = 5_000  # timers that are due within this are fired at once
 SHORTEST_SKIP = 250  # milliseconds, or a ticker would cost thousands of steps
+SHORTEST_LATE_SKIP = 5_000
+SLOW_TIMER = 15_000  # milliseconds; a clock or a carousel is quicker
 MAX_HTML = 10_000_000
 MAX_WITHHELD = 1_000
 SHOWN_WITHHELD = 10
@@ -42,6 +44,7 @@ _STATE = "() => `${document.readyState} ${document.documentElement?.textContent.
 # Content that loads when it comes into view, wherever on the page it stands.
 _HEIGHT = "() => document.documentElement?.scrollHeight ?? 0"
 _NEXT_TIMER = "() => window[Symbol.for('nextTimer')]?.()"  # from timers.js
+_LONGEST_TIMER = "() => window[Symbol.for('longestTimer')]?.()"
 _MAX_HEIGHT = 8_000
 
 
@@ -74,21 +77,26 @@ class Visit:
             if isinstance(height, int) and height > HEIGHT:
                 await page.set_viewport_size({"width": WIDTH, "height": min(height, _MAX_HEIGHT)})
             await page.evaluate("() => scrollTo({top: 1e9, behavior: 'instant'})")
-        await self._skip_time(page)
-        async with asyncio.timeout(HANG_SECONDS):
-            snapshot = await page.evaluate(_SNAPSHOT, MAX_HTML)
+        await self._skip_time(page, SKIPPED_MILLISECONDS, SHORTEST_SKIP)
         try:
-            seen = msgspec.convert(snapshot, _Snapshot)
+            seen = later = await _snapshot(page)
+            if await _milliseconds(page, _NEXT_TIMER) is not None:
+                await self._skip_time(page, LATE_SECONDS * 1000, SHORTEST_LATE_SKIP)
+                later = await _snapshot(page)
         except msgspec.ValidationError:
             return View(failure="its scripts keep it from being read")
-        return View(seen.html, seen.links, *self._gravest_withheld(seen.beacons))
+        view = View(seen.html, seen.links, *self._gravest_withheld(later.beacons))
+        if later is not seen:
+            view.later_html, view.links = later.html, seen.links + later.links
+        view.is_waiting = (await _milliseconds(page, _LONGEST_TIMER) or 0) > SLOW_TIMER
+        return view
 
-    async def _skip_time(self, page: Page) -> None:
+    async def _skip_time(self, page: Page, left: int, least: int) -> None:
         """From timer to timer, since each may set the next, at once or after a request."""
-        left, asked, is_settled = SKIPPED_MILLISECONDS, self._asked, False
+        asked, is_settled = self._asked, False
         while True:
             is_asking = self._waiting or self._asked != asked
-            if not is_asking and (skipped := await _skip_to_timer(page, left)):
+            if not is_asking and (skipped := await _skip_to_timer(page, left, least)):
                 left, is_settled = left - skipped, False
             elif is_settled:
                 return
@@ -196,13 +204,24 @@ class Visit:
             self._withheld[url.partition("?")[0]] = why, missing
 
 
-async def _skip_to_timer(page: Page, most: int) -> int:
-    """The milliseconds that were skipped; 0 if no timer is due within `most`."""
+async def _snapshot(page: Page) -> _Snapshot:
     async with asyncio.timeout(HANG_SECONDS):
-        due = await page.evaluate(_NEXT_TIMER)
-        if not (isinstance(due, int | float) and most > 0 and due <= most):
-            return 0
-        skipped = math.ceil(max(due + 1, SHORTEST_SKIP))
+        return msgspec.convert(await page.evaluate(_SNAPSHOT, MAX_HTML), _Snapshot)
+
+
+async def _milliseconds(page: Page, question: str) -> float | None:
+    async with asyncio.timeout(HANG_SECONDS):
+        answer = await page.evaluate(question)
+    return answer if isinstance(answer, int | float) else None
+
+
+async def _skip_to_timer(page: Page, most: int, least: int) -> int:
+    """The milliseconds that were skipped; 0 if no timer is due within `most`."""
+    due = await _milliseconds(page, _NEXT_TIMER)
+    if due is None or not (most > 0 and due <= most):
+        return 0
+    skipped = math.ceil(max(due + 1, least))
+    async with asyncio.timeout(HANG_SECONDS):
         with suppress(Error):  # it passes on what the page's timers throw
             await page.clock.fast_forward(skipped)
     return skipped

@@ -140,10 +140,13 @@ def test_text_is_found_inside_paragraphs_after_timers_and_behind_redirects(tmp_p
     grows = f"document.querySelectorAll('p').forEach(p => p.append(' {essay('extra', 4)}'))"
     after_data = f"fetch('/robots.txt').then(() => {{ {later(1500, adds('data'))} }})"
     worker = "new Worker('/worker.js').onmessage = event => more.textContent = event.data"
+    slides = f"more.textContent = 'Tea'; setInterval(() => {{ {adds('slide', 4)} }}, 9000)"
     pages = {
         "grows.html": document(body=f"<main>{paragraphs}</main><script>{grows}</script>"),
         "timers.html": page("timers", later(2000, later(2000, adds("second")))),
         "data.html": page("data", later(2000, after_data)),
+        "slow.html": page("slow", later(6000, later(20_000, adds("third")))),
+        "slides.html": page("slides", slides, sentences=8),
         "idle.html": page("idle", later(60_000, adds("offer"))),
         "module.html": page("module", "</script><script type=module src=/latest.js>"),
         "classic.html": page("classic", "</script><script src=/classic.js>"),
@@ -161,13 +164,14 @@ def test_text_is_found_inside_paragraphs_after_timers_and_behind_redirects(tmp_p
     }
     dist = folder(tmp_path / "dist", files)
     result = check(dist, tmp_path / "data", render=True, browser=needs.browser())
-    late = ("timers", "data", "module", "classic", "worker")
+    late = ("timers", "slow", "data", "module", "classic", "worker")
     assert found(result) == {
         ("js-content", "warning", "/grows.html"),
         *(("js-content", "error", f"/{name}.html") for name in late),
     }
     grown = rendering(result, "/grows.html")
     assert (grown.lost_words, grown.words) == (400, 900)
+    assert any(f"30 seconds were not run on 1 page, such as {SITE}/idle" in n for n in result.notes)
 
 
 def test_a_hidden_pages_finding_counts_the_links_that_it_does_not_name():
@@ -230,6 +234,11 @@ QUERY = "fetch('/graphql', {method: 'POST', body: '{}'}).then(r => r.json());"
 LIBRARY = "</script><script src=https://cdn.example/jquery.js></script><script>$.get('/notes')"
 
 
+def links_to(*urls):
+    links = "".join(f'<a href="{url}">More</a>' for url in urls)
+    return f"document.body.insertAdjacentHTML('beforeend', '{links}');"
+
+
 def whole(name, script, sentences=12):
     """A page with no empty slot."""
     return page(name, script, sentences=sentences).replace("<div id=more></div>", "")
@@ -245,7 +254,9 @@ def test_an_expected_page_is_unproven_if_its_text_may_be_in_what_was_withheld(tm
         "library.html": page("library", LIBRARY, sentences=12),
         "bundle.html": page("bundle", "import('https://cdn.example/app.js')"),
     }
+    unproven["shop.html"] = whole("shop", links_to("/short.html?id=7"))
     healthy = {
+        "list.html": whole("list", links_to("/list.html?sort=name", "/logout?id=7")),
         "short.html": whole("short", ANALYTICS, sentences=1),
         "slot.html": page("slot", ANALYTICS, sentences=12),
         "stars.html": whole("stars", QUERY + loads("https://forge.example/stars")),
@@ -257,6 +268,7 @@ def test_an_expected_page_is_unproven_if_its_text_may_be_in_what_was_withheld(tm
     assert result.verdict == "incomplete"
     assert found(result) == {("unproven", "warning", f"/{name}") for name in unproven}
     assert rendering(result, "/post.html").withheld[0] == f"{SITE}/graphql (a POST request)"
+    assert any("2 script-made links could not be tried, such as" in each for each in result.notes)
 
 
 def test_lost_text_is_not_fixed_by_moving_it_out_of_the_browsers_reach(tmp_path):
