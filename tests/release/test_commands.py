@@ -55,6 +55,11 @@ def test_lookup_spans_crawls_newest_first(root):
     assert (nothing.stdout, "no captures" in nothing.stderr) == ("", True)
 
 
+def test_lookup_of_a_bare_host_says_that_it_lists_only_the_home_page(root):
+    assert "example.org/* lists" in ccbot("lookup", "example.org", "-d", root).stderr
+    assert ccbot("lookup", "example.org/", "-d", root).stderr == ""
+
+
 @pytest.mark.parametrize(
     ("pattern", "match", "numbers"),
     [
@@ -179,6 +184,18 @@ def test_optout_reaches_every_index_while_a_crawl_holds_the_directory(tmp_path):
     assert "opt-out ledger" in ccbot("show", PAGE, "-d", root, status=3).stderr
     (entry,) = ccbot_json("optout", "list", "-d", root)["entries"]
     assert (entry["pattern"], entry["kind"]) == (PAGE, "url")
+
+
+def test_optout_names_what_left_and_first_what_differs_in_letter_case(tmp_path):
+    urls = [f"https://a.test/{path}" for path in ("s/aB3", "s/Ab3", "stays", *"123456")]
+    Directory(tmp_path).create()
+    write_segment(tmp_path, [capture("x", url) for url in (*urls, urls[0])])
+    lines = ccbot("optout", "add", urls[0], *urls[3:], "-d", tmp_path).stdout.splitlines()
+    assert lines[7:10] == [
+        "8 URLs left the index, such as:",
+        f"  {urls[1]}  (patterns ignore letter case)",
+        f"  {urls[3]}",
+    ]
 
 
 def test_a_crawl_does_not_fetch_what_is_opted_out(tmp_path):

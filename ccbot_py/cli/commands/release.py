@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from ccbot_py.cli import output
 from ccbot_py.cli.options import DEFAULT_DIR, Dir, Json
-from ccbot_py.errors import UsageError
+from ccbot_py.errors import RunError, UsageError
 
 if TYPE_CHECKING:
     from ccbot_py.release.serve.page import Reason
@@ -51,6 +51,8 @@ def lookup(
     if page is None:
         hint = "" if match or "*" in pattern else "; end it with * to match what starts so"
         output.remark(f"no captures of {pattern}{hint}")
+    elif not match and set(pattern.split("://")[-1]).isdisjoint("/*?"):
+        output.remark(f"that is only the home page; {pattern.strip()}/* lists the whole host")
 
 
 @app.command()
@@ -156,17 +158,25 @@ def optout_add(
 ) -> None:
     """Never fetch these again, and take them out of every index. WARC files stay as they are."""
     from ccbot_py.crawldb.store.directory import Directory
+    from ccbot_py.release.api import Release
     from ccbot_py.release.build import apply_ledger
     from ccbot_py.release.optout import add_entries, parse_entry
+    from ccbot_py.release.withdrawn import find_withdrawn
 
     entries = [parse_entry(pattern) for pattern in patterns]
     directory = Directory(root)
     if not directory.exists:
         directory.create()
         output.remark(f"{directory.root} held no crawl; the ledger binds future ones")
+    try:
+        withdrawn = find_withdrawn(Release(directory.root), entries)
+        told = list(withdrawn.lines())
+    except (RunError, OSError) as error:  # a damaged file must not hold up an opt-out
+        withdrawn, told = None, [f"The URLs that left the index were not counted: {error}"]
     added = add_entries(directory.root, entries)
     apply_ledger(directory.root)
-    output.show(as_json, {"entries": added}, [*map(str, added), *OPT_OUT_EFFECT])
+    lines = [*map(str, added), *told, *OPT_OUT_EFFECT]
+    output.show(as_json, {"entries": added, "withdrawn": withdrawn}, lines)
 
 
 @optout.command("list")
