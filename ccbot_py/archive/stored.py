@@ -12,7 +12,6 @@ from ccbot_py.archive.records import Record
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.guard import Caution
 from ccbot_py.page.language import detect_languages
-from ccbot_py.page.metadata import MAX_TEXT_LENGTH
 from ccbot_py.page.own_text import OwnText, read_own_text
 from ccbot_py.page.parse import Page, Reading, add_languages, parse_page, read_pages
 from ccbot_py.urls.parts import host
@@ -42,7 +41,7 @@ class PageText(Struct, gc=False, array_like=True):
     text: str
     languages: list[str]
     # Of a page's own text:
-    digest: str = ""  # of its words, which is the same for copies whose links differ
+    digest: str = ""  # the same for copies, though their relative links resolve differently
     canonical: str | None = None
     is_simplified: bool = False
 
@@ -92,10 +91,10 @@ def _own_page_text(response: StoredResponse) -> PageText:
         return PageText(own.title, "", [])
     detection = detect_languages(own.text, host(response.exchange.url).rpartition(".")[2], "")
     return PageText(
-        own.title[:MAX_TEXT_LENGTH],
+        own.title,
         own.markdown if is_markdown else own.text,
         detection.codes() if detection else [],
-        hashlib.sha256(own.text.encode()).hexdigest(),
+        hashlib.sha256("\n".join([own.text, *own.links, *own.pictures]).encode()).hexdigest(),
         own.canonical,
         own.is_simplified,
     )

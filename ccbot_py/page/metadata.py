@@ -50,7 +50,8 @@ _ONCLICK_URL = re.compile(
 Entry = dict[str, str]
 
 
-def html_metadata(tokens: Tokens) -> dict[str, Any]:
+def html_metadata(tokens: Tokens) -> tuple[dict[str, Any], str | None]:
+    """With the whole title, which the object has only the start of."""
     places = list(tokens.find(_READ))
     unusual = set()
     if _has_unusual("".join(tokens.insides)):
@@ -62,7 +63,7 @@ def html_metadata(tokens: Tokens) -> dict[str, Any]:
             reader.links += _unusual_entries(tokens.tags[place], tokens.attributes(place))
         reader.read(place)
     parts = {"Head": reader.head, "Links": reader.links[:MAX_LINKING_ELEMENTS]}
-    return {name: part for name, part in parts.items() if part}
+    return {name: part for name, part in parts.items() if part}, reader.title
 
 
 def shortened(text: str) -> str:
@@ -80,6 +81,7 @@ class _Reader:
     def __init__(self, tokens: Tokens) -> None:
         self.head: dict[str, Any] = {}
         self.links: list[Entry] = []
+        self.title: str | None = None
         self._tokens = tokens
         self._anchors = _OpenAnchors(tokens)
         self._in_body = self._in_svg = False
@@ -115,9 +117,9 @@ class _Reader:
 
     def _read_title(self, written: str) -> None:
         """The last one in the head wins, and one in the body counts only if there was none."""
-        title = shortened(shrink_white_space(unescape(written)))
+        title = shrink_white_space(unescape(written)).strip(" ")
         if title and not (self._in_body and "Title" in self.head):
-            self.head["Title"] = title
+            self.title, self.head["Title"] = title, shortened(title)
 
     def _add_to_head(self, name: str, entries: list[Entry]) -> None:
         if entries:

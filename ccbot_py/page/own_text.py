@@ -10,6 +10,7 @@ from msgspec import Struct
 from turbohtml import Element, PlainText, Text
 
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.addresses import placeless
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.guard import Caution
 from ccbot_py.page.markdown import HEADINGS, as_markdown
@@ -19,10 +20,12 @@ from ccbot_py.page.signals.area import own_area
 from ccbot_py.page.signals.content import ARTICLE_WORDS, LOOSE_WORDS
 from ccbot_py.page.tree import build_tree
 from ccbot_py.urls.normalize import resolve
+from ccbot_py.urls.parts import origin
 
 PROSE_TYPES = HTML_TYPES | {"text/plain", "text/markdown", "text/x-markdown"}
 
 _NOT_TEXT = "script, style, iframe, noembed, noframes"
+_PICTURES = "img[src]:not([src^='data:' i])"
 _NOTES = (
     "aside:is([role=note], [role^=doc-], [class*=note], [class*=admonition], [class*=callout],"
     " .topic, .warning, .tip, .starlight-aside, section > .sidebar, :has(pre))"
@@ -56,6 +59,9 @@ class OwnText(Struct, gc=False):
     has_main: bool = False  # its markup says where its own text begins and ends
     canonical: str | None = None
     is_simplified: bool = False  # past a limit, so it has lost its structure or some addresses
+    # With Markdown, or to compare: the addresses in it, as `placeless` gives them.
+    links: list[str] = []
+    pictures: list[str] = []
 
 
 def read_own_text(
@@ -82,6 +88,10 @@ def read_own_text(
     has_own_nav = to_compare and body is not None and _spare_own_navs(body)
     area = Element("div") if body is None else _own_part(body, own)
     own.has_main &= not has_own_nav  # only other pages can show that it is the site's after all
+    if with_markdown or to_compare:
+        site = origin(exchange.url)
+        own.links = [placeless(a.attr("href") or "", site) for a in area.select("a[href]")]
+        own.pictures = [placeless(img.attr("src") or "", site) for img in area.select(_PICTURES)]
     for picture in area.select("img[alt]") if to_compare else ():
         picture.replace_with(Text(f" {picture.attr('alt') or ''} "))
     heading = _one_line(area.select_one("h1"))

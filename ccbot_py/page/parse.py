@@ -141,8 +141,7 @@ class Reading:
 
     def _read_metadata(self) -> None:
         page, tokens = self.page, self._tokens
-        page.html_metadata = html_metadata(tokens)
-        page.title = page.html_metadata.get("Head", {}).get("Title")
+        page.html_metadata, page.title = html_metadata(tokens)
         root = next(tokens.find({"html"}), None)
         language = None if root is None else tokens.attributes(root).get("lang")
         declared = filter(None, (language, self._exchange.header("content-language")))

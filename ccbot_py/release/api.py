@@ -38,6 +38,7 @@ class ArchivedPage:
         self.digest: str = row.get("digest", "")
         self.truncated: str | None = row.get("truncated")
         self.disallowed = False  # by robots.txt, when a later run came to it
+        self.ended_by: int | None = None  # a later status, if the URL has no content any more
 
     def __repr__(self) -> str:
         return f"<ArchivedPage {self.status} {self.url}>"
@@ -131,12 +132,16 @@ class Release:
 
         `disallowed` keeps the pages that robots.txt has closed since. So does naming a `crawl`.
         """
+        return _standing(self.last_copies(pattern, crawl), disallowed)
+
+    def last_copies(self, pattern: str | None, crawl: str | None) -> Iterator[ArchivedPage]:
+        """As `pages`, with those too that are `disallowed` or `ended_by` a later status."""
         prefixes = _EVERYTHING
         if pattern is not None:
             parsed = parse_pattern(pattern)
             prefixes = wide_prefixes(parsed.url, parsed.match_type)
         self._require(crawl)
-        return self._pages(prefixes, crawl, disallowed)
+        return self._last_copies(prefixes, crawl)
 
     def page(
         self, url: str, *, crawl: str | None = None, disallowed: bool = False
@@ -144,7 +149,7 @@ class Release:
         """What `pages` gives for one URL. Without a scheme, https is tried and then http."""
         url = url.strip()
         self._require(crawl)
-        pages = self._pages(wide_prefixes(url, "exact"), crawl, disallowed)
+        pages = _standing(self._last_copies(wide_prefixes(url, "exact"), crawl), disallowed)
         found = {page.url: page for page in pages}
         if url.lower().startswith(("http:", "https:")):
             return found.get(absolute_url(url))
@@ -176,9 +181,7 @@ class Release:
 
         return find_changes(self.root, pattern, from_, to, diff)
 
-    def _pages(
-        self, prefixes: list[str], crawl: str | None, disallowed: bool
-    ) -> Iterator[ArchivedPage]:
+    def _last_copies(self, prefixes: list[str], crawl: str | None) -> Iterator[ArchivedPage]:
         from ccbot_py.release.disallowed import disallowed_urls
 
         closed = frozenset() if crawl else disallowed_urls(self.root)
@@ -186,11 +189,15 @@ class Release:
         crawls = [each for each in self.crawls if crawl is None or each <= crawl]
         rows = filter(_tells_of_page, matching_rows(self.root, crawls, prefixes))
         for captures in by_url(rows):
-            if row := _current_content(captures, crawl):
+            newest_first = sorted(captures, key=fetch_order, reverse=True)
+            latest = newest_first[0]
+            row = next((each for each in newest_first if each["status"] == "200"), None)
+            if row and crawl in (None, latest["crawl"]):
                 page = ArchivedPage(self.root, row)
                 page.disallowed = page.url in closed
-                if disallowed or not page.disallowed:
-                    yield page
+                if latest["status"] not in ("200", "304"):
+                    page.ended_by = int(latest["status"])
+                yield page
 
     def _require(self, crawl: str | None) -> None:
         if crawl is not None and crawl not in self.crawls:
@@ -211,13 +218,8 @@ def _tells_of_page(row: Row) -> bool:
     return "/robotstxt/" not in row["filename"] and status not in TROUBLE_CODES and status < 500
 
 
-def _current_content(captures: Iterable[Row], crawl: str | None) -> Row | None:
-    """Of one URL's captures, the last with content, unless the page has since gone or moved."""
-    history = sorted(captures, key=fetch_order)
-    latest = history[-1]
-    if latest["status"] not in ("200", "304") or crawl not in (None, latest["crawl"]):
-        return None
-    return next((row for row in reversed(history) if row["status"] == "200"), None)
+def _standing(pages: Iterable[ArchivedPage], disallowed: bool) -> Iterator[ArchivedPage]:
+    return (page for page in pages if not page.ended_by and (disallowed or not page.disallowed))
 
 
 def fetch_order(row: Row) -> tuple[str, str, str, int]:

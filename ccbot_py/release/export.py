@@ -33,6 +33,8 @@ class Exported(Struct, omit_defaults=True):
     without_text: int
     missing: int = 0  # their files are away, and a crawl has since gone on without them
     disallowed: int = 0  # by robots.txt, since they were archived
+    removed: dict[int, int] = {}  # by the status that they answered with at the latest visit
+    text_files: int = 0  # which have no WET text
     simplified: int = 0  # their markup is past a limit
 
 
@@ -47,7 +49,7 @@ def export(
 ) -> Exported:
     counts = Exported(str(path), pages=0, duplicates=0, without_text=0)
     types = HTML_TYPES if text == "wet" else PROSE_TYPES
-    pages = release.pages(pattern, crawl=crawl, disallowed=True)
+    pages = _not_removed(release.last_copies(pattern, crawl), counts)
     if not keep_disallowed:
         pages = _allowed(pages, counts)
     pages = _of_types(pages, types, counts)
@@ -66,6 +68,14 @@ def export(
     return counts
 
 
+def _not_removed(pages: Iterable[ArchivedPage], counts: Exported) -> Iterator[ArchivedPage]:
+    for page in pages:
+        if page.ended_by:
+            counts.removed[page.ended_by] = counts.removed.get(page.ended_by, 0) + 1
+        else:
+            yield page
+
+
 def _allowed(pages: Iterable[ArchivedPage], counts: Exported) -> Iterator[ArchivedPage]:
     for page in pages:
         if page.disallowed:
@@ -80,6 +90,8 @@ def _of_types(
     for page in pages:
         if page.media_type in media_types:
             yield page
+        elif page.media_type in PROSE_TYPES:
+            counts.text_files += 1
         else:
             counts.without_text += 1
 
@@ -178,8 +190,14 @@ def _counted(
     for row in rows:
         counts.pages += 1
         yield row
-    if counts.disallowed and not counts.pages:
+    if counts.pages:
+        return
+    if counts.disallowed:
         raise RunError("robots.txt now disallows these pages; --disallowed exports them anyway")
-    if not counts.pages:
-        which = f"that matches {masked(pattern)}" if pattern else "to export"
-        raise RunError(f"{root} has no page with text {which}; ccbot lookup lists what it holds")
+    if counts.text_files:
+        raise RunError("only text files have text here; --text main exports them")
+    if counts.removed:
+        statuses = " or ".join(map(str, sorted(counts.removed)))
+        raise RunError(f"these pages answered {statuses} at the latest visit, so none is exported")
+    which = f"that matches {masked(pattern)}" if pattern else "to export"
+    raise RunError(f"{root} has no page with text {which}; ccbot lookup lists what it holds")

@@ -20,7 +20,7 @@ from ccbot_py.release.build import build_release
 from ccbot_py.release.export import export
 from ccbot_py.release.index import sort
 from tests.support import needs
-from tests.support.captures import capture, files, records, write_segment
+from tests.support.captures import START, capture, files, records, write_segment
 from tests.support.cli import ccbot, ccbot_json
 
 MANUAL = (Path(__file__).parents[2] / "docs/export.md").read_text(encoding="utf-8")
@@ -246,3 +246,44 @@ def test_pages_that_are_past_a_limit_are_counted(tmp_path):
     write_segment(tmp_path, [capture(body, f"{SITE}/{name}") for name, body in pages.items()])
     counts = export(open_release(tmp_path), tmp_path / "pages.jsonl", text="markdown")
     assert (counts.pages, counts.simplified) == (3, 2)
+
+
+def test_pages_that_have_lost_their_content_and_text_files_are_counted(tmp_path):
+    notes = capture("Warm the pot.", f"{SITE}/a.txt", headers=[("Content-Type", "text/plain")])
+    write_segment(tmp_path, [notes, *(capture(f"<p>{n}", f"{SITE}/{n}") for n in "abcd")])
+    statuses, then = {"a": 403, "b": 403, "c": 404, "never": 404}, START + 3600
+    answers = [capture("", f"{SITE}/{n}", status, ended=then) for n, status in statuses.items()]
+    write_segment(tmp_path, answers, start=then)
+    assert ccbot("export", "a.jsonl", "-d", tmp_path, cwd=tmp_path).stdout.splitlines() == [
+        "Pages written to a.jsonl: 1",
+        "Left out for their status at the latest visit: 2 with 403, 1 with 404",
+        "Left out as text files: 1 (--text main keeps them)",
+    ]
+    for path, why in ("a", "answered 403 at the latest visit"), ("a.txt", "--text main"):
+        with pytest.raises(RunError, match=why):
+            export(open_release(tmp_path), tmp_path / "a.jsonl", f"{SITE}/{path}")
+
+
+def test_in_markdown_a_copy_has_the_same_links_and_pictures_too(tmp_path):
+    pages = {
+        "a": ("a.zip", "a.png"),
+        "copy/a": ("a.zip", "a.png"),
+        "copy/of/a": ("../../a.zip", f"{SITE}/a.png"),
+        "file": ("b.zip", "a.png"),
+        "picture": ("a.zip", "b.png"),
+    }
+    form = "<main>Get <a href={}>the file</a>.<img src={}></main>"
+    write_segment(tmp_path, [capture(form.format(*pages[n]), f"{SITE}/{n}") for n in pages])
+    export(open_release(tmp_path), path := tmp_path / "pages.jsonl", text="markdown")
+    assert [row["url"] for row in load(path)] == [f"{SITE}/{n}" for n in ("a", "file", "picture")]
+    assert export(open_release(tmp_path), path, text="main").pages == 1
+
+
+def test_a_long_title_is_cut_only_in_wat(tmp_path):
+    title = "Long title " * 20 + "END"
+    write_segment(tmp_path, [capture(f"<title>{title}</title><p>Tea")])
+    for text in "wet", "main":
+        export(open_release(tmp_path), path := tmp_path / "pages.jsonl", text=text)
+        assert json.loads(path.read_bytes())["title"] == title
+    wat = b"".join(block for _, block in records(tmp_path, "wat"))
+    assert f'"Title":"{title[:128]}"'.encode() in wat

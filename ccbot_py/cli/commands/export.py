@@ -45,8 +45,13 @@ def export(
         lines.append(f"Left out as duplicates: {counts.duplicates:,} (--duplicates keeps them)")
     if pages := counts.disallowed:
         lines.append(f"Left out as robots.txt now disallows: {pages:,} (--disallowed keeps them)")
+    if counts.removed:
+        statuses = (f"{n:,} with {status}" for status, n in sorted(counts.removed.items()))
+        lines.append(f"Left out for their status at the latest visit: {', '.join(statuses)}")
+    if counts.text_files:
+        lines.append(f"Left out as text files: {counts.text_files:,} (--text main keeps them)")
     if counts.without_text:
-        lines.append(f"Left out for having no text: {counts.without_text:,}")
+        lines.append(f"Left out as empty, or as files such as PDFs: {counts.without_text:,}")
     if counts.missing:
         lines.append(f"Left out because their WARC files are away: {counts.missing:,}")
     if pages := counts.simplified:

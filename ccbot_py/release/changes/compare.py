@@ -46,8 +46,9 @@ class Changes(Struct, kw_only=True):
     changes: list[Change] = []
     unchanged: int = 0  # a 304, or the same bytes
     same_text: int = 0  # other bytes, but the same own text
+    other_addresses: int = 0  # those of them in which a picture's or a link's address differs
     not_compared: dict[str, int] = {}  # by reason
-    examples: dict[str, str] = {}  # a URL for each of those reasons, but for opt-outs
+    examples: dict[str, str] = {}  # a URL for each reason but opt-outs, and for "other-addresses"
     site_wide: dict[str, SiteWide] = {}  # by host
 
     def counts(self) -> dict[str, int]:
@@ -172,6 +173,9 @@ class _Comparison:
                 change.difference = passages(*pair.lines(site_wide))
         elif verdict == "same-text":
             self._found.same_text += 1
+            if pair.addresses_differ:
+                self._found.other_addresses += 1
+                self._keep_example("other-addresses", answers.url)
         else:
             self._not_compared(verdict, answers.url)
 
@@ -186,7 +190,11 @@ class _Comparison:
         found = self._found
         found.not_compared[reason] = found.not_compared.get(reason, 0) + 1
         if url:
-            found.examples[reason] = min(url, found.examples.get(reason, url))
+            self._keep_example(reason, url)
+
+    def _keep_example(self, reason: str, url: str) -> None:
+        examples = self._found.examples
+        examples[reason] = min(url, examples.get(reason, url))
 
     def _is_wanted(self, url: str) -> bool:
         return self._pattern is None or self._pattern.covers(url)

@@ -13,6 +13,7 @@ from ccbot_py.archive.stream import work_through
 from ccbot_py.archive.tasks import OWN_TEXT
 from ccbot_py.children import usable_cores
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.addresses import lasting
 from ccbot_py.page.own_text import OwnText
 
 SAMPLE = 30  # pages of a host that are searched for an edit that they all share
@@ -43,17 +44,28 @@ class TextPair(Struct, gc=False):
         """Without a <main>, only the other pages can show that a line is the site's."""
         return not (self.before.has_main and self.after.has_main)
 
+    @property
+    def addresses_differ(self) -> bool:
+        return (self.before.links, self.before.pictures) != (self.after.links, self.after.pictures)
+
     def lines(self, site_wide: SiteWide) -> tuple[list[str], list[str]]:
         """What is compared."""
         shared = {*site_wide.removed, *site_wide.added} if self.may_hold_furniture else set()
         before, after = (
-            [line for line in each.text.split("\n")[:-1] if line not in shared]
+            [line for line in self._all_lines(each) if line not in shared]
             for each in (self.before, self.after)
         )
         if self.is_cut:  # the cut moves with every byte before it
             whole = max(min(len(before), len(after)) - 1, 0)
             return before[:whole], after[:whole]
         return before, after
+
+    def _all_lines(self, own: OwnText) -> list[str]:
+        """Where a link leads is a line of its own, so that it is not in the way of the words."""
+        lines = own.text.split("\n")[:-1]
+        if self.is_cut:
+            return lines
+        return lines + [f"Link to {link}" for link in map(lasting, own.links) if link]
 
     def verdict(self, site_wide: SiteWide) -> Verdict:
         before, after = self.lines(site_wide)

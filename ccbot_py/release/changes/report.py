@@ -45,8 +45,13 @@ def notes(found: Changes) -> Iterator[str]:
     """What the list leaves out."""
     if not (found.changes or found.unchanged or found.same_text or found.not_compared):
         yield "No such URL was a page in either run; ccbot lookup lists the captures."
-    if found.same_text:
-        yield f"Of the unchanged, {found.same_text:,} differ only outside their own text."
+    if pages := found.same_text - found.other_addresses:
+        yield f"Of the unchanged, {pages:,} differ only outside their own text."
+    if pages := found.other_addresses:
+        yield (
+            f"Of the unchanged, {pages:,} have the same words but other addresses in pictures or"
+            f" links, such as {found.examples['other-addresses']}"
+        )
     for host, edit in list(found.site_wide.items())[:SHOWN_HOSTS]:
         for verb, lines in ("lost", edit.removed), ("gained", edit.added):
             for line in lines[:SHOWN_LINES]:
