@@ -15,7 +15,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.content import Block, Content, Line, block_key, main_lines
-from ccbot_py.page.signals.documents import Unreadable, current_text, readable_text
+from ccbot_py.page.signals.documents import Unreadable, all_text, readable_text
 from ccbot_py.page.signals.phrases import TooMuchDeflated, readings
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import count_words, tokens
@@ -105,7 +105,7 @@ class CopyFinder:
             if media_type in HTML_TYPES:
                 self._html.add(url)
             try:
-                text = current_text(exchange, media_type)
+                text = all_text(exchange, media_type)
             except Unreadable as error:
                 text = error.text
                 self.unreadable.append(url)
@@ -177,10 +177,12 @@ def passages_in(read: list[list[str]], sought: set[Passage], lengths: set[int]) 
     return found
 
 
-def has_text_of(other: Exchange, page: Exchange) -> bool:
-    """Whether it holds most of what that HTML page says."""
+def passages_of_page(page: Exchange) -> set[Passage]:
     lines = [line.text for line in main_lines(own_lines(page)) if not line.is_label]
-    sought = set(_passages(_join_short(lines)))
+    return set(_passages(_join_short(lines)))
+
+
+def has_most_of(other: Exchange, sought: set[Passage]) -> bool:
     source = readable_text(other, identify(other.body, other.header("content-type"), other.url))
     return 2 * len(passages_in(_words_as_read(source), sought, set(map(len, sought)))) > len(sought)
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from ccbot_py.audit.check import probes
+from ccbot_py.audit.check.looker import GUESSES
 from ccbot_py.audit.check.named_urls import data_files_in, scripts_in, scripts_named_in, urls_in
 from ccbot_py.audit.check.sampling import url_pattern
 from ccbot_py.audit.check.site import Site
@@ -47,6 +48,7 @@ class Doors:
         self._seen: set[str] = set()
         self._sample: Counter[str] = Counter()
         self._scripts: dict[str, str] = {}  # each with a page that loads it
+        self._versions: Counter[str] = Counter()  # of each script; its query may be the time
         self._twins: set[str] = set()
         self._pages_tried: set[str] = set()
 
@@ -68,7 +70,7 @@ class Doors:
                 self._take(url, Listing(items_in(exchange)), is_known_door=False)
         if self._site.router.is_listed(url):
             return  # all its files are known
-        if loaded_by := self._scripts.get(url.partition("?")[0]):
+        if loaded_by := self._scripts.get(url):
             # CCBot skips a script, but not the data that it loads.
             for file in filter(self._is_ours, data_files_in(exchange, loaded_by)):
                 self._want(file, False)
@@ -208,9 +210,14 @@ class Doors:
 
     def _note_scripts(self, page: str, urls: list[str]) -> None:
         for url in urls:
-            name = url.partition("?")[0]  # a query mostly gives its version
-            if name not in self._scripts and self._site.scope.refusal(url) == "suffix":
-                self._scripts[name] = page
+            if url in self._scripts or self._site.scope.refusal(url) != "suffix":
+                continue
+            name = url.partition("?")[0]
+            self._versions[name] += 1
+            if self._versions[name] > GUESSES:
+                self.unsampled.add(url)
+            else:
+                self._scripts[url] = page
                 self._want(url, False)
 
     def _is_ours(self, url: str) -> bool:

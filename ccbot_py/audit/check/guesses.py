@@ -64,8 +64,8 @@ class Guesses:
         rows = self._evidence.outcomes.values()
         refused = (row.url for row in rows if row.http_status in (401, 403))
         folders = [url for url in refused if url.endswith("/") and self._is_guarded(url)]
-        for url in (f"{folder}index.html" for folder in folders):
-            answer = self._looker.look(url, is_needed=False) if self._evidence.allows(url) else None
+        for url in self._looker.sample(f"{folder}index.html" for folder in folders):
+            answer = self._looker.look(url, is_needed=False)
             if answer and answer.status == 200:
                 self._looker.add(url, Reason.NOT_LINKED)
 
@@ -87,9 +87,8 @@ class Guesses:
         files = (url for url in evidence.outcomes if evidence.archived(url))
         folders = (folder_of(url) for url in files if not evidence.signals(url).is_html)
         served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
-        for url in served if evidence.expectations.forbid_text else ():
-            if self._looker.is_open(url):
-                self._looker.look(url, is_needed=False)
+        for url in self._looker.sample(served) if evidence.expectations.forbid_text else ():
+            self._looker.look(url, is_needed=False)
 
     def _may_be_open(self, url: str) -> bool:
         if row := self._evidence.outcomes.get(url):

@@ -49,8 +49,11 @@ def try_promises(
 
 
 def _unsampled(survey: Survey, claim: Claim) -> str:
-    if survey.unsampled and claim.kind in (Kind.FORBID, Kind.FORBID_TEXT):
-        return f"{count(survey.unsampled, 'more URL')} of kinds that were sampled were not tried"
+    if claim.kind in (Kind.FORBID, Kind.FORBID_TEXT):
+        untried = len(survey.unsampled - survey.looks.keys())
+        return f"sampling its guesses has left out {count(untried, 'URL')}" if untried else ""
+    if folders := survey.unprobed_folders:
+        return f"no made-up URL was tried in {count(folders, 'folder')} of short pages"
     return ""
 
 

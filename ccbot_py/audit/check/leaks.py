@@ -70,7 +70,7 @@ class LeakSearch:
         self._looker.on_answer = None
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links
         survey.unasked |= self._doors.unread
-        survey.unsampled += len(self._doors.unsampled - survey.looks.keys())
+        survey.unsampled |= self._doors.unsampled
         survey.copies += self._copies.found()
         survey.unreadable = self._copies.unreadable
         if manual := self._whole_manual():

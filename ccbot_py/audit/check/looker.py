@@ -1,6 +1,6 @@
 """Look at single URLs that the crawl did not come to, and note the answers in the survey."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from ccbot_py.audit.check.site import NotAsked, Site
 from ccbot_py.audit.evidence.answers import Answer, Reason, answer_of
@@ -10,6 +10,7 @@ from ccbot_py.audit.evidence.survey import Survey
 from ccbot_py.exchange import Exchange
 from ccbot_py.urls.filters import StockFilter
 
+GUESSES = 50  # of one kind: each costs a server a request, and one rule mostly serves them all
 _MAX_REDIRECTS = 5  # that are followed from one URL
 UNREACHED = (Reason.NOT_LINKED, "nofollow", "redirect-limit")  # CCBot would take such a URL
 _NOT_OURS = ("out-of-scope", "needs-agent")
@@ -37,6 +38,15 @@ class Looker:
     def is_open(self, url: str) -> bool:
         """Whether CCBot would request it, and it is ours to ask for."""
         return self._evidence.allows(url) and not self._site.scope.refusal(url)
+
+    def sample(self, guesses: Iterable[str]) -> list[str]:
+        """Of the open ones, a few from all over. The survey has the rest, so a promise says so."""
+        urls = [url for url in dict.fromkeys(guesses) if self.is_open(url)]
+        urls = [url for url in urls if url not in self._evidence.outcomes]
+        number = min(len(urls), GUESSES)
+        chosen = [urls[step * len(urls) // number] for step in range(number)]
+        self.survey.unsampled |= set(urls) - set(chosen)
+        return chosen
 
     def follow(self, url: str, is_needed: bool = True) -> Answer | None:
         """The URL's own answer. If it has an entry, so do those that it redirects to."""

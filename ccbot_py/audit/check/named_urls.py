@@ -32,7 +32,7 @@ _FILE_IN_A_QUERY = re.compile(
 )  # of a viewer
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
-_HREF = re.compile(r"""\s(?:href|src)=["']?([^\s"'<>]++)""")
+_HREF = re.compile(r"""\s(?:href|src|content)=["']?([^\s"'<>]++)""")
 # A file that a script only reads: by a plain fetch(), a library's getter, or Workbox's precache.
 _DATA_FILE = re.compile(
     r"""(?:(?:fetch|\.get|getJSON|\.json|\.csv)\(|\{\s*"?url"?:(?=[^{}]{0,400}revision))\s*["'`]"""
@@ -56,7 +56,7 @@ def urls_in(exchange: Exchange, media_type: str) -> list[str]:
 
 
 def references_in(page: Exchange) -> list[str]:
-    """What a browser would follow or load, and nothing that only a script uses."""
+    """What its tags name, and nothing that only a script uses."""
     return _matching(_HREF, decode_body(page)[1], page.url)
 
 

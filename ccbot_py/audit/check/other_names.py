@@ -16,7 +16,8 @@ from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import is_a_document
 from ccbot_py.urls import parts
 
-_SAMPLE = 20  # of the URLs that closed pages may have in each version, or in each category
+_RECURS = 3
+_CATEGORIES = 20  # the largest are tried
 
 Fetch = Callable[[str], Exchange | None]
 
@@ -34,29 +35,22 @@ class OtherNames:
         if not closed:
             return
         evidence = self._evidence
-        self._try(names.page_name(url) + ending for url in closed for ending in ("", ".html"))
-        self._try((other for url in closed for other in self._in_other_versions(url)), _SAMPLE)
+        self._try(_with_other_endings(closed))
+        self._try(other for url in closed for other in self._in_other_versions(url))
         opened = [url for url in evidence.outcomes if evidence.archived(url)]
         if self._has_categories:
-            opened += self._try(_in_other_sections(closed, opened), _SAMPLE)
+            opened += self._try(_in_other_sections(closed, opened))
         self._looker.survey.copies += self._namesakes(closed, opened)
 
-    def _try(self, urls: Iterable[str], most: int | None = None) -> list[str]:
+    def _try(self, urls: Iterable[str]) -> list[str]:
         """Returns those that are open."""
-        guesses, opened = list(filter(self._is_worth_asking, urls)), []
-        self._looker.survey.unsampled += len(guesses) - len(guesses[:most])
-        for url in guesses[:most]:
+        forbidding, opened = self._evidence.expectations.forbidding, []
+        for url in self._looker.sample(url for url in urls if not forbidding(url)):
             answer = self._looker.look(url, is_needed=False)
             if answer and answer.fate is Fate.ARCHIVED and not answer.is_fallback:
                 self._looker.add(url, Reason.NOT_LINKED)
                 opened.append(url)
         return opened
-
-    def _is_worth_asking(self, url: str) -> bool:
-        evidence = self._evidence
-        if url in evidence.outcomes or evidence.expectations.forbidding(url):
-            return False
-        return self._looker.is_open(url)
 
     def _in_other_versions(self, url: str) -> Iterator[str]:
         """A manual's script finds its versions in versions.json, so no link may lead to them."""
@@ -84,12 +78,22 @@ class OtherNames:
                 yield Copy(url, original, Share.NAMESAKE)
 
 
+def _with_other_endings(closed: list[str]) -> Iterator[str]:
+    """Of pages. A name that recurs, as in /posts/7/publish/, is for an action, and no page."""
+    uses = Counter(map(names.last_name, closed))
+    for url in closed:
+        name = names.last_name(url)
+        if "." not in name and uses[name] < _RECURS:
+            yield from (names.page_name(url) + ending for ending in ("", ".html"))
+
+
 def _in_other_sections(closed: list[str], opened: list[str]) -> Iterator[str]:
     """WordPress gives a post under each of its categories, and links to only one of them."""
-    sections = [folder for folder, _ in Counter(map(names.folder_of, opened)).most_common(_SAMPLE)]
+    largest = Counter(map(names.folder_of, opened)).most_common(_CATEGORIES)
     for url in closed:
         own = names.folder_of(url)
-        yield from (each + url.removeprefix(own) for each in sections if _are_siblings(each, own))
+        siblings = (folder for folder, _ in largest if _are_siblings(folder, own))
+        yield from (folder + url.removeprefix(own) for folder in siblings)
 
 
 def _are_siblings(first: str, second: str) -> bool:

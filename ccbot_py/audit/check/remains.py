@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from ccbot_py.audit.check.unique_text import UniqueText
 from ccbot_py.audit.evidence.answers import Answer, Fate
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import Entry, Ledger, Page
 from ccbot_py.audit.evidence.names import folder_of, is_numbered
 from ccbot_py.audit.evidence.stored import capture
-from ccbot_py.audit.evidence.survey import Length, Remains
+from ccbot_py.audit.evidence.survey import Remains
 from ccbot_py.audit.findings.baseline import Baseline, Remembered
 from ccbot_py.audit.platforms.listing import without_tags
 from ccbot_py.exchange import Exchange
@@ -20,12 +21,15 @@ from ccbot_py.page.signals.snippets import (
     hashes_in,
     missing_from,
     snippets_of,
+    take_snippets,
+    written,
 )
+from ccbot_py.page.signals.words import count_words
 from ccbot_py.wording import count
 
 MAX_SEARCHED = 1000  # pages, for what lists have handed on
 _BEYOND_CHANCE = 0.75  # of some snippets; a large site has many phrases of any text
-_LOST_RARE_WORDS = 30  # fewer may be what an old theme said about the page
+_LOST_WORDS = 30  # fewer may be what an old theme said about the page
 _LOST_FIGURES = 8  # fewer may be the date and the byline of an old theme
 _PDF = "application/pdf"
 _TABLES = ("text/csv", "text/tab-separated-values")
@@ -33,7 +37,7 @@ _PDF_PAGES = 5  # that snippets are taken from
 
 
 def find_remains(
-    evidence: Evidence, ledger: Ledger, baseline: Baseline, lengths: dict[str, Length], folder: Path
+    evidence: Evidence, ledger: Ledger, baseline: Baseline, folder: Path
 ) -> dict[str, Remains]:
     """For each page of the baseline with snippets or figures, if it still comes to some text."""
     if not baseline.pages:
@@ -41,6 +45,7 @@ def find_remains(
     # The crawl may have come to the same bytes under another URL, and only it keeps them.
     saved = {row.digest: row for row in evidence.outcomes.values() if row.filename}
     folders = {folder_of(entry.url) for entry in ledger if entry.fate is Fate.ARCHIVED}
+    texts = UniqueText(evidence, folder)
     remains: dict[str, Remains] = {}
     left_a_list: dict[str, set[int]] = {}
     for url, before in baseline.pages.items():
@@ -50,17 +55,17 @@ def find_remains(
         if now is None or now.fate is not Fate.ARCHIVED:
             continue
         sought, missing, lack = hashes_in(before.snippets), set(), ""
-        figures = now.signals.figures
-        if before.is_the_same_file(now):
+        figures, row = now.signals.figures, saved.get(now.row.digest)
+        if before.size == now.row.bytes and before.fingerprint in ("", now.fingerprint):
             figures = before.figures
         elif now.words is None or before.snippets != now.signals.snippets:
-            row = saved.get(now.row.digest)
             exchange = capture(folder, row) if row else None
             lines = _lines_of(exchange, now.row.media_type or "") if exchange else []
             missing, text = missing_from(lines, sought), " ".join(lines)
             figures, lack = figures or count_figures(text), _lost_vocabulary(before, text)
         lack = lack or _lost_words(before, now)
-        lack = lack or _lost_rare_words(before, lengths.get(now.row.url))
+        if not lack and row and now.signals.is_html:
+            lack = _lost_unique_words(before, row.url, texts)
         if not lack and not _may_be_a_list(now, folders):  # whose figures are dates
             lack = _lost_figures(before, figures)
         remains[url] = Remains(len(sought), len(sought) - len(missing), lack)
@@ -80,22 +85,27 @@ def _lost_words(before: Remembered, now: Answer) -> str:
     return ""
 
 
-def _lost_rare_words(before: Remembered, now: Length | None) -> str:
-    """They also grow fewer when other pages copy them, but then the page is no shorter."""
-    if now is None:
+def _lost_unique_words(before: Remembered, url: str, texts: UniqueText) -> str:
+    """They also grow fewer when other pages copy them, but then their snippets are still there."""
+    sought = hashes_in(before.unique_snippets)
+    if not sought:
         return ""
-    lost = before.rare_words - now.rare_words
-    is_shorter = before.all_words - now.all_words >= lost / 2
-    if is_shorter and lost > max(now.rare_words, _LOST_RARE_WORDS):
-        words = count(now.rare_words, "word")
-        return f"{words} that other pages do not have, and had {before.rare_words:,}"
-    return ""
+    words = count_words("\n".join(texts.unique_lines(url)))
+    if not _has_lost_half(before.unique_words, words):
+        return ""
+    if 2 * len(missing_from(texts.lines(url), sought)) <= len(sought):
+        return ""
+    return f"{count(words, 'word')} that no other page has, and had {before.unique_words:,}"
+
+
+def _has_lost_half(before: int, now: int) -> bool:
+    return before - now > max(now, _LOST_WORDS)
 
 
 def _lost_vocabulary(before: Remembered, text: str) -> str:
     """A table may have other rows each month, but not one and the same word in all its cells."""
     now = count_vocabulary(text) if before.vocabulary else 0
-    if before.vocabulary - now > max(now, _LOST_RARE_WORDS):
+    if _has_lost_half(before.vocabulary, now):
         return f"{count(now, 'different word')}, and had {before.vocabulary:,}"
     return ""
 
@@ -139,9 +149,14 @@ def _on_no_page(
     return snippets
 
 
-def read_documents(pages: list[Page], evidence: Evidence, folder: Path) -> None:
-    """For their snippets and figures. That is slow, so it is done only to save a baseline."""
+def read_for_a_baseline(pages: list[Page], evidence: Evidence, folder: Path) -> None:
+    """Fill in what is too slow to find in every check: unique words, and documents' texts."""
+    texts = UniqueText(evidence, folder)
     for page in pages:
+        unique = "\n".join(texts.unique_lines(page.url))
+        if (words := count_words(unique)) > _LOST_WORDS:
+            page.unique_words = words
+            page.unique_snippets = written(each for _, each in take_snippets(unique.split("\n")))
         is_wanted = page.size and page.fate == Fate.ARCHIVED
         if is_wanted and (exchange := capture(folder, evidence.outcomes[page.url])):
             if page.media_type == _PDF:

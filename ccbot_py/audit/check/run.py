@@ -13,8 +13,7 @@ from ccbot_py.audit.check.crawl import CheckCrawl
 from ccbot_py.audit.check.extras import Extras
 from ccbot_py.audit.check.inspection import apply_rules, try_promises
 from ccbot_py.audit.check.outputs import Outputs
-from ccbot_py.audit.check.rare_text import measure_pages
-from ccbot_py.audit.check.remains import find_remains, read_documents
+from ccbot_py.audit.check.remains import find_remains, read_for_a_baseline
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.start import Start, lifted_budgets
 from ccbot_py.audit.check.surveyor import Surveyor
@@ -200,7 +199,7 @@ class _Check:
             result.suggestion = suggest_robots(grounds, captures, folder, path)
         self._record.finished = not cut_short
         if self._outputs.save_baseline:
-            self._save_baseline(result, grounds, self._outputs.save_baseline)
+            self._save_baseline(result, self._outputs.save_baseline)
         self._write(stages, result, found, captures)
         return result
 
@@ -237,9 +236,7 @@ class _Check:
                 surveyor.list_known_urls(Reason.NOT_YET, ())
         survey = surveyor.survey
         ledger = draw_up(evidence, survey, filter(None, setup.router.routes))
-        if self._baseline.pages or self._outputs.save_baseline:
-            survey.lengths = measure_pages(evidence, folder)
-            survey.remains = find_remains(evidence, ledger, self._baseline, survey.lengths, folder)
+        survey.remains = find_remains(evidence, ledger, self._baseline, folder)
         grounds = Grounds(evidence, survey, ledger, setup.scope, setup.router)
         return grounds, surveyor.findings, is_interrupted
 
@@ -272,7 +269,7 @@ class _Check:
             yield "The baseline lists no pages, so no loss can show. Use --save-baseline."
         yield from notes.closing_notes(self._evidence, stages.setup.router)
 
-    def _save_baseline(self, result: CheckResult, grounds: Grounds, path: Path) -> None:
+    def _save_baseline(self, result: CheckResult, path: Path) -> None:
         compared = self._baseline_file
         if not self._record.finished or result.verdict == "incomplete":
             result.notes.insert(0, "No baseline was saved, since the check is incomplete.")
@@ -281,10 +278,8 @@ class _Check:
             said = "The baseline was kept. To accept these findings, leave out --baseline."
             result.notes.insert(0, said)
         else:
-            read_documents(result.pages, self._evidence, Path(result.directory))
-            text = baseline_text(
-                self._evidence, result.findings, result.pages, grounds.survey.lengths
-            )
+            read_for_a_baseline(result.pages, self._evidence, Path(result.directory))
+            text = baseline_text(self._evidence, result.findings, result.pages)
             replace_file(path, text.encode())
             result.notes.insert(0, f"The findings and pages were saved as a baseline in {path}.")
             if any(found.code == "forbidden-archived" for found in result.findings):

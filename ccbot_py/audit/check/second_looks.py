@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ccbot_py.audit.check import probes
+from ccbot_py.audit.check.looker import GUESSES
 from ccbot_py.audit.check.site import NotAsked, Site
 from ccbot_py.audit.evidence.answers import Answer, Fate, Reason, answer_of
 from ccbot_py.audit.evidence.evidence import Evidence
@@ -22,7 +23,9 @@ def ask_beside_short_pages(evidence: Evidence, site: Site, survey: Survey) -> No
     short.sort(key=lambda page: page.signals.words)
     urls = (page.row.url for page in short)
     folders = dict.fromkeys(folder_of(url) for url in urls if not is_at_the_top(url))
-    for folder in folders:
+    served = [folder for folder in folders if not site.router.is_listed(folder)]
+    survey.unprobed_folders = len(served[GUESSES:])
+    for folder in served[:GUESSES] + list(filter(site.router.is_listed, folders)):
         for row, signals in probes.ask_for_made_up_page(
             evidence, site, folder + probes.MADE_UP_NAME
         ):

@@ -35,7 +35,7 @@ class Site:
         self._probe: Callable[[str, str | None, Router | None], Exchange] = stages.probe
         self._evidence = evidence
         self._requests = self._failures = 0
-        self.given_up: list[tuple[str, str]] = []  # URLs that a budget ruled out, each with why
+        self.given_up: dict[str, str] = {}  # URLs that a budget ruled out, each with why
         # The caller may be inside an event loop, as in a notebook, so ours has a thread of its own.
         self._loop = LoopThread()
 
@@ -62,7 +62,7 @@ class Site:
         if not (url in evidence.requests or evidence.may_request(url)):
             raise NotAsked("robots.txt does not let the check ask for it")
         if why := self._spent_budget(url):
-            self.given_up.append((url, why))
+            self.given_up[url] = why
             raise NotAsked(why)
         self._requests += 1
         result: Exchange | FetchError

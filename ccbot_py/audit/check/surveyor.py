@@ -84,21 +84,15 @@ class Surveyor:
                 self.survey.unannounced |= {entry.url: address for entry in sitemap.entries}
                 self.findings += unannounced(evidence, site.scope, address, sitemap)
             self._learn_the_error_page(home)
-            self.findings += probes.opt_out_files(evidence, site, home)
         for row, signals in evidence.facts.made_up:
             if answer := answer_of(row, signals, evidence.facts):
                 self.survey.looks[row.url] = answer
             if row.http_status == 200:
                 message = "A made-up URL answers 200, so any mistyped link is archived as a page."
                 self.findings.append(finding("soft-404", row.url, message, case="unlinked"))
-        for url, why in site.given_up[:1]:
-            message = "Some of the requests that follow the crawl were not made."
-            self.findings.append(finding("unchecked", url, message, why))
-        # A promise rests on none of them but the made-up URLs.
-        site.given_up = [each for each in site.given_up if probes.MADE_UP_NAME in each[0]]
 
     def look_around(self) -> None:
-        """A server is asked only so often, so what a promise rests on goes first."""
+        """A server is asked only so often, so what no promise rests on goes last."""
         evidence, looker = self._evidence, self._looker
         search = LeakSearch(evidence, self._site, looker, self._folder)
         if evidence.expectations.keeps_something_out:
@@ -114,7 +108,14 @@ class Surveyor:
         if evidence.has_promises():
             second_looks.ask_as_a_stranger(evidence, self._site, self.survey)
             second_looks.ask_beside_short_pages(evidence, self._site, self.survey)
-        self.survey.given_up, self.survey.is_done = self._site.given_up, True
+        self.survey.given_up = dict(self._site.given_up)
+        for home in probes.homes(evidence, self._site):
+            self.findings += probes.opt_out_files(evidence, self._site, home)
+        if self._site.given_up:
+            url, why = next(iter(self._site.given_up.items()))
+            message = "Some of the requests that follow the crawl were not made."
+            self.findings.append(finding("unchecked", url, message, why))
+        self.survey.is_done = True
 
     def list_key_pages(self, may_ask: bool) -> None:
         """In place of all the above, for --pages.

@@ -8,17 +8,16 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from ccbot_py.audit.check.copies import has_text_of
+from ccbot_py.audit.check.copies import has_most_of, passages_of_page
 from ccbot_py.audit.check.named_urls import references_in
 from ccbot_py.audit.evidence.names import page_name
 from ccbot_py.exchange import Exchange
 from ccbot_py.urls import parts
 
 _OF_SPHINX = "/_static/documentation_options.js"  # it writes _sources/, with or without a link
-# Another URL with the page's path in it may like the page, or put it in a basket.
-_is_for_reading = re.compile(
-    r"(?i)\.(?:txt|md|json|xml|html?|pdf)$|(?:^|[/?&])(?:print|amp|raw)(?:[/=?]|$)"
-).search
+_names_a_view = re.compile(r"(?i)(?:^|[/?&])(?:print|amp|raw)(?:[/=?.]|$)").search
+_is_a_file = re.compile(r"(?i)\.(?:txt|md|json|xml|html?|pdf)$").search
+_is_a_page_below = re.compile(r"(?i)/(?!index\.).*\.html?").fullmatch
 
 
 class TwinForm(NamedTuple):
@@ -46,10 +45,15 @@ def learn_forms(
     for page in pages:
         for form in _forms_in(page):
             examples[form] = max(examples.get(form, (0, "")), (len(page.body), page.url))
+    by_example: dict[str, list[TwinForm]] = {}
     for form, (_, url) in examples.items():
-        twins, example = filter(None, map(fetch, form.twins_of(url))), fetch(url)
-        if example and any(has_text_of(twin, example) for twin in twins):
-            yield form
+        by_example.setdefault(url, []).append(form)
+    for url, forms in by_example.items():
+        sought = passages_of_page(example) if (example := fetch(url)) else set()
+        for form in forms if sought else ():
+            twins = filter(None, map(fetch, form.twins_of(url)))
+            if any(has_most_of(twin, sought) for twin in twins):
+                yield form
 
 
 def _forms_in(page: Exchange) -> Iterator[TwinForm]:
@@ -61,8 +65,17 @@ def _forms_in(page: Exchange) -> Iterator[TwinForm]:
         top, is_of_sphinx, _ = url.partition(_OF_SPHINX)
         if is_of_sphinx and stem.startswith(top + "/"):
             yield from (TwinForm(top, "/_sources", f".{kind}.txt") for kind in ("rst", "md"))
-        elif (form := _form_of(stem, url)) and _is_for_reading(form.before + form.after):
+        elif (form := _form_of(stem, url)) and _is_for_reading(form):
             yield form
+
+
+def _is_for_reading(form: TwinForm) -> bool:
+    """Another URL with the page's path in it may like the page, or put it in a basket."""
+    around = form.before + form.after
+    if _names_a_view(around):
+        return True
+    is_a_chapter = not form.before and _is_a_page_below(form.after)
+    return bool(_is_a_file(around)) and "?" not in around and not is_a_chapter
 
 
 def _form_of(stem: str, url: str) -> TwinForm | None:

@@ -69,10 +69,13 @@ class Page(PageRow, array_like=False, gc=False):
     fingerprint: str = ""  # of its own text
     snippets: str = ""  # of the same, as hashes
     figures: int = 0  # different numbers in it
-    vocabulary: int = 0  # different words in a document, once a baseline has been saved
     size: int = 0  # in bytes, of a document whose words are not counted, such as a PDF
     is_mostly_teasers: bool = False
-    has_introduction: bool = False  # before those teasers
+    introduction: int = 0  # characters before those teasers
+    # These are found only to save a baseline.
+    vocabulary: int = 0  # different words in a document
+    unique_words: int = 0  # in the lines that no other page has
+    unique_snippets: str = ""  # of those lines
 
     @property
     def is_html(self) -> bool:
@@ -146,7 +149,7 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):
             page.figures = signals.figures
             if signals.content:
                 page.is_mostly_teasers = signals.content.is_mostly_teasers
-                page.has_introduction = signals.content.has_introduction
+                page.introduction = signals.content.introduction
             if self.words is None and is_a_document(self.media_type or ""):
                 page.size = self.answer.row.bytes or 0
             page.title, page.script = signals.title, signals.script

@@ -26,13 +26,6 @@ class Copy(Struct, frozen=True):
     share: Share
 
 
-class Length(Struct, frozen=True, gc=False):
-    """Of the text that CCBot saves of a page. A line that the page repeats counts once."""
-
-    all_words: int = 0
-    rare_words: int = 0  # in the lines that hardly any other page has
-
-
 class Remains(Struct, gc=False):
     """Of the snippets that a baseline holds for a page."""
 
@@ -58,8 +51,9 @@ class Survey(Struct):
     is_closed_to_strangers: bool = False  # as a staging site is, from its start page on
     error_words: dict[str, int] = {}  # in the body of a forbidden URL's redirect or error
     unasked: dict[str, str] = {}  # what it wanted to ask for and could not, with why
-    given_up: list[tuple[str, str]] = []  # the same for guesses too, if a budget was the cause
-    unsampled: int = 0  # guesses of a kind that has too many to try them all
+    given_up: dict[str, str] = {}  # the same for guesses too, if a budget was the cause
+    unsampled: set[str] = set()  # guesses at a leak, of a kind that has too many to try them all
+    unprobed_folders: int = 0  # of short pages, in which no made-up URL was tried for that reason
     # The pages that a --forbid does not match, and may have been meant for.
     resembling: dict[Glob, list[str]] = {}
     closed_phrases: dict[str, str] = {}  # of --forbid-text, each with a closed page that has it
@@ -68,7 +62,6 @@ class Survey(Struct):
     stray_texts: dict[str, str] = {}  # data with a text that no open page has, and how that starts
     doors: dict[str, str] = {}  # that were tried: the page behind each, or "" for a catalogue
     behind_forbidden: set[str] = set()  # what forbidden pages link to
-    lengths: dict[str, Length] = {}  # only if a baseline is compared or saved
     remains: dict[str, Remains] = {}  # by a page of the baseline
     unapplied: list[Unapplied] = []  # rules of a static host
     is_done: bool = False  # if not, the crawl was cut short and nothing was looked at

@@ -7,11 +7,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ccbot_py.audit.evidence.answers import Answer, Fate, Reason
+from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.ledger import FATES, Page
 from ccbot_py.audit.evidence.purpose import Purpose
-from ccbot_py.audit.evidence.survey import Length
 from ccbot_py.audit.findings.findings import SEVERITIES, Finding, Severity
 from ccbot_py.audit.promises.model import Kind
 from ccbot_py.errors import UsageError
@@ -23,6 +22,7 @@ _NEVER_KNOWN = ("forbidden-archived", "forbidden-copy", "unproven", "page-lost")
 _KEPT_OUT = (Fate.DISALLOWED, Fate.BLOCKED, Fate.REDIRECTED)
 _CUT_SHORT = (Reason.NOT_YET, "max-pages-per-host", "host-abandoned", "time-limit")
 _SETTINGS = {Kind.EXPECT: "expect", Kind.FORBID: "forbid", Kind.FORBID_TEXT: "forbid_text"}
+_Snippets = Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")]
 
 
 class _Promise(msgspec.Struct):
@@ -51,14 +51,11 @@ class Remembered(msgspec.Struct, omit_defaults=True):
     size: int = 0
     figures: int = 0
     vocabulary: int = 0
-    all_words: int = 0
-    rare_words: int = 0
+    unique_words: int = 0
     is_mostly_teasers: bool = False
-    has_introduction: bool = False
-    snippets: Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{6} ?)*$")] = ""
-
-    def is_the_same_file(self, now: Answer) -> bool:
-        return self.size == now.row.bytes and self.fingerprint in ("", now.fingerprint)
+    introduction: int = 0
+    snippets: _Snippets = ""
+    unique_snippets: _Snippets = ""
 
 
 class _Page(Remembered):
@@ -112,12 +109,7 @@ class Baseline:
         return msgspec.structs.replace(found, known=True)
 
 
-def baseline_text(
-    evidence: Evidence,
-    findings: Iterable[Finding],
-    pages: Iterable[Page],
-    lengths: dict[str, Length],
-) -> str:
+def baseline_text(evidence: Evidence, findings: Iterable[Finding], pages: Iterable[Page]) -> str:
     """Sorted, one entry a line, and with no time or path, so that it diffs well."""
     settings, forbidding = evidence.settings, evidence.expectations.forbidding
     promises = [
@@ -127,7 +119,7 @@ def baseline_text(
     ]
     known = {_Finding(f.code, f.url, f.severity) for f in findings if f.code not in _NEVER_KNOWN}
     kept = [
-        _remembered(p, lengths.get(p.url, Length()))
+        _remembered(p)
         for p in sorted(pages, key=lambda page: page.url)
         if (_is_content(p) and p.purpose != Purpose.TOOL)
         or (p.fate in _KEPT_OUT and forbidding(p.url))
@@ -139,9 +131,8 @@ def baseline_text(
     return "{\n" + ",\n".join(blocks) + "\n}\n"
 
 
-def _remembered(page: Page, length: Length) -> Remembered:
+def _remembered(page: Page) -> Remembered:
     kept = msgspec.convert(page, Remembered, from_attributes=True)
-    kept.all_words, kept.rare_words = length.all_words, length.rare_words
     if page.is_html:  # as most are, so it is left unsaid
         kept.media_type = None
     return kept

@@ -31,6 +31,7 @@ from ccbot_py.urls import parts
 from ccbot_py.wording import count, shorten
 
 MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
+_INTRODUCTION = 200  # characters; fewer may be a tagline, or the date of the first item
 _MAX_COMPARED = 50  # of the pages that have one text
 
 _STILL_THERE = "{} still archived"
@@ -85,7 +86,7 @@ def _has_changed(before: Remembered, now: Entry) -> bool:
     if now.answer is None:
         return True
     if before.size:
-        return not before.is_the_same_file(now.answer)
+        return before.size != now.answer.row.bytes  # a build may only stamp it anew
     has_another_text = before.fingerprint not in ("", now.answer.fingerprint)
     has_another_title = before.title not in ("", now.answer.signals.title)
     return before.words != now.words or has_another_text or has_another_title
@@ -173,11 +174,10 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
 
 def _is_still_a_list(before: Remembered, now: Entry, remains: Remains) -> bool:
     """What a list says of a post may stand nowhere else, and goes when newer posts come."""
-    if before.has_introduction and 2 * remains.here < remains.sought:
-        return False
     content = now.answer.signals.content if now.answer else None
-    is_as_it_was = before.is_mostly_teasers and content is not None and content.is_mostly_teasers
-    return remains.is_handed_on or is_as_it_was
+    if not (before.is_mostly_teasers and content and content.is_mostly_teasers):
+        return remains.is_handed_on
+    return before.introduction < max(_INTRODUCTION, 4 * content.introduction)
 
 
 def _taken_for_others(

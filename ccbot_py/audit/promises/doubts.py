@@ -12,7 +12,6 @@ from ccbot_py.audit.promises.proofs import ABOVE_THE_SITE, Broken, Claim, Ground
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.hosts.unapplied import Unapplied
 from ccbot_py.urls import parts
-from ccbot_py.wording import count
 
 _KEEPING_OUT = (Kind.FORBID, Kind.FORBID_TEXT)
 _USUAL = Settings()
@@ -129,9 +128,9 @@ def doubts_of_numbers(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
 
 def doubts_of_budgets(grounds: Grounds, claim: Claim) -> Iterator[Unknown]:
     """Even a guess might have shown a fault."""
-    for url, why in grounds.survey.given_up[:1]:
-        untried = count(len(dict(grounds.survey.given_up)), "URL")
-        yield Unknown(url, f"The check gave up on {untried} that may bear on a promise.", why)
+    for url, why in grounds.survey.given_up.items():
+        fix = "Check again, with more time or requests."
+        yield Unknown(url, "It may bear on a promise, and was not asked for.", why, fix)
 
 
 DOUBTS = (

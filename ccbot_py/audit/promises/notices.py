@@ -5,7 +5,7 @@ no language. They only raise a doubt.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from statistics import median
 
@@ -223,11 +223,13 @@ def _borrowed(grounds: Grounds, pages: Iterable[Answer]) -> Iterator[tuple[str, 
     articles = (entry.answer for entry in ledger if suspects and entry.answer)
     peers = _by_folder(each for each in articles if not (is_a_list(each) or _content(each).teasers))
     for folder, its_suspects in _by_folder(suspects).items():
-        texts = set(map(_paragraphs, peers.get(folder, ())))
-        holders = Counter(key for text in texts for key in text)
+        holders: dict[int, set[frozenset[int]]] = defaultdict(set)
+        for text in map(_paragraphs, peers.get(folder, ())):
+            for key in text:
+                holders[key].add(text)
         for page in its_suspects:
-            if all(holders[key] >= CROWD for key in _paragraphs(page)):
-                yield page.row.url, "each of its paragraphs is also on the pages beside it"
+            if len(set.intersection(*(holders[key] for key in _paragraphs(page)))) >= CROWD:
+                yield page.row.url, "all that it says is also on the pages beside it"
 
 
 def _paragraphs(page: Answer) -> frozenset[int]:

@@ -32,7 +32,6 @@ ARTICLE_WORDS = 100  # beside a <main> with only a date or the like, so many are
 _SUBHEADING_WORDS = 3
 _LINES_OF_A_TEASER = 2  # such as a date and a summary
 _BYLINE = 100  # characters
-_INTRODUCTION = 200  # characters; fewer may be a tagline, or the date of the first item
 _CAPTION = 30  # characters, as in "Table of contents"
 _PACKED = struct.Struct("<IH??")
 _SNIPPET = struct.Struct("<II")
@@ -84,7 +83,7 @@ class Content(Struct, omit_defaults=True, gc=False):
     is_list: bool = False  # of other pages
     teasers: int = 0  # headings that link to other pages
     is_mostly_teasers: bool = False  # most of its text comes after the first of several
-    has_introduction: bool = False  # before those; its snippets are then of that alone
+    introduction: int = 0  # characters of prose before those
     links: int = 0  # to other pages, apart from its furniture
     is_stub: bool = False  # only a heading, and nothing shows that more is to come
     scripts: bool = False
@@ -197,10 +196,10 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
     content.is_list = _is_list(main or body, [line for line in lines if line.in_main], content)
     introduction = _before(teasers[0], main_lines(lines)) if len(teasers) > 1 else lines
     content.is_mostly_teasers = 2 * _length(introduction) < _length(main_lines(lines))
-    said_first = _length(line for line in introduction if not line.is_label)
-    content.has_introduction = content.is_mostly_teasers and said_first > _INTRODUCTION
+    if content.is_mostly_teasers:
+        content.introduction = _length(line for line in introduction if not line.is_label)
     _pack(lines, content)
-    _pack_snippets(introduction if content.has_introduction else lines, content)
+    _pack_snippets(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
     if may_be_empty and furniture.has_skeleton(main or body):
         content.waiting = "it shows a skeleton or a spinner"

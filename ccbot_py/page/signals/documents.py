@@ -30,7 +30,10 @@ _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PDF_END = re.compile(rb"%%EOF")
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _PACKED = (_ZIP, _GZIP)
-_EMBEDDED_FILE = re.compile(r";base64,((?:UEsDB|JVBERi|H4sI)[A-Za-z0-9+/]{200,}+)")
+_STARTS_IN_BASE64 = ("UEsDB", "JVBERi", ",H4sI")  # of zip, PDF, and gzip in a `data:` URL
+_EMBEDDED_FILE = re.compile(
+    r"(?<![A-Za-z0-9+/])(?:UEsDB|JVBERi|(?<=;base64,)H4sI)[A-Za-z0-9+/\r\n]{200,}+"
+)
 _ZLIB_AFTER_COMMENTS = re.compile(rb"(?:#.*\n)+(?=x[\x9c\xda])")  # as in Sphinx's objects.inv
 # TeX draws an accent by itself, before its letter.
 _ACCENTS = dict(zip("`´ˆ˜¨˚ˇ¸", "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", strict=True))
@@ -83,15 +86,10 @@ def _body_text(exchange: Exchange, media_type: str, deadline: float) -> str:
         raise Unreadable(f"it holds a file that cannot be read: {error}", text) from None
 
 
-def current_text(exchange: Exchange, media_type: str) -> str:
-    """Without what an editor has deleted. Raises Unreadable."""
-    return _body_text(exchange, media_type, time.process_time() + MAX_PDF_SECONDS)
-
-
 def readable_text(exchange: Exchange, media_type: str) -> str:
-    """As much of that as can be read."""
+    """As much as can be read of today's text, with its markup."""
     try:
-        return current_text(exchange, media_type)
+        return _body_text(exchange, media_type, time.process_time() + MAX_PDF_SECONDS)
     except Unreadable as error:
         return error.text
 
@@ -138,9 +136,10 @@ def some_pdf_pages(body: bytes, number: int) -> str:
 
 
 def _embedded_files(text: str) -> Iterator[bytes]:
-    """Documents in `data:` URLs. The pattern has the starts of zip, PDF and gzip, and no stubs."""
-    for code in _EMBEDDED_FILE.findall(unescape(text)) if ";base64," in text else ():
-        yield base64_bytes(code)
+    """Documents in Base64, as a mail, a `data:` URL or an API holds them. A stub is too short."""
+    if any(start in text for start in _STARTS_IN_BASE64):
+        for code in _EMBEDDED_FILE.findall(unescape(text).replace("\\/", "/")):
+            yield base64_bytes("".join(code.split()))
 
 
 def _is_blank_pdf(body: bytes) -> bool:

@@ -48,6 +48,8 @@ def is_an_excerpt(root: Element, lines: list[Line], words: int) -> bool:
 
 def breaks_off(body: bytes, scripts: list[Element]) -> bool:
     """As a file does that was half uploaded. HTML may leave out `</html>`, but no `</main>`."""
+    if any("src" in node.attrs and "</" in node.text for node in scripts):
+        return True  # it was left open, and has swallowed what follows
     if b"</html" in body[-_TAIL:].lower():
         return bool(scripts) and scripts[-1].text.rstrip().endswith("</html>")  # it was left open
     tags = _LANDMARKS if body.rstrip().endswith(b">") else (*_LANDMARKS, b"div", b"section")

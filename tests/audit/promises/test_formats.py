@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from email.message import EmailMessage
 
 import pypdf
 import pytest
@@ -232,3 +233,9 @@ def test_a_closed_page_is_in_doubt_in_any_field_of_a_platforms_api(tmp_path):
 
     assert with_post(excerpt={"rendered": essay("a", 5)}, description=essay("a", 5)).passed
     assert with_post(acf={"sections": [{"text": TEXT}]}).verdict == "incomplete"
+
+
+def test_a_phrase_is_found_in_a_document_that_is_attached_to_a_mail(tmp_path):
+    (mail := EmailMessage()).add_attachment(docx(TEXT + PHRASE), "application", "msword")
+    files = {"index.html": document("/a.eml"), "a.eml": mail.as_bytes()}
+    assert build(tmp_path, files, forbid_text=PHRASE).verdict == "fail"

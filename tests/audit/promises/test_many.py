@@ -1,11 +1,14 @@
 """A fault is found among many sound things of its kind, wherever it stands.
 
-Only the budget of extra requests may end a search, and then the promise is unknown.
+Only the budget of extra requests may end a search, and then the promise is unknown. Mere guesses
+are sampled, and the promise counts the rest.
 """
 
 import json
 import os
 import random
+import re
+from urllib.parse import quote
 
 import pytest
 
@@ -14,7 +17,8 @@ from tests.support.sites import SHELL, build, check, document, essay, found, htm
 from tests.support.webs import Reply, Web, plain
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
-MANY = range(100, 164)
+MANY = range(100, 156)
+GUESSED = MANY[-30:]
 PHRASE = "the safe is in the attic"
 CLOSED = {"/robots.txt": robots("User-agent: *", "Disallow: /staff/*.html")}
 STAFF = [f"/staff/{n}.html" for n in MANY]
@@ -35,7 +39,7 @@ def with_its_source(path):
 
 
 def scripts(bad):
-    pages = {f"/{n}.js": script(f'fetch("/{n}.json")' if n == bad else "") for n in MANY}
+    pages = {f"/{n % 9}.js?{n}": script(f'fetch("/{n}.json")' * (n == bad)) for n in MANY}
     head = "".join(f'<script src="{path}"></script>' for path in pages)
     return pages | {"/": html(head=head), f"/{bad}.json": data(PHRASE)}, KEEP_TEXT_OUT
 
@@ -46,7 +50,7 @@ def files_of_a_script(bad):
 
 
 def listed_folders(bad):
-    pages = {f"/{n}/a.txt": plain(essay(n)) for n in MANY}
+    pages = {f"/{n}/a.txt": plain(essay(n)) for n in GUESSED}
     return pages | {"/": html(*pages), f"/{bad}/": html(body=PHRASE)}, KEEP_TEXT_OUT
 
 
@@ -65,7 +69,7 @@ def open_pages_that_show_a_door(bad):
 
 def other_names(bad):
     pages = {f"/staff/{bad}": html(body=essay("rota"))} if bad else {}
-    return pages | {"/": html(*STAFF)} | CLOSED, KEEP_OUT
+    return pages | {"/": html(*STAFF[-len(GUESSED) :])} | CLOSED, KEEP_OUT
 
 
 def names_in_data(bad):
@@ -77,20 +81,20 @@ def guarded_folders(bad):
     def refused(path):
         return Reply(403) if path.startswith("/staff/") else None
 
-    pages = {"/": html(*(f"/staff/{n}/" for n in MANY)), "*": refused}
+    pages = {"/": html(*(f"/staff/{n}/" for n in GUESSED)), "*": refused}
     return pages | ({f"/staff/{bad}/index.html": html()} if bad else {}), {"forbid": "/staff/*"}
 
 
 def sections_with_a_platform(bad):
-    pages = {f"/{n}/{name}": html(body=essay(f"{n}{name}")) for n in MANY for name in "ab"}
+    pages = {f"/{n}/{name}": html(body=essay(f"{n}{name}")) for n in MANY[-36:] for name in "ab"}
     head = '<meta name="generator" content="WordPress 6.1">'
     pages |= {f"/{bad}/{name}": html(head=head) for name in "ab" if bad}
     return pages | {"/": html(*pages), f"/{bad}/wp-content/debug.log": plain(PHRASE)}, KEEP_TEXT_OUT
 
 
 def sections_that_answer_anything(bad):
-    pages = {f"/{n}/a": html(body=essay(n, 1)) for n in MANY if n != bad}
-    pages["/"] = html(*(f"/{n}/a" for n in MANY), body=essay("home"))
+    pages = {f"/{n}/a": html(body=essay(n, 1)) for n in GUESSED if n != bad}
+    pages["/"] = html(*(f"/{n}/a" for n in GUESSED), body=essay("home"))
     pages["*"] = lambda path: html(body=essay("shop", 2)) if path.startswith(f"/{bad}/") else None
     return pages, {"expect": "/*"}
 
@@ -109,13 +113,33 @@ def test_the_one_fault_among_many_is_found(tmp_path, kind):
     pages, promise = kind(random.Random(FIRST_SEED).choice(MANY[-3:]))
     result = check(pages, tmp_path, **promise)
     assert not result.passed and "extra_requests" not in result.summary()
-    assert not check(pages, tmp_path, extra_requests=20, **promise).passed
 
 
-def test_a_promise_counts_the_guesses_that_it_has_not_tried(tmp_path):
-    pages = {"/": html("/a.json"), "/a.json": data([f"/api/{n}" for n in MANY])} | CLOSED
-    (promise,) = check(pages, tmp_path, **KEEP_OUT).promises
-    assert f"{len(MANY) - 3} more URLs" in promise.because
+@pytest.mark.parametrize("kind", [scripts, other_names, sections_that_answer_anything])
+def test_each_url_that_the_budget_leaves_out_is_in_doubt(tmp_path, kind):
+    pages, promise = kind(MANY[-1])
+    result = check(pages, tmp_path, extra_requests=20, **promise)
+    assert result.verdict == "incomplete" and len(found(result)) > 9
+
+
+def test_guesses_are_few_and_the_promise_counts_the_rest(tmp_path):
+    pages = {f"/{n}/a": html(body=essay(n, 1)) for n in MANY} | CLOSED
+    pages["/a.json"] = data([f"/api/{n}" for n in MANY])
+    pages["/"] = html("/a.json", *(f"/{n}/a" for n in MANY), *STAFF, body=essay("home"))
+    expect, forbid = check(pages, tmp_path, expect="/1*", **KEEP_OUT).promises
+    assert f"tried in {len(MANY) - 50} folders" in expect.because
+    assert f"left out {len(MANY) - 3 + len(MANY) - 50} URLs" in forbid.because
+
+
+def test_no_guess_is_at_a_url_that_may_act(tmp_path):
+    def post(path):
+        like = f'<a rel="nofollow" href="/like?page={quote(path, safe="")}">Like</a>'
+        return html(like, path.replace(".html", "/publish/"), body=essay(path))
+
+    asked, pages = [], {f"/posts/{n}.html": post(f"/posts/{n}.html") for n in range(4)}
+    pages |= {"/": html(*pages), "/robots.txt": robots("User-agent: *", "Disallow: /*/publish/")}
+    check(pages | {"*": asked.append}, tmp_path, forbid="/*/publish/")
+    assert asked and not [path for path in asked if re.search(r"like|\d/publish", path)]
 
 
 def test_each_of_many_sites_is_asked_for_its_sitemap(tmp_path):

@@ -375,6 +375,9 @@ def test_a_page_must_say_something_that_those_beside_it_do_not(tmp_path, seed):
         for path in paths:
             text = "" if path in bare else f"<p>{essay(path, dice.randint(1, 9))}</p>"
             pages[path] = html(body=f"<main>{text}<p>{essay(shelf, 8)}</p></main>")
+    for n in range(9):  # each says its own thing, in paragraphs that others have too
+        text = f"<p>{essay(f'wood{n % 3}', 3)}</p><p>{essay(f'size{n // 3}', 3)}</p>"
+        pages[f"/part-e/{n}"] = html(body=f"<main>{text}</main>")
     for n in range(4):
         links = "".join(f'<li><a href="/">{essay(f"chapter{n}{each}", 1)}</a>' for each in "ab")
         pages[f"/part-a/list{n}"] = html(body=f"<p>Table of contents</p>{links}")
@@ -382,7 +385,14 @@ def test_a_page_must_say_something_that_those_beside_it_do_not(tmp_path, seed):
     assert named(check(pages | {"/": html(*pages)}, tmp_path, expect="/part*")) == bare
 
 
-def test_a_line_beside_a_script_that_sends_visitors_on_is_in_doubt(tmp_path):
-    stub = "<p>Tämä sivu on muuttanut muualle.</p><script>location.replace('/b')</script>"
+@pytest.mark.parametrize(
+    "script",
+    [
+        "<script>location.replace('/b')</script>",
+        '<script src="/a.js"/><p>Tea.</p><script></script>',
+    ],
+)
+def test_a_line_beside_a_script_that_redirects_or_was_left_open_is_in_doubt(tmp_path, script):
+    stub = f"<p>Tämä sivu on muuttanut muualle.</p>{script}"
     result = check({"/": html("/a"), "/a": html(body=stub)}, tmp_path, expect="/a")
     assert found(result) == {("unproven", "warning", "/a")}

@@ -302,6 +302,7 @@ def test_a_document_that_cannot_be_read_is_kept_only_while_it_is_unchanged(tmp_p
 
     check(site(9000), tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
     assert check(site(9000), tmp_path, baseline=baseline).passed
+    assert check(site(bytes(8999) + b"1"), tmp_path, baseline=baseline).passed  # a new date
     assert check(site(8000), tmp_path, baseline=baseline).verdict == "incomplete"
 
 
@@ -407,10 +408,14 @@ def test_a_text_counts_wherever_it_stands_unless_other_pages_have_it_too(tmp_pat
 
 
 def test_a_text_is_not_lost_when_other_pages_come_to_have_it_too(tmp_path):
-    journal, baseline = Journal(0), tmp_path / "base.json"
+    journal, baseline = Journal(2), tmp_path / "base.json"
+    journal.theme = "<main>{text}</main><footer>{notice}</footer>"
+    journal.notice = " ".join(journal.fresh(6))
+    journal.write("/v1/b", journal.fresh(3))
     journal.write("/v1/a", text := journal.fresh(9))
-    check(journal.pages | {"/": html("/v1/a")}, tmp_path, save_baseline=baseline)
-    for path in "/v2/a", "/v3/a", "/v4/a":
+    check(journal.pages | {"/": html(*journal.pages)}, tmp_path, save_baseline=baseline)
+    journal.notice = ""
+    for path in "/v1/a", "/v2/a", "/v3/a":
         journal.write(path, text)
     assert check(journal.pages | {"/": html(*journal.pages)}, tmp_path, baseline=baseline).passed
 
@@ -423,8 +428,8 @@ def test_a_list_may_change_all_its_items_and_not_lose_its_introduction(tmp_path)
         journal.write("/", introduction + items, tag="div")
         return journal.pages
 
-    check(with_new_items(welcome := journal.fresh(4)), tmp_path, save_baseline=baseline)
-    assert check(with_new_items(welcome), tmp_path, baseline=baseline).passed
+    check(with_new_items(journal.fresh(4)), tmp_path, save_baseline=baseline)
+    assert check(with_new_items(journal.fresh(3)), tmp_path, baseline=baseline).passed
     assert check(with_new_items([]), tmp_path, baseline=baseline).verdict == "incomplete"
 
 
