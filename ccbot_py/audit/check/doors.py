@@ -89,15 +89,20 @@ class Doors:
             page = parse_page(exchange, False, _MAX_LINKS)
             self._note_named([*page.links, *page.nofollow])
 
+    def page_of_twin(self, url: str) -> str | None:
+        """The guarded page whose twin this is, if it is one."""
+        page = self.tried.get(url) if url in self._twins else None
+        return page if page and self._is_guarded(page) and not self._is_guarded(url) else None
+
     def take_twin(self, answer: Answer) -> None:
         """An open page's twin has its text, so a closed page's has too, unless it is guarded."""
         url = answer.row.url
-        if url in self._twins and answer.fate is Fate.ARCHIVED and not self._is_guarded(url):
+        if (page := self.page_of_twin(url)) and answer.fate is Fate.ARCHIVED:
             words = answer.words or 0  # other data is left to `StrayTexts`
             is_a_notice = words <= (TEASER_WORDS if answer.signals.is_html else _NOTICE_WORDS)
-            if not is_a_notice and self._is_guarded(self.tried[url]):
+            if not is_a_notice:
                 share = Share.WHOLE if words > TEASER_WORDS else Share.SHORT
-                self.copies.append(Copy(url, self.tried[url], share))
+                self.copies.append(Copy(url, page, share))
 
     def next_urls(self, known: list[str]) -> dict[str, bool]:
         """Those to ask for next, each with whether a promise needs it. `known` are the site's."""

@@ -219,6 +219,8 @@ class LeakSearch:
             self._doors.read(exchange, media_type, follow_links)
             if media_type in HTML_TYPES:
                 self._strays.read_page(exchange)
+            elif page := self._doors.page_of_twin(url):
+                self._strays.read_twin(exchange, media_type, page)
             elif not StockFilter().refusal(url):
                 self._strays.read_data(exchange, media_type, self._may_gather_closed_pages(url))
 

@@ -64,6 +64,11 @@ class StrayTexts:
                 self._manuals.add(data.url)
             self._data[data.url] = passages
 
+    def read_twin(self, data: Exchange, media_type: str, page: str) -> None:
+        """Its URL names the closed page, so all of it stands beside that name."""
+        text = next(readings(authored_text(data, media_type)))
+        self._suspects.append((Copy(data.url, page, Share.UNREAD), list(_prose(text))))
+
     def read_page(self, page: Exchange) -> None:
         """It may list whole posts, or carry data such as an index for its search box."""
         if not self._closed:

@@ -205,3 +205,14 @@ def test_mediawiki_s_own_guard_keeps_a_namespace_out(tmp_path):
         site.disallow(*site.door_patterns)
         result = ccbot_py.check(site.url, dir=tmp_path / "data", forbid="/wiki/Staff:*", delay=0)
         assert result.passed, result.summary()
+
+
+def test_a_closed_pages_twin_need_not_name_it(tmp_path):
+    def with_its_twin(path, text):
+        page = html(head=f'<meta name="data" content="/api{path}.json">', body=text)
+        return {path: page, f"/api{path}.json": Reply(200, json.dumps({"said": text}), JSON)}
+
+    pages = {"/": html("/a", "/staff/b")} | with_its_twin("/a", essay("pots")) | closing("/staff/")
+    assert check(pages | with_its_twin("/staff/b", "Sign in."), tmp_path, forbid="/staff/*").passed
+    result = check(pages | with_its_twin("/staff/b", essay("rota")), tmp_path, forbid="/staff/*")
+    assert named(result) == {"/api/staff/b.json"}
