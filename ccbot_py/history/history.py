@@ -127,6 +127,9 @@ def _compare(history: History, inquiry: Inquiry | None, pages: list[PageRow]) ->
             )
     except LookupFailed as failure:
         history.notes.append(f"The comparison is incomplete: {failure}.")
+    if inquiry.in_doubt:
+        unread = count(inquiry.in_doubt, "unread capture")
+        history.notes.append(f"The comparison is in doubt: a firewall's page may be in {unread}.")
     history.findings += differences
     both = len(local) - len(missing)
     history.comparison = Comparison(crawl, len(local), both, len(differences))

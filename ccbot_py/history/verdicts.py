@@ -23,6 +23,7 @@ from ccbot_py.wording import count, shorten
 Verdict = Literal[
     "saved", "unchanged", "blocked", "redirects", "failed", "robots", "not_reached", "unknown"
 ]
+USUAL_READS, MAX_READS = 3, 8  # records of a crawl; the second, once one is a firewall's page
 _EXCERPT = 400  # characters
 _finding = RECORD_CODES.finding
 
@@ -55,6 +56,8 @@ class Inquiry:
         self._robots: dict[str, ArchivedRobots] = {}
         self.record = CrawlRecord(crawl.id)
         self.lines: dict[Verdict, list[IndexLine]] = {}
+        self._challenged: set[str] = set()  # keys whose capture with status 200 is no copy
+        self.in_doubt = 0  # captures with status 200 that were not read, beside such a one
 
     def run(self) -> CrawlRecord:
         try:
@@ -72,10 +75,10 @@ class Inquiry:
         if self.record.verdict == "blocked":  # what was stored with a 200 is a challenge page
             return set()
         lines = self.lines.get("saved", []) + self.lines.get("unchanged", [])
-        return {surt(line.url) for line in lines}
+        return {surt(line.url) for line in lines} - self._challenged
 
     def blocked_by_key(self) -> dict[str, Finding]:
-        """Every refused capture: by its status, or by the one record that was read."""
+        """Every refused capture: by its status, or by a record that was read."""
         lines = self.lines.get("blocked", [])
         found = [_finding("blocked", line.url, f"It answered {line.code}.") for line in lines]
         found += [each for each in self.record.findings if each.code == "blocked"]
@@ -104,16 +107,49 @@ class Inquiry:
             self._no_capture(lines)
 
     def _saved(self) -> None:
-        line = self._sample("saved")
-        try:
-            response = self._index.record(self._crawl, line)
-        except LookupFailed as failure:
-            raise LookupFailed(
-                f"a copy has status 200, but unread it may be a firewall's page ({failure})"
-            ) from None
-        if stop := _stop(response):
-            return self._blocked(line, stop)
-        self._conclude("saved", f"{count(len({x.url for x in self.lines['saved']}), 'URL')} saved.")
+        copies, stops = self._read_saved()
+        self._challenged = {surt(line.url) for line, _ in stops}
+        refusals = [_refusal(line, stop) for line, stop in stops]
+        unread = len({surt(line.url) for line in self.lines["saved"]}) - len(copies) - len(stops)
+        self.in_doubt = unread if refusals else 0
+        if copies:
+            self._describe_saved(*copies[0])
+        else:
+            self._conclude("blocked", refusals[0].message)
+        if refusals:
+            self.record.vendor = refusals[0].vendor
+            self.record.findings += refusals
+        if refusals and (copies or self.in_doubt):
+            self.record.message += f" {count(len(refusals), 'URL')} gave a firewall's page."
+        if self.in_doubt:
+            self.record.message += f" So may {self.in_doubt:,} more, not read."
+        elif unread:
+            self.record.message += f" No firewall's page is among the {len(copies)} read."
+
+    def _read_saved(self) -> tuple[list[tuple[IndexLine, Exchange]], list[tuple[IndexLine, Stop]]]:
+        """A firewall's page may have status 200, so only its record tells it from a copy."""
+        copies: list[tuple[IndexLine, Exchange]] = []
+        stops: list[tuple[IndexLine, Stop]] = []
+        for number, line in enumerate(_reading_order(self._sample("saved"), self.lines["saved"])):
+            if number == (MAX_READS if stops else USUAL_READS):
+                break
+            try:
+                response = self._index.record(self._crawl, line)
+            except LookupFailed as failure:
+                if number:
+                    break  # a server that fails is not asked for more
+                raise LookupFailed(
+                    f"a copy has status 200, but unread it may be a firewall's page ({failure})"
+                ) from None
+            if stop := _stop(response):
+                stops.append((line, stop))
+            else:
+                copies.append((line, response))
+        return copies, stops
+
+    def _describe_saved(self, line: IndexLine, response: Exchange) -> None:
+        urls = {each.url for each in self.lines["saved"] if surt(each.url) not in self._challenged}
+        self._conclude("saved", f"{count(len(urls) - self.in_doubt, 'URL')} saved.")
         if "html" in (response.header("content-type") or "html").lower():
             self._show_copy(line, response)
         if refused := self.lines.get("blocked"):
@@ -140,19 +176,9 @@ class Inquiry:
         response = self._read(line)
         stop = _stop(response) if response else None
         if stop or kind == "blocked":
-            return self._blocked(line, stop)
+            return self._conclude_from("blocked", _refusal(line, stop))
         code = "broken-link" if line.code in (404, 410) else "fetch-failed"
         self._conclude_from("failed", _finding(code, line.url, f"It answered {line.code}."))
-
-    def _blocked(self, line: IndexLine, stop: Stop | None) -> None:
-        if stop:
-            message = f"It answered {line.code}, from {stop}."
-            found = _finding(
-                "blocked", line.url, message, stop.evidence, fix=stop.fix, vendor=stop.vendor
-            )
-        else:
-            found = refused_finding(line.url, line.code, False, f"It answered {line.code}.")
-        self._conclude_from("blocked", found)
 
     def _redirects(self) -> None:
         line = self._sample("redirects")
@@ -208,6 +234,25 @@ class Inquiry:
         self._conclude(verdict, found.message)
         self.record.vendor = found.vendor
         self.record.findings.append(found)
+
+
+def _reading_order(top: IndexLine, lines: list[IndexLine]) -> list[IndexLine]:
+    """One capture a page. A firewall's pages are all of about one size, and mostly small: so the
+    shortest record shows a few of them, and the median shows a majority."""
+    newest = {surt(line.url): line for line in sorted(lines, key=lambda x: x.timestamp)}
+    del newest[surt(top.url)]
+    by_size = sorted(newest.values(), key=lambda x: x.length)
+    shares = (0, 1 / 2, 1, 1 / 4, 3 / 4) if by_size else ()
+    spread = [round(share * (len(by_size) - 1)) for share in shares]
+    places = dict.fromkeys([*spread, *range(min(len(by_size), MAX_READS))])
+    return [top, *(by_size[place] for place in places)]
+
+
+def _refusal(line: IndexLine, stop: Stop | None) -> Finding:
+    if not stop:
+        return refused_finding(line.url, line.code, False, f"It answered {line.code}.")
+    message = f"It answered {line.code}, from {stop}."
+    return _finding("blocked", line.url, message, stop.evidence, fix=stop.fix, vendor=stop.vendor)
 
 
 def _kind(status: int) -> Verdict:

@@ -5,6 +5,8 @@ import json
 import statistics
 from collections import Counter
 from contextlib import closing, contextmanager, nullcontext
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -26,6 +28,7 @@ from tests.support.releases import serving
 from tests.support.sites import SHELL, SITE, document
 
 PAGE, PLAIN_HTTP = f"{SITE}/menu", "http://tea.example"
+CHALLENGE = '<script id="anubis_challenge"></script>'
 MANAGED = "# BEGIN Cloudflare Managed content\nUser-agent: CCBot\nDisallow: /\n"
 
 
@@ -43,7 +46,7 @@ MONTHS = [
     ("saved", "saved", [capture(document(), PAGE), capture("", f"{SITE}/admin", 403)]),
     ("unchanged", "unchanged", [robots(), capture("", PAGE, 304, refers_to_date=START)]),
     ("blocked", "blocked", [capture("", PAGE, 403, [*HTML, ("cf-mitigated", "challenge")])]),
-    ("blocked", "blocked", [capture('<script id="anubis_challenge"></script>', PAGE)]),
+    ("blocked", "blocked", [capture(CHALLENGE, PAGE)]),
     ("saved", "saved", [capture(document(body=SHELL), PAGE)]),
     ("redirects", "redirects", [robots(), moved(PAGE, "https://other.example/")]),
     ("failed", "failed", [moved(f"{PLAIN_HTTP}/menu", PAGE), capture("Oops", PAGE, 500)]),
@@ -292,6 +295,46 @@ def test_patterns(text, pattern, inside, outside):
 def test_bad_patterns(text):
     with pytest.raises(UsageError):
         parse_subject(text)
+
+
+def pages_of(host, challenged, pages):
+    urls = [f"https://{host}/{n or ''}" for n in range(pages)]
+    return [capture(CHALLENGE if n in challenged else document(), x) for n, x in enumerate(urls)]
+
+
+def test_a_site_is_not_judged_by_its_home_page_alone(tmp_path):
+    hosts = {
+        "inner.test": (range(1, 6), 6),
+        "home.test": ([0], 6),
+        "open.test": ([], 5),
+        "most.test": (range(1, 9), 9),
+        "shut.test": (range(9), 9),
+    }
+    write_segment(tmp_path, [x for host in hosts for x in pages_of(host, *hosts[host])])
+    build_release(tmp_path)
+    found = {}
+    with serving(tmp_path) as server:
+        for host, (_, pages) in hosts.items():
+            check = [
+                SimpleNamespace(url=x.exchange.url, status="success")
+                for x in pages_of(host, [], pages)
+            ]
+            index = open_index(server.address, None, tmp_path, Client())
+            index.record = Mock(wraps=index.record)
+            result = read_history(index, parse_pattern(host), 1, check)
+            (record,), reads = result.crawls, index.record.call_count
+            in_doubt = "not read" in record.message
+            found[host] = record.verdict, result.comparison.kept_out, reads, in_doubt
+            if not in_doubt:
+                assert result.comparison.also_saved == pages - result.comparison.kept_out
+                assert record.message.startswith(f"{result.comparison.also_saved} URL")
+    assert found == {
+        "inner.test": ("saved", 5, 6, False),
+        "home.test": ("saved", 1, 6, False),
+        "open.test": ("saved", 0, 3, False),
+        "most.test": ("saved", 7, 8, True),
+        "shut.test": ("blocked", 8, 8, True),
+    }
 
 
 SECOND = [
