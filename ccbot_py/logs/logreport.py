@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from ccbot_py.audit.findings.findings import Finding
+from ccbot_py.audit.findings.notes import CCBOT_DELAY
 from ccbot_py.audit.findings.real_codes import RECORD_CODES, refused_finding
 from ccbot_py.audit.reports.model import Report
 from ccbot_py.frontier.statuses import is_overload
@@ -140,6 +141,8 @@ def _notes(reader: LogReader, claimants: list[Claimant]) -> Iterator[str]:
     if unknown := [each for each in claimants if each.verdict == "unknown"]:
         first = unknown[0]
         yield f"Unknown: {len(unknown):,} of the addresses. For {first.ip}, {first.reason}."
+    if reader.visits.shortest_hostless_gap < CCBOT_DELAY:
+        yield "The log names no host. If it mixes sites, each had longer gaps than these."
     if reader.own_requests:
         yield f"Not counted: {count(reader.own_requests, 'request')} by ccbot-py itself."
     if len(claimants) == MAX_ADDRESSES:

@@ -28,6 +28,7 @@ class Claimant(Struct, gc=False):
     reason: str
     proxy: str | None = None  # why the address looks like a proxy's
     requests: int = 0
+    last_seen: float = 0.0  # Unix time
 
 
 class Unreadable(Struct):
@@ -54,6 +55,7 @@ class LogReader:
         # `access.log access.log*` names one file twice.
         for name in {os.path.realpath(name): name for name in names}.values():
             self._read_file(name)
+        self._doubt_old_impostors()
         if self.unreadable and self.unreadable_lines == self.lines:
             first = self.unreadable[0]
             raise UsageError(
@@ -61,6 +63,15 @@ class LogReader:
                 "JSON, W3C or AWS format with address, time, path, status and user agent; "
                 "nor is any other"
             )
+
+    def _doubt_old_impostors(self) -> None:
+        """CCBot's addresses change, and its DNS names move with them."""
+        for each in self.claimants.values():
+            is_accused = each.verdict == "impostor" and each.requests and not each.proxy
+            if is_accused and (reason := self.verifier.too_long_ago(each.last_seen)):
+                each.verdict, each.reason = "unknown", reason
+                self.requests["impostor"] -= each.requests
+                self.requests["unknown"] += each.requests
 
     def _read_file(self, name: str) -> None:
         batch: list[tuple[int, str, Fields]] = []
@@ -111,6 +122,8 @@ class LogReader:
                 self._cannot_read(name, number, line)
                 continue
             claimant.requests += 1
+            if time > claimant.last_seen:
+                claimant.last_seen = time
             self.requests[claimant.verdict] += 1
             if claimant.verdict == "genuine":
                 self.visits.add(host, time, request, code)

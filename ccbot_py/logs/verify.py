@@ -9,12 +9,13 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from ccbot_py.history.client import LookupFailed
-from ccbot_py.logs.ranges import Networks, load_ranges
+from ccbot_py.logs.ranges import Ranges, load_ranges
 from ccbot_py.transport.threads import start_daemon
 
 CRAWLER_DOMAIN = "crawl.commoncrawl.org"
 MAX_LOOKUPS = 1_000  # addresses that one run asks DNS about
 LOOKUP_SECONDS = 20  # for one address, there and back
+RANGES_REACH_DAYS = 90  # how far back a file of ranges is taken to have been true
 _PARALLEL_LOOKUPS = 16
 _MAX_NAMES = 5  # of one address
 
@@ -92,7 +93,7 @@ class Verifier:
         self.notes: list[str] = []
         self._source, self._resolver = ranges_source, resolver
         self._lookups_left = MAX_LOOKUPS
-        self._ranges: Networks | None = None
+        self._ranges: Ranges | None = None
         if "://" not in ranges_source:  # a bad file is better refused before a long log is read
             self._load()
 
@@ -105,15 +106,26 @@ class Verifier:
                 settled.update(zip(open_cases, pool.map(self._in_time, open_cases), strict=True))
         return [Verification(str(each), *result) for each in addresses if (result := settled[each])]
 
+    def too_long_ago(self, time: float) -> str | None:
+        """Why an address that was last seen then may have been CCBot's, though it is not now."""
+        created = self._ranges.created if self._ranges else None
+        if not created or created.timestamp() - time <= RANGES_REACH_DAYS * 86400:
+            return None
+        return (
+            f"its requests are far older than the ranges, which are of {created:%Y-%m-%d};"
+            " give --ranges a ccbot.json of their time"
+        )
+
     def _load(self) -> None:
         try:
             self._ranges = load_ranges(self._source)
         except LookupFailed as failure:
-            self._ranges = []
+            self._ranges = Ranges([])
             self.notes.append(f"CCBot's address ranges were not loaded ({failure}); see --ranges.")
 
     def _without_dns(self, address: Address) -> tuple[Verdict, str] | None:
-        for network in self._ranges or ():
+        networks = self._ranges.networks if self._ranges else []
+        for network in networks:
             if address in network:
                 return "genuine", f"in the published range {network}"
         if is_private(address):
@@ -124,7 +136,7 @@ class Verifier:
                 return None
             if self._lookups_left == -1:
                 self.notes.append(f"After {MAX_LOOKUPS:,} DNS lookups, the ranges alone decided.")
-        if self._ranges:
+        if networks:
             return "impostor", "not in the published ranges"
         return "unknown", "only the published ranges could tell, and they were not loaded"
 

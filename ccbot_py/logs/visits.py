@@ -34,6 +34,7 @@ class Visits:
         self.refused: Counter[tuple[str, int]] = Counter()  # by URL and status
         self.failed: Counter[tuple[str, int]] = Counter()
         self.unlisted = 0
+        self.shortest_hostless_gap = VISIT_GAP  # between lines that may be of different sites
         self.served_hosts: set[str] = set()  # that gave CCBot a page
         self._gaps: defaultdict[int, int] = defaultdict(int)  # by tenths of a second
         self._previous: dict[str, float] = {}  # by host
@@ -50,6 +51,8 @@ class Visits:
         gap = abs(time - self._previous.get(host, -VISIT_GAP))
         if gap < VISIT_GAP:
             self._gaps[round(gap * 10)] += 1
+            if not host and gap < self.shortest_hostless_gap:
+                self.shortest_hostless_gap = gap
         else:
             self.count += 1
             if len(self._previous) > _MAX_HOSTS:

@@ -410,3 +410,21 @@ def test_a_heading_counts_addresses_and_lines_as_such(read):
     lines = line(ip=FAKE), line(ip="203.0.113.6"), "no request"
     text = terminal.summary(read(*lines).report("access.log"))
     assert "name (2 addresses)" in text and "read (1 line)" in text
+
+
+def test_todays_ranges_convict_no_address_of_years_ago(read):
+    gone, private = "203.0.113.6", "10.0.0.1"
+    old = [line(ip).replace("/2026:", "/2023:") for ip in (FAKE, gone, private, REAL)]
+    summary = read(line(FAKE), *old)
+    assert summary.requests == {"genuine": 1, "impostor": 3, "unknown": 1}
+    assert codes(summary) == [("impostor", FAKE), ("proxy-addresses", private)]
+    assert gone in summary.notes[0] and "2026-08-11" in summary.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("host", "clock", "said"),
+    [("", "14:00:00", True), ("", "14:00:05", False), ("a.test:80 ", "14:00:00", False)],
+)
+def test_short_gaps_may_be_those_of_several_sites(read, host, clock, said):
+    summary = read(host + line(), host + line(clock=clock))
+    assert any("no host" in note for note in summary.notes) == said
