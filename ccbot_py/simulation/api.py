@@ -112,7 +112,7 @@ def plan_trials(
     length = {} if months is None else {"months": months}
     scenario = load_scenario(source, {**(changes or {}), **length})
     return [
-        Trial(Path(source).stem, scenario, web, name, policies)
+        Trial(Path(source).stem, scenario, web, name, policies, list(changes or {}))
         for web in range(seed, seed + (trials or 1))
         for name, policies in entrants.items()
     ]

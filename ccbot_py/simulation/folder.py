@@ -1,15 +1,16 @@
 """A simulation's directory: clearing it, and what later commands need to know of it."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
 
-from ccbot_py.crawldb.store.directory import OUR_NAMES
+from ccbot_py.crawldb.store.directory import LOCK, OUR_NAMES
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.funnel.stats import write_files
 from ccbot_py.pipeline.plan import Plan
@@ -17,6 +18,7 @@ from ccbot_py.policies.load import load_policy
 from ccbot_py.simulation.reading import Reader, Reading
 
 _RECEIPT = ".ccbot-simulation"  # lists the files that the last simulation left
+_GRADES = ("stats/grades.csv", "stats/grades.html")
 _NEXT_MONTH = "state/simulation.json"
 
 
@@ -29,10 +31,10 @@ class NextMonth(msgspec.Struct):
 
 
 @contextmanager
-def cleared(directory: Path | str | None) -> Iterator[Path]:
+def cleared(directory: Path | str | None, grading: bool = False) -> Iterator[Path]:
     """A simulation starts from nothing, but removes only what the last one wrote.
 
-    Without a directory, it gets a temporary one.
+    Grades stay until the next grading. Without a directory, it gets a temporary one.
     """
     if directory is None:
         with TemporaryDirectory(prefix="ccbot-") as temporary:
@@ -41,20 +43,29 @@ def cleared(directory: Path | str | None) -> Iterator[Path]:
     root = Path(directory).expanduser()
     if root.is_file():
         raise UsageError(f"cannot use {root} as --dir: it is a file")
-    if foreign := sorted(_files(root) - _written(root)):
-        raise UsageError(
-            f"{root} holds {foreign[0]}, which no finished simulation wrote; choose another --dir"
-        )
+    files, written = _files(root), _written(root)
+    kept = set() if grading else files.keys() & _GRADES
+    for name in sorted(files.keys() - kept):
+        if name not in written:
+            raise UsageError(
+                f"{root} holds {name}, which no finished simulation wrote; choose another --dir"
+            )
+        if written[name] not in ("", files[name]):
+            raise UsageError(
+                f"{root} holds {name}, which has been edited; move it, or choose another --dir"
+            )
     (root / _RECEIPT).unlink(missing_ok=True)
-    for path in (root / name for name in OUR_NAMES):
-        if path.is_dir():
-            shutil.rmtree(path)
-        path.unlink(missing_ok=True)
+    for name in OUR_NAMES:
+        _remove(root / name, but={root / each for each in kept})
+    if kept:  # or a crawl would take them for a sign of somebody else's directory
+        write_files(root / "state", {LOCK: ""})
     try:
         yield root
     finally:
-        if files := _files(root):
-            _write_receipt(root, files)
+        receipt = {name: digest for name, digest in _files(root).items() if name not in kept}
+        receipt |= {name: written[name] for name in kept if name in written}
+        if receipt:
+            _write_receipt(root, receipt)
 
 
 def is_simulation(root: Path) -> bool:
@@ -68,7 +79,7 @@ def adding_to(root: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        _write_receipt(root, _written(root) | (_files(root) - before))
+        _write_receipt(root, _written(root) | dict(_files(root).items() - before.items()))
 
 
 def save_next_month(root: Path, month: NextMonth) -> None:
@@ -92,16 +103,32 @@ def as_simulated(plan: Plan) -> Plan:
     return plan
 
 
-def _written(root: Path) -> set[str]:
+def _remove(path: Path, but: set[Path]) -> None:
+    if any(each.parent == path for each in but):
+        for child in set(path.iterdir()) - but:
+            _remove(child, but)
+    elif path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _written(root: Path) -> dict[str, str]:
     if not is_simulation(root):
-        return set()
-    return set((root / _RECEIPT).read_text("utf-8", "replace").splitlines())
+        return {}
+    lines = (root / _RECEIPT).read_text("utf-8", "replace").splitlines()
+    return {name: digest for name, _, digest in (line.partition("\t") for line in lines)}
 
 
-def _write_receipt(root: Path, files: Iterable[str]) -> None:
-    write_files(root, {_RECEIPT: "".join(f"{name}\n" for name in sorted(files))})
+def _write_receipt(root: Path, files: dict[str, str]) -> None:
+    write_files(root, {_RECEIPT: "".join(f"{name}\t{files[name]}\n" for name in sorted(files))})
 
 
-def _files(root: Path) -> set[str]:
+def _files(root: Path) -> dict[str, str]:
+    """By name, a digest of each report, since people edit those; and "" for any other file."""
     paths = (path for name in OUR_NAMES for path in (root / name, *(root / name).rglob("*")))
-    return {path.relative_to(root).as_posix() for path in paths if path.is_file()}
+    files = {}
+    for path in filter(Path.is_file, paths):
+        name = path.relative_to(root).as_posix()
+        files[name] = sha256(path.read_bytes()).hexdigest() if name.startswith("stats/") else ""
+    return files

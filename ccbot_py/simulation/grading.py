@@ -17,7 +17,7 @@ from ccbot_py.simulation.api import plan_trials
 from ccbot_py.simulation.folder import cleared
 from ccbot_py.simulation.grade_report import DEFAULT
 from ccbot_py.simulation.labs import api as labs
-from ccbot_py.simulation.results import Grade, Grades, Simulation
+from ccbot_py.simulation.results import Grade, Grades, Simulation, notes_of
 from ccbot_py.simulation.scenario import Score
 from ccbot_py.simulation.summary import summarise
 from ccbot_py.simulation.trial import Trial
@@ -57,8 +57,10 @@ def grade(
         raise UsageError(f"the scenario {scenario} has no [score]; see the scenario assignment")
     tell = on_trial or (lambda _: None)
 
-    with cleared(dir) as root:
+    with cleared(dir, grading=True) as root:
         runs = _play(planned, folder, timeout, problems, tell) if len(entrants) > 1 else []
+        for note in notes_of(runs):
+            tell(note)
         grades = _ranked(runs, problems, worth)
         for name, lab in kinds.items():
             if lab:

@@ -26,6 +26,7 @@ class Simulation(Struct):
     truth: list[Truth]  # likewise
     page: str | None = None  # the HTML report, if one was written
     ranks: list[Ranked] = []  # after the last month: the top ten of either ranking
+    notes: list[str] = []  # where the policy overruled the user's settings
 
 
 class Spread(Struct):
@@ -86,3 +87,8 @@ def by_policy(runs: Sequence[Simulation]) -> dict[str, list[Simulation]]:
     for run in runs:
         policies.setdefault(run.policy, []).append(run)
     return policies
+
+
+def notes_of(runs: Sequence[Simulation]) -> list[str]:
+    """Each once, though a policy has the same on every web."""
+    return list(dict.fromkeys(note for run in runs for note in run.notes))

@@ -30,6 +30,7 @@ class Trial(Struct):
     seed: int
     name: str
     policies: list[object]  # as `choose` takes them
+    asked: list[str] = []  # the keys of `--set`
     directory: str | None = None  # unset, the crawl is not kept
     replayed_months: int = 0  # counted from the last
     wants_timeline: bool = False
@@ -50,11 +51,21 @@ def play(trial: Trial, root: Path, on_month: OnMonth | None = None) -> Played:
         return _play(trial, choice, root, on_month)
 
 
+def overruled(trial: Trial, choice: Choice) -> list[str]:
+    """A sentence for each setting of the user's that gives way to the policy's."""
+    return [
+        f"{trial.name} sets {name} itself, so --set {name} does not apply to it."
+        for name in (key.removeprefix("crawl.") for key in trial.asked)
+        if name in choice.settings and choice.settings[name] != trial.scenario.crawl[name]
+    ]
+
+
 def _play(trial: Trial, choice: Choice, root: Path, on_month: OnMonth | None) -> Played:
     scenario = trial.scenario
     settings = scenario.crawl | choice.settings
     delay, sites = crawlers_delay(settings), Sites(scenario, trial.seed)
     played = Played(Simulation(trial.scenario_name, trial.seed, trial.name, [], []), [], [])
+    played.run.notes = overruled(trial, choice)
     ranking = Ranking([], [])
     for number, month in enumerate(crawl_months(root, scenario, trial.seed, settings), start=1):
         played.run.crawls.append(month.funnel)

@@ -76,6 +76,7 @@ def simulate(
 def _simulate(policies: list[str], compare: bool, options: dict[str, Any], as_json: bool) -> None:
     from ccbot_py.simulation import api
     from ccbot_py.simulation.report import tables
+    from ccbot_py.simulation.results import Comparison, notes_of
 
     options["on_month"] = lambda name, month: remark(
         f"{name} policy, {month.crawl}: {month.fetch_total:,} URLs"
@@ -86,6 +87,9 @@ def _simulate(policies: list[str], compare: bool, options: dict[str, Any], as_js
             if compare
             else api.simulate(policy=policies, **options)
         )
+    if isinstance(result, Comparison):
+        for note in notes_of(result.runs):
+            remark(note)
     replay = Path(str(result.page)).with_name("replay.html")
     parts = [table.text() for table in tables(result)]
     parts.append(f"Replay: {replay}\nPlots and CSV files: {result.page}")
