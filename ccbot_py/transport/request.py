@@ -11,7 +11,12 @@ Headers = Sequence[tuple[str, str]]
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
-_CREDENTIALS = ("authorization", "proxy-authorization", "cookie")
+# Each API names its own header, and archives get shared. So this errs towards leaving one out.
+_names_a_credential = re.compile(
+    "auth|cookie|key|token|secret|pass|pwd|credential|session|signature|hmac|jwt|bearer|[cx]srf"
+    "|access",
+    re.IGNORECASE,
+).search
 
 is_header_name = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+").fullmatch
 _is_header_value = re.compile(r"[\t\x20-\x7e\x80-\xff]*").fullmatch
@@ -44,9 +49,9 @@ def request_head(target: str, headers: Headers) -> bytes:
 
 
 def recorded_head(request: Request, headers: Headers) -> bytes:
-    """The request as it is archived: without the credentials that a middleware may have added."""
+    """The request as it is archived: without the credentials that a spider or middleware added."""
     if request.extra_headers:
-        headers = [header for header in headers if header[0].lower() not in _CREDENTIALS]
+        headers = [header for header in headers if not _names_a_credential(header[0])]
     return request_head(path_and_query(request.url), headers)
 
 

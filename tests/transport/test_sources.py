@@ -237,13 +237,14 @@ def test_a_given_robots_txt_speaks_only_for_the_sites_that_it_was_given_with(tmp
     assert [each.body for each in got] == [b"given", b"given", b"theirs"]
 
 
-@pytest.mark.parametrize("name", ["Authorization", "proxy-authorization", "COOKIE"])
-def test_a_middlewares_credentials_are_sent_but_not_recorded(site, name):
-    added = ((name, "sesame"), ("X-Team", "tea"))
+def test_a_middlewares_credentials_are_sent_but_not_recorded(site):
+    names = ["Authorization", "proxy-authorization", "COOKIE", "X-Api-Key", "apikey", "X-Auth"]
+    names += ["Private-Token", "CF-Access-Client-Secret", "x-vercel-protection-bypass"]
+    added = (*((name, "sesame") for name in names), ("X-Team", "tea"))
     with serve(then(reply())) as server:
         got = fetch_all(local_router(), server.url, extra_headers=added)
     got += fetch_all(Router([Mount(SITE, site)]), SITE, extra_headers=added)
-    assert b"sesame" in server.asked[0].head
+    assert server.asked[0].head.count(b"sesame") == len(names)
     for exchange in got:
         assert b"sesame" not in exchange.request_head and b"X-Team: tea" in exchange.request_head
 
