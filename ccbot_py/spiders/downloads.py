@@ -113,6 +113,7 @@ class Downloads:
         self._crawler, self._summary, self._ask = crawler, summary, ask
         self._passwords: dict[str, Headers] = {}  # by origin
         self._asked_with: dict[str, int] = {}  # by URL, a hash of its first request's headers
+        self._served: set[str] = set()  # URLs whose answer the spider has had
         self._has_answered = self._has_given_up = False
 
     def answer(self, answer: Answer) -> None:
@@ -135,10 +136,15 @@ class Downloads:
     async def download_request(self, request: scrapy.Request) -> Response:
         if page := request.meta.pop(PAGE, None):
             flags = ["cached"] if page.is_earlier else []
+            self._served.add(page.url)
             return self._response(request, await _read(page.response), flags)
         answer = await self._answer_to(request)
         if answer.is_refusal:
             self._summary.note_refusal(answer.reason, request.url)
+        elif answer.reason != UNVISITED:
+            if request.dont_filter and answer.url in self._served:  # Scrapy would ask again
+                self._summary.note_repeat(answer.url)
+            self._served.add(answer.url)
         if answer.reason == UNVISITED:
             request.errback = None  # the page is not lost; the run has only ended before it
         if answer.response is None:

@@ -18,6 +18,8 @@ class SpiderSummary(Struct):
     closed: str | None = None  # the reason, if the spider ended the run itself
     replaced: list[str] = []  # its settings that gave way to CCBot's rules
     cookie_from: str | None = None  # the first URL that set a cookie, which Scrapy would keep
+    repeats: int = 0  # requests with dont_filter that got an earlier request's answer
+    first_repeat: str | None = None
     from_archive: int = 0  # pages that it was given although this run did not fetch them
     guarded_cells: int = 0  # of CSV feeds, changed so that no spreadsheet runs them
     sets_priority: bool = False
@@ -25,6 +27,10 @@ class SpiderSummary(Struct):
     def note_refusal(self, reason: str, url: str) -> None:
         self.refused[reason] = self.refused.get(reason, 0) + 1
         self.examples.setdefault(reason, masked(url))
+
+    def note_repeat(self, url: str) -> None:
+        self.repeats += 1
+        self.first_repeat = self.first_repeat or masked(url)
 
     def note_replaced(self, name: str) -> None:
         if name not in self.replaced:
@@ -42,6 +48,11 @@ class SpiderSummary(Struct):
             yield f"  {self.first_error}"
         for reason, number in self.refused.items():
             yield f"Refused {count(number, 'request')} ({reason}), such as {self.examples[reason]}"
+        if self.repeats:
+            yield (
+                f"A run fetches each URL once, so {count(self.repeats, 'repeat')} with dont_filter"
+                f" got the first answer again, such as {self.first_repeat}"
+            )
         if self.cookie_from:
             yield f"{self.cookie_from} set a cookie. None is kept, so later pages may differ."
         if self.guarded_cells:
