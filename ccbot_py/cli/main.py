@@ -90,6 +90,15 @@ def root(
     if version or not context.invoked_subcommand:
         print(f"ccbot-py {__version__}" if version else context.get_help())
         raise typer.Exit
+    _name_ignored_variables()
+
+
+def _name_ignored_variables() -> None:
+    if variables := sorted(name for name in os.environ if name.startswith("CCBOT_")):
+        from ccbot_py.settings.load import resembles_a_setting
+
+        if ignored := [name for name in variables if not resembles_a_setting(name)]:
+            remark(f"ignoring {', '.join(ignored)}: no such setting; a flag must be typed")
 
 
 def _use_our_command(group: typer.Typer) -> None:

@@ -17,8 +17,9 @@ LIMITS = {
     "time_limit": "The time limit cut off {}; raise it with --time-limit.",
     "rounds": "The last round left {} for the next run; raise the number with --rounds.",
     "hosts_per_domain": "A domain has more hosts than its rank allows, which left {} unvisited.",
-    "max_links": "Links were left out of {}; raise the limit with --set max_links=N.",
-    "content_limit": "The size limit truncated {}; raise it with --set content_limit=BYTES.",
+    "max_links": "Links were left out of {}; raise the limit with --set max_links=N --refetch.",
+    "content_limit": "The size limit truncated {};"
+    " raise it with --set content_limit=BYTES --refetch.",
     "max_redirects": "A chain of redirects was too long to follow at {}.",
     "page_size": "Links were left out of {}, whose markup is past a fixed limit.",
     "url_length": "Links of over 4,096 characters, from {}, were not followed.",
@@ -77,7 +78,7 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
         yield from (f"  {reason:<{width}}  {url}" for reason, url in result.examples.items())
         yield ""
     if result.changes:
-        yield _changes_line(result.changes)
+        yield _changes_line(result.changes, result.site_wide_edits)
     yield from spider
     yield from limit_lines(result.limits)
     if result.unread_sitemaps:
@@ -87,14 +88,17 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
         faulty = wording.count(result.faulty_sitemaps, "sitemap")
         yield f"{faulty} could not be read, in part or whole. First: {result.first_faulty_sitemap}"
     if hosts := result.abandoned_hosts:
-        more = f" and {len(hosts) - EXAMPLES:,} more" if len(hosts) > EXAMPLES else ""
-        names = ", ".join(hosts[:EXAMPLES]) + more
+        names = _first_few(hosts)
         yield f"Gave up on {names} after errors or a long Retry-After; skipped URLs stay due."
     for source, target in result.redirects_out_of_scope.items():
         yield f"{source} redirects out of scope, to {target}"
     for prefix, source in list(result.sources.items())[:EXAMPLES]:
         yield f"{prefix} was read from {_near(source)}"
     yield from result.host_notes[:EXAMPLES]
+    for rule in result.unapplied_rules[:EXAMPLES]:
+        yield f"Not applied, so the deployed site may differ: {rule}"
+    if more := result.unapplied_rules[EXAMPLES:]:
+        yield f"... and {wording.count(len(more), 'more rule')}, which --json lists."
     for site, file in list(result.robots_files.items())[:EXAMPLES]:
         yield f"robots.txt of {site} was read from {_near(file)}"
     if result.remembered:
@@ -111,11 +115,19 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
         yield "The pages came from an archive, so only the items are kept."
 
 
-def _changes_line(pages: dict[str, int]) -> str:
+def _changes_line(pages: dict[str, int], edited_hosts: list[str]) -> str:
     line = "Pages since the run before: {added:,} added, {changed:,} changed, {removed:,} removed"
     if pages["not_compared"]:
         line += ", {not_compared:,} not compared"
-    return line.format(**pages) + (". See ccbot changes." if any(pages.values()) else ".")
+    line = line.format(**pages)
+    if edited_hosts:
+        line += f", apart from an edit to nearly every page of {_first_few(edited_hosts)}"
+    return line + (". See ccbot changes." if edited_hosts or any(pages.values()) else ".")
+
+
+def _first_few(names: list[str]) -> str:
+    more = f" and {len(names) - EXAMPLES:,} more" if len(names) > EXAMPLES else ""
+    return ", ".join(names[:EXAMPLES]) + more
 
 
 def _near(path: str) -> str:

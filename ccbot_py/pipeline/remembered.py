@@ -6,7 +6,7 @@ None of it may silently change what the user typed, least of all whose robots.tx
 from collections.abc import Iterable
 from typing import Any
 
-from ccbot_py.crawldb.store.manifest import Manifest
+from ccbot_py.crawldb.store.manifest import Manifest, Run
 from ccbot_py.errors import UsageError
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.transport.network.devserver import basic_auth
@@ -31,6 +31,18 @@ def remember_settings(manifest: Manifest, chosen: dict[str, Any]) -> None:
         # Scrapy's settings may hold secrets, and policy objects cannot be stored.
         plain = (str, int, float, tuple, type(None))
         run.settings = {name: value for name, value in chosen.items() if isinstance(value, plain)}
+        unstored = {name for name, value in chosen.items() if value and name not in run.settings}
+        run.unstored = sorted(unstored.union(run.unstored))
+
+
+def lost_settings(run: Run, chosen: dict[str, Any]) -> str | None:
+    """A warning, if the run goes on without a setting that it had, such as a middleware."""
+    if lost := [name for name in run.unstored if name not in chosen]:
+        return (
+            f"this resumes a run without settings that are never stored: {', '.join(lost)};"
+            " to keep them, give them again"
+        )
+    return None
 
 
 def refuse_stand_ins(manifest: Manifest, plan: Plan, urls: Iterable[str]) -> None:

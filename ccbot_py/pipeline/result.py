@@ -35,6 +35,7 @@ class CrawlResult(Funnel):
     clock_seconds: float = 0.0  # how long the run took on the crawl's clock
     sources: dict[str, str] = {}  # what answered in place of each mapped site
     host_notes: list[str] = []  # by whose rules each folder was served
+    unapplied_rules: list[str] = []  # what those hosts would do, and we do not
     robots_files: dict[str, str] = {}  # by site: what was read in place of its robots.txt
     remembered: dict[str, Any] = {}  # settings that an earlier command chose
     limits: dict[str, int] = {}  # by budget or limit: what it cut
@@ -47,6 +48,7 @@ class CrawlResult(Funnel):
     next_due: str | None = None  # ISO time; set when nothing was due
     # After --revisit or --refetch: how many pages were added, changed, removed and not_compared.
     changes: dict[str, int] | None = None
+    site_wide_edits: list[str] = []  # hosts with one edit on most pages, which is not in `changes`
     warnings: list[str] = []
     spider: SpiderSummary | None = None
 
@@ -176,6 +178,7 @@ def add_changes(store: Store, run: Run, result: CrawlResult, workers: int | None
         result.warnings.append(f"the changes were not counted: {error}")
         return
     result.changes = found.counts() | {"not_compared": sum(found.not_compared.values())}
+    result.site_wide_edits = list(found.site_wide)
 
 
 def failure(store: Store, run: Run, result: CrawlResult) -> str | None:

@@ -124,6 +124,8 @@ class Stages:
         self._end_other_run(staged=False)
         self._inject()
         open_run = self.store.manifest.open_run
+        if open_run and (warning := remembered.lost_settings(open_run, self._chosen)):
+            self._warn_now(warning)
         run = self._run(staged=False)
         try:
             cuts = self._crawl_loop(run)
@@ -140,6 +142,8 @@ class Stages:
         result.resumed, result.interrupted = open_run is run, interrupted
         result.virtual_clock, result.warnings = self.setup.router.in_process, self.warnings
         result.host_notes = self.setup.router.host_notes()
+        if not self.plan.home:  # a check surveys the folders itself
+            result.unapplied_rules = [rule.what for rule in self.setup.router.unapplied()]
         if result.pages_released and not self.settings.only_warc and not find_spec("pycld2"):
             result.warnings.append(NO_LANGUAGES)
         result.remembered = {
@@ -303,8 +307,7 @@ class Stages:
         if not self.setup.router.in_process:
             self._be_the_only_fetcher()
         if warning := self.setup.ignored_proxy():
-            self.warnings.append(warning)
-            self.plan.warn(warning)  # now, while the user can still stop it
+            self._warn_now(warning)
         self._last_run = run
         # Each task may send one request to an address, and they cannot see each other's.
         per_address = self.settings.max_per_address
@@ -314,6 +317,11 @@ class Stages:
                 " once; raise max_per_address to that, or lower groups"
             )
         return self._executor()
+
+    def _warn_now(self, warning: str) -> None:
+        """While the user can still stop the run."""
+        self.warnings.append(warning)
+        self.plan.warn(warning)
 
     def _budget(self, run: Run, max_pages: int | None) -> Budget:
         clock = runs.clocks(run, self.setup.router.in_process)

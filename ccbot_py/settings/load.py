@@ -61,6 +61,12 @@ def checked(values: Mapping[str, Any], where: str = "") -> dict[str, Any]:
     return {name: _convert(name, values[key], where) for key, name in names.items()}
 
 
+def resembles_a_setting(variable: str) -> bool:
+    """Other programs may share the prefix, so only a near miss counts as a typo."""
+    key = variable.removeprefix("CCBOT_").lower()
+    return bool(difflib.get_close_matches(key, FIELDS, cutoff=0.8))
+
+
 def _from_file(source: str) -> dict[str, Any]:
     profiles = {path.stem: path for folder in PROFILE_FOLDERS for path in folder.glob("*.toml")}
     path = profiles.get(source, Path(source))
@@ -78,10 +84,8 @@ def _from_file(source: str) -> dict[str, Any]:
 def _from_environment() -> dict[str, Any]:
     values: dict[str, Any] = {}
     for variable, text in os.environ.items():
-        key = variable.removeprefix("CCBOT_").lower()
-        # Other programs may share the prefix, so only a near miss counts as a typo.
-        if variable.startswith("CCBOT_") and difflib.get_close_matches(key, FIELDS, cutoff=0.8):
-            name = _name(key, f"{variable}: ")
+        if variable.startswith("CCBOT_") and resembles_a_setting(variable):
+            name = _name(variable.removeprefix("CCBOT_").lower(), f"{variable}: ")
             values |= checked({name: _typed(name, text.strip())}, f"{variable}: ")
     return values
 

@@ -7,9 +7,10 @@ import pytest
 from typer.testing import CliRunner
 
 from ccbot_py.cli.main import app
-from ccbot_py.cli.summary import summary_lines
+from ccbot_py.cli.summary import limit_lines, summary_lines
 from ccbot_py.errors import RunError
 from ccbot_py.transport.network.proxies import ignored_proxy
+from tests.support.sites import folder
 from tests.support.webs import Reply, Web, crawl, page, plain, redirect
 
 A = "https://a.test"
@@ -44,6 +45,25 @@ def test_sitemaps_that_cannot_be_read_are_counted(tmp_path):
     assert result.faulty_sitemaps == 4
     assert result.first_faulty_sitemap == f"{A}/thrice: the file has over 2 layers of gzip"
     assert any(result.first_faulty_sitemap in line for line in summary_lines(result))
+
+
+def test_a_hosts_rule_that_is_not_applied_is_named(tmp_path):
+    files = {"index.html": "Tea", "_headers": "/\n  Basic-Auth: me:sesame\n"}
+    result = crawl(folder(tmp_path / "public", files), as_=A, dir=tmp_path / "d")
+    (line,) = (line for line in summary_lines(result) if "Not applied" in line)
+    assert "_headers" in line and "sesame" not in line
+
+
+def test_a_limit_on_pages_that_are_not_due_again_needs_a_refetch():
+    assert all("--refetch" in line for line in limit_lines({"max_links": 1, "content_limit": 1}))
+
+
+def test_a_variable_that_is_no_setting_is_named(monkeypatch):
+    for name in "CCBOT_DIR", "CCBOT_BASELINE", "CCBOT_DELAY":
+        monkeypatch.setenv(name, "7")
+    done = CliRunner().invoke(app, ["settings"])
+    assert done.exit_code == 0 and "CCBOT_BASELINE, CCBOT_DIR" in done.stderr
+    assert "CCBOT_DELAY" not in done.stderr and "7" not in done.stderr
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import pytest
 from ccbot_py import UsageError
 from ccbot_py.pipeline.plan import make_plan
 from ccbot_py.pipeline.stages import open_stages
+from ccbot_py.policies.scoring import Harmonic
 from tests.support.cli import ccbot
 from tests.support.sites import folder
 from tests.support.webs import Web, crawl, page, plain, reasons
@@ -115,3 +116,12 @@ def test_one_folders_host_rules_are_not_passed_on_to_another(tmp_path, public):
     other = folder(tmp_path / "other", {"index.html": "Other"})
     assert crawl(dir=tmp_path / "d").remembered == {"static_host": "netlify"}
     assert crawl(other, as_=SITE, dir=tmp_path / "d").remembered == {}
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_a_resumed_run_names_the_settings_that_it_could_not_keep(tmp_path, public, again):
+    values = {"scoring": Harmonic(), "scrapy": {"DOWNLOADER_STATS": False}}
+    interrupted(public, as_=SITE, dir=tmp_path / "d", values=values)
+    result = crawl(dir=tmp_path / "d", **(values if again else {}))
+    assert result.resumed
+    assert ["scoring, scrapy" in warning for warning in result.warnings] == [True] * (not again)

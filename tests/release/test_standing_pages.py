@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ccbot_py import RunError, open_release
+from ccbot_py.cli.summary import summary_lines
 from ccbot_py.release.changes.difference import as_line
 from ccbot_py.release.export import export
 from tests.support.cli import ccbot
@@ -98,5 +99,10 @@ def test_a_menu_in_every_page_s_main_is_reported_once(tmp_path):
     def version(word):
         return {f"/{n}": page(f'<p>{n}</p><nav><a href="/0">{word}</a></nav>') for n in range(8)}
 
-    found = crawl(tmp_path, version("red"), version("blue")).changes()
+    crawl(tmp_path, version("red"))
+    web = Web({SITE + path: reply for path, reply in version("blue").items()})
+    result = web.crawl(tmp_path, f"{SITE}/0", now="2026-09-08T09:00", revisit=True)
+    found = open_release(tmp_path).changes()
     assert listed(found) == {} and found.site_wide["tea.test"].added == ["blue"]
+    (line,) = (line for line in summary_lines(result) if "0 changed" in line)
+    assert "every page of tea.test" in line and line.endswith("See ccbot changes.")

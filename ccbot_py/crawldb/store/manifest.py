@@ -31,6 +31,7 @@ class Run(Struct, kw_only=True):
     staged: bool = False  # begun by `ccbot generate`
     spider: str | None = None  # the class that `--spider` named; only that one resumes the run
     settings: dict[str, Any] = {}  # what the user chose, for resuming
+    unstored: list[str] = []  # the names of those that could not be kept
     crawldb: dict[str, int] = {}  # states before fetching
     rounds: int = 0  # fetch lists made
     outcomes: int = 0
