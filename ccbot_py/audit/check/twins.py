@@ -82,10 +82,9 @@ def _form_of(stem: str, url: str) -> TwinForm | None:
     """The site may lie in a folder, as /docs/a and /docs/print/a do."""
     top = parts.origin(stem)
     for folder in stem.removeprefix(top).split("/")[1:]:
-        if url.startswith(top + "/"):
-            before, found, after = url.removeprefix(top).partition(stem.removeprefix(top))
-            if found and after[:1] in ("", ".", "/", "?"):
-                return TwinForm(top, before, after)
+        name = re.escape(stem.removeprefix(top))
+        if found := re.fullmatch(rf"{re.escape(top)}(?=/)(.*?){name}([./?].*|)", url):
+            return TwinForm(top, found[1], found[2])
         top += f"/{folder}"
     return None
 
