@@ -10,7 +10,6 @@ from msgspec import Struct
 from turbohtml import Element, PlainText, Text
 
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.addresses import placeless
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.guard import Caution
 from ccbot_py.page.markdown import HEADINGS, as_markdown
@@ -44,6 +43,7 @@ _BLOCKS = "p, div, li, td, address, section, body"
 _MAY_BE_SMALL_PRINT = re.compile(
     r"©|copyright|rights reserved|last updated|skip to|edit (?:this|on)|browser"
 )
+_TO_THE_TOP = re.compile(r"(?:\.{0,2}/)*")
 _MARKDOWN_TITLE = re.compile(r"\s*# +(.+)")
 # Icon fonts use the private area, from U+E000.
 _PERMALINK = re.compile(r"[\s¶#§🔗⚓↩\u200b\ufe0e\ufe0f\ue000-\uf8ff]*")
@@ -59,7 +59,7 @@ class OwnText(Struct, gc=False):
     has_main: bool = False  # its markup says where its own text begins and ends
     canonical: str | None = None
     is_simplified: bool = False  # past a limit, so it has lost its structure or some addresses
-    # With Markdown, or to compare: the addresses in it, as `placeless` gives them.
+    # With Markdown, or to compare: the addresses in it, as `_placeless` gives them.
     links: list[str] = []
     pictures: list[str] = []
 
@@ -90,8 +90,8 @@ def read_own_text(
     own.has_main &= not has_own_nav  # only other pages can show that it is the site's after all
     if with_markdown or to_compare:
         site = origin(exchange.url)
-        own.links = [placeless(a.attr("href") or "", site) for a in area.select("a[href]")]
-        own.pictures = [placeless(img.attr("src") or "", site) for img in area.select(_PICTURES)]
+        own.links = [_placeless(a.attr("href") or "", site) for a in area.select("a[href]")]
+        own.pictures = [_placeless(img.attr("src") or "", site) for img in area.select(_PICTURES)]
     for picture in area.select("img[alt]") if to_compare else ():
         picture.replace_with(Text(f" {picture.attr('alt') or ''} "))
     heading = _one_line(area.select_one("h1"))
@@ -103,6 +103,11 @@ def read_own_text(
         own.is_simplified |= lacks_addresses
     own.text = _as_text(area)
     return own
+
+
+def _placeless(written: str, site: str) -> str:
+    """What `a/b`, `../a/b` and `/a/b` share, since a copy in another folder may write any."""
+    return _TO_THE_TOP.sub("", written.strip().removeprefix(f"{site}/"), count=1)
 
 
 def _of_text_file(exchange: Exchange) -> OwnText:

@@ -8,7 +8,7 @@ from ccbot_py.release.api import Release
 from ccbot_py.release.optout import Entry
 from ccbot_py.release.rows import by_url, matching_rows
 from ccbot_py.urls.parts import path_and_query
-from ccbot_py.urls.patterns import split_pattern, without_overlaps
+from ccbot_py.urls.patterns import absolute_url, split_pattern, without_overlaps
 from ccbot_py.wording import count
 
 SHOWN = 5
@@ -33,7 +33,8 @@ class Withdrawn(Struct):
 def find_withdrawn(release: Release, entries: list[Entry]) -> Withdrawn:
     """Ask before the entries are in the ledger, which hides what it covers."""
     prefixes = without_overlaps([prefix for entry in entries for prefix in entry.prefixes()])
-    paths = (path_and_query(split_pattern(e.pattern)[0]) for e in entries if e.kind != "domain")
+    urls = (absolute_url(split_pattern(e.pattern)[0]) for e in entries if e.kind != "domain")
+    paths = map(path_and_query, urls)
     typed = tuple(filter(None, (path.rstrip("/") for path in paths)))
     in_lower_case = tuple(path.lower() for path in typed)
     found = Withdrawn()

@@ -45,10 +45,6 @@ def listed(found):
     return {each.url.removeprefix(SITE): each.change for each in found.changes}
 
 
-BUILT = (
-    "<a href=/pot.X{0}.png><img src=/pot.X{0}.webp></a> <a href=/tree/{0}/pot>Source</a>"
-    " <a href='/cups?session=X{0}'>Cups</a> <a href=/mail#X{0}>Write</a>"
-)
 # Each path with its reply in the first run and in the second.
 CASES = {
     "/edited": (html("Steep it for three minutes."), html("Steep it for four minutes.")),
@@ -62,7 +58,6 @@ CASES = {
     "/comment": (html("Pu-erh"), html("Pu-erh<!-- built at noon -->")),
     "/markup": (html("White  tea"), html("White\n<span class=new>tea</span><script>a()</script>")),
     "/relinked": (html("<a href=/v1.zip>Get it</a>"), html("<a href=/v2.zip>Get it</a>")),
-    "/rebuilt": (html(BUILT.format("3f9a1c0e")), html(BUILT.format("b27d44e1"))),
     "/deleted": (html("Rooibos"), Reply(404)),
     "/locked": (html("Chai"), Reply(403)),
     "/moved": (html("Darjeeling"), redirect("/same")),
@@ -74,7 +69,7 @@ CASES = {
 }
 EXPECTED = {
     "/restored": "added",
-    **dict.fromkeys(["/edited", "/menu.pdf", "/notes.txt", "/relinked", "/retitled"], "changed"),
+    **dict.fromkeys(["/edited", "/menu.pdf", "/notes.txt", "/retitled"], "changed"),
     **dict.fromkeys(["/deleted", "/locked", "/moved"], "removed"),
 }
 
@@ -93,16 +88,15 @@ def test_every_page_is_listed_or_counted_once(crawled):
     assert found.not_compared == {"server-error": 1, "robots-disallow": 1}
 
 
-def test_a_link_that_leads_elsewhere_is_a_change_and_a_build_hash_is_only_counted(crawled):
+def test_a_page_whose_link_leads_elsewhere_is_named(crawled):
     lines = list(change_lines(find_changes(crawled[0], differences=True)))
-    assert "      Link to [-v1.zip-]{+v2.zip+}" in lines
     assert "Of the unchanged, 4 differ only outside their own text." in lines
-    assert any(", 1 have the same words" in line and f"{SITE}/rebuilt" in line for line in lines)
+    assert any(", 1 have the same words" in line and f"{SITE}/relinked" in line for line in lines)
 
 
 def test_the_summary_of_the_revisit_has_the_same_counts(crawled):
-    assert crawled[1].changes == {"added": 1, "changed": 5, "removed": 3, "not_compared": 2}
-    assert any("1 added, 5 changed, 3 removed" in line for line in summary_lines(crawled[1]))
+    assert crawled[1].changes == {"added": 1, "changed": 4, "removed": 3, "not_compared": 2}
+    assert any("1 added, 4 changed, 3 removed" in line for line in summary_lines(crawled[1]))
 
 
 def test_the_command_gives_reasons_and_for_one_url_its_difference(crawled):
@@ -138,7 +132,7 @@ def test_only_pages_whose_bytes_differ_are_parsed(crawled, monkeypatch):
     monkeypatch.setattr(stored, "read_own_text", noting)
     find_changes(crawled[0])
     texts = ["/edited", "/retitled", "/notes.txt", "/year", "/year-without-main"]
-    assert sorted(parsed) == sorted(2 * [*texts, "/comment", "/markup", "/relinked", "/rebuilt"])
+    assert sorted(parsed) == sorted(2 * [*texts, "/comment", "/markup", "/relinked"])
 
 
 def test_an_opt_out_is_not_named_and_a_missing_capture_is_no_change(crawled, tmp_path):
@@ -146,7 +140,7 @@ def test_an_opt_out_is_not_named_and_a_missing_capture_is_no_change(crawled, tmp
     add_entries(root, [parse_entry("tea.test/deleted")])
     min(root.glob("crawl-data/*/segments/*/warc/*")).unlink()
     found = find_changes(root)
-    assert (found.not_compared["opted-out"], found.not_compared["capture-missing"]) == (1, 9)
+    assert (found.not_compared["opted-out"], found.not_compared["capture-missing"]) == (1, 8)
     assert "/deleted" not in "".join(change_lines(found)) and "/edited" not in listed(found)
 
 

@@ -13,7 +13,6 @@ from ccbot_py.archive.stream import work_through
 from ccbot_py.archive.tasks import OWN_TEXT
 from ccbot_py.children import usable_cores
 from ccbot_py.exchange import Exchange
-from ccbot_py.page.addresses import lasting
 from ccbot_py.page.own_text import OwnText
 
 SAMPLE = 30  # pages of a host that are searched for an edit that they all share
@@ -52,20 +51,13 @@ class TextPair(Struct, gc=False):
         """What is compared."""
         shared = {*site_wide.removed, *site_wide.added} if self.may_hold_furniture else set()
         before, after = (
-            [line for line in self._all_lines(each) if line not in shared]
+            [line for line in each.text.split("\n")[:-1] if line not in shared]
             for each in (self.before, self.after)
         )
         if self.is_cut:  # the cut moves with every byte before it
             whole = max(min(len(before), len(after)) - 1, 0)
             return before[:whole], after[:whole]
         return before, after
-
-    def _all_lines(self, own: OwnText) -> list[str]:
-        """Where a link leads is a line of its own, so that it is not in the way of the words."""
-        lines = own.text.split("\n")[:-1]
-        if self.is_cut:
-            return lines
-        return lines + [f"Link to {link}" for link in map(lasting, own.links) if link]
 
     def verdict(self, site_wide: SiteWide) -> Verdict:
         before, after = self.lines(site_wide)
