@@ -56,8 +56,9 @@ def urls_in(exchange: Exchange, media_type: str) -> list[str]:
 
 
 def references_in(page: Exchange) -> list[str]:
-    """What its tags name, and nothing that only a script uses."""
-    return _matching(_HREF, decode_body(page)[1], page.url)
+    """What its tags and headers name, and nothing that only a script uses."""
+    in_headers = "\n".join(value for name, value in page.headers if name.lower() == "link")
+    return _matching(_HREF, decode_body(page)[1], page.url) + _matching(_URL, in_headers, page.url)
 
 
 def scripts_in(page: Exchange) -> list[str]:

@@ -116,8 +116,12 @@ def why_no_document(body: bytes, media_type: str) -> str:
     if body.startswith(_ZIP):
         if not zipfile.is_zipfile(io.BytesIO(body)):
             return "the file is cut off or damaged"
-        if len(body) < _BLANK_DOCUMENT and not _HAS_CONTENT.search(_authored_files(body)):
-            return "the document is blank"
+        if len(body) < _BLANK_DOCUMENT:
+            markup = _authored_files(body)
+            if not _HAS_CONTENT.search(markup):
+                return "the document is blank or cannot be read"
+            if markup.count("<row ") == 1:
+                return "the table has no row below its head"
     if media_type == "text/csv" and body.lstrip().startswith(b"<?xml"):
         return "it is XML, as the error of a storage service is"
     if media_type == "text/csv" and len(body.strip().splitlines()) < 2:

@@ -1,5 +1,6 @@
 """Office documents and e-books, which are zip files of XML."""
 
+import codecs
 import re
 from collections.abc import Callable, Iterator
 from zipfile import ZipFile
@@ -10,6 +11,7 @@ is_authored = re.compile(
     r"|xl/(?:sharedStrings|worksheets/\w+)\.xml|content\.xml|.*\.x?html?"
 ).fullmatch
 _TEXTS, _SHEETS = "xl/sharedStrings.xml", "xl/worksheets/"
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LONGEST = 32  # bytes of a cell, about those of its markup; the list has all of its text
 _CELL = re.compile(rb'<c [^<>]{0,200}?t="s"[^<>]{0,200}+>\s*+<v>(\d{1,9})</v>')
 _TAG = re.compile(rb"<[^<>]*+>")
@@ -31,6 +33,8 @@ def files_in(archive: ZipFile, is_wanted: Callable[[str], object]) -> Iterator[b
         if not is_wanted(member.filename):
             continue
         data = archive.read(member)
+        if is_authored(member.filename) and b"\0" in data and not data.startswith(_UTF16):
+            raise ValueError(f"{member.filename} is no markup, as in a book with DRM")
         if member.filename.startswith(_SHEETS):
             data = _CELL.sub(filled, data).replace(b"</c>", b" ")
         yield data

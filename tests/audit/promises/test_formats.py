@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 import zipfile
 from email.message import EmailMessage
 
@@ -239,3 +240,18 @@ def test_a_phrase_is_found_in_a_document_that_is_attached_to_a_mail(tmp_path):
     (mail := EmailMessage()).add_attachment(docx(TEXT + PHRASE), "application", "msword")
     files = {"index.html": document("/a.eml"), "a.eml": mail.as_bytes()}
     assert build(tmp_path, files, forbid_text=PHRASE).verdict == "fail"
+
+
+def test_an_encrypted_book_cannot_be_searched(tmp_path):
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as book:
+        book.writestr("chapter.xhtml", random.Random(0).randbytes(5000))
+    files = {"index.html": document("/a.epub"), "a.epub": out.getvalue()}
+    result = build(tmp_path, files, expect="/a.epub", forbid_text=PHRASE)
+    assert [promise.result for promise in result.promises] == ["unknown", "unknown"]
+
+
+def test_a_feed_that_is_closed_to_keep_one_promise_breaks_no_other(tmp_path):
+    files = {"index.html": document("/feed.xml"), "members/a.txt": TEXT, "feed.xml": "<rss/>"}
+    files["robots.txt"] = CLOSED + "\nDisallow: /feed.xml$\nDisallow: /feed.xml?"
+    assert build(tmp_path, files, expect="/*", forbid="/members/*").passed
+    assert not build(tmp_path, files, expect="/feed.xml").passed

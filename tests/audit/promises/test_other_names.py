@@ -207,9 +207,12 @@ def test_mediawiki_s_own_guard_keeps_a_namespace_out(tmp_path):
         assert result.passed, result.summary()
 
 
-def test_a_closed_pages_twin_need_not_name_it(tmp_path):
+@pytest.mark.parametrize("is_in_a_header", [False, True])
+def test_a_closed_pages_twin_need_not_name_it(tmp_path, is_in_a_header):
     def with_its_twin(path, text):
         page = html(head=f'<meta name="data" content="/api{path}.json">', body=text)
+        if is_in_a_header:
+            page = html(headers={"Link": f"</api{path}.json>; rel=alternate"}, body=text)
         return {path: page, f"/api{path}.json": Reply(200, json.dumps({"said": text}), JSON)}
 
     pages = {"/": html("/a", "/staff/b")} | with_its_twin("/a", essay("pots")) | closing("/staff/")

@@ -287,7 +287,7 @@ def test_the_promise_names_data_that_it_does_not_compare(tmp_path):
 def test_an_expected_document_must_be_whole_and_a_table_have_rows(tmp_path):
     rows = [["tea", 9], ["cup", 4]]
     whole = {"/a.docx": as_docx(SENTENCES[:9]), "/a.csv": as_csv(rows), "/a.xlsx": as_xlsx(rows)}
-    cut = {"/b.csv": as_csv(rows[:1]), "/c.xlsx": as_xlsx([])}
+    cut = {"/b.csv": as_csv(rows[:1]), "/c.xlsx": as_xlsx([]), "/d.xlsx": as_xlsx(rows[:1])}
     for path in "/a.docx", "/a.xlsx":
         body = whole[path].body
         cut[path.replace("/a", "/b")] = Reply(200, body[: len(body) // 2], whole[path].headers)
