@@ -123,9 +123,8 @@ class Stages:
         """One whole run. If `plan.stop` is set meanwhile, the run stays open, to be resumed."""
         self._end_other_run(staged=False)
         self._inject()
+        self._warn_of_lost_settings()
         open_run = self.store.manifest.open_run
-        if open_run and (warning := remembered.lost_settings(open_run, self._chosen)):
-            self._warn_now(warning)
         run = self._run(staged=False)
         try:
             cuts = self._crawl_loop(run)
@@ -195,6 +194,7 @@ class Stages:
         manifest = self.store.manifest
         if not (run := manifest.open_run) or not manifest.fetch_list:
             return Funnel(crawl_id(time.time()), status=dict.fromkeys(STATUSES, 0))
+        self._warn_of_lost_settings()
         catch_up(self.plan, self._merger, self.setup.scope, run)
         executor = self._prepare_to_fetch(run)
         self._fetch_step(run, self._budget(run, max_pages=None), executor).fetch_pending_list()
@@ -317,6 +317,11 @@ class Stages:
                 " once; raise max_per_address to that, or lower groups"
             )
         return self._executor()
+
+    def _warn_of_lost_settings(self) -> None:
+        run = self.store.manifest.open_run
+        if run and (warning := remembered.lost_settings(run, self._chosen)):
+            self._warn_now(warning)
 
     def _warn_now(self, warning: str) -> None:
         """While the user can still stop the run."""

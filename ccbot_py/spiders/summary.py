@@ -50,7 +50,7 @@ class SpiderSummary(Struct):
             yield f"Refused {count(number, 'request')} ({reason}), such as {self.examples[reason]}"
         if self.repeats:
             yield (
-                f"A run fetches each URL once, so {count(self.repeats, 'repeat')} with dont_filter"
+                f"A run fetches each URL once, so {count(self.repeats, 'repeated request')}"
                 f" got the first answer again, such as {self.first_repeat}"
             )
         if self.cookie_from:

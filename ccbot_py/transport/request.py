@@ -13,8 +13,7 @@ ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 # Each API names its own header, and archives get shared. So this errs towards leaving one out.
 _names_a_credential = re.compile(
-    "auth|cookie|key|token|secret|pass|pwd|credential|session|signature|hmac|jwt|bearer|[cx]srf"
-    "|access",
+    "auth|cookie|key|token|secret|pass|pwd|credential|session|sig|hmac|jwt|bearer|[cx]srf|access",
     re.IGNORECASE,
 ).search
 

@@ -125,3 +125,10 @@ def test_a_resumed_run_names_the_settings_that_it_could_not_keep(tmp_path, publi
     result = crawl(dir=tmp_path / "d", **(values if again else {}))
     assert result.resumed
     assert ["scoring, scrapy" in warning for warning in result.warnings] == [True] * (not again)
+
+
+def test_a_fetch_by_hand_names_them_too(tmp_path, public):
+    (settings := tmp_path / "site.toml").write_text("[scrapy]\nDOWNLOADER_STATS = false")
+    ccbot("inject", public, "--as", SITE, "-d", tmp_path / "d")
+    ccbot("generate", "--settings", settings, "-d", tmp_path / "d")
+    assert "never stored: scrapy" in ccbot("fetch", "-d", tmp_path / "d").stderr

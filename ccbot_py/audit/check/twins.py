@@ -58,6 +58,7 @@ def learn_forms(
 
 def _forms_in(page: Exchange) -> Iterator[TwinForm]:
     stem, origin = _stem(page.url), parts.origin(page.url)
+    name = stem[stem.rindex("/") :]
     for reference in references_in(page) if stem != origin else ():
         url = reference.replace("%2F", "/")  # as a query has the page's path
         if parts.origin(url) != origin or page_name(url) == stem:
@@ -65,7 +66,7 @@ def _forms_in(page: Exchange) -> Iterator[TwinForm]:
         top, is_of_sphinx, _ = url.partition(_OF_SPHINX)
         if is_of_sphinx and stem.startswith(top + "/"):
             yield from (TwinForm(top, "/_sources", f".{kind}.txt") for kind in ("rst", "md"))
-        elif (form := _form_of(stem, url)) and _is_for_reading(form):
+        elif name in url and (form := _form_of(stem, url)) and _is_for_reading(form):
             yield form
 
 

@@ -25,9 +25,8 @@ def compare_text(saved: Exchange, view: View, why: str) -> Rendering:
     if view.later_html in ("", view.html):
         return first
     later = _compare(saved, structs.replace(view, html=view.later_html), why)
-    # A clock or a carousel only swaps its words, and a notice adds few.
-    has_grown = later.words - first.words >= min(MANY_WORDS, max(first.words, MIN_LOST_WORDS))
-    return later if has_grown else first
+    # A clock or a carousel only swaps its words, and a pop-up adds few.
+    return later if later.words - first.words >= MANY_WORDS else first
 
 
 def _compare(saved: Exchange, view: View, why: str) -> Rendering:

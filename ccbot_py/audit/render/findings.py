@@ -9,7 +9,6 @@ from ccbot_py.audit.findings.codes import finding
 from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.promises.proofs import Broken, Unknown
 from ccbot_py.audit.render.run import Rendered
-from ccbot_py.audit.render.view import LATE_SECONDS
 from ccbot_py.audit.reports.model import Rendering
 from ccbot_py.wording import count, shorten
 
@@ -101,7 +100,7 @@ def render_notes(rendered: Rendered) -> list[str]:
         note += " Script-made links were not judged, since the crawl did not finish."
     if rendered.waiting:
         note += (
-            f" Timers due after {LATE_SECONDS} seconds were not run on"
+            " Slow timers, or their requests, were not followed on"
             f" {count(len(rendered.waiting), 'page')}, such as {shorten(min(rendered.waiting))}."
         )
     if links := rendered.untried_links:

@@ -22,6 +22,6 @@ class View(Struct):
     withheld: list[str] = []  # requests that may have held content, each with why
     missing: Missing = Missing.NOTHING  # the gravest of them
     later_html: str = ""  # the same as `html` once its slow timers have run too, if it has any
-    is_waiting: bool = False  # for a timer that is slower still
+    is_waiting: bool = False  # for a timer that is slower still, or what a slow one asked for
     failure: str = ""
     crashed: bool = False

@@ -63,6 +63,7 @@ class Visit:
         self.scripts: set[str] = set()  # the URLs that DevTools knows for those of scripts
         self.lacks_library = False  # a script has failed on a name that none has defined
         self._has_opened = False
+        self._is_late = self._asked_late = False
         self._asked = self._waiting = 0  # requests
         self._seconds = 0.0
 
@@ -81,6 +82,7 @@ class Visit:
         try:
             seen = later = await _snapshot(page)
             if await _milliseconds(page, _NEXT_TIMER) is not None:
+                self._is_late = True
                 await self._skip_time(page, LATE_SECONDS * 1000, SHORTEST_LATE_SKIP)
                 later = await _snapshot(page)
         except msgspec.ValidationError:
@@ -88,7 +90,8 @@ class Visit:
         view = View(seen.html, seen.links, *self._gravest_withheld(later.beacons))
         if later is not seen:
             view.later_html, view.links = later.html, seen.links + later.links
-        view.is_waiting = (await _milliseconds(page, _LONGEST_TIMER) or 0) > SLOW_TIMER
+        has_a_slow_timer = (await _milliseconds(page, _LONGEST_TIMER) or 0) > SLOW_TIMER
+        view.is_waiting = has_a_slow_timer or self._asked_late
         return view
 
     async def _skip_time(self, page: Page, left: int, least: int) -> None:
@@ -141,6 +144,9 @@ class Visit:
 
     async def _answer_script(self, route: Route, request: Request) -> None:
         if any(name in request.headers for name in _PREFETCH_HEADERS):
+            return await route.abort()
+        if self._is_late:  # it mostly polls, and a server should not pay for the skipped time
+            self._asked_late |= self._kind(request) in _MAY_HOLD_CONTENT
             return await route.abort()
         try:
             exchange = await self._fetch(request)

@@ -148,6 +148,8 @@ def test_text_is_found_inside_paragraphs_after_timers_and_behind_redirects(tmp_p
         "slow.html": page("slow", later(6000, later(20_000, adds("third")))),
         "slides.html": page("slides", slides, sentences=8),
         "idle.html": page("idle", later(60_000, adds("offer"))),
+        "offer.html": page("offer", later(15_000, adds("newsletter", 6)), sentences=4),
+        "polls.html": page("polls", later(9_000, loads("/say.js") + loads("https://api.example/"))),
         "module.html": page("module", "</script><script type=module src=/latest.js>"),
         "classic.html": page("classic", "</script><script src=/classic.js>"),
         "worker.html": page("worker", worker),
@@ -169,9 +171,10 @@ def test_text_is_found_inside_paragraphs_after_timers_and_behind_redirects(tmp_p
         ("js-content", "warning", "/grows.html"),
         *(("js-content", "error", f"/{name}.html") for name in late),
     }
+    assert not rendering(result, "/polls.html").withheld
     grown = rendering(result, "/grows.html")
     assert (grown.lost_words, grown.words) == (400, 900)
-    assert any(f"30 seconds were not run on 1 page, such as {SITE}/idle" in n for n in result.notes)
+    assert any(f"not followed on 2 pages, such as {SITE}/idle" in n for n in result.notes)
 
 
 def test_a_hidden_pages_finding_counts_the_links_that_it_does_not_name():
