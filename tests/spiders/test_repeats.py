@@ -92,4 +92,4 @@ def test_another_kind_of_request_for_a_seen_url_is_no_repeat(tmp_path):
     assert paths(items) == ["/0", "/1", "/1 again"]
     assert result.spider.refused == {"POST": 1}
     assert (result.spider.repeats, result.spider.first_repeat) == (1, f"{A}/1")
-    assert any("dont_filter" in line for line in result.spider.lines())
+    assert any("1 repeated request" in line for line in result.spider.lines())
