@@ -24,12 +24,12 @@ from ccbot_py.page.signals.snippets import (
     take_snippets,
     written,
 )
-from ccbot_py.page.signals.words import count_words
 from ccbot_py.wording import count
 
 MAX_SEARCHED = 1000  # pages, for what lists have handed on
 _BEYOND_CHANCE = 0.75  # of some snippets; a large site has many phrases of any text
 _LOST_WORDS = 30  # fewer may be what an old theme said about the page
+_UNIQUE_SNIPPETS = 8
 _LOST_FIGURES = 8  # fewer may be the date and the byline of an old theme
 _PDF = "application/pdf"
 _TABLES = ("text/csv", "text/tab-separated-values")
@@ -90,7 +90,7 @@ def _lost_unique_words(before: Remembered, url: str, texts: UniqueText) -> str:
     sought = hashes_in(before.unique_snippets)
     if not sought:
         return ""
-    words = count_words("\n".join(texts.unique_lines(url)))
+    words = texts.unique_words(url)
     if not _has_lost_half(before.unique_words, words):
         return ""
     if 2 * len(missing_from(texts.lines(url), sought)) <= len(sought):
@@ -153,10 +153,9 @@ def read_for_a_baseline(pages: list[Page], evidence: Evidence, folder: Path) -> 
     """Fill in what is too slow to find in every check: unique words, and documents' texts."""
     texts = UniqueText(evidence, folder)
     for page in pages:
-        unique = "\n".join(texts.unique_lines(page.url))
-        if (words := count_words(unique)) > _LOST_WORDS:
-            page.unique_words = words
-            page.unique_snippets = written(each for _, each in take_snippets(unique.split("\n")))
+        if (words := texts.unique_words(page.url)) > _LOST_WORDS:
+            snippets = take_snippets(texts.unique_lines(page.url), _UNIQUE_SNIPPETS)
+            page.unique_words, page.unique_snippets = words, written(each for _, each in snippets)
         is_wanted = page.size and page.fate == Fate.ARCHIVED
         if is_wanted and (exchange := capture(folder, evidence.outcomes[page.url])):
             if page.media_type == _PDF:

@@ -4,13 +4,14 @@ A page's own words rest on guesses about its markup, which leave out dialogs, fo
 like. This takes all the text that CCBot saves, wherever it stands.
 """
 
+from array import array
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.stored import capture
 from ccbot_py.page.signals.model import CUT
+from ccbot_py.page.signals.words import count_words
 from ccbot_py.page.source import read_source
 from ccbot_py.page.text import extract_text
 from ccbot_py.page.tokens import tokenize
@@ -23,12 +24,18 @@ class UniqueText:
         """`folder` is the check's crawl directory."""
         self._evidence, self._folder = evidence, folder
         self._pages: Counter[int] = Counter()  # that have each line, by its hash
+        # By URL, the hash and the words of each line. The lines themselves may not fit in memory.
+        self._summaries: dict[str, tuple[array[int], array[int]]] = {}
+
+    def unique_words(self, url: str) -> int:
+        if not self._summaries:
+            self._read_all()
+        lines = zip(*self._summaries.get(url, ()), strict=True)
+        return sum(words for line, words in lines if self._pages[line] == 1)
 
     def unique_lines(self, url: str) -> list[str]:
-        if not self._pages:
-            self._pages.update(self._hashes_of_all_lines())
-        lines = (line for line in self.lines(url) if self._pages[hash(line)] == 1)
-        return [line for line in lines if not line.isdigit()]  # a theme may number code's lines
+        """This follows `unique_words`."""
+        return [line for line in self.lines(url) if self._pages[hash(line)] == 1]
 
     def lines(self, url: str) -> list[str]:
         """Each of them once."""
@@ -36,12 +43,15 @@ class UniqueText:
         text = evidence.texts.by_url.get(url, "") if evidence.archived(url) else ""
         if text.endswith(CUT) and (page := capture(self._folder, evidence.outcomes[url])):
             text = extract_text(tokenize(read_source(page).html))
-        return list(dict.fromkeys(text.split("\n")))
+        lines = dict.fromkeys(text.split("\n"))
+        return [line for line in lines if not line.isdigit()]  # a theme may number code's lines
 
-    def _hashes_of_all_lines(self) -> Iterator[int]:
+    def _read_all(self) -> None:
         seen: set[int] = set()  # a page under a second URL is no other page
         for url in self._evidence.texts.by_url:
-            hashes = tuple(map(hash, self.lines(url)))
-            if hash(hashes) not in seen:
-                seen.add(hash(hashes))
-                yield from hashes
+            lines = self.lines(url)
+            hashes = array("q", map(hash, lines))
+            self._summaries[url] = hashes, array("I", map(count_words, lines))
+            if (whole := hash(hashes.tobytes())) not in seen:
+                seen.add(whole)
+                self._pages.update(hashes)

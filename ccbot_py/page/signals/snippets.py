@@ -20,11 +20,11 @@ _ONLY_DIGITS = bytes(byte if bytes([byte]).isdigit() else ord(" ") for byte in r
 _NOT_A_LETTER = re.compile(r"[\W\d_]+")
 
 
-def take_snippets(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
+def take_snippets(lines: Sequence[str], steps: int = TAKEN) -> Iterator[tuple[int, int]]:
     """At even steps through the text: the number of a line, and the hash of a snippet in it."""
     starts = [0, *accumulate(map(len, lines))]
-    for step in range(TAKEN if starts[-1] else 0):
-        place = starts[-1] * step // TAKEN
+    for step in range(steps if starts[-1] else 0):
+        place = starts[-1] * step // steps
         number = bisect_right(starts, place) - 1
         line, at = lines[number], place - starts[number]
         snippet = _letters(line[at : at + _REACH])[:LENGTH]
