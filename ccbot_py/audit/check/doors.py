@@ -217,8 +217,7 @@ class Doors:
         for url in urls:
             if url in self._scripts or self._site.scope.refusal(url) != "suffix":
                 continue
-            # As with the URLs in data, it takes a phrase to make all of them worth asking for.
-            name = url.partition("?")[0] if self._evidence.expectations.forbid_text else ""
+            name = url.partition("?")[0]
             self._versions[name] += 1
             if self._versions[name] > GUESSES:
                 self.unsampled.add(url)

@@ -70,7 +70,7 @@ _ANYWHERE = {
         r"|[?&](?:add-to-cart|remove-item|-?(?:wp)?nonce|sectok|csrf[a-z-]*)="
     ),
     Purpose.TOOL: r"^/cdn-cgi/",
-    Purpose.FILE: r"/(?:feed|rss|atom|index)\.(?:xml|json)$",
+    Purpose.FILE: r"/(?:(?:feed|rss|atom|index)\.xml|feed\.json)$",
     Purpose.ERROR: r"^[^?]*/(?:404|500)\.html(?:\?|$)",
     Purpose.SEARCH: r"^[^?]*/search\.html(?:\?|$)",
     Purpose.LISTING: rf"^[^?]*/(?:{_LISTS}){_FILE_ENDING}$",

@@ -55,7 +55,8 @@ def all_text(exchange: Exchange, media_type: str) -> str:
     try:
         text, fault = _body_text(exchange, media_type, deadline), ""
     except Unreadable as error:
-        text, fault = error.text, str(error)
+        text = error.text or exchange.body.replace(b"\0", b"").decode(errors="replace")
+        fault = str(error)
     if media_type == "application/pdf":
         text = "\n".join([text, *_deleted_text(exchange.body, deadline)])
         if time.process_time() > deadline:

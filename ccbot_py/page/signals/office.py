@@ -8,7 +8,7 @@ from zipfile import ZipFile
 # The files that have what the author wrote, and no picture, style or template.
 is_authored = re.compile(
     r"word/(?:document\d*|footnotes|endnotes)\.xml|ppt/(?:slides|notesSlides)/\w+\.xml"
-    r"|xl/(?:sharedStrings|worksheets/\w+)\.xml|content\.xml|.*\.x?html?"
+    r"|xl/(?:sharedStrings|worksheets/\w+)\.xml|content\.xml|(?!__MACOSX/).*\.x?html?"
 ).fullmatch
 _TEXTS, _SHEETS = "xl/sharedStrings.xml", "xl/worksheets/"
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)

@@ -34,8 +34,10 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{16,}+")
 _BASE64_LINE_END = re.compile(r"\s(?<=[A-Za-z0-9+/]{64}\s)\s*+")
 _CLOUDFLARE_EMAIL = re.compile(r'(?:cfemail="|email-protection#)((?:[0-9a-f]{2})++)')
 _QUOTED_PRINTABLE = re.compile(r"=\r?\n|=[C-F][0-9A-F]=[89AB][0-9A-F]")
-# Footnote marks, deletions and the readings of ruby stand inside a sentence, and go unquoted.
-_ANNOTATION = re.compile(r"<(sup|rt|rp|del|w:delText)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL)
+# Footnote marks, deletions, Word's fields and ruby stand inside a sentence, and go unquoted.
+_ANNOTATION = re.compile(
+    r"<(sup|rt|rp|del|w:delText|w:instrText)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL
+)
 _MARKUP = re.compile(
     "|".join(
         (
@@ -204,9 +206,9 @@ def base64_bytes(run: str) -> bytes:
 
 
 def _inflated(runs: list[bytes]) -> Iterator[bytes]:
-    """Diagrams are stored so, bare or as zlib."""
+    """Diagrams are stored so, bare, or with the header of zlib or gzip."""
     room = _MAX_INFLATED
-    for data, window in product(runs, (-zlib.MAX_WBITS, zlib.MAX_WBITS)):
+    for data, window in product(runs, (-zlib.MAX_WBITS, zlib.MAX_WBITS + 32)):
         with suppress(zlib.error):
             inflated = zlib.decompressobj(window).decompress(data, room) if room else b""
             room -= len(inflated)

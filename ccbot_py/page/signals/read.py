@@ -204,8 +204,7 @@ def _search(
         try:
             source = all_text(exchange, media_type)
         except Unreadable as error:
-            signals.unsearched = str(error)
-            source = error.text or exchange.body.replace(b"\0", b"").decode(errors="replace")
+            signals.unsearched, source = str(error), error.text
         if is_text(media_type) and any(may_be_garbled_in(source, each) for each in phrases):
             signals.unsearched = "it is not in the encoding that it is sent as"
         in_body = search(phrases, signals.text, source)

@@ -36,6 +36,7 @@ CLOSED = "User-agent: *\nDisallow: /members/"
 def docx(text):
     with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("word/document.xml", f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>")
+        file.writestr("__MACOSX/._cover.xhtml", bytes(80))  # as the Finder adds
     return out.getvalue()
 
 
@@ -58,6 +59,7 @@ def test_a_copy_in_any_format_of_an_original_in_any_format_is_found(tmp_path, or
         f"members/a.{original}": FORMATS[original],
     }
     copies = {f"copy.{ending}": body for ending, body in FORMATS.items() if ending != original}
+    copies["copy.db"] = b"SQLite format 3\0" + bytes(99) + TEXT.encode()
     result = build(tmp_path, files | copies, forbid="/members/*")
     leaks = {each.url.rpartition("/")[2] for each in result.findings if "forbidden" in each.code}
     assert leaks == set(copies)
@@ -68,6 +70,7 @@ def test_a_copy_in_any_format_of_an_original_in_any_format_is_found(tmp_path, or
     [
         *(":term:`{}`", "{{term}}`{}`", r"\emph{{{}}}", "[[Spices|{}]]", "{}[^1]", "[b]{}[/b]"),
         '",["strong",{{}},"{}"],"',
+        '<w:instrText> HYPERLINK "https://tea.example/all/our/own/spices" </w:instrText>{}',
         *("{{{{< hl >}}}}{}{{{{< /hl >}}}}", "{{% hl %}}{}{{% endhl %}}"),
     ],
 )
@@ -253,5 +256,6 @@ def test_an_encrypted_book_cannot_be_searched(tmp_path):
 def test_a_feed_that_is_closed_to_keep_one_promise_breaks_no_other(tmp_path):
     files = {"index.html": document("/feed.xml"), "members/a.txt": TEXT, "feed.xml": "<rss/>"}
     files["robots.txt"] = CLOSED + "\nDisallow: /feed.xml$\nDisallow: /feed.xml?"
-    assert build(tmp_path, files, expect="/*", forbid="/members/*").passed
+    result = build(tmp_path, files, expect="/*", forbid="/members/*")
+    assert result.passed and "no page, such as /feed.xml" in result.promises[0].because
     assert not build(tmp_path, files, expect="/feed.xml").passed

@@ -44,6 +44,13 @@ def scripts(bad):
     return pages | {"/": html(head=head), f"/{bad}.json": data(PHRASE)}, KEEP_TEXT_OUT
 
 
+def scripts_that_load_a_closed_page(bad):
+    pages = {f"/{n}.js": script(f'fetch("/{n}.json")' * (n == bad)) for n in MANY}
+    head = "".join(f'<script src="{path}"></script>' for path in pages)
+    pages[f"/{bad}.json"] = data([[STAFF[0], essay("rota")]])
+    return pages | {"/": html(STAFF[0], head=head)} | CLOSED, KEEP_OUT
+
+
 def files_of_a_script(bad):
     pages = {"/": html(head='<script src="/a.js"></script>'), f"/{bad}.json": data(PHRASE)}
     return pages | {"/a.js": script("".join(f'fetch("/{n}.json");' for n in MANY))}, KEEP_TEXT_OUT
@@ -102,7 +109,7 @@ def sections_that_answer_anything(bad):
 KINDS = [
     *(scripts, files_of_a_script, listed_folders, closed_pages_with_a_door),
     *(open_pages_that_show_a_door, other_names, names_in_data, guarded_folders),
-    *(sections_with_a_platform, sections_that_answer_anything),
+    *(sections_with_a_platform, sections_that_answer_anything, scripts_that_load_a_closed_page),
 ]
 
 

@@ -140,7 +140,7 @@ def test_a_phrase_is_found_though_it_was_encoded_twice():
     assert find_phrases(["Grüner Tee"], "", "Grüner Tee".encode().decode("cp1252"))
 
 
-@pytest.mark.parametrize("window", [-15, 15])
+@pytest.mark.parametrize("window", [-15, 15, 31])
 def test_a_phrase_is_found_in_a_deflated_diagram(window):
     packed = zlib.compress(quote(f'<mxCell value="{PHRASE}"/>').encode(), wbits=window)
     assert find_phrases([PHRASE], "", f"<diagram>{base64.b64encode(packed).decode()}</diagram>")
