@@ -16,7 +16,7 @@ from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import is_a_document
 from ccbot_py.urls import parts
 
-_RECURS = 3
+_RECURS = 3  # closed URLs with one last name
 _CATEGORIES = 20  # the largest are tried
 
 Fetch = Callable[[str], Exchange | None]

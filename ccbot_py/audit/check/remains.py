@@ -28,7 +28,7 @@ from ccbot_py.wording import count
 
 MAX_SEARCHED = 1000  # pages, for what lists have handed on
 _BEYOND_CHANCE = 0.75  # of some snippets; a large site has many phrases of any text
-_LOST_WORDS = 30  # fewer may be what an old theme said about the page
+_LEAST_LOSS = 30  # words; fewer may be what an old theme said about the page
 _UNIQUE_SNIPPETS = 8
 _LOST_FIGURES = 8  # fewer may be the date and the byline of an old theme
 _PDF = "application/pdf"
@@ -99,7 +99,7 @@ def _lost_unique_words(before: Remembered, url: str, texts: UniqueText) -> str:
 
 
 def _has_lost_half(before: int, now: int) -> bool:
-    return before - now > max(now, _LOST_WORDS)
+    return before - now > max(now, _LEAST_LOSS)
 
 
 def _lost_vocabulary(before: Remembered, text: str) -> str:
@@ -153,7 +153,7 @@ def read_for_a_baseline(pages: list[Page], evidence: Evidence, folder: Path) -> 
     """Fill in what is too slow to find in every check: unique words, and documents' texts."""
     texts = UniqueText(evidence, folder)
     for page in pages:
-        if (words := texts.unique_words(page.url)) > _LOST_WORDS:
+        if (words := texts.unique_words(page.url)) > _LEAST_LOSS:
             snippets = take_snippets(texts.unique_lines(page.url), _UNIQUE_SNIPPETS)
             page.unique_words, page.unique_snippets = words, written(each for _, each in snippets)
         is_wanted = page.size and page.fate == Fate.ARCHIVED

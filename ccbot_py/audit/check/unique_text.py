@@ -28,13 +28,12 @@ class UniqueText:
         self._summaries: dict[str, tuple[array[int], array[int]]] = {}
 
     def unique_words(self, url: str) -> int:
-        if not self._summaries:
-            self._read_all()
+        self._read_all_once()
         lines = zip(*self._summaries.get(url, ()), strict=True)
         return sum(words for line, words in lines if self._pages[line] == 1)
 
     def unique_lines(self, url: str) -> list[str]:
-        """This follows `unique_words`."""
+        self._read_all_once()
         return [line for line in self.lines(url) if self._pages[hash(line)] == 1]
 
     def lines(self, url: str) -> list[str]:
@@ -46,7 +45,9 @@ class UniqueText:
         lines = dict.fromkeys(text.split("\n"))
         return [line for line in lines if not line.isdigit()]  # a theme may number code's lines
 
-    def _read_all(self) -> None:
+    def _read_all_once(self) -> None:
+        if self._summaries:
+            return
         seen: set[int] = set()  # a page under a second URL is no other page
         for url in self._evidence.texts.by_url:
             lines = self.lines(url)

@@ -194,10 +194,8 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
     teasers = select(main or body, _LINKED_HEADINGS)
     content.teasers, content.links = len(teasers), len(select(main or body, _LINK))
     content.is_list = _is_list(main or body, [line for line in lines if line.in_main], content)
-    introduction = _before(teasers[0], main_lines(lines)) if len(teasers) > 1 else lines
-    content.is_mostly_teasers = 2 * _length(introduction) < _length(main_lines(lines))
-    if content.is_mostly_teasers:
-        content.introduction = _length(line for line in introduction if not line.is_label)
+    if len(teasers) > 1:
+        _find_introduction(teasers[0], main_lines(lines), content)
     _pack(lines, content)
     _pack_snippets(lines, content)
     may_be_empty = not (content.middle_words or content.media or content.waiting)
@@ -214,9 +212,12 @@ def _is_list(area: Element, lines: list[Line], content: Content) -> bool:
     return content.teasers >= 2 and 0 < prose <= _LINES_OF_A_TEASER * content.teasers
 
 
-def _before(heading: Element, lines: list[Line]) -> list[Line]:
-    said = "".join(plain_lines(heading)[:1])
-    return list(takewhile(lambda line: not (line.is_label and said in line.text), lines))
+def _find_introduction(first_teaser: Element, lines: list[Line], content: Content) -> None:
+    said = "".join(plain_lines(first_teaser)[:1])
+    before = list(takewhile(lambda line: not (line.is_label and said in line.text), lines))
+    content.is_mostly_teasers = 2 * _length(before) < _length(lines)
+    if content.is_mostly_teasers:
+        content.introduction = _length(line for line in before if not line.is_label)
 
 
 def _length(lines: Iterable[Line]) -> int:

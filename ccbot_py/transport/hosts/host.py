@@ -56,6 +56,6 @@ class StaticHost:
     error_page: Literal["top", "nearest", "none"] = "top"  # which 404.html counts
     fallback: str = ""  # served with 200 for a missing file, if there is no error page
     rules: Rules = field(default_factory=Rules)
-    # What is skipped and takes a walk through the whole folder to find. Only a check asks.
+    # What is skipped and takes a walk through the whole folder to find.
     survey: Callable[[], list[Skipped]] = list
     files: list[str] = field(default_factory=list)  # the host's own files that were read
