@@ -90,14 +90,15 @@ class Setup:
             )
 
     def ignored_proxy(self) -> str | None:
-        """A warning, if the environment asks for a proxy for a seed's or a mapped server."""
+        """A warning, if the environment asks for a proxy for a server that the crawl may reach."""
         if not self.identity.leaves_loopback:
             return None
         from ccbot_py.transport.network.proxies import ignored_proxy  # urllib is slow to import
 
-        routes = self.router.routes
-        servers = [route.server or at for at, route in routes.items() if route.kind == "network"]
-        return ignored_proxy(servers if routes else self._seed_origins)
+        if routes := self.router.routes:
+            mapped = (route.server or at for at, route in routes.items() if route.kind == "network")
+            return ignored_proxy(mapped)
+        return ignored_proxy(self._seed_origins, may_roam=self.settings.scope == "web")
 
     def reread_opt_outs(self) -> None:
         self._opt_outs = self._opt_outs.refreshed()

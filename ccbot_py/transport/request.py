@@ -16,6 +16,10 @@ _names_a_credential = re.compile(
     "auth|cookie|key|token|secret|pass|pwd|credential|session|sig|hmac|jwt|bearer|[cx]srf|access",
     re.IGNORECASE,
 ).search
+# So a value counts too, if a machine drew it by lot: it is long, and mixes letters and digits.
+_LONG_WORD = re.compile(r"[\w+/=.~-]{16,}")
+_LETTER_BESIDE_A_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
+_LEAST_MIXES = 3
 
 is_header_name = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+").fullmatch
 _is_header_value = re.compile(r"[\t\x20-\x7e\x80-\xff]*").fullmatch
@@ -50,8 +54,15 @@ def request_head(target: str, headers: Headers) -> bytes:
 def recorded_head(request: Request, headers: Headers) -> bytes:
     """The request as it is archived: without the credentials that a spider or middleware added."""
     if request.extra_headers:
-        headers = [header for header in headers if not _names_a_credential(header[0])]
+        headers = [header for header in headers if not _is_a_credential(*header)]
     return request_head(path_and_query(request.url), headers)
+
+
+def _is_a_credential(name: str, value: str) -> bool:
+    if name.lower() in ("host", "user-agent", "referer"):  # these are public by nature
+        return False
+    mixes = (len(_LETTER_BESIDE_A_DIGIT.findall(word)) for word in _LONG_WORD.findall(value))
+    return bool(_names_a_credential(name)) or max(mixes, default=0) >= _LEAST_MIXES
 
 
 def unsendable(headers: Iterable[tuple[str, str]]) -> str | None:

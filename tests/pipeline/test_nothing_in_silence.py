@@ -94,14 +94,23 @@ def test_a_proxy_variable_is_named_if_it_would_apply(environment, variables, url
 
 
 @pytest.mark.parametrize(
-    ("arguments", "times"),
-    [(["crawl"], 1), (["check"], 1), (["crawl", "--map", f"{A}=http://localhost:1"], 0)],
+    ("arguments", "exempt", "times"),
+    [
+        (["crawl"], "", 1),
+        (["check"], "", 1),
+        (["crawl", "--map", f"{A}=http://localhost:1"], "", 0),
+        (["crawl"], "a.test", 0),
+        (["crawl", "--scope", "web", "--agent", "TeaBot", "--contact", A], "a.test", 1),
+    ],
 )
-def test_that_is_said_before_any_request(tmp_path, environment, monkeypatch, arguments, times):
+def test_that_is_said_before_any_request(
+    tmp_path, environment, monkeypatch, arguments, exempt, times
+):
     def stop(*_):
         raise RunError("this is where fetching would begin")
 
     monkeypatch.setattr("ccbot_py.pipeline.stages.crawl_loop", stop)
+    environment("no_proxy", exempt)
     environment("https_proxy", "http://me:sesame@localhost:1")
     done = CliRunner().invoke(app, [*arguments, A, "-d", str(tmp_path)])
     assert "would begin" in str(done.exception)

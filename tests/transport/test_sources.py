@@ -1,12 +1,17 @@
+import random
 import socket
+from base64 import b64encode
+from uuid import UUID
 
 import pytest
 
 import ccbot_py
 from ccbot_py.errors import UsageError
+from ccbot_py.exchange import Request
 from ccbot_py.transport.inprocess import respond
 from ccbot_py.transport.local.folder import Folder
 from ccbot_py.transport.network.devserver import basic_auth
+from ccbot_py.transport.request import recorded_head, request_headers
 from ccbot_py.transport.router import Mount, Router, is_source, portable_source
 from ccbot_py.transport.sources import source_kind
 from tests.support.bad_servers import reply, serve, then
@@ -247,6 +252,17 @@ def test_a_middlewares_credentials_are_sent_but_not_recorded(site):
     assert server.asked[0].head.count(b"sesame") == len(names)
     for exchange in got:
         assert b"sesame" not in exchange.request_head and b"X-Team: tea" in exchange.request_head
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_key_is_not_recorded_whatever_its_header_is_called(seed):
+    secret = random.Random(seed).randbytes(24)
+    keys = secret.hex(), b64encode(secret).decode(), str(UUID(bytes=secret[:16]))
+    added = [(f"X-Shop-{n}", f"live {key}") for n, key in enumerate(keys)]
+    public = [("Referer", f"{SITE}/{keys[0]}"), ("X-Run", "nightly-2027-01-02T10:00:00")]
+    request = Request(SITE + "/", "CCBot", extra_headers=(*added, *public))
+    head = recorded_head(request, request_headers(request)).decode()
+    assert "X-Shop" not in head and all(f"{name}: {value}" in head for name, value in public)
 
 
 @pytest.mark.parametrize("text", [r"C:\shop\app.py:app", "C:/a@b/app.py:make()", "a@b/app.py:x.y"])

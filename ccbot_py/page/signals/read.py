@@ -40,7 +40,7 @@ from ccbot_py.page.signals.paywall import paywalled_text
 from ccbot_py.page.signals.phrases import find_in_headers, may_be_garbled_in, search
 from ccbot_py.page.signals.snippets import count_figures, snippets_of
 from ccbot_py.page.signals.substitutes import find_one_line, find_substitute, is_scraps
-from ccbot_py.page.signals.vendors import SPARSE_WORDS, classify
+from ccbot_py.page.signals.vendors import CHALLENGE_ID, SPARSE_WORDS, classify
 from ccbot_py.page.signals.wet_loss import wet_loss
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.page.signals.writing import (
@@ -167,10 +167,10 @@ def add_response_signals(
 ) -> None:
     """What can be said of any response. `signals` holds those of its HTML, if it has any."""
     signals.is_html = exchange.status == 200 and media_type in HTML_TYPES
-    # Only a small 200 can be a block page, and most pages are spared a second parse.
+    # Few pages with status 200 can be a block page, and the rest are spared a second parse.
     is_small_page = signals.is_html and _has_few_words(signals, SPARSE_WORDS)
     suspect = is_small_page or exchange.status != 200 or len(exchange.body) < 1024
-    body = exchange.body if suspect else b""
+    body = exchange.body if suspect or CHALLENGE_ID in exchange.body else b""
     vendors = classify(exchange.status, exchange.headers, body, exchange.status_line)
     signals.stop, signals.through = vendors.stopped_by, vendors.served_through
     for name, value in exchange.headers:

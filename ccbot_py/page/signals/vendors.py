@@ -16,7 +16,8 @@ from ccbot_py.page.signals.signatures import ALLOW_CCBOT, PRESENCE, SIGNATURES, 
 from ccbot_py.page.tree import attributes_of, parse_html, spaced_text
 
 MAX_BYTES = 128 * 1024  # that are searched; without its looks, a block page is far smaller
-SPARSE_WORDS = 250  # a 200 with more words than this is a real page
+SPARSE_WORDS = 250  # a 200 with more words than this is a real page, unless a script's ID says so
+CHALLENGE_ID = b'_challenge"'  # how such an ID ends; Anubis adds its owner's imprint to the page
 _TERSE_WORDS = 40  # and with more than this, what it says proves nothing
 _QUOTATIONS = "article, blockquote, code, pre, q, textarea"
 _LOOKS = re.compile(rb"<style[^<]{10000,}+</style>|;base64,[\w+/=]++")
@@ -106,6 +107,7 @@ def _places(status: int, body: bytes) -> _Places:
     code = [node.text for node in tree.select("script")]
     for node in tree.select("script, link, meta, img, iframe, form, div[id]"):
         code += [f'{name}="{value}"' for name, value in attributes_of(node).items()]
+    script_ids = [f'id="{node.attr("id")}"' for node in tree.select("script[id]")]
     tree.remove("script, style, title")
     words = spaced_text(tree).split()
     if status != 200:
@@ -113,5 +115,5 @@ def _places(status: int, body: bytes) -> _Places:
         return _Places(title, everything, f"{' '.join(words)} {everything}", len(words))
     terse, quotes = len(words) <= _TERSE_WORDS, tree.select_one(_QUOTATIONS) is not None
     if len(words) > SPARSE_WORDS or (not terse and tree.select_one("article, blockquote")):
-        return _Places()
+        return _Places(markup=" ".join(script_ids), words=len(words))
     return _Places(title, " ".join(code), " ".join(words) * (terse and not quotes), len(words))

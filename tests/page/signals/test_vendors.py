@@ -1,10 +1,13 @@
 """The responses here are written for the tests, around each vendor's published markers."""
 
 import html
+import json
 
 import pytest
 
+from ccbot_py.page.signals.read import read_signals
 from ccbot_py.page.signals.vendors import classify, robots_line_vendor
+from tests.support.captures import exchange
 
 CLOUDFLARE = {"Server": "cloudflare", "CF-RAY": "8a1b2c3d4e5f-AMS"}
 IMPERVA = {"X-Iinfo": "9-1234", "X-CDN": "Incapsula", "Set-Cookie": "incap_ses_1=a"}
@@ -143,6 +146,13 @@ def test_passing_through_a_vendor_is_not_a_block(vendor, headers, injected):
 )
 def test_what_cannot_be_attributed_is_not(status, headers, body):
     assert stopped_by(status, headers, body) is None
+
+
+def test_a_challenge_is_one_however_long_its_owner_s_imprint():
+    script = '<script id="anubis_challenge" type="application/json">{}</script>'
+    assert read_signals(exchange(page("One moment", script + PROSE * 30))).stop.vendor == "Anubis"
+    quoted = f"<pre>{html.escape(script)}</pre><script>data = {json.dumps(script[:-9])}</script>"
+    assert not read_signals(exchange(page("On Anubis", quoted + PROSE * 30))).stop
 
 
 def test_a_reason_phrase_can_name_the_vendor():
