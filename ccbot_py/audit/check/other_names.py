@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from ccbot_py.audit.check.looker import Looker
+from ccbot_py.audit.check.parallel_folders import parallel_urls
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.evidence import names
 from ccbot_py.audit.evidence.answers import Fate, Reason
@@ -14,6 +15,7 @@ from ccbot_py.audit.platforms.feeds import objects_in, parse_json
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import is_a_document
+from ccbot_py.page.signals.snippets import hashes_in
 from ccbot_py.urls import parts
 
 _RECURS = 3  # closed URLs with one last name
@@ -38,6 +40,7 @@ class OtherNames:
         self._try(_with_other_endings(closed))
         self._try(other for url in closed for other in self._in_other_versions(url))
         opened = [url for url in evidence.outcomes if evidence.archived(url)]
+        self._try_parallel_folders(closed, opened)
         if self._has_categories:
             opened += self._try(_in_other_sections(closed, opened))
         self._looker.survey.copies += self._namesakes(closed, opened)
@@ -51,6 +54,19 @@ class OtherNames:
                 self._looker.add(url, Reason.NOT_LINKED)
                 opened.append(url)
         return opened
+
+    def _try_parallel_folders(self, closed: list[str], opened: list[str]) -> None:
+        evidence = self._evidence
+        plain = (url for url in opened if "?" not in url and not names.is_numbered(url))
+        pages = {url: hashes_in(evidence.signals(url).snippets) for url in plain}
+        originals = parallel_urls(closed, pages)
+        # A platform's own doors are judged by their answers, since it may guard them.
+        for platform in evidence.facts.platforms:
+            originals = {u: page for u, page in originals.items() if not platform.pages_behind(u)}
+        crawled = [url for url in pages if url in originals]
+        for url in crawled + self._try(originals):
+            if not evidence.expectations.forbidding(url):
+                self._looker.survey.copies.append(Copy(url, originals[url], Share.NAMESAKE))
 
     def _in_other_versions(self, url: str) -> Iterator[str]:
         """A manual's script finds its versions in versions.json, so no link may lead to them."""

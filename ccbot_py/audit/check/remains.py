@@ -1,7 +1,5 @@
 """How much of each baseline page's text is still there, by the snippets that the baseline holds."""
 
-from pathlib import Path
-
 from ccbot_py.audit.check.unique_text import UniqueText
 from ccbot_py.audit.evidence.answers import Answer, Fate
 from ccbot_py.audit.evidence.evidence import Evidence
@@ -37,7 +35,7 @@ _PDF_PAGES = 5  # that snippets are taken from
 
 
 def find_remains(
-    evidence: Evidence, ledger: Ledger, baseline: Baseline, folder: Path
+    evidence: Evidence, ledger: Ledger, baseline: Baseline, texts: UniqueText
 ) -> dict[str, Remains]:
     """For each page of the baseline with snippets or figures, if it still comes to some text."""
     if not baseline.pages:
@@ -45,7 +43,6 @@ def find_remains(
     # The crawl may have come to the same bytes under another URL, and only it keeps them.
     saved = {row.digest: row for row in evidence.outcomes.values() if row.filename}
     folders = {folder_of(entry.url) for entry in ledger if entry.fate is Fate.ARCHIVED}
-    texts = UniqueText(evidence, folder)
     remains: dict[str, Remains] = {}
     left_a_list: dict[str, set[int]] = {}
     for url, before in baseline.pages.items():
@@ -59,7 +56,7 @@ def find_remains(
         if before.size == now.row.bytes and before.fingerprint in ("", now.fingerprint):
             figures = before.figures
         elif now.words is None or before.snippets != now.signals.snippets:
-            exchange = capture(folder, row) if row else None
+            exchange = capture(texts.folder, row) if row else None
             lines = _lines_of(exchange, now.row.media_type or "") if exchange else []
             missing, text = missing_from(lines, sought), " ".join(lines)
             figures, lack = figures or count_figures(text), _lost_vocabulary(before, text)
@@ -149,15 +146,14 @@ def _on_no_page(
     return snippets
 
 
-def read_for_a_baseline(pages: list[Page], evidence: Evidence, folder: Path) -> None:
+def read_for_a_baseline(pages: list[Page], evidence: Evidence, texts: UniqueText) -> None:
     """Fill in what is too slow to find in every check: unique words, and documents' texts."""
-    texts = UniqueText(evidence, folder)
     for page in pages:
         if (words := texts.unique_words(page.url)) > _LEAST_LOSS:
             snippets = take_snippets(texts.unique_lines(page.url), _UNIQUE_SNIPPETS)
             page.unique_words, page.unique_snippets = words, written(each for _, each in snippets)
         is_wanted = page.size and page.fate == Fate.ARCHIVED
-        if is_wanted and (exchange := capture(folder, evidence.outcomes[page.url])):
+        if is_wanted and (exchange := capture(texts.folder, evidence.outcomes[page.url])):
             if page.media_type == _PDF:
                 text = some_pdf_pages(exchange.body, _PDF_PAGES)
             else:

@@ -17,6 +17,7 @@ from ccbot_py.audit.check.remains import find_remains, read_for_a_baseline
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.start import Start, lifted_budgets
 from ccbot_py.audit.check.surveyor import Surveyor
+from ccbot_py.audit.check.unique_text import UniqueText
 from ccbot_py.audit.evidence import stored
 from ccbot_py.audit.evidence.answers import Reason
 from ccbot_py.audit.evidence.entries import draw_up
@@ -153,6 +154,8 @@ class _Check:
         evidence.discount_repeats(self._recall or ())
         cut_short = notes.why_cut_short(evidence, crawl, stages.setup.scope)
         grounds, found, is_interrupted = self._survey(stages, crawl is None, not cut_short)
+        texts = UniqueText(evidence, folder)
+        grounds.survey.remains = find_remains(evidence, grounds.ledger, self._baseline, texts)
         if is_interrupted:
             crawl, cut_short = None, notes.why_cut_short(evidence, None, stages.setup.scope)
 
@@ -199,7 +202,7 @@ class _Check:
             result.suggestion = suggest_robots(grounds, captures, folder, path)
         self._record.finished = not cut_short
         if self._outputs.save_baseline:
-            self._save_baseline(result, self._outputs.save_baseline)
+            self._save_baseline(result, self._outputs.save_baseline, texts)
         self._write(stages, result, found, captures)
         return result
 
@@ -236,7 +239,6 @@ class _Check:
                 surveyor.list_known_urls(Reason.NOT_YET, ())
         survey = surveyor.survey
         ledger = draw_up(evidence, survey, filter(None, setup.router.routes))
-        survey.remains = find_remains(evidence, ledger, self._baseline, folder)
         grounds = Grounds(evidence, survey, ledger, setup.scope, setup.router)
         return grounds, surveyor.findings, is_interrupted
 
@@ -269,7 +271,7 @@ class _Check:
             yield "The baseline lists no pages, so no loss can show. Use --save-baseline."
         yield from notes.closing_notes(self._evidence, stages.setup.router)
 
-    def _save_baseline(self, result: CheckResult, path: Path) -> None:
+    def _save_baseline(self, result: CheckResult, path: Path, texts: UniqueText) -> None:
         compared = self._baseline_file
         if not self._record.finished or result.verdict == "incomplete":
             result.notes.insert(0, "No baseline was saved, since the check is incomplete.")
@@ -278,7 +280,7 @@ class _Check:
             said = "The baseline was kept. To accept these findings, leave out --baseline."
             result.notes.insert(0, said)
         else:
-            read_for_a_baseline(result.pages, self._evidence, Path(result.directory))
+            read_for_a_baseline(result.pages, self._evidence, texts)
             text = baseline_text(self._evidence, result.findings, result.pages)
             replace_file(path, text.encode())
             result.notes.insert(0, f"The findings and pages were saved as a baseline in {path}.")

@@ -18,11 +18,11 @@ from ccbot_py.page.tokens import tokenize
 
 
 class UniqueText:
-    """This takes time, so it is made only for a baseline."""
+    """This takes time, so the pages are read only when a baseline needs them."""
 
     def __init__(self, evidence: Evidence, folder: Path) -> None:
         """`folder` is the check's crawl directory."""
-        self._evidence, self._folder = evidence, folder
+        self._evidence, self.folder = evidence, folder
         self._pages: Counter[int] = Counter()  # that have each line, by its hash
         # By URL, the hash and the words of each line. The lines themselves may not fit in memory.
         self._summaries: dict[str, tuple[array[int], array[int]]] = {}
@@ -40,7 +40,7 @@ class UniqueText:
         """Each of them once."""
         evidence = self._evidence
         text = evidence.texts.by_url.get(url, "") if evidence.archived(url) else ""
-        if text.endswith(CUT) and (page := capture(self._folder, evidence.outcomes[url])):
+        if text.endswith(CUT) and (page := capture(self.folder, evidence.outcomes[url])):
             text = extract_text(tokenize(read_source(page).html))
         lines = dict.fromkeys(text.split("\n"))
         return [line for line in lines if not line.isdigit()]  # a theme may number code's lines

@@ -68,10 +68,25 @@ def prove_baseline(grounds: Grounds, baseline: Baseline) -> Claim:
         proofs.append(Unknown(url, message, fix="Save a new baseline, from a whole check."))
     if not proofs:
         proofs.append(Kept("it lists no pages, so only findings were compared", ""))
-    return Claim(Kind.BASELINE, baseline.name, proofs, _left_out(ledger, baseline))
+    said = [*_greatest_loss(ledger, baseline, proofs), *_left_out(ledger, baseline)]
+    return Claim(Kind.BASELINE, baseline.name, proofs, "; ".join(said))
 
 
-def _left_out(ledger: Ledger, baseline: Baseline) -> str:
+def _greatest_loss(ledger: Ledger, baseline: Baseline, proofs: list[Proof]) -> list[str]:
+    """Only its owner knows whether a page was meant to grow shorter."""
+    losses = {}
+    for proof in proofs:
+        if isinstance(proof, Kept) and proof.fact in (_EDITED, _BY_LENGTH):
+            now = ledger.destination(ledger.by_url[proof.url]).words
+            losses[proof.url] = (baseline.pages[proof.url].words or 0) - (now or 0)
+    url = max(losses, key=losses.__getitem__, default="")
+    if not url or losses[url] <= 0:
+        return []
+    path, had = shorten(parts.path_and_query(url), 80), baseline.pages[url].words or 0
+    return [f"{path} has lost most: {losses[url]:,} of {count(had, 'word')}"]
+
+
+def _left_out(ledger: Ledger, baseline: Baseline) -> list[str]:
     files = (entry for entry in ledger if entry.fate is Fate.ARCHIVED and not entry.is_html)
     data = [entry.url for entry in files if not is_a_document(entry.media_type or "")]
     said = []
@@ -79,7 +94,7 @@ def _left_out(ledger: Ledger, baseline: Baseline) -> str:
         said.append(f"data is not compared, such as {shorten(parts.path_and_query(min(data)), 80)}")
     if sampled := sum(entry.reason == Reason.SAMPLED for entry in ledger):
         said.append(f"sampling has left out {count(sampled, 'URL')}")
-    return "; ".join(said) if baseline.pages else ""
+    return said if baseline.pages else []
 
 
 def _has_changed(before: Remembered, now: Entry) -> bool:

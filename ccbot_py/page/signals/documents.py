@@ -17,13 +17,18 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.signals.office import files_in, is_authored
 from ccbot_py.page.signals.phrases import base64_bytes
+from ccbot_py.page.signals.words import count_words
+from ccbot_py.wording import shorten
 
 if TYPE_CHECKING:
     from pypdf import PageObject, PdfReader
 
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
-_BLANK_PDF = 10_000  # bytes, at most; a font or a picture takes more
+_BARE_PDF = 100_000  # bytes, at most, with its fonts
+_NOTICE_WORDS = 60
+_SHORT_PAGE = 10_000  # bytes of commands, which may place each letter
+_TEXT_OBJECT = re.compile(rb"(?s)\bBT\b.*?(?:\bET\b|\Z)")
 _BLANK_DOCUMENT = 50_000  # bytes; its styles take most of them
 _HAS_CONTENT = re.compile(r">\s*+[^<\s]|<(?:img|w:drawing|p:pic|drawing|draw:image)\b")
 _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
@@ -113,7 +118,7 @@ def _authored_files(body: bytes) -> str:
 def why_no_document(body: bytes, media_type: str) -> str:
     """A sign that a file has not arrived whole, or has lost its content."""
     if media_type == "application/pdf":
-        return "the PDF is blank" if _is_blank_pdf(body) else ""
+        return _sign_in_a_pdf(body)
     if body.startswith(_ZIP):
         if not zipfile.is_zipfile(io.BytesIO(body)):
             return "the file is cut off or damaged"
@@ -147,22 +152,30 @@ def _embedded_files(text: str) -> Iterator[bytes]:
             yield base64_bytes("".join(code.split()))
 
 
-def _is_blank_pdf(body: bytes) -> bool:
-    """As a printer makes of a page that had not loaded yet."""
-    if len(body) > _BLANK_PDF:
-        return False
+def _sign_in_a_pdf(body: bytes) -> str:
+    """A printer makes a few words, or none, of a sign-in or of a page that has not loaded yet."""
+    if len(body) > _BARE_PDF:
+        return ""
+    text = ""
     try:
-        pages = _open_pdf(body).pages
-        return bool(pages) and all(map(_is_blank, pages))
+        for page in _open_pdf(body).pages:
+            if not _is_bare(page):
+                return ""
+            text = " ".join(f"{text} {page.extract_text()}".split())
+            if count_words(text) > _NOTICE_WORDS:
+                return ""
     except Exception:  # a damaged file can raise anything
-        return False
+        return ""
+    return f'the PDF says only "{shorten(text, 120)}"' if text else "the PDF is blank"
 
 
-def _is_blank(page: "PageObject") -> bool:
-    commands = page.get_contents()
-    if commands is not None and len(commands.get_data()) > _BLANK_PAGE:
+def _is_bare(page: "PageObject") -> bool:
+    """Whether it may be short, and has no picture or drawing."""
+    contents = page.get_contents()
+    commands = b"" if contents is None else contents.get_data()
+    if len(commands) > _SHORT_PAGE or len(_TEXT_OBJECT.sub(b"", commands)) > _BLANK_PAGE:
         return False
-    return not (page.extract_text().strip() or page.images)
+    return not page.images
 
 
 def _open_pdf(body: bytes) -> "PdfReader":

@@ -12,9 +12,10 @@ import pypdf
 import pytest
 
 import ccbot_py
+from ccbot_py.audit.check.parallel_folders import parallel_urls
 from ccbot_py.page.signals.phrases import find_phrases
 from tests.support.cms import DokuWiki, MediaWiki
-from tests.support.sites import check, essay, found, html, pdf, robots, xlsx
+from tests.support.sites import SITE, check, essay, found, html, pdf, robots, xlsx
 from tests.support.webs import Reply, plain, redirect
 
 JSON, SCRIPT = {"Content-Type": "application/json"}, {"Content-Type": "text/javascript"}
@@ -45,6 +46,31 @@ def test_another_version_of_a_manual_has_the_closed_pages_too(tmp_path, is_linke
     if is_linked:
         pages |= {"/": html(*links, old), "/docs/versions.json": Reply(404)}
     assert named(check(pages, tmp_path, forbid="/docs/latest/staff/*")) == {old}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_folder_is_parallel_if_it_was_made_as_a_copy(seed):
+    dice = random.Random(seed)
+    folders = dice.sample(["/wiki/", "/beta/", "/sr-el/", "/docs/v1/", "/docs/de/"], 2)
+    top, copy = dice.choice([folders, ("/", folders[0]), (folders[0], "/")])
+    ending = dice.choice(["", "/", ".html"])
+    names = [f"{dice.choice(['', 'a/', 'a/b/'])}page{n}{ending}" for n in range(12)]
+    copied = dice.sample(names, 12 if copy == "/" else dice.randint(1, 12))
+    opened = {top + name: {hash(name)} for name in names} | {top: {1}, copy: {1}}
+    opened |= {copy + name: {hash(name) + ("/de/" in copy)} for name in copied}
+    opened |= {f"/comments/{name}": {2} for name in names if copy != "/"}
+    closed = f"{SITE}{top}staff/rota{ending}"
+    guesses = parallel_urls([closed], {SITE + path: text for path, text in opened.items()})
+    assert guesses == {f"{SITE}{copy}staff/rota{ending}": closed}
+
+
+@pytest.mark.parametrize("is_served", [True, False])
+def test_a_mirror_is_asked_for_the_closed_pages(tmp_path, is_served):
+    pages = {path: html(body=essay("pots")) for path in ("/posts/pots", "/beta/posts/pots")}
+    pages |= {"/": html("/staff/rota", *pages)} | closing("/staff/")
+    leaks = {"/beta/staff/rota": html(body=essay("rota"))} if is_served else {}
+    result = check(pages | leaks, tmp_path, forbid="/staff/*")
+    assert (named(result), result.passed) == (set(leaks), not is_served)
 
 
 def test_a_whole_version_may_be_closed_beside_an_open_one(tmp_path):

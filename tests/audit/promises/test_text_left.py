@@ -97,6 +97,18 @@ def test_exactly_the_pages_whose_text_is_gone_are_named(tmp_path, seed):
     assert result.verdict == "incomplete"
 
 
+def test_a_kept_baseline_names_the_page_that_has_lost_most(tmp_path):
+    journal, baseline, paths = Journal(0), tmp_path / "base.json", ["/n/1", "/n/2", "/n/3"]
+    for path in paths:
+        journal.write(path, journal.fresh(12))
+    check(journal.pages | {"/": html(*paths)}, tmp_path, save_baseline=baseline)
+    lost = len(" ".join(journal.texts["/n/2"][:3]).split())
+    for path, number in zip(paths, (1, 3, 0), strict=True):
+        journal.write(path, journal.texts[path][number:])
+    result = check(journal.pages | {"/": html(*paths)}, tmp_path, baseline=baseline)
+    assert result.passed and f"/n/2 has lost most: {lost} of " in result.promises[0].because
+
+
 @pytest.mark.parametrize(
     "item",
     [
