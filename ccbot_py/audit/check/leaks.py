@@ -12,7 +12,7 @@ from ccbot_py.audit.check.looker import UNREACHED, Looker
 from ccbot_py.audit.check.other_names import OtherNames
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.stray_texts import StrayTexts
-from ccbot_py.audit.check.twins import learn_forms
+from ccbot_py.audit.check.twins import Twins
 from ccbot_py.audit.evidence.answers import Answer, Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
 from ccbot_py.audit.evidence.evidence import Evidence
@@ -43,6 +43,7 @@ class LeakSearch:
         self._doors = Doors(evidence, site, self.is_guarded)
         self._guesses = Guesses(evidence, site, looker, self.is_guarded)
         self._strays = StrayTexts(())
+        self._twins = Twins()
 
     def is_guarded(self, url: str) -> bool:
         """Whether a --forbid is for this URL, or may have been meant for it."""
@@ -55,7 +56,6 @@ class LeakSearch:
         self._read_what_is_kept_out()
         self._strays = StrayTexts(self._unread_originals())
         self._looker.on_answer = self._read_answer
-        self._learn_twins()
         self._guesses.try_openings()
 
     def finish(self) -> None:
@@ -64,6 +64,7 @@ class LeakSearch:
         self._guesses.try_other_spellings(self._files())
         self._guesses.try_index_files()
         self._read_the_crawl()
+        self._doors.forms = list(self._twins.learn_forms(self._fetch))
         self._guesses.try_paths_in_robots_files()
         self._guesses.try_folders_of_files()
         self._try_doors()
@@ -149,6 +150,8 @@ class LeakSearch:
                 is_wanted = True
             if is_wanted and (exchange := capture(self._folder, row)):
                 self._read(exchange, row.media_type or "", follow_links=False)
+                if self._may_name_twins(url):
+                    self._twins.read(exchange)
         # A sitemap is not archived until someone links to it, and a feed often serves as one.
         for url, request in evidence.requests.items():
             is_read = request.kind == "sitemap" and request.http_status == 200
@@ -177,11 +180,10 @@ class LeakSearch:
         is_long = 3 * pages[url].words > sum(page.words for page in pages.values())
         return self._fetch(url) if is_long else None
 
-    def _learn_twins(self) -> None:
-        urls = [url for url in self._open_pages() if not self._site.router.is_listed(url)]
-        if not self._evidence.facts.platforms:  # whose doors we know
-            pages = filter(None, map(self._fetch, urls))
-            self._doors.forms = list(learn_forms(pages, self._fetch))
+    def _may_name_twins(self, url: str) -> bool:
+        """All the files of a folder are known, and so are the doors of a platform."""
+        is_known = self._site.router.is_listed(url) or self._evidence.facts.platforms
+        return not is_known and self._evidence.archived(url) and self._evidence.signals(url).is_html
 
     def _fetch(self, url: str) -> Exchange | None:
         """From the crawl if it came there, or else from the site."""

@@ -5,7 +5,7 @@ So it is with print views, Markdown copies, AMP pages and a framework's data fil
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ccbot_py.audit.check.copies import has_most_of, passages_of_page
@@ -37,23 +37,27 @@ class TwinForm(NamedTuple):
         return [start + self.after]
 
 
-def learn_forms(
-    pages: Iterable[Exchange], fetch: Callable[[str], Exchange | None]
-) -> Iterator[TwinForm]:
-    """Each form is tried on the longest page that shows it."""
-    examples: dict[TwinForm, tuple[int, str]] = {}
-    for page in pages:
+class Twins:
+    """Is shown the open pages, and then tries each form on the longest page that names it."""
+
+    def __init__(self) -> None:
+        self._examples: dict[TwinForm, tuple[int, str]] = {}
+
+    def read(self, page: Exchange) -> None:
         for form in _forms_in(page):
-            examples[form] = max(examples.get(form, (0, "")), (len(page.body), page.url))
-    by_example: dict[str, list[TwinForm]] = {}
-    for form, (_, url) in examples.items():
-        by_example.setdefault(url, []).append(form)
-    for url, forms in by_example.items():
-        sought = passages_of_page(example) if (example := fetch(url)) else set()
-        for form in forms if sought else ():
-            twins = filter(None, map(fetch, form.twins_of(url)))
-            if any(has_most_of(twin, sought) for twin in twins):
-                yield form
+            longest = self._examples.get(form, (0, ""))
+            self._examples[form] = max(longest, (len(page.body), page.url))
+
+    def learn_forms(self, fetch: Callable[[str], Exchange | None]) -> Iterator[TwinForm]:
+        by_example: dict[str, list[TwinForm]] = {}
+        for form, (_, url) in self._examples.items():
+            by_example.setdefault(url, []).append(form)
+        for url, forms in by_example.items():
+            sought = passages_of_page(example) if (example := fetch(url)) else set()
+            for form in forms if sought else ():
+                twins = filter(None, map(fetch, form.twins_of(url)))
+                if any(has_most_of(twin, sought) for twin in twins):
+                    yield form
 
 
 def _forms_in(page: Exchange) -> Iterator[TwinForm]:
