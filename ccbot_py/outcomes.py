@@ -11,6 +11,8 @@ STATUSES = ("success", "notmodified", "redirect", "denied", "failed", "skipped")
 REFUSAL_CODES = frozenset({401, 402, 403, 406, 429, 444, 451})
 # With these, or a 5xx, a server says that it is in trouble, and nothing about the page.
 TROUBLE_CODES = (408, 429)
+# Why a body is truncated, if it is by mishap and not by the size limit.
+BROKE_OFF = ("time", "disconnect")
 # The reasons for which a limit keeps a request from being made, each with the limit's name.
 LIMIT_OF_REASON = {
     "max-pages": "max_pages",

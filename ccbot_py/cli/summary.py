@@ -87,6 +87,9 @@ def summary_lines(result: CrawlResult) -> Iterator[str]:
     if result.faulty_sitemaps:
         faulty = wording.count(result.faulty_sitemaps, "sitemap")
         yield f"{faulty} could not be read, in part or whole. First: {result.first_faulty_sitemap}"
+    if result.broken_off:
+        pages = wording.count(result.broken_off, "page")
+        yield f"{pages} broke off, so only the start is saved. First: {result.first_broken_off}"
     if hosts := result.abandoned_hosts:
         names = _first_few(hosts)
         yield f"Gave up on {names} after errors or a long Retry-After; skipped URLs stay due."

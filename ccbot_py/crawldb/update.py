@@ -9,6 +9,7 @@ from ccbot_py.crawldb.merge import Merger
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.manifest import Part
 from ccbot_py.crawldb.store.sql import Store, empty, quoted_file
+from ccbot_py.outcomes import BROKE_OFF
 
 # A row holds all of a page's links, so it can be anything from 100 bytes to 50 MB. DuckDB takes
 # thousands of rows at a time from one file; only small files keep that within memory.
@@ -136,7 +137,7 @@ def _fetches(outcomes: str) -> str:
         SELECT url, run, ended AS time, coalesce(captured, ended) AS captured,
                fetch_state, target, server,
                CASE WHEN status = 'success' THEN if(bytes = 0, md5(url), digest) END AS signature,
-               if(truncated IN ('time', 'disconnect'), NULL, server_time) AS server_time
+               if(truncated IN {BROKE_OFF}, NULL, server_time) AS server_time
         FROM {outcomes}"""
 
 

@@ -81,7 +81,7 @@ class LogSummary(Struct):
 def summarize(reader: LogReader) -> LogSummary:
     visits = reader.visits
     claimants = sorted(reader.claimants.values(), key=lambda each: -each.requests)
-    seen = visits.count > 0
+    seen = reader.requests["genuine"] > 0
     return LogSummary(
         lines=reader.lines,
         unreadable_lines=reader.unreadable_lines,
@@ -92,7 +92,7 @@ def summarize(reader: LogReader) -> LogSummary:
         lacks_user_agents=bool(reader.files_without_agents) and not reader.has_agents,
         first_request=datetime.fromtimestamp(visits.first, UTC) if seen else None,
         last_request=datetime.fromtimestamp(visits.last, UTC) if seen else None,
-        visits=visits.count,
+        visits=visits.count(),
         funnel=visits.funnel(),
         robots_txt=dict(visits.robots),
         gaps=visits.gaps(),
@@ -141,7 +141,7 @@ def _notes(reader: LogReader, claimants: list[Claimant]) -> Iterator[str]:
     if unknown := [each for each in claimants if each.verdict == "unknown"]:
         first = unknown[0]
         yield f"Unknown: {len(unknown):,} of the addresses. For {first.ip}, {first.reason}."
-    if reader.visits.shortest_hostless_gap < CCBOT_DELAY:
+    if reader.visits.shortest_hostless_gap() < CCBOT_DELAY:
         yield "The log names no host. If it mixes sites, each had longer gaps than these."
     if reader.own_requests:
         yield f"Not counted: {count(reader.own_requests, 'request')} by ccbot-py itself."

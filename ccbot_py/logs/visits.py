@@ -1,9 +1,10 @@
-"""Running totals of the real CCBot's requests. They take the same memory for any length of log."""
+"""Running totals of the real CCBot's requests. Of each request, only its time is kept."""
 
 import re
+from array import array
 from collections import Counter, defaultdict
-from itertools import accumulate
 
+import numpy as np
 from msgspec import Struct
 
 from ccbot_py.frontier.statuses import judge
@@ -28,16 +29,14 @@ class Gaps(Struct):
 class Visits:
     def __init__(self) -> None:
         self.first, self.last = float("inf"), float("-inf")
-        self.count = 0
         self.pages: defaultdict[int, int] = defaultdict(int)  # by HTTP status
         self.robots: defaultdict[int, int] = defaultdict(int)
         self.refused: Counter[tuple[str, int]] = Counter()  # by URL and status
         self.failed: Counter[tuple[str, int]] = Counter()
         self.unlisted = 0
-        self.shortest_hostless_gap = VISIT_GAP  # between lines that may be of different sites
         self.served_hosts: set[str] = set()  # that gave CCBot a page
-        self._gaps: defaultdict[int, int] = defaultdict(int)  # by tenths of a second
-        self._previous: dict[str, float] = {}  # by host
+        # By host. Lines come in any order, since several servers or files may share one period.
+        self._times: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
 
     def add(self, host: str, time: float, request: str, status: int) -> None:
         path = _target(request)
@@ -47,17 +46,7 @@ class Visits:
             self.first = time
         if time > self.last:
             self.last = time
-        # Servers log a request when it ends, and rotated files come in any order.
-        gap = abs(time - self._previous.get(host, -VISIT_GAP))
-        if gap < VISIT_GAP:
-            self._gaps[round(gap * 10)] += 1
-            if not host and gap < self.shortest_hostless_gap:
-                self.shortest_hostless_gap = gap
-        else:
-            self.count += 1
-            if len(self._previous) > _MAX_HOSTS:
-                self._previous.clear()
-        self._previous[host] = time
+        self._times[host].append(time)
         if path == "/robots.txt":
             self.robots[status] += 1
             return
@@ -76,13 +65,20 @@ class Visits:
             totals[judge(status, settings).status] += requests
         return totals
 
+    def count(self) -> int:
+        """How many visits there were. Each request starts one, unless a short gap precedes it."""
+        return sum(len(times) - len(_gaps_in(times)) for times in self._times.values())
+
     def gaps(self) -> Gaps | None:
-        if not self._gaps:
+        gaps = np.sort(np.concatenate([[], *map(_gaps_in, self._times.values())]))
+        if not len(gaps):
             return None
-        tenths = sorted(self._gaps)
-        running = list(accumulate(self._gaps[each] for each in tenths))
-        median = next(each for each, n in zip(tenths, running, strict=True) if 2 * n >= running[-1])
-        return Gaps(running[-1], tenths[0] / 10, median / 10, tenths[-1] / 10)
+        shortest, median, longest = gaps[[0, (len(gaps) - 1) // 2, -1]].round(1).tolist()
+        return Gaps(len(gaps), shortest, median, longest)
+
+    def shortest_hostless_gap(self) -> float:
+        """Between lines that may be of different sites."""
+        return float(_gaps_in(self._times[""]).min(initial=VISIT_GAP))
 
     def _list(self, urls: Counter[tuple[str, int]], url: str, status: int) -> None:
         key = (url[:500], status)
@@ -90,6 +86,11 @@ class Visits:
             urls[key] += 1
         else:
             self.unlisted += 1
+
+
+def _gaps_in(times: "array[float]") -> np.ndarray:
+    gaps = np.diff(np.sort(times))
+    return gaps[gaps < VISIT_GAP]
 
 
 def _target(request: str) -> str:

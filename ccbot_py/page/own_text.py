@@ -57,6 +57,7 @@ class OwnText(Struct, gc=False):
     text: str = ""  # the title, the heading and the rest: a line for each paragraph
     markdown: str = ""  # the same, if it was asked for
     has_main: bool = False  # its markup says where its own text begins and ends
+    beside: str = ""  # to compare: what stands outside that, and is not marked as furniture
     canonical: str | None = None
     is_simplified: bool = False  # past a limit, so it has lost its structure or some addresses
     # With Markdown, or to compare: the addresses in it, as `_placeless` gives them.
@@ -86,7 +87,7 @@ def read_own_text(
     base_url = (base and resolve(exchange.url, base.attr("href") or "")) or exchange.url
     body = root.select_one("body")  # a frameset has none
     has_own_nav = to_compare and body is not None and _spare_own_navs(body)
-    area = Element("div") if body is None else _own_part(body, own)
+    area = Element("div") if body is None else _own_part(body, own, to_compare)
     own.has_main &= not has_own_nav  # only other pages can show that it is the site's after all
     if with_markdown or to_compare:
         site = origin(exchange.url)
@@ -117,7 +118,7 @@ def _of_text_file(exchange: Exchange) -> OwnText:
     return OwnText(title[1].strip() if title else "", text, text, has_main=True)
 
 
-def _own_part(body: Element, own: OwnText) -> Element:
+def _own_part(body: Element, own: OwnText, to_compare: bool) -> Element:
     """The element that holds the page's heading and its own text, and nothing else."""
     body.remove(_NOT_TEXT)
     _remove_permalinks(body)
@@ -133,6 +134,10 @@ def _own_part(body: Element, own: OwnText) -> Element:
         area = _named_main(body)
     _gather_strays(body, area)
     _remove_small_print(area, topic)
+    if to_compare and area != body:
+        area.extract()
+        _remove_small_print(body, topic)
+        own.beside = _as_text(body)
     if heading and area.select_one("h1") is None:
         area.insert(0, _element("h1", heading))
     return area

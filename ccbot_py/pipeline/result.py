@@ -9,12 +9,13 @@ from ccbot_py.crawldb.store.manifest import Run, iso_time
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.errors import RunError
 from ccbot_py.funnel.counts import Funnel
-from ccbot_py.outcomes import LIMIT_OF_REASON
+from ccbot_py.outcomes import BROKE_OFF, LIMIT_OF_REASON
 from ccbot_py.robots.rules import SIMPLIFIED
 from ccbot_py.scope import Scope
 from ccbot_py.spiders.summary import SpiderSummary
 
 EXAMPLES = 5
+_BROKE_OFF = f"http_status = 200 AND truncated IN {BROKE_OFF}"
 # SQL for why a sitemap was not read whole. It is NULL if it was, or if `limits` tells why.
 _SITEMAP_FAULT = f"""
     CASE WHEN target IS NOT NULL OR cut_by IS NOT NULL OR reason IN {tuple(LIMIT_OF_REASON)}
@@ -42,6 +43,8 @@ class CrawlResult(Funnel):
     unread_sitemaps: int = 0  # among those; the URLs in them are unknown
     faulty_sitemaps: int = 0  # unread, in part or whole, though no budget or limit cut them
     first_faulty_sitemap: str | None = None  # its URL, with the fault
+    broken_off: int = 0  # pages whose server stopped within the body, or ran out of time
+    first_broken_off: str | None = None  # its URL
     examples: dict[str, str] = {}  # by reason: the first URL that was lost to it, with the detail
     abandoned_hosts: list[str] = []
     redirects_out_of_scope: dict[str, str] = {}  # some of them: source and target
@@ -109,14 +112,16 @@ def _add_limits(store: Store, run: Run, result: CrawlResult) -> None:
     for reason, count in result.reasons.get("skipped", {}).items():
         if reason in LIMIT_OF_REASON:
             limits[LIMIT_OF_REASON[reason]] += count
-    bodies, redirects, roaming, too_long, simplified, cut_pages = store.rows(f"""
+    bodies, redirects, roaming, too_long, simplified, cut_pages, *broken_off = store.rows(f"""
         SELECT count(*) FILTER (truncated = 'length'),
                count(*) FILTER (unfollowed[1][2] = 'redirect-limit'),
                count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'needs-agent')),
                count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'too-long')),
                count(*) FILTER (ends_with(detail, '{SIMPLIFIED}')),
-               count(cut_by)
+               count(cut_by),
+               count(*) FILTER ({_BROKE_OFF}), arg_min(url, seq) FILTER ({_BROKE_OFF})
         FROM {outcomes}""")[0]
+    result.broken_off, result.first_broken_off = broken_off
     if redirects:  # a shorter way may have led to some of their targets
         redirects = store.value(f"""
             SELECT count(*) FROM {outcomes} WHERE unfollowed[1][2] = 'redirect-limit'

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ccbot_py.errors import UsageError
 from ccbot_py.exchange import Exchange
-from ccbot_py.outcomes import TROUBLE_CODES
+from ccbot_py.outcomes import BROKE_OFF, TROUBLE_CODES
 from ccbot_py.release.index.zipnum import Row, indexed_crawls
 from ccbot_py.release.inventory import crawls_on_disk
 from ccbot_py.release.rows import by_url, matching_rows
@@ -191,9 +191,10 @@ class Release:
         for captures in by_url(rows):
             newest_first = sorted(captures, key=fetch_order, reverse=True)
             latest = newest_first[0]
-            row = next((each for each in newest_first if each["status"] == "200"), None)
-            if row and crawl in (None, latest["crawl"]):
-                page = ArchivedPage(self.root, row)
+            copies = [each for each in newest_first if each["status"] == "200"]
+            whole = [each for each in copies if each.get("truncated") not in BROKE_OFF]
+            if copies and crawl in (None, latest["crawl"]):
+                page = ArchivedPage(self.root, (whole or copies)[0])
                 page.disallowed = page.url in closed
                 if latest["status"] not in ("200", "304"):
                     page.ended_by = int(latest["status"])

@@ -25,7 +25,7 @@ _decode_export_row = json.Decoder(ExportRow).decode
 
 
 class Exported(Struct, omit_defaults=True):
-    """But for `simplified`, the counts add up to the number of pages that were asked for."""
+    """But for the last two, the counts add up to the number of pages that were asked for."""
 
     file: str
     pages: int
@@ -36,6 +36,7 @@ class Exported(Struct, omit_defaults=True):
     removed: dict[int, int] = {}  # by the status that they answered with at the latest visit
     text_files: int = 0  # which have no WET text
     simplified: int = 0  # their markup is past a limit
+    truncated: int = 0  # of the pages that were written
 
 
 def export(
@@ -189,6 +190,7 @@ def _counted(
 ) -> Iterator[ExportRow]:
     for row in rows:
         counts.pages += 1
+        counts.truncated += row.truncated
         yield row
     if counts.pages:
         return

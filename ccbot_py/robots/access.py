@@ -2,6 +2,8 @@
 
 from enum import Enum
 
+from ccbot_py.outcomes import BROKE_OFF
+
 MAX_REDIRECTS = 5
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
@@ -34,7 +36,7 @@ def meaning_of(
         return Meaning.REDIRECT
     if status != 200:
         return Meaning.NO_RULES
-    if truncated in ("time", "disconnect"):
+    if truncated in BROKE_OFF:
         # The rule that forbids a page may be in the part that never came. A file that is only
         # too long is read as far as it goes, which the RFC allows.
         return Meaning.CUT_SHORT

@@ -8,11 +8,13 @@ import ccbot_py
 from ccbot_py.exchange import FetchError
 from tests.support import bad_servers
 from tests.support.sites import (
+    PROSE,
     SHELL,
     SITE,
     build,
     check,
     document,
+    fates,
     found,
     html,
     only,
@@ -97,3 +99,16 @@ def test_a_nofollow_link_to_nothing_is_a_broken_link(tmp_path):
     assert found(build(tmp_path, {"index.html": home})) == {
         ("broken-link", "warning", "/gone.html")
     }
+
+
+@pytest.mark.parametrize(
+    ("beside", "fate"),
+    [
+        ("", "archived"),
+        ("<footer>Tea Ltd</footer>", "archived"),
+        ('<div id="root"></div>', "empty"),
+    ],
+)
+def test_a_header_that_is_the_whole_page_is_its_text(tmp_path, beside, fate):
+    body = f"<header><h1>Tea</h1><p>{PROSE}</p></header>{beside}<script src=/a.js></script>"
+    assert fates(build(tmp_path, {"index.html": document(body=body)}))["/"] == fate

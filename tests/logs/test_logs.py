@@ -3,7 +3,9 @@ import gzip
 import http.client
 import json
 import lzma
+import random
 import tracemalloc
+from itertools import pairwise
 
 import pytest
 
@@ -428,3 +430,24 @@ def test_todays_ranges_convict_no_address_of_years_ago(read):
 def test_short_gaps_may_be_those_of_several_sites(read, host, clock, said):
     summary = read(host + line(), host + line(clock=clock))
     assert any("no host" in note for note in summary.notes) == said
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_gaps_are_the_same_however_the_lines_are_dealt_to_files(tmp_path, seed):
+    """As when several servers stand behind one name, or a CDN writes many small files."""
+    chance = random.Random(seed)
+    seconds = sorted(chance.sample(range(3000), 41))
+    gaps = sorted(later - earlier for earlier, later in pairwise(seconds))
+    lines = [line(clock=f"14:{each // 60:02}:{each % 60:02}") for each in seconds]
+    chance.shuffle(lines)
+    for n in range(4):
+        (tmp_path / f"{n}.log").write_text("\n".join(lines[n::4]))
+    reader = LogReader(Verifier(ranges_file(tmp_path), None))
+    reader.read(str(tmp_path / f"{n}.log") for n in range(4))
+    summary = summarize(reader)
+    assert (summary.visits, summary.gaps) == (1, Gaps(40, gaps[0], gaps[19], gaps[-1]))
+
+
+def test_nobody_is_told_to_block_what_may_be_their_own_cdn(read):
+    [finding] = read(line(FAKE)).findings
+    assert "your own proxy or CDN" in finding.fix

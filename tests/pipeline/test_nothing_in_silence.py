@@ -6,11 +6,13 @@ import os
 import pytest
 from typer.testing import CliRunner
 
+import ccbot_py
 from ccbot_py.cli.main import app
 from ccbot_py.cli.summary import limit_lines, summary_lines
 from ccbot_py.errors import RunError
 from ccbot_py.transport.network.proxies import ignored_proxy
-from tests.support.sites import folder
+from tests.support.bad_servers import CLOSE, reply, serve
+from tests.support.sites import check, document, folder
 from tests.support.webs import Reply, Web, crawl, page, plain, redirect
 
 A = "https://a.test"
@@ -115,3 +117,32 @@ def test_that_is_said_before_any_request(
     done = CliRunner().invoke(app, [*arguments, A, "-d", str(tmp_path)])
     assert "would begin" in str(done.exception)
     assert done.stderr.count("https_proxy") == times and "sesame" not in done.stderr
+
+
+def test_a_body_that_breaks_off_is_counted_and_does_not_replace_a_whole_one(tmp_path):
+    whole = reply(b"<p>Warm the pot.</p>" * 50 + b"<p>Pour.</p>")
+    answers = {"/": whole}
+
+    def script(asked):
+        return answers.get(asked.head.split()[1].decode(), reply(b"", status="404 No")), CLOSE
+
+    with serve(script) as server:
+        ccbot_py.crawl(server.url, dir=tmp_path, delay=0)
+        answers = {"/": whole[:-500], "/new": whole[:-700]}
+        seeds = [server.url, server.url + "new"]
+        result = ccbot_py.crawl(seeds, dir=tmp_path, delay=0, revisit=True)
+    assert result.broken_off == 2
+    assert any("2 pages broke off" in line for line in summary_lines(result))
+    release = ccbot_py.open_release(tmp_path)
+    assert [page.truncated for page in release.pages()] == [None, "disconnect"]
+    said = CliRunner().invoke(app, ["export", str(tmp_path / "a.jsonl"), "-d", str(tmp_path)])
+    assert "without their end: 1" in said.stdout
+
+
+@pytest.mark.parametrize(("link", "is_said"), [("/about", True), ("/about.html", False)])
+def test_a_guess_at_a_folders_host_is_named_where_it_decides(tmp_path, link, is_said):
+    files = {"index.html": document(link), "about.html": document()}
+    root = folder(tmp_path / "dist", files)
+    crawled = crawl(root, as_=A, dir=tmp_path / "data")
+    for notes in crawled.host_notes, check(root, tmp_path / "data").notes:
+        assert any("/about was served from about.html" in note for note in notes) == is_said

@@ -302,3 +302,21 @@ def test_an_edit_in_a_long_text_that_repeats_itself_is_still_small():
     assert list(map(as_line, passages(rows, [*rows[:1000], "maybe", *rows[1000:]]))) == [
         "{+maybe+}"
     ]
+
+
+@pytest.mark.parametrize("main", ["<main>{}</main>", '<div id="content">{}</div>'])
+@pytest.mark.parametrize("layout", ["{0}<section>{1}</section>", "<div><p>{1}</p>{0}</div>"])
+def test_words_beside_the_main_area_are_compared_too(tmp_path, main, layout):
+    def version(prices, origin):
+        pages = {}
+        for n, price in enumerate(prices):
+            body = layout.format(main.format(f"<h1>Tea {n}</h1>Warm the pot."), f"{price} euros")
+            body += f"<p>Made in {origin}</p><footer>Page {n} of {origin}</footer>"
+            pages[f"/{n}"] = Reply(200, body, {"Content-Type": "text/html"})
+        return pages
+
+    crawl_versions(tmp_path, version(range(8), "Kent"), version([90, *range(1, 8)], "Fife"))
+    found = find_changes(tmp_path, differences=True)
+    assert listed(found) == {"/0": "changed"}
+    assert list(map(as_line, found.changes[0].difference)) == ["[-0-]{+90+} euros"]
+    assert found.site_wide["tea.test"].added == ["Made in Fife"]

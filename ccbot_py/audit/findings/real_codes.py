@@ -9,7 +9,8 @@ RECORD_CODES = FindingTable(
         "impostor": Code(
             "Someone else uses CCBot's name",
             WARNING,
-            "Block these addresses if you wish; that does not affect Common Crawl.",
+            "If these are the addresses of your own proxy or CDN, log the client's instead. "
+            "If not, you may block them; that does not affect Common Crawl.",
             subject="address",
         ),
         "proxy-addresses": Code(

@@ -56,4 +56,6 @@ def export(
         lines.append(f"Left out because their WARC files are away: {counts.missing:,}")
     if pages := counts.simplified:
         lines.append(f"Past a limit, so with menus, or without layout or some links: {pages:,}")
+    if counts.truncated:
+        lines.append(f"Written without their end: {counts.truncated:,} (see the column truncated)")
     output.show(as_json, counts, lines)

@@ -24,6 +24,7 @@ _BOXES = ("modal", "cookie", "cookies", "cookiebanner", "consent", "gdpr", "news
 _MAX_MAINS = 10
 _MAX_BANNER_WORDS = 150
 _MAX_TAGLINE_WORDS = 30  # of a header or a <noscript>; with more, it is a part of the page
+_MAX_SLOGAN_WORDS = 14  # with the site's name
 _MAX_REMOVALS = 500  # each may search its element, so a page that is built to be slow is cut off
 
 
@@ -161,7 +162,7 @@ def remove_furniture(body: Element, main: Element | None, topic: str) -> None:
         _remove_asides(asides, main)
     for node in select(body, "header, [role=banner]")[:_MAX_REMOVALS]:
         is_content = _within_content(node) or node in around_main or _HERO.search(name_of(node))
-        if not is_content and prose_words(node) <= _MAX_TAGLINE_WORDS:
+        if not (is_content or _is_more_than_a_tagline(node)):
             node.extract()
     kinds = ((node, _kind(name_of(node))) for node in select(body, _NAMED))
     named = [(node, kind) for node, kind in kinds if kind not in ("", "skeleton")]
@@ -171,6 +172,14 @@ def remove_furniture(body: Element, main: Element | None, topic: str) -> None:
             continue
         if _is_menu(node) if kind == "menu" else _is_banner(node, kind, topic):
             node.extract()
+
+
+def _is_more_than_a_tagline(header: Element) -> bool:
+    """A sentence is enough where the page has nothing else, not even a slot for a script."""
+    words = prose_words(header)
+    if _MAX_SLOGAN_WORDS < words <= _MAX_TAGLINE_WORDS:
+        return all(node.matches(":only-child") for node in (header, *_ancestors(header)))
+    return words > _MAX_TAGLINE_WORDS
 
 
 def _remove_asides(asides: list[Element], main: Element) -> None:

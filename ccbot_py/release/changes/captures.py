@@ -8,6 +8,7 @@ from msgspec import Struct
 from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.crawldb.store.views import read_store
 from ccbot_py.exchange import Exchange
+from ccbot_py.outcomes import BROKE_OFF
 from ccbot_py.page.media import is_text
 from ccbot_py.page.parse import read_head
 from ccbot_py.release.api import ArchivedPage, Release
@@ -28,7 +29,7 @@ def compare_captures(release: Release, before: ArchivedPage, after: ArchivedPage
     pages = (before, after)
     if before.digest == after.digest:
         return Difference("unchanged")
-    if any(page.truncated not in (None, "length") for page in pages):
+    if any(page.truncated in BROKE_OFF for page in pages):
         return Difference("truncated")
     if not all(is_text(page.media_type) for page in pages):
         return Difference("changed")
@@ -36,7 +37,7 @@ def compare_captures(release: Release, before: ArchivedPage, after: ArchivedPage
         return Difference("capture-missing")
     [pair] = text_pairs([(before.response, after.response)])
     site_wide = SiteWide()
-    if pair.may_hold_furniture and pair.before.text != pair.after.text:
+    if pair.unsure_lines(pair.before) != pair.unsure_lines(pair.after):
         site_wide = _site_wide(release.root, before, after)
     return Difference(pair.verdict(site_wide), passages(*pair.lines(site_wide)))
 

@@ -47,6 +47,8 @@ class Folder:
 
     async def fetch(self, request: Request) -> Exchange:
         answer = self._answer(request)
+        if not self.note and answer.status == 200:
+            self._note_a_guess(request.url, answer.file)
         try:
             headers, body = self._content(answer, request.content_limit)
         except PermissionError:
@@ -69,6 +71,15 @@ class Folder:
         """Every file that the host serves under a URL made from the file's name."""
         found = map(self._held, sorted(self._files.walk()))
         return [held for held in found if held]
+
+    def _note_a_guess(self, url: str, file: Entry | None) -> None:
+        """Hosts disagree on /about for about.html, and nothing says which this one is."""
+        path = self._path(url)
+        if file and file == self._file(f"{path}.html") and not self._file(path):
+            self.note = (
+                f"{path} was served from {file.name}, as many hosts do. nginx, S3 and Vercel "
+                "answer 404 by default. Name yours with --host."
+            )
 
     def _unapplied(self, skipped: Skipped) -> Unapplied:
         what, pattern, may_serve, beats_files = skipped
