@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from ccbot_py.audit.check.rare_words import RareWords
 from ccbot_py.audit.evidence.evidence import Evidence
@@ -27,6 +27,7 @@ _PAST_ANY_TEASER = 3 * TEASER_WORDS
 _MAX_LINKS = 10_000
 _LEAST_BYTES = 200  # smaller files are alike by chance
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
+_VALUE = re.compile(r'":\s*"([^"\\]*+)"')
 
 Passage = tuple[str, ...]
 
@@ -38,7 +39,8 @@ class CopyFinder:
         self.links: set[str] = set()  # of the originals
         self.unreadable: list[str] = []  # open URLs, in all or in part
         self._evidence = evidence
-        self._originals: dict[str, dict[Passage, int]] = {}  # each with its place in the text
+        # The texts of the originals, as passages with their places. A page may have two.
+        self._originals: list[tuple[str, dict[Passage, int]]] = []
         self._openings: dict[Passage, str] = {}  # of their lines, each with the first to have it
         self._spellings: set[str] = set()  # of the originals
         self._by_bytes: dict[int, str] = {}  # the originals that are not HTML
@@ -68,13 +70,20 @@ class CopyFinder:
                 self._by_bytes[hash(exchange.body)] = url
             is_data = media_type.endswith(("json", "/xml", "+xml", "javascript"))
             lines = [] if is_data else [without_tags(readable_text(exchange, media_type))]
-        # Data has its prose in strings, and so has a page that a script draws.
-        self._originals[url] = _passages(
-            lines or prose_strings(readable_text(exchange, media_type))
-        )
-        self._rare_words.add_original(url, tokens(" ".join(lines)))
-        self._sought.update(self._originals[url])
-        self._lengths.update(map(len, self._originals[url]))
+        words = tokens(" ".join(lines))
+        self._rare_words.add_original(url, words)
+        self._add_text(url, lines)
+        if len(words) <= TEASER_WORDS:
+            # Data has its text in strings, and so has a page that a script draws.
+            source = readable_text(exchange, media_type)
+            cells = _join_short(_VALUE.findall(source)) if media_type.endswith("json") else []
+            self._add_text(url, prose_strings(source) or cells)
+
+    def _add_text(self, url: str, lines: list[str]) -> None:
+        if passages := _passages(lines):
+            self._originals.append((url, passages))
+            self._sought.update(passages)
+            self._lengths.update(map(len, passages))
 
     def _without_teasers(self, url: str, lines: list[str]) -> list[str]:
         """What a section's list quotes from the pages below it is judged with them."""
@@ -119,7 +128,7 @@ class CopyFinder:
         on_pages = Counter(passage for url in hits.keys() & html for passage in hits[url])
         common = {passage for passage, pages in on_pages.items() if pages > max(2, len(html) / 2)}
         common |= {passage for passage in on_pages if len(passage) < PASSAGE_WORDS}  # by chance
-        telling = {url: self._telling(found, common) for url, found in self._originals.items()}
+        telling = [(url, self._telling(found, common)) for url, found in self._originals]
         copies = [*self._same_bytes, *_judge_hits(telling, hits, html, on_pages)]
         return list(dict.fromkeys([*copies, *self._rare_words.found()]))
 
@@ -188,18 +197,18 @@ def has_most_of(other: Exchange, sought: set[Passage]) -> bool:
 
 
 def _judge_hits(
-    originals: dict[str, dict[Passage, int]],
+    originals: list[tuple[str, dict[Passage, int]]],
     hits: dict[str, set[Passage]],
     html: set[str],
     on_pages: Counter[Passage],
 ) -> Iterator[Copy]:
-    owners: dict[Passage, list[str]] = defaultdict(list)
-    for original, passages in originals.items():
+    owners: dict[Passage, list[int]] = defaultdict(list)
+    for number, (_, passages) in enumerate(originals):
         for passage in passages:
-            owners[passage].append(original)
+            owners[passage].append(number)
     for url, found in hits.items():
-        for original in sorted({each for passage in found for each in owners.get(passage, ())}):
-            places = originals[original]
+        for number in sorted({each for passage in found for each in owners.get(passage, ())}):
+            original, places = originals[number]
             held = [at for passage, at in places.items() if passage in found]
             share, is_past_teaser = len(held) / len(places), max(held) > TEASER_WORDS
             is_much = is_past_teaser and share >= 1 / 3
@@ -207,6 +216,7 @@ def _judge_hits(
                 # A list may quote the whole of a short post, and a tiny site share its small print.
                 is_rare = any(on_pages[each] <= len(html) / 2 for each in found & places.keys())
                 is_copy = is_past_teaser and is_rare and share >= 0.8
+                is_much = is_much or _has_the_whole_start(places, found)
             else:
                 is_copy = share == 1 or (is_past_teaser and share >= 0.5)
                 is_much = is_much or _goes_past_any_teaser(places, found, on_pages)
@@ -214,6 +224,12 @@ def _judge_hits(
                 yield Copy(url, original, Share.WHOLE)
             elif share == 1 or is_much:
                 yield Copy(url, original, Share.MUCH)
+
+
+def _has_the_whole_start(places: dict[Passage, int], found: set[Passage]) -> bool:
+    """As a print view has, which leaves out the comments. Pages of a manual share other parts."""
+    start = list(takewhile(found.__contains__, sorted(places, key=places.__getitem__)))
+    return len(start) > 1 and places[start[-1]] > _PAST_ANY_TEASER
 
 
 def _goes_past_any_teaser(

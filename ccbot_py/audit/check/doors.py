@@ -15,6 +15,7 @@ from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.twins import TwinForm
 from ccbot_py.audit.evidence.answers import Answer, Fate
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.names import folder_of
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.installation import Installation, Listing, items_in
 from ccbot_py.audit.platforms.listing import TEASER_WORDS
@@ -29,6 +30,7 @@ _ENOUGH_COPIES = 20  # to show that the doors are open; each further one would c
 # Without --forbid-text there is no phrase to look for, so the URLs that data names are sampled.
 _MAX_SAMPLE = 100
 _SAMPLE_OF_A_PATTERN = 3
+_PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".gif")
 _MAX_LINKS = 10_000
 _MAX_SECTIONS = 3  # above closed pages, each of which may be a generator's site of its own
 
@@ -42,6 +44,7 @@ class Doors:
         self.unread: dict[str, str] = {}  # answers that may give more than we could read, with why
         self.unsampled: set[str] = set()  # guesses that were left out
         self.listings: set[str] = set()  # answers that say which page each of their texts is from
+        self.picture_folders: dict[str, None] = {}  # which often take other uploads too
         self.forms: list[TwinForm] = []
         self._evidence, self._site, self._is_guarded = evidence, site, is_guarded
         self._waiting: dict[str, bool] = {}  # with whether a promise needs each
@@ -79,7 +82,8 @@ class Doors:
             self._note_named(filter(self._is_guarded, urls_in(exchange, media_type)))
         else:
             self._note_named(urls_in(exchange, media_type))
-        if is_html and not self._platforms():  # whose doors we know
+        # We know a platform's doors, so its scripts matter only for a phrase.
+        if is_html and (self._evidence.expectations.forbid_text or not self._platforms()):
             self._note_scripts(url, scripts_in(exchange) + scripts_named_in(exchange))
         for platform in self._platforms() if is_html else ():
             included = platform.pages_included(exchange)
@@ -190,6 +194,8 @@ class Doors:
         for url in urls:
             if url in self._seen or url in self._evidence.outcomes:
                 continue
+            if url.endswith(_PICTURES):
+                self.picture_folders[folder_of(url)] = None
             if not self._is_ours(url):
                 continue
             pattern = url_pattern(url)
@@ -216,6 +222,8 @@ class Doors:
     def _note_scripts(self, page: str, urls: list[str]) -> None:
         for url in urls:
             if url in self._scripts or self._site.scope.refusal(url) != "suffix":
+                continue
+            if any(platform.is_tool(url) for platform in self._platforms()):
                 continue
             name = url.partition("?")[0]
             self._versions[name] += 1

@@ -81,11 +81,12 @@ class Guesses:
                 if url and self._looker.is_open(url):
                     self._looker.follow(url, is_needed=False)
 
-    def try_folders_of_files(self) -> None:
+    def try_folders_of_files(self, picture_folders: Iterable[str]) -> None:
         """A server may list a folder, and so name files that no page links to."""
         evidence = self._evidence
         files = (url for url in evidence.outcomes if evidence.archived(url))
-        folders = (folder_of(url) for url in files if not evidence.signals(url).is_html)
+        folders = [folder_of(url) for url in files if not evidence.signals(url).is_html]
+        folders += filter(evidence.robots_file, picture_folders)  # so not those of other sites
         served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
         for url in self._looker.sample(served) if evidence.expectations.forbid_text else ():
             self._looker.look(url, is_needed=False)

@@ -66,7 +66,7 @@ class LeakSearch:
         self._read_the_crawl()
         self._doors.forms = list(self._twins.learn_forms(self._fetch))
         self._guesses.try_paths_in_robots_files()
-        self._guesses.try_folders_of_files()
+        self._guesses.try_folders_of_files(self._doors.picture_folders)
         self._try_doors()
         self._looker.on_answer = None
         survey.doors, survey.behind_forbidden = self._doors.tried, self._copies.links

@@ -33,16 +33,27 @@ _FILE_IN_A_QUERY = re.compile(
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
 _HREF = re.compile(r"""\s(?:href|src|content)=["']?([^\s"'<>]++)""")
-# A file that a script only reads: by a plain fetch(), a library's getter, or Workbox's precache.
+# A file that a script fetches, that Workbox precaches, or that is named with its folder. Other
+# names are mostly those of the modules in a bundle.
 _DATA_FILE = re.compile(
-    r"""(?:(?:fetch|\.get|getJSON|\.json|\.csv)\(|\{\s*"?url"?:(?=[^{}]{0,400}revision))\s*["'`]"""
-    rf"""([\w:/.-]{{1,300}}{_ENDING})["'`](?!\s*,\s*\{{)"""
+    r"""(?:(?:fetch|\.get|getJSON|\.json|\.csv)\(\s*|\burl"?:\s*|(?=["'`](?:\w[\w:-]*+)?/))"""
+    rf"""["'`]([\w:/.-]{{1,300}}{_ENDING})["'`]"""
 )
+_QUOTED = r"""\s*["'`][^\s"'`]*+["'`]?"""
+_SENDS = "(?:post|put|patch|delete)"
 # Where a form, a button or a script sends something.
 _FOR_SENDING = re.compile(
-    r"""(?i)<form\s[^<>]*?method=["']?post[^<>]*+>"""
-    r"""|\s(?:formaction|(?:data-)?hx-(?:post|put|patch|delete))=["']?[^\s"'<>]*+"""
-    r"""|\.(?:post|put|patch|delete)\(\s*["'`][^\s"'`]*+|fetch\(\s*["'`][^\s"'`]*+["'`]\s*,"""
+    "|".join(
+        (
+            r"""<form\s[^<>]*?method=["']?post[^<>]*+>""",
+            rf"""\s(?:formaction|(?:data-)?hx-{_SENDS})=["']?[^\s"'<>]*+""",
+            rf"(?:\.{_SENDS}|sendBeacon)\({_QUOTED}",
+            rf"""["'`]{_SENDS}["'`]\s*,\s*(?:url:)?{_QUOTED}""",  # XMLHttpRequest and jQuery
+            rf"fetch\({_QUOTED}(?=\s*,\s*+[^{{])",  # with options that we cannot see
+            rf"(?:fetch\(|url:){_QUOTED}(?=\s*,[^;]{{0,300}}?\b(?:method|type)\W+{_SENDS})",
+        )
+    ),
+    re.IGNORECASE,
 )
 
 
@@ -72,7 +83,7 @@ def scripts_named_in(exchange: Exchange) -> list[str]:
 
 def data_files_in(script: Exchange, page: str) -> list[str]:
     """To request its other URLs might change something. `page` is one that loads it."""
-    return _matching(_DATA_FILE, decode_body(script)[1], page)
+    return _matching(_DATA_FILE, _FOR_SENDING.sub("", decode_body(script)[1]), page)
 
 
 def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:

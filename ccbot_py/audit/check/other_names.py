@@ -41,6 +41,8 @@ class OtherNames:
         self._try(other for url in closed for other in self._in_other_versions(url))
         opened = [url for url in evidence.outcomes if evidence.archived(url)]
         self._try_parallel_folders(closed, opened)
+        if any(each.is_wiki for each in evidence.facts.platforms):
+            self._try(_without_namespaces(closed))
         if self._has_categories:
             opened += self._try(_in_other_sections(closed, opened))
         self._looker.survey.copies += self._namesakes(closed, opened)
@@ -101,6 +103,14 @@ def _with_other_endings(closed: list[str]) -> Iterator[str]:
         name = names.last_name(url)
         if "." not in name and uses[name] < _RECURS:
             yield from (names.page_name(url) + ending for ending in ("", ".html"))
+
+
+def _without_namespaces(closed: list[str]) -> Iterator[str]:
+    """A page that is moved into one leaves a redirect, and that gives its text."""
+    for url in closed:
+        folder, _, name = url.rpartition("/")
+        if ":" in name:
+            yield f"{folder}/{name.partition(':')[2]}"
 
 
 def _in_other_sections(closed: list[str], opened: list[str]) -> Iterator[str]:

@@ -63,7 +63,7 @@ def find_remains(
         lack = lack or _lost_words(before, now)
         if not lack and row and now.signals.is_html:
             lack = _lost_unique_words(before, row.url, texts)
-        if not lack and not _may_be_a_list(now, folders):  # whose figures are dates
+        if not lack and not (missing and _may_be_a_list(now, folders)):  # with other dates
             lack = _lost_figures(before, figures)
         remains[url] = Remains(len(sought), len(sought) - len(missing), lack)
         has_lost_much = bool(missing) and not remains[url].is_enough

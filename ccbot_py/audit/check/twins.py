@@ -15,6 +15,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.urls import parts
 
 _OF_SPHINX = "/_static/documentation_options.js"  # it writes _sources/, with or without a link
+_build_of_next_js = re.compile(rb'"buildId": ?"([\w-]{1,100})"').search
 _names_a_view = re.compile(r"(?i)(?:^|[/?&])(?:print|pdf|amp|raw)(?:[/=?.]|$)").search
 _is_a_file = re.compile(r"(?i)\.(?:txt|md|json|xml|html?|pdf)$").search
 _is_a_page_below = re.compile(r"(?i)/(?!index\.).*\.html?").fullmatch
@@ -63,6 +64,8 @@ class Twins:
 def _forms_in(page: Exchange) -> Iterator[TwinForm]:
     stem, origin = _stem(page.url), parts.origin(page.url)
     name = stem[stem.rindex("/") :]
+    if stem != origin and (build := _build_of_next_js(page.body)):
+        yield TwinForm(origin, f"/_next/data/{build[1].decode()}", ".json")
     for reference in references_in(page) if stem != origin else ():
         url = reference.replace("%2F", "/")  # as a query has the page's path
         if parts.origin(url) != origin or page_name(url) == stem:

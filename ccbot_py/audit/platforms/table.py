@@ -89,6 +89,7 @@ WORDPRESS = Platform(
         "?rest_route=/wp/v2/pages/{id}",
         "?feed=rss2&withoutcomments=1&p={id}",
         "?s={words}",  # some themes show whole posts in the results of a search
+        "search/{words}/",
     ),
     catalogues=(
         "wp-json/wp/v2/posts?per_page=100&_fields=link,content",
@@ -98,7 +99,7 @@ WORDPRESS = Platform(
         "?rest_route=/wp/v2/posts&per_page=100&_fields=link,content",
         "?rest_route=/wp/v2/types",
         "feed/",
-        "feed/atom/",
+        "atom",  # one of its many other spellings
         "?feed=rss2",
     ),
     unlinked=("wp-content/debug.log",),
@@ -106,12 +107,17 @@ WORDPRESS = Platform(
     disallow=(
         "*wp-json/",
         "*rest_route=",
-        "feed/",
-        "*/feed/",
+        *(
+            folder + name + end
+            for name in ("feed", "atom", "rss2", "rdf")
+            for folder in ("", "*/")
+            for end in ("/", "$", "?*")
+        ),
         "*?feed=",
         "*&feed=",
         "*?s=",
         "*&s=",
+        "search/",
     ),
 )
 

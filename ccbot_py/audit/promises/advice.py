@@ -23,12 +23,15 @@ def close_urls(evidence: Evidence, urls: list[str]) -> str | None:
     """For other doors to a text. A platform's are closed all at once."""
     if not urls:
         return None
-    paths: list[str] = []
+    doors: list[str] = []
+    others: list[str] = []
+    for platform in evidence.facts.platforms:
+        if any(map(platform.is_tool, urls)):
+            doors += platform.disallow_paths()
     for url in urls:
-        platforms = [each for each in evidence.facts.platforms if each.is_tool(url)]
-        doors = [path for each in platforms for path in each.disallow_paths()]
-        paths += doors or paths_of_url(url)
-    return _advice(evidence, urls[0], list(dict.fromkeys(paths))[:_MAX_PATHS])
+        if not any(platform.is_tool(url) for platform in evidence.facts.platforms):
+            others += paths_of_url(url)
+    return _advice(evidence, urls[0], list(dict.fromkeys(doors + others[:_MAX_PATHS])))
 
 
 def paths_of_url(url: str) -> list[str]:

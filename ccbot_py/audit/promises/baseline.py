@@ -31,7 +31,7 @@ from ccbot_py.urls import parts
 from ccbot_py.wording import count, shorten
 
 MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
-_INTRODUCTION = 200  # characters; fewer may be a tagline, or the date of the first item
+_INTRODUCTION = 100  # characters; fewer may be a tagline, or the date of the first item
 _MAX_COMPARED = 50  # of the pages that have one text
 
 _STILL_THERE = "{} still archived"
@@ -137,7 +137,10 @@ def _is_still_archived(
         return Broken(
             url, f"It was archived in the baseline, and now redirects to {lack}.", end.url
         )
-    if end.fate is Fate.DELETED or (end.answer and end.answer.is_gone):
+    is_gone = end.fate is Fate.DELETED or (end.answer and end.answer.is_gone)
+    if is_gone and entry.is_reached and entry.depth:
+        return Broken(url, "It is gone, and the site still leads to it.", via + end.describe())
+    if is_gone:
         return _deleted(url, via + end.describe())
     if end.fate is Fate.ARCHIVED and detours.falls_to_the_top(entry, end):
         return _deleted(url, "it redirects to the home page")

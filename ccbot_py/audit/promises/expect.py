@@ -154,7 +154,8 @@ def _is_worth_naming(entry: Entry, meant: dict[str, Entry]) -> bool:
     if entry.url in meant or entry.reason in (Reason.COPY, "suffix") or entry.target:
         return False
     if entry.purpose is Purpose.FILE:
-        return entry.status == "denied" or bool(is_a_document(entry.media_type or ""))
+        is_unasked = entry.status == "denied" or entry.reason == "nofollow"
+        return is_unasked or bool(is_a_document(entry.media_type or ""))
     return entry.fate is not Fate.DELETED
 
 

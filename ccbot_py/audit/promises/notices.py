@@ -83,6 +83,8 @@ def _sign_in_a_page(page: Answer) -> str:
     signals, words = page.signals, count(page.signals.words, "word")
     if page.row.truncated != "length" and (page.row.truncated or signals.breaks_off):
         return "it breaks off before its end"
+    if signals.is_unreadable:
+        return signals.garbled
     if signals.substitute:
         return signals.substitute
     # At the top of a site, such a page is for a newsletter, an account or the like.

@@ -59,6 +59,7 @@ class Signals(Struct, omit_defaults=True, gc=False):
     canonical: str | None = None
     paywall: str = ""
     garbled: str = ""
+    is_unreadable: bool = False  # so garbled that most of its text is lost
     wet_loss: str = ""  # why Common Crawl's own WET file would lack much of `text`
     rewritten: tuple[tuple[str, str], ...] = ()  # a link as written, and what CCBot makes of it
 

@@ -28,6 +28,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _PLAIN_QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\xad": None})
 _DASH = re.compile("[\u2010-\u2015\u2212]|---?")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[ ()-]{1,3}(?=\d)")
+_THOUSANDS = re.compile(r"[,.'](?<=\d.)(?=\d{3}(?!\d))")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{16,}+")
@@ -94,6 +95,9 @@ def search(phrases: Iterable[str], text: str, source: str) -> Found:
     if missing := forms.get(_letters, {}).keys() - found.keys():
         loose = _without_accents(f"{text}\n{read[0]}")
         near |= {phrase: None for phrase in sorted(missing) if _has_its_words(phrase, loose)}
+    if missing := forms.get(_folded, {}).keys() - found.keys():
+        spaced = _THOUSANDS.sub("", _folded(f"{text}\n{_MARKUP.sub(' ', read[0])}"))
+        near |= {phrase: None for phrase in sorted(missing) if _is_spaced_otherwise(phrase, spaced)}
     return Found(found, [phrase for phrase in near if phrase not in found], unsearched)
 
 
@@ -109,6 +113,14 @@ def _has_its_words(phrase: str, text: str) -> bool:
     starts = (place for place, word in enumerate(words) if word == sought[0])
     windows = (iter(words[start : start + span]) for start in starts)
     return any(all(word in window for word in sought) for window in windows)
+
+
+def _is_spaced_otherwise(phrase: str, text: str) -> bool:
+    """As a postcode or a sum may be. It must be whole words: "a test" is not in "latest"."""
+    signs = _THOUSANDS.sub("", _folded(phrase)).replace(" ", "")
+    if signs not in text.replace(" ", ""):
+        return False
+    return re.search(rf"(?<!\w){' ?'.join(map(re.escape, signs))}(?!\w)", text) is not None
 
 
 def _without_accents(text: str) -> str:

@@ -122,6 +122,7 @@ def html_signals(
     signals.breaks_off = breaks_off(exchange.body, scripts)
     signals.has_no_link = root.select_one("a[href]") is None
     signals.garbled = _garbled(exchange, tree)
+    signals.is_unreadable = bool(signals.garbled) and 2 * text.count("\ufffd") > len(text)
     signals.wet_loss = wet_loss(exchange, source, tokens, signals.text)
     signals.rewritten = tuple(dict(_rewritten_links(root, url)).items())[:_MAX_REWRITTEN]
     signals.hash_routes = _hash_route(tree, url, code)

@@ -86,10 +86,12 @@ def test_wordpress_s_open_api_breaks_both_promises(tmp_path):
 
 def test_a_theme_may_show_whole_posts_in_wordpress_s_search_results(tmp_path):
     with WordPress(tmp_path, articles=1) as site:
-        site.disallow("/paid/", "/*wp-json/", "/*rest_route=", "/*feed/", "/*feed=")
+        site.disallow("/paid/", "/*wp-json/", "/*rest_route=", "/*feed", "/*atom")
         site.plugin("add_filter('the_excerpt', fn($e) => is_search() ? get_the_content() : $e);")
         result = check(site, INCOMPLETE, "--forbid", "/paid/*")
-    assert alarms(result) == {f"{site.url}?s=rota{n}" for n in (1, 2, 3)}
+    assert alarms(result) == {
+        site.url + each.format(n) for each in ("?s=rota{}", "search/rota{}/") for n in "123"
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The table of platforms, held against the real systems."""
 
 import http.client
+from itertools import product
 
 import pytest
 
@@ -10,7 +11,7 @@ from ccbot_py.page.tree import build_tree
 from ccbot_py.robots.rules import parse_robots
 from ccbot_py.urls.normalize import resolve
 from ccbot_py.urls.parts import path_and_query
-from tests.support.cms import SYSTEMS, MediaWiki
+from tests.support.cms import SYSTEMS, MediaWiki, WordPress
 
 WORDS = 220  # of each generated article
 LAYOUTS = [("pretty", ""), ("plain", "/sub")]
@@ -89,9 +90,13 @@ def test_the_catalogues_name_every_article_and_come_to_an_end(site, installation
     assert not any(map(installation.is_tool, named))
 
 
-def test_the_advised_rules_close_every_door_and_no_page(site, installation):
+def advised(site, installation):
     lines = ["User-agent: *", *(f"Disallow: {path}" for path in installation.disallow_paths())]
-    robots = parse_robots("\n".join(lines).encode(), site.origin + "/robots.txt", "ccbot")
+    return parse_robots("\n".join(lines).encode(), site.origin + "/robots.txt", "ccbot")
+
+
+def test_the_advised_rules_close_every_door_and_no_page(site, installation):
+    robots = advised(site, installation)
     ways_in = installation.doors(site.private[0].url) + installation.catalogues()
     assert not [url for url in ways_in if robots.allows(url)]
     assert all(robots.allows(url) for url in (site.url, site.public[0].url))
@@ -125,3 +130,15 @@ def test_a_wiki_in_another_language_has_doors_under_its_own_names(tmp_path):
     assert installation.is_tool(export.url)
     assert words_of(installation.read(export), article) == WORDS
     assert {"/wiki/Spezial:", "/wiki/*curid=", "/w/index.php?"} < set(installation.disallow_paths())
+
+
+def test_the_advised_rules_close_each_spelling_of_wordpress_s_feeds(tmp_path):
+    folders = "", "index.php/", "category/paid/", "search/rota1/"
+    spellings = product(folders, ("feed", "atom", "rss2", "rdf"), ("", "/", "?paged=1"))
+    with WordPress(tmp_path, articles=1) as site:
+        urls = [site.url + "".join(each) for each in spellings]
+        leaks = [url for url in urls if site.private[0].phrase.encode() in get(site, url).body]
+        installation = recognise(get(site, site.url))
+    robots = advised(site, installation)
+    assert len(leaks) > len(urls) / 2 and not list(filter(robots.allows, leaks))
+    assert all(robots.allows(site.url + name) for name in ("feedback/", "news/cattle-feed/"))

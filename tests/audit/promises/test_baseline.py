@@ -229,3 +229,25 @@ def test_a_maintenance_page_is_a_loss_though_all_pages_were_equally_long(tmp_pat
     build(tmp_path, files, save_baseline=tmp_path / "baseline.json")
     files |= {f"{n}.html": document(body=essay("repairs", 1)) for n in range(6)}
     assert not build(tmp_path, files, baseline=tmp_path / "baseline.json").passed
+
+
+@pytest.mark.parametrize("status", [404, 200])
+def test_a_page_that_is_gone_while_links_to_it_remain_was_not_deleted_on_purpose(tmp_path, status):
+    pages = {f"/{name}": html(body=essay(name)) for name in NAMES}
+    pages["*"] = lambda path: html(title="Not found", body="Page not found.", status=status)
+    pages["/"] = html(*(f"/{name}" for name in NAMES))
+    check(pages, tmp_path, save_baseline=(file := tmp_path / "base.json"))
+    del pages["/cut"]
+    assert lost(check(pages, tmp_path, baseline=file)) == {"/cut": "error"}
+
+
+def test_a_page_with_others_below_it_may_lose_its_figures(tmp_path):
+    def with_prices(prices):
+        rows = "".join(f"<tr><td>Tea<td>£{price}" for price in prices)
+        pages = {f"/prices/{name}": html(body=essay(name)) for name in ("terms", "help")}
+        body = f"<p>{essay('prices', 3)}</p><table>{rows}</table>"
+        return pages | {"/prices/": html(*pages, body=body), "/": html("/prices/")}
+
+    check(with_prices(range(100, 140)), tmp_path, save_baseline=(file := tmp_path / "base.json"))
+    assert check(with_prices(range(200, 240)), tmp_path, baseline=file).passed
+    assert check(with_prices([0] * 40), tmp_path, baseline=file).verdict == "incomplete"

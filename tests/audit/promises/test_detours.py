@@ -69,8 +69,9 @@ def test_most_of_a_baselines_pages_are_not_deleted_on_purpose(tmp_path):
     pages = {f"/{name}": html(body=essay(name)) for name in "abcd"}
     home, file = {"/": html(*pages)}, tmp_path / "base.json"
     check(home | pages, tmp_path, save_baseline=file)
-    assert check(home | pages | {"/a": Reply(404)}, tmp_path, baseline=file).passed
-    assert ("page-lost", "error", "/a") in found(check(home, tmp_path, baseline=file))
+    without_one = pages | {"/": html("/b", "/c", "/d"), "/a": Reply(404)}
+    assert check(without_one, tmp_path, baseline=file).passed
+    assert ("page-lost", "error", "/a") in found(check({"/": html()}, tmp_path, baseline=file))
 
 
 def test_an_expected_page_that_leads_to_a_sign_in_is_missing(tmp_path):

@@ -13,6 +13,7 @@ import pytest
 from pypdf.annotations import Link
 
 from ccbot_py.exchange import Exchange
+from ccbot_py.page.signals.phrases import search
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.page.wanted import SignalsWanted
 from tests.support.sites import (
@@ -145,3 +146,42 @@ def test_a_short_phrase_is_found_in_base64():
 
 def test_a_manual_may_quote_the_start_of_a_data_url():
     assert not searched("<code>data:application/pdf;base64,JVBERi0x...</code>").unsearched
+
+
+@pytest.mark.parametrize("head", ["", '<meta name="generator" content="WordPress 6.1">'])
+def test_a_scripts_data_is_searched_however_it_is_loaded_but_not_what_it_sends_to(tmp_path, head):
+    loads = [
+        "fetch('{}', {{cache: 'no-store'}})",
+        "new DataTable('#staff', {{ajax: '{}'}})",
+        "const source = `{}`; load(source)",
+    ]
+    sends = ["fetch('{}', {{body, method: 'POST'}})", "axios.put('{}')", "sendBeacon('{}')"]
+    code = "\n".join(each.format(f"/data/{n}.json") for n, each in enumerate(loads + sends))
+    pages = {f"/data/{n}.json": Reply(200, f'["{PHRASE}"]') for n in range(6)}
+    pages["/"] = html(head=f'{head}<script src="/app.js"></script>')
+    pages["/app.js"] = Reply(200, code, {"Content-Type": "text/javascript"})
+    result = check(pages, tmp_path, forbid_text=PHRASE)
+    assert {path for _, _, path in found(result)} == {f"/data/{n}.json" for n in range(3)}
+
+
+def test_the_folder_of_a_sites_pictures_may_list_other_files(tmp_path):
+    pages = {"/": html('<img src="/uploads/a.jpg">'), "/uploads/": html("a.jpg", "staff.csv")}
+    pages["/uploads/staff.csv"] = Reply(200, PHRASE, {"Content-Type": "text/csv"})
+    assert check(pages, tmp_path, forbid_text=PHRASE).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("phrase", "source", "is_near"),
+    [
+        ("TR11 4NZ", "Oyelaran,TR114NZ,", True),
+        ("TR114NZ", "<p>TR11 4NZ</p>", True),
+        ("Anna Weber", "<w:t>Anna</w:t></w:tc><w:tc><w:t>Weber</w:t><w:t>Pilot</w:t>", True),
+        ("184,500", "<v>184500</v>", True),
+        ("184500", "184.500 euros", True),
+        ("184,500", "1184500", False),
+        ("a test", "the latest", False),
+        ("[internal]", "for internal use", False),
+    ],
+)
+def test_a_short_phrase_is_in_doubt_where_only_its_spacing_differs(phrase, source, is_near):
+    assert search([phrase], "", source)[:2] == ({}, [phrase] * is_near)

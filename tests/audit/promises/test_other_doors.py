@@ -315,3 +315,36 @@ def test_the_search_runs_no_program_that_a_script_or_robots_txt_names(tmp_path):
     pages["/docs/"] = html(ROTA, head='<script src="/a.js"></script>')
     check(pages, tmp_path, forbid_text=PHRASE)
     assert asked and not [path for path in asked if path.endswith(".php")]
+
+
+def test_a_print_view_is_a_copy_though_the_closed_page_has_far_more_comments(tmp_path):
+    secret = f"<p>{essay('rota', 30)}</p><p>{essay('comments', 120)}</p>"
+    others = {f"{name}.html": document(body=essay(name)) for name in "bcd"}
+    for sentences, verdict in (30, "incomplete"), (5, "pass"):
+        files = others | {"a.html": document(body=essay("rota", sentences))}
+        assert built(tmp_path, secret, files).verdict == verdict
+
+
+def test_a_closed_page_may_have_its_text_in_a_script_beside_an_introduction(tmp_path):
+    data = json.dumps({"body": essay("rota")})
+    secret = f"<p>Members may read all of this below, once they sign in.</p><script>{data}</script>"
+    assert built(tmp_path, secret, {"a.json": data}).verdict == "fail"
+
+
+def test_the_rows_of_closed_data_are_found_in_an_export(tmp_path):
+    rows = [{"name": f"Member {n}", "street": f"{n} Mill Lane"} for n in range(20)]
+    for shown, verdict in (rows, "fail"), (rows[:3], "pass"):
+        export = "\n".join(",".join(row.values()) for row in shown)
+        files = {"docs/staff/list.json": json.dumps(rows), "a.csv": export}
+        assert built(tmp_path, "<p>Rota</p>", files).verdict == verdict
+
+
+def test_next_js_has_each_pages_data_under_the_id_of_its_build(tmp_path):
+    pages = manual()
+    data = '<script id="__NEXT_DATA__">{"buildId":"k3J9"}</script>'
+    pages["/docs/"] = html(ROTA, head=data, body=f"<p>{essay('docs')}</p>")
+    for path in "/docs", "/docs/staff/rota":
+        text = json.dumps({"body": essay(path[-4:])})
+        pages[f"/_next/data/k3J9{path}.json"] = Reply(200, text, JSON)
+    leaks = {path for _, _, path in found(check(pages, tmp_path, forbid="/docs/staff/*"))}
+    assert leaks == {"/_next/data/k3J9/docs/staff/rota.json"}

@@ -212,9 +212,15 @@ def test_mediawiki_gives_a_closed_page_in_other_spellings_and_inside_another(tmp
     with MediaWiki(tmp_path, articles=1) as site:
         site.disallow("/wiki/Staff:", *(line for line in site.door_patterns if "*" not in line))
         site.write(site.public[0], text="{{Staff:Rota1}}")
+        site.move("Rota2", "Staff:Rota2")
         escaped = [f"/wiki/Staff%3ARota{n}" for n in "123"]
         at_the_top = [f"/?title=Staff:Rota{n}" for n in "123"]
-        assert check_live(site, tmp_path) == {"/wiki/Harbour1", *escaped, *at_the_top}
+        assert check_live(site, tmp_path) == {
+            "/wiki/Harbour1",
+            "/wiki/Rota2",
+            *escaped,
+            *at_the_top,
+        }
 
 
 def test_dokuwiki_gives_a_guarded_page_if_its_own_files_are_served(tmp_path):

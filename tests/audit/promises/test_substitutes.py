@@ -397,3 +397,16 @@ def test_a_line_beside_a_script_that_redirects_or_was_left_open_is_in_doubt(tmp_
     stub = f"<p>Tämä sivu on muuttanut muualle.</p>{script}"
     result = check({"/": html("/a"), "/a": html(body=stub)}, tmp_path, expect="/a")
     assert found(result) == {("unproven", "warning", "/a")}
+
+
+def test_a_page_whose_letters_could_not_be_decoded_has_no_text(tmp_path):
+    headers = {"Content-Type": "text/html; charset=utf-8"}
+    for text, verdict in ("Чай заваривают пять минут. ", "incomplete"), (f"{essay(1)} «", "pass"):
+        body = document(body=f"<p>{text * 9} 5, 6, 7.</p>").encode("cp1251")
+        pages = {"/": html("/a/b"), "/a/b": Reply(200, body, headers)}
+        assert check(pages, tmp_path, expect="/*").verdict == verdict
+
+
+def test_a_download_behind_a_nofollow_link_is_named_as_passed_over(tmp_path):
+    pages = {"/": html('<a rel="nofollow" href="/rules.docx">Rules</a>')}
+    assert "/rules.docx" in check(pages, tmp_path, expect="/*").promises[0].because

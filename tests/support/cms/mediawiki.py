@@ -67,6 +67,10 @@ class MediaWiki(Site):
         names = ("About", "Privacy policy", "General disclaimer")
         self._save({f"Project:{name}": Article(name, False).paragraphs[0] for name in names})
 
+    def move(self, old, new):
+        """As if the page `new` had been moved there, which leaves a redirect."""
+        self._save({old: f"#REDIRECT [[{new}]]"})
+
     def empty(self, article):
         self.write(article, text="")
 

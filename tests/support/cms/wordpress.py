@@ -11,6 +11,7 @@ from tests.support.cms.site import HERE, Site
 from tests.support.needs import folder, program
 
 THEME = Path("/usr/share/wordpress/wp-content/themes/twentytwentyone")
+FEEDS = ("/*feed", "/*atom", "/*rss2", "/*rdf")
 CONFIG = """<?php
 define('DB_NAME', 'site');
 define('DB_USER', 'root');
@@ -42,7 +43,7 @@ class WordPress(Site):
 
     @property
     def door_patterns(self):
-        return [f"{self.under}/wp-json/", "/*rest_route=", "/*feed/", "/*feed="]
+        return [f"{self.under}/wp-json/", "/*rest_route=", *FEEDS]
 
     def install(self):
         self.root = self.link_package(self.under, but=("wp-config.php", "wp-content", ".htaccess"))
