@@ -33,6 +33,8 @@ LIMITS = {
     "robots_size": "A robots.txt is over 5 MiB; the rest was not read at {}.",
     "robots_rules": "The rules of a robots.txt are past a fixed limit, and were simplified."
     " They denied {} that CCBot may take.",
+    "map": "Links from {} were not followed, since they lead to a form of the site that is not"
+    " mapped, such as its www. or http form. Add it with --map ORIGIN=SOURCE.",
     "agent": "Links beyond loopback, from {}, were not followed; that needs --agent and --contact.",
 }
 
@@ -122,6 +124,8 @@ def _changes_line(pages: dict[str, int], edited_hosts: list[str]) -> str:
     line = "Pages since the run before: {added:,} added, {changed:,} changed, {removed:,} removed"
     if pages["not_compared"]:
         line += ", {not_compared:,} not compared"
+    if "other_words" in pages:
+        line += ", {other_words:,} with other words beside their own text"
     line = line.format(**pages)
     if edited_hosts:
         line += f", apart from an edit to nearly every page of {_first_few(edited_hosts)}"

@@ -57,7 +57,7 @@ class OwnText(Struct, gc=False):
     text: str = ""  # the title, the heading and the rest: a line for each paragraph
     markdown: str = ""  # the same, if it was asked for
     has_main: bool = False  # its markup says where its own text begins and ends
-    beside: str = ""  # to compare: what stands outside that, and is not marked as furniture
+    beside: str = ""  # to compare: words outside that, which may be the page's all the same
     canonical: str | None = None
     is_simplified: bool = False  # past a limit, so it has lost its structure or some addresses
     # With Markdown, or to compare: the addresses in it, as `_placeless` gives them.
@@ -124,6 +124,8 @@ def _own_part(body: Element, own: OwnText, to_compare: bool) -> Element:
     _remove_permalinks(body)
     _spare_small_parts(body)
     heading = _one_line(body.select_one("h1"))
+    if to_compare:  # a short header is about to go as furniture
+        own.beside = "".join(map(_one_line, body.select("header:has(h1) p")))
     main, topic = own_area(body, own.title)
     # A <main> with only a date or the like has left the page's text beside it.
     if main is not None and (
@@ -136,8 +138,9 @@ def _own_part(body: Element, own: OwnText, to_compare: bool) -> Element:
     _remove_small_print(area, topic)
     if to_compare and area != body:
         area.extract()
+        body.remove("a")  # lists of links come and go
         _remove_small_print(body, topic)
-        own.beside = _as_text(body)
+        own.beside += _as_text(body)
     if heading and area.select_one("h1") is None:
         area.insert(0, _element("h1", heading))
     return area

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any
 
+from msgspec import Struct
+
 from ccbot_py.crawldb.so_far import SITEMAP_WAS_TRIED
 from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.manifest import Run, iso_time
@@ -64,6 +66,20 @@ class NothingCrawled(RunError):
         self.result = result
 
 
+class _Cut(Struct):
+    """How many of a run's outcomes lack something, by what they lack."""
+
+    bodies: int
+    redirects: int
+    roaming: int
+    too_long: int
+    unmapped: int
+    simplified: int
+    pages: int
+    broken_off: int
+    first_broken_off: str | None
+
+
 def describe_run(store: Store, run: Run, scope: Scope, cuts: dict[str, int]) -> CrawlResult:
     result = CrawlResult.count(store, [run])
     result.directory, result.clock_seconds = str(store.directory.root), run.clock - run.started
@@ -112,29 +128,36 @@ def _add_limits(store: Store, run: Run, result: CrawlResult) -> None:
     for reason, count in result.reasons.get("skipped", {}).items():
         if reason in LIMIT_OF_REASON:
             limits[LIMIT_OF_REASON[reason]] += count
-    bodies, redirects, roaming, too_long, simplified, cut_pages, *broken_off = store.rows(f"""
-        SELECT count(*) FILTER (truncated = 'length'),
-               count(*) FILTER (unfollowed[1][2] = 'redirect-limit'),
-               count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'needs-agent')),
-               count(*) FILTER (list_contains([pair[2] FOR pair IN unfollowed], 'too-long')),
-               count(*) FILTER (ends_with(detail, '{SIMPLIFIED}')),
-               count(cut_by),
-               count(*) FILTER ({_BROKE_OFF}), arg_min(url, seq) FILTER ({_BROKE_OFF})
-        FROM {outcomes}""")[0]
-    result.broken_off, result.first_broken_off = broken_off
-    if redirects:  # a shorter way may have led to some of their targets
-        redirects = store.value(f"""
+    cut = store.structs(
+        _Cut,
+        f"""
+        SELECT count(*) FILTER (truncated = 'length') AS bodies,
+               count(*) FILTER (unfollowed[1][2] = 'redirect-limit') AS redirects,
+               count(*) FILTER (list_contains(refusals, 'needs-agent')) AS roaming,
+               count(*) FILTER (list_contains(refusals, 'too-long')) AS too_long,
+               count(*) FILTER (status = 'success' AND list_contains(refusals, 'unmapped'))
+                   AS unmapped,
+               count(*) FILTER (ends_with(detail, '{SIMPLIFIED}')) AS simplified,
+               count(cut_by) AS pages,
+               count(*) FILTER ({_BROKE_OFF}) AS broken_off,
+               arg_min(url, seq) FILTER ({_BROKE_OFF}) AS first_broken_off
+        FROM (SELECT *, [pair[2] FOR pair IN unfollowed] AS refusals FROM {outcomes})""",
+    )[0]
+    result.broken_off, result.first_broken_off = cut.broken_off, cut.first_broken_off
+    if cut.redirects:  # a shorter way may have led to some of their targets
+        limits["max_redirects"] += store.value(f"""
             SELECT count(*) FROM {outcomes} WHERE unfollowed[1][2] = 'redirect-limit'
             AND target NOT IN (SELECT url FROM {outcomes})""")
-    limits.update(content_limit=bodies, max_redirects=redirects, agent=roaming, url_length=too_long)
+    limits.update(content_limit=cut.bodies, agent=cut.roaming)
+    limits.update(url_length=cut.too_long, map=cut.unmapped)
     long_files, cut_requests, faulty = store.rows(f"""
         SELECT count(DISTINCT url) FILTER (text IS NOT NULL AND truncated = 'length'),
                count(*) FILTER (
                    cut_by IS NOT NULL OR (kind = 'sitemap' AND NOT {SITEMAP_WAS_TRIED})),
                count(*) FILTER (kind = 'sitemap' AND {_SITEMAP_FAULT} IS NOT NULL)
         FROM {requests}""")[0]
-    limits.update(robots_rules=simplified, robots_size=long_files)
-    if cut_pages or cut_requests:
+    limits.update(robots_rules=cut.simplified, robots_size=long_files)
+    if cut.pages or cut_requests:
         _add_unread(store, run, result, limits)
     if faulty:
         _add_faulty_sitemaps(store, run, result)
@@ -183,6 +206,8 @@ def add_changes(store: Store, run: Run, result: CrawlResult, workers: int | None
         result.warnings.append(f"the changes were not counted: {error}")
         return
     result.changes = found.counts() | {"not_compared": sum(found.not_compared.values())}
+    if found.other_words:
+        result.changes["other_words"] = found.other_words
     result.site_wide_edits = list(found.site_wide)
 
 

@@ -1,6 +1,6 @@
 """From a plan and a directory to the parts that decide what may be requested, and from whom."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ccbot_py.crawldb.store.manifest import Manifest
@@ -12,7 +12,7 @@ from ccbot_py.release.optout import OptOuts
 from ccbot_py.scope import NamedHosts, Scope, SeedFolders
 from ccbot_py.settings.model import Settings
 from ccbot_py.transport.router import Mount, Router, TransportOptions
-from ccbot_py.transport.sources import source_kind
+from ccbot_py.transport.sources import is_archive, source_kind
 from ccbot_py.urls import parts
 
 
@@ -51,7 +51,8 @@ class Setup:
         )
         self.router = Router(mounts, self.options)
         self.identity = Identity(settings, self.router, named)
-        self._opt_outs = OptOuts.load(plan.home or plan.directory)
+        self._withheld = plan.withheld
+        self._opt_outs = [OptOuts.load(plan.home or plan.directory), *_ledgers_of(mounts)]
         folders = SeedFolders(seeds) if settings.scope == "path" else None
         self.scope = Scope(
             settings, self.router, named, self.identity.may_roam, self._opted_out, folders
@@ -101,10 +102,20 @@ class Setup:
         return ignored_proxy(self._seed_origins, may_roam=self.settings.scope == "web")
 
     def reread_opt_outs(self) -> None:
-        self._opt_outs = self._opt_outs.refreshed()
+        self._opt_outs = [ledger.refreshed() for ledger in self._opt_outs]
 
     def _opted_out(self, url: str) -> bool:
-        return bool(self._opt_outs) and self._opt_outs.covers(url)
+        for ledger in self._opt_outs:
+            if ledger.covers(url):
+                return True
+        return url in self._withheld
+
+
+def _ledgers_of(mounts: list[Mount]) -> Iterator[OptOuts]:
+    """A crawl directory's WARC files still hold the pages that have opted out since."""
+    archives = {Path(str(source)) for _, source in mounts if is_archive(source)}
+    for archive in archives:
+        yield from filter(None, map(OptOuts.load, (archive, *archive.parents)))
 
 
 class _Absent:

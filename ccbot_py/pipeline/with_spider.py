@@ -11,17 +11,18 @@ from typing import Any
 
 from msgspec import structs
 
-from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import CcbotError, UsageError
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.pipeline.result import CrawlResult
 from ccbot_py.pipeline.source import OtherSource
 from ccbot_py.pipeline.stages import open_stages
+from ccbot_py.release.disallowed import disallowed_urls
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import FOREVER, LARGEST_PAGE, Settings
 from ccbot_py.spiders.messages import Opened, Order
 from ccbot_py.transport.sources import is_archive
 from ccbot_py.urls import parts
+from ccbot_py.wording import count
 
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
@@ -88,6 +89,9 @@ def crawl_with_spider(plan: Plan, order: Order) -> CrawlResult:
     result.spider.replaced = sorted(result.spider.replaced + overruled)
     if is_replay:
         result.directory, result.robots_files = "", {}
+    if plan.withheld:
+        pages = count(len(plan.withheld), "page")
+        result.warnings.append(f"robots.txt has since disallowed {pages}, left out here too")
     return result
 
 
@@ -114,13 +118,14 @@ def _over_archive(plan: Plan, scratch: Path, chooses_pages: bool) -> Plan:
     pages = ArchivedPages([(prefix, Path(str(source))) for prefix, source in plan.mounts])
     # robots.txt had its say when the archive was made, and no server is asked now.
     (no_rules := scratch / "robots.txt").touch()
-    source = Directory(Path(str(plan.mounts[0].source)))
+    closed = frozenset().union(*(disallowed_urls(Path(str(each))) for _, each in plan.mounts))
+    urls = [url for url in pages.urls() if url not in closed]
     settings = {"max_pages_per_host": FOREVER, "sitemaps": False, "backoff_on": "never"}
     return replace(
         plan,
         directory=scratch / "crawl",
-        home=source.root if source.exists else None,  # for its opt-outs
-        urls=plan.urls if chooses_pages else list(dict.fromkeys(plan.urls + pages.urls())),
+        withheld=closed,
+        urls=plan.urls if chooses_pages else list(dict.fromkeys(plan.urls + urls)),
         robots_file=plan.robots_file or no_rules,
         recall=partial(pages.recall, limit=LARGEST_PAGE),
         settings=settings | plan.settings | {"only_warc": True},

@@ -20,6 +20,7 @@ _names_a_credential = re.compile(
 _LONG_WORD = re.compile(r"[\w+/=.~-]{16,}")
 _LETTER_BESIDE_A_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
 _LEAST_MIXES = 3
+_PUBLIC_BY_NATURE = ("host", "user-agent", "referer", "origin", "if-none-match")
 
 is_header_name = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+").fullmatch
 _is_header_value = re.compile(r"[\t\x20-\x7e\x80-\xff]*").fullmatch
@@ -59,7 +60,7 @@ def recorded_head(request: Request, headers: Headers) -> bytes:
 
 
 def _is_a_credential(name: str, value: str) -> bool:
-    if name.lower() in ("host", "user-agent", "referer"):  # these are public by nature
+    if name.lower() in _PUBLIC_BY_NATURE:
         return False
     mixes = (len(_LETTER_BESIDE_A_DIGIT.findall(word)) for word in _LONG_WORD.findall(value))
     return bool(_names_a_credential(name)) or max(mixes, default=0) >= _LEAST_MIXES

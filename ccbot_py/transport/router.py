@@ -117,8 +117,17 @@ class Router:
             await route.transport.close()
 
     def host_notes(self) -> list[str]:
-        """For a summary: which static host each folder is served as, and by which of its files."""
-        return list(dict.fromkeys(folder.note for folder in self._folders() if folder.note))
+        """For a summary: which static host serves each folder, and what an archive has besides."""
+        notes = list(dict.fromkeys(folder.note for folder in self._folders() if folder.note))
+        archives = (getattr(route.transport, "sites", list) for route in self.routes.values())
+        homes = dict.fromkeys(home for sites in archives for home in sites())
+        if others := [parts.origin(home) for home in homes if not self.covers(home)]:
+            more = f" and {len(others) - 1:,} more" if others[1:] else ""
+            notes.append(
+                f"The archive also holds pages of {others[0]}{more}, which were left out. "
+                "--as chooses the site."
+            )
+        return notes
 
     def unapplied(self) -> list[Unapplied]:
         """Each rule, key, file or function of a folder's host that we do not apply."""

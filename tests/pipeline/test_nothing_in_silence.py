@@ -10,6 +10,9 @@ import ccbot_py
 from ccbot_py.cli.main import app
 from ccbot_py.cli.summary import limit_lines, summary_lines
 from ccbot_py.errors import RunError
+from ccbot_py.release.optout import add_entries, parse_entry
+from ccbot_py.release.serve.show import describe
+from ccbot_py.transport.local.replay import ArchivedPages
 from ccbot_py.transport.network.proxies import ignored_proxy
 from tests.support.bad_servers import CLOSE, reply, serve
 from tests.support.sites import check, document, folder
@@ -137,6 +140,9 @@ def test_a_body_that_breaks_off_is_counted_and_does_not_replace_a_whole_one(tmp_
     assert [page.truncated for page in release.pages()] == [None, "disconnect"]
     said = CliRunner().invoke(app, ["export", str(tmp_path / "a.jsonl"), "-d", str(tmp_path)])
     assert "without their end: 1" in said.stdout
+    assert "(cut off: disconnect)" in describe(next(release.lookup(server.url + "new")))
+    for_a_spider = ArchivedPages([(server.url, tmp_path)]).recall(server.url, 10**6)
+    assert for_a_spider.body.endswith(b"Pour.</p>")
 
 
 @pytest.mark.parametrize(("link", "is_said"), [("/about", True), ("/about.html", False)])
@@ -146,3 +152,24 @@ def test_a_guess_at_a_folders_host_is_named_where_it_decides(tmp_path, link, is_
     crawled = crawl(root, as_=A, dir=tmp_path / "data")
     for notes in crawled.host_notes, check(root, tmp_path / "data").notes:
         assert any("/about was served from about.html" in note for note in notes) == is_said
+
+
+def test_links_to_a_form_of_the_site_that_is_not_mapped_are_counted(tmp_path):
+    pages = {f"{A}/": page("https://www.a.test/b", "https://other.test/", "/c"), f"{A}/c": page()}
+    result = crawl(Web(pages), as_=A, dir=tmp_path)
+    assert result.limits == {"map": 1} and any("--map" in line for line in summary_lines(result))
+
+
+def test_a_check_of_an_archive_names_the_sites_that_it_leaves_out(tmp_path):
+    web = Web({f"{A}/": page("/b"), f"{A}/b": page(), "https://z.test/": page()})
+    web.crawl(tmp_path / "data", f"{A}/", "https://z.test/")
+    notes = ccbot_py.check(tmp_path / "data", dir=tmp_path / "check").notes
+    assert any("also holds pages of https://z.test" in note for note in notes)
+
+
+@pytest.mark.parametrize("source", ["data", "data/crawl-data"])
+def test_an_opt_out_holds_for_whatever_reads_the_directory(tmp_path, source):
+    Web({f"{A}/": page("/b"), f"{A}/b": page()}).crawl(tmp_path / "data", f"{A}/")
+    add_entries(tmp_path / "data", [parse_entry("a.test/b")])
+    crawl(tmp_path / source, as_=A, dir=tmp_path / "copy", only_warc=False)
+    assert [each.url for each in ccbot_py.open_release(tmp_path / "copy").pages()] == [f"{A}/"]

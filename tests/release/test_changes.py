@@ -305,18 +305,17 @@ def test_an_edit_in_a_long_text_that_repeats_itself_is_still_small():
 
 
 @pytest.mark.parametrize("main", ["<main>{}</main>", '<div id="content">{}</div>'])
-@pytest.mark.parametrize("layout", ["{0}<section>{1}</section>", "<div><p>{1}</p>{0}</div>"])
-def test_words_beside_the_main_area_are_compared_too(tmp_path, main, layout):
-    def version(prices, origin):
+@pytest.mark.parametrize("box", ["<section>{}</section>", "<header><h1>Shop</h1>{}</header>"])
+def test_a_page_with_other_words_beside_its_own_text_is_named(tmp_path, main, box):
+    def version(prices, year):
         pages = {}
         for n, price in enumerate(prices):
-            body = layout.format(main.format(f"<h1>Tea {n}</h1>Warm the pot."), f"{price} euros")
-            body += f"<p>Made in {origin}</p><footer>Page {n} of {origin}</footer>"
+            body = box.format(f"<p>{price} euros</p>") + main.format(f"<h1>Tea {n}</h1>Warm it.")
+            body += f"<div><a href=/>Tea of {year}</a></div><footer>Made in {year}</footer>"
             pages[f"/{n}"] = Reply(200, body, {"Content-Type": "text/html"})
         return pages
 
-    crawl_versions(tmp_path, version(range(8), "Kent"), version([90, *range(1, 8)], "Fife"))
-    found = find_changes(tmp_path, differences=True)
-    assert listed(found) == {"/0": "changed"}
-    assert list(map(as_line, found.changes[0].difference)) == ["[-0-]{+90+} euros"]
-    assert found.site_wide["tea.test"].added == ["Made in Fife"]
+    result = crawl_versions(tmp_path, version([7, 8, 9], 2026), version([7, 8, 90], 2027))
+    assert any("1 with other words beside" in line for line in summary_lines(result))
+    found = find_changes(tmp_path)
+    assert (listed(found), found.other_words, found.examples["other-words"]) == ({}, 1, f"{SITE}/2")

@@ -305,3 +305,15 @@ def test_only_a_priority_of_the_spiders_own_is_remarked_on(tmp_path, priority):
     result, _ = scrape(tmp_path, Keen, web)
     assert result.pages_released == 2
     assert sum("priority" in line for line in result.spider.lines()) == bool(priority)
+
+
+@pytest.mark.parametrize("spider", [Every, Chain])
+def test_a_spider_over_the_archive_gets_no_page_that_robots_txt_has_since_closed(tmp_path, spider):
+    pages = {f"{A}/0": page("/1"), f"{A}/1": page()}
+    Web(pages).crawl(tmp_path / "data", f"{A}/0")
+    closed = pages | {f"{A}/robots.txt": plain("User-agent: *\nDisallow: /1")}
+    Web(closed).crawl(tmp_path / "data", revisit=True, now=time.time() + 2 * 86400)
+    output = tmp_path / "items.jsonl"
+    result = ccbot_py.crawl(tmp_path / "data", spider=spider, output=output, dir=tmp_path / "x")
+    assert [json.loads(line)["url"] for line in output.read_text().splitlines()] == [f"{A}/0"]
+    assert any("robots.txt has since disallowed 1 page" in each for each in result.warnings)

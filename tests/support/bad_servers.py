@@ -182,7 +182,8 @@ def endless(start, piece, pause=0.0):
         yield start
         for each in repeat(piece):
             yield each
-            time.sleep(pause)
+            if pause:
+                time.sleep(pause)
 
     return script
 

@@ -216,7 +216,7 @@ def _judge_hits(
                 # A list may quote the whole of a short post, and a tiny site share its small print.
                 is_rare = any(on_pages[each] <= len(html) / 2 for each in found & places.keys())
                 is_copy = is_past_teaser and is_rare and share >= 0.8
-                is_much = is_much or _has_the_whole_start(places, found)
+                is_much = is_much or _has_the_whole_start(places, found, on_pages)
             else:
                 is_copy = share == 1 or (is_past_teaser and share >= 0.5)
                 is_much = is_much or _goes_past_any_teaser(places, found, on_pages)
@@ -226,10 +226,13 @@ def _judge_hits(
                 yield Copy(url, original, Share.MUCH)
 
 
-def _has_the_whole_start(places: dict[Passage, int], found: set[Passage]) -> bool:
-    """As a print view has, which leaves out the comments. Pages of a manual share other parts."""
+def _has_the_whole_start(
+    places: dict[Passage, int], found: set[Passage], on_pages: Counter[Passage]
+) -> bool:
+    """As a print view has, which leaves out the comments. But a book may gather open chapters."""
     start = list(takewhile(found.__contains__, sorted(places, key=places.__getitem__)))
-    return len(start) > 1 and places[start[-1]] > _PAST_ANY_TEASER
+    is_a_book = any(on_pages[each] for each in places.keys() - found)
+    return len(start) > 1 and places[start[-1]] > _PAST_ANY_TEASER and not is_a_book
 
 
 def _goes_past_any_teaser(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from ccbot_py.audit.check.looker import Looker
+from ccbot_py.audit.check.looker import GUESSES, Looker
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.evidence.answers import Reason
 from ccbot_py.audit.evidence.entries import our_own_bar
@@ -15,6 +15,7 @@ from ccbot_py.robots.lines import directives
 from ccbot_py.transport.local.held import Held
 from ccbot_py.urls.normalize import resolve
 
+_PICTURE_FOLDERS = 10  # a server mostly lists all of them, or none
 _PROGRAMS = (".php", ".cgi", ".aspx")  # robots.txt names those that act, such as cron.php
 
 
@@ -84,12 +85,15 @@ class Guesses:
     def try_folders_of_files(self, picture_folders: Iterable[str]) -> None:
         """A server may list a folder, and so name files that no page links to."""
         evidence = self._evidence
+        if not evidence.expectations.forbid_text:
+            return
         files = (url for url in evidence.outcomes if evidence.archived(url))
-        folders = [folder_of(url) for url in files if not evidence.signals(url).is_html]
-        folders += filter(evidence.robots_file, picture_folders)  # so not those of other sites
-        served = [url for url in dict.fromkeys(folders) if not self._site.router.is_listed(url)]
-        for url in self._looker.sample(served) if evidence.expectations.forbid_text else ():
-            self._looker.look(url, is_needed=False)
+        of_files = (folder_of(url) for url in files if not evidence.signals(url).is_html)
+        of_pictures = list(filter(evidence.robots_file, picture_folders))  # on our own sites
+        for folders, most in (of_files, GUESSES), (of_pictures, _PICTURE_FOLDERS):
+            served = (url for url in folders if not self._site.router.is_listed(url))
+            for url in self._looker.sample(served, most):
+                self._looker.look(url, is_needed=False)
 
     def _may_be_open(self, url: str) -> bool:
         if row := self._evidence.outcomes.get(url):

@@ -39,11 +39,11 @@ class Looker:
         """Whether CCBot would request it, and it is ours to ask for."""
         return self._evidence.allows(url) and not self._site.scope.refusal(url)
 
-    def sample(self, guesses: Iterable[str]) -> list[str]:
+    def sample(self, guesses: Iterable[str], most: int = GUESSES) -> list[str]:
         """Of the open ones, a few from all over. The survey has the rest, so a promise says so."""
         urls = [url for url in dict.fromkeys(guesses) if self.is_open(url)]
         urls = [url for url in urls if url not in self._evidence.outcomes]
-        number = min(len(urls), GUESSES)
+        number = min(len(urls), most)
         chosen = [urls[step * len(urls) // number] for step in range(number)]
         self.survey.unsampled |= set(urls) - set(chosen)
         return chosen

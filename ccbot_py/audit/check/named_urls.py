@@ -33,27 +33,20 @@ _FILE_IN_A_QUERY = re.compile(
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
 _HREF = re.compile(r"""\s(?:href|src|content)=["']?([^\s"'<>]++)""")
-# A file that a script fetches, that Workbox precaches, or that is named with its folder. Other
-# names are mostly those of the modules in a bundle.
-_DATA_FILE = re.compile(
-    r"""(?:(?:fetch|\.get|getJSON|\.json|\.csv)\(\s*|\burl"?:\s*|(?=["'`](?:\w[\w:-]*+)?/))"""
-    rf"""["'`]([\w:/.-]{{1,300}}{_ENDING})["'`]"""
-)
-_QUOTED = r"""\s*["'`][^\s"'`]*+["'`]?"""
-_SENDS = "(?:post|put|patch|delete)"
+_FILE = rf"""\s*["'`]([\w:/.-]{{1,300}}{_ENDING})["'`]"""
+# A file that a script only reads, with a plain fetch() or a library's getter.
+_READ_FILE = re.compile(rf"(?:fetch(?=\([^,)]{{0,310}}\))|\.get|getJSON|\.json|\.csv)\({_FILE}")
+# One that it reads unless the options around it say otherwise, or that Workbox precaches.
+_FILE_WITH_OPTIONS = re.compile(rf"""(?:fetch\(|url"?:|ajax:){_FILE}""")
+_SENDING_METHOD = r"\b(?:method|type)\W{1,5}(?:post|put|patch|delete)\b"
+_sends = re.compile(_SENDING_METHOD, re.IGNORECASE).search
+_OPTIONS = 300  # characters, before and after the file
 # Where a form, a button or a script sends something.
 _FOR_SENDING = re.compile(
-    "|".join(
-        (
-            r"""<form\s[^<>]*?method=["']?post[^<>]*+>""",
-            rf"""\s(?:formaction|(?:data-)?hx-{_SENDS})=["']?[^\s"'<>]*+""",
-            rf"(?:\.{_SENDS}|sendBeacon)\({_QUOTED}",
-            rf"""["'`]{_SENDS}["'`]\s*,\s*(?:url:)?{_QUOTED}""",  # XMLHttpRequest and jQuery
-            rf"fetch\({_QUOTED}(?=\s*,\s*+[^{{])",  # with options that we cannot see
-            rf"(?:fetch\(|url:){_QUOTED}(?=\s*,[^;]{{0,300}}?\b(?:method|type)\W+{_SENDS})",
-        )
-    ),
-    re.IGNORECASE,
+    r"""(?i)<form\s[^<>]*?method=["']?post[^<>]*+>"""
+    r"""|\s(?:formaction|(?:data-)?hx-(?:post|put|patch|delete))=["']?[^\s"'<>]*+"""
+    r"""|\.(?:post|put|patch|delete)\(\s*["'`][^\s"'`]*+"""
+    rf"""|fetch\(\s*["'`][^\s"'`]*+["'`]\s*,(?=\s*+[^{{]|[^;]{{0,{_OPTIONS}}}?{_SENDING_METHOD})"""
 )
 
 
@@ -83,7 +76,14 @@ def scripts_named_in(exchange: Exchange) -> list[str]:
 
 def data_files_in(script: Exchange, page: str) -> list[str]:
     """To request its other URLs might change something. `page` is one that loads it."""
-    return _matching(_DATA_FILE, _FOR_SENDING.sub("", decode_body(script)[1]), page)
+    source = decode_body(script)[1].replace("\\/", "/")
+    names = _READ_FILE.findall(source)
+    for found in _FILE_WITH_OPTIONS.finditer(source):
+        before = source[max(found.start() - _OPTIONS, 0) : found.start()].rpartition(";")[2]
+        after = source[found.end() : found.end() + _OPTIONS].partition(";")[0]
+        if not _sends(before + after):
+            names.append(found[1])
+    return [url for url in resolve_all(page, list(dict.fromkeys(names))) if url]
 
 
 def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:

@@ -99,6 +99,7 @@ WORDPRESS = Platform(
         "?rest_route=/wp/v2/posts&per_page=100&_fields=link,content",
         "?rest_route=/wp/v2/types",
         "feed/",
+        "feed/atom/",
         "atom",  # one of its many other spellings
         "?feed=rss2",
     ),

@@ -34,8 +34,8 @@ MANY_PAGES = 5  # fewer may be copies of one page, which were edited together
 _INTRODUCTION = 100  # characters; fewer may be a tagline, or the date of the first item
 _MAX_COMPARED = 50  # of the pages that have one text
 
-_STILL_THERE = "{} still archived"
-_EDITED = "{} edited, with half or more of the text left, such as {url}"
+_STILL_THERE = "{} unchanged"
+_EDITED = "{} edited and still archived, such as {url}"
 _A_LIST = "{} with a list whose items have changed, such as {url}"
 _BY_LENGTH = "{} changed and compared only by length, such as {url}; save a new baseline for more"
 _WITH_TEXT = (_STILL_THERE, _EDITED, _A_LIST, _BY_LENGTH)
@@ -112,7 +112,7 @@ def _prove_page(
 ) -> Proof:
     url, entry = before.url, grounds.ledger.by_url.get(before.url)
     if grounds.evidence.expectations.forbidding(url):
-        return Kept("{} now under --forbid", "")
+        return Kept("{} under --forbid, and so not compared", "")
     if url in grounds.evidence.requests and entry is None:
         return Kept("{} now read as a sitemap", url)
     if entry is None or entry.reason == "unmapped":

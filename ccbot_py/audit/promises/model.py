@@ -20,7 +20,7 @@ class Result(StrEnum):
 
 
 _LABELS = {
-    Kind.EXPECT: ("Archived", "Not archived", "Not known to be archived"),
+    Kind.EXPECT: ("Archived", "Not all archived", "Not known to be archived"),
     Kind.FORBID: ("Kept out", "Not kept out", "Not known to be kept out"),
     Kind.FORBID_TEXT: ("Text kept out", "Text not kept out", "Text not known to be kept out"),
     Kind.BASELINE: (

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
 _BARE_PDF = 100_000  # bytes, at most, with its fonts
-_NOTICE_WORDS = 60
+_NOTICE_WORDS = 25
 _SHORT_PAGE = 10_000  # bytes of commands, which may place each letter
 _TEXT_OBJECT = re.compile(rb"(?s)\bBT\b.*?(?:\bET\b|\Z)")
 _BLANK_DOCUMENT = 50_000  # bytes; its styles take most of them

@@ -116,11 +116,12 @@ def _has_its_words(phrase: str, text: str) -> bool:
 
 
 def _is_spaced_otherwise(phrase: str, text: str) -> bool:
-    """As a postcode or a sum may be. It must be whole words: "a test" is not in "latest"."""
-    signs = _THOUSANDS.sub("", _folded(phrase)).replace(" ", "")
-    if signs not in text.replace(" ", ""):
+    """A postcode or a sum may have spaces anywhere. But "TODO" is not in "nothing to do"."""
+    words = _THOUSANDS.sub("", _folded(phrase)).split()
+    if "".join(words) not in text.replace(" ", ""):
         return False
-    return re.search(rf"(?<!\w){' ?'.join(map(re.escape, signs))}(?!\w)", text) is not None
+    pieces = "".join(words) if any(map(str.isdigit, phrase)) else words
+    return re.search(rf"(?<!\w){' ?'.join(map(re.escape, pieces))}(?!\w)", text) is not None
 
 
 def _without_accents(text: str) -> str:

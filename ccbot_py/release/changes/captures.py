@@ -37,7 +37,7 @@ def compare_captures(release: Release, before: ArchivedPage, after: ArchivedPage
         return Difference("capture-missing")
     [pair] = text_pairs([(before.response, after.response)])
     site_wide = SiteWide()
-    if pair.unsure_lines(pair.before) != pair.unsure_lines(pair.after):
+    if pair.may_hold_furniture and pair.before.text != pair.after.text:
         site_wide = _site_wide(release.root, before, after)
     return Difference(pair.verdict(site_wide), passages(*pair.lines(site_wide)))
 

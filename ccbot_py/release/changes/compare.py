@@ -47,8 +47,9 @@ class Changes(Struct, kw_only=True):
     unchanged: int = 0  # a 304, or the same bytes
     same_text: int = 0  # other bytes, but the same own text
     other_addresses: int = 0  # those of them in which a picture's or a link's address differs
+    other_words: int = 0  # those of the rest that have other words beside their own text
     not_compared: dict[str, int] = {}  # by reason
-    examples: dict[str, str] = {}  # a URL for each reason but opt-outs, and for "other-addresses"
+    examples: dict[str, str] = {}  # a URL for each reason but opt-outs, and for those two counts
     site_wide: dict[str, SiteWide] = {}  # by host
 
     def counts(self) -> dict[str, int]:
@@ -176,6 +177,9 @@ class _Comparison:
             if pair.addresses_differ:
                 self._found.other_addresses += 1
                 self._keep_example("other-addresses", answers.url)
+            elif pair.before.beside != pair.after.beside:
+                self._found.other_words += 1
+                self._keep_example("other-words", answers.url)
         else:
             self._not_compared(verdict, answers.url)
 

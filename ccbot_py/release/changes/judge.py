@@ -39,12 +39,9 @@ class TextPair(Struct, gc=False):
     is_cut: bool  # one of them, by the size limit
 
     @property
-    def has_main(self) -> bool:
-        return self.before.has_main and self.after.has_main
-
-    def unsure_lines(self, version: OwnText) -> list[str]:
-        """Outside a <main>, only the other pages can show that a line is the site's."""
-        return _lines(version.beside if self.has_main else version.text + version.beside)
+    def may_hold_furniture(self) -> bool:
+        """Without a <main>, only the other pages can show that a line is the site's."""
+        return not (self.before.has_main and self.after.has_main)
 
     @property
     def addresses_differ(self) -> bool:
@@ -52,10 +49,9 @@ class TextPair(Struct, gc=False):
 
     def lines(self, site_wide: SiteWide) -> tuple[list[str], list[str]]:
         """What is compared."""
-        shared = {*site_wide.removed, *site_wide.added}
+        shared = {*site_wide.removed, *site_wide.added} if self.may_hold_furniture else set()
         before, after = (
-            (_lines(each.text) if self.has_main else [])
-            + [line for line in self.unsure_lines(each) if line not in shared]
+            [line for line in each.text.split("\n")[:-1] if line not in shared]
             for each in (self.before, self.after)
         )
         if self.is_cut:  # the cut moves with every byte before it
@@ -87,11 +83,9 @@ def find_site_wide(sample: Iterable[TextPair]) -> SiteWide:
     """`sample` is of a host on which the bytes of most pages differ."""
     removed: Counter[str] = Counter()
     added: Counter[str] = Counter()
-    pairs = [
-        pair for pair in sample if pair.unsure_lines(pair.before) or pair.unsure_lines(pair.after)
-    ]
+    pairs = [pair for pair in sample if pair.may_hold_furniture]
     for pair in pairs:
-        before, after = (Counter(pair.unsure_lines(each)) for each in (pair.before, pair.after))
+        before, after = map(Counter, pair.lines(SiteWide()))
         removed.update((before - after).keys())
         added.update((after - before).keys())
     least = max(_MIN_PAGES, _MIN_SHARE * len(pairs))
@@ -99,7 +93,3 @@ def find_site_wide(sample: Iterable[TextPair]) -> SiteWide:
         [line for line, pages in removed.items() if pages >= least],
         [line for line, pages in added.items() if pages >= least],
     )
-
-
-def _lines(text: str) -> list[str]:
-    return text.split("\n")[:-1]

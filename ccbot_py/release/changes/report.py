@@ -45,12 +45,17 @@ def notes(found: Changes) -> Iterator[str]:
     """What the list leaves out."""
     if not (found.changes or found.unchanged or found.same_text or found.not_compared):
         yield "No such URL was a page in either run; ccbot lookup lists the captures."
-    if pages := found.same_text - found.other_addresses:
+    if pages := found.same_text - found.other_addresses - found.other_words:
         yield f"Of the unchanged, {pages:,} differ only outside their own text."
     if pages := found.other_addresses:
         yield (
             f"Of the unchanged, {pages:,} have the same words but other addresses in pictures or"
             f" links, such as {found.examples['other-addresses']}"
+        )
+    if pages := found.other_words:
+        yield (
+            f"Of the unchanged, {pages:,} have other words beside their own text, as outside"
+            f" <main>, such as {found.examples['other-words']}"
         )
     for host, edit in list(found.site_wide.items())[:SHOWN_HOSTS]:
         for verb, lines in ("lost", edit.removed), ("gained", edit.added):

@@ -39,7 +39,8 @@ def describe(page: ArchivedPage) -> str:
     """One line for a person to read."""
     time, mime = f"{page.fetched:%Y-%m-%d %H:%M:%S}", page.row["mime"]
     redirect = f" -> {page.row['redirect']}" if "redirect" in page.row else ""
-    return f"{page.crawl}  {time}  {page.status}  {mime:<12}  {page.url}{redirect}"
+    cut = f" (cut off: {page.truncated})" if page.truncated else ""
+    return f"{page.crawl}  {time}  {page.status}  {mime:<12}  {page.url}{redirect}{cut}"
 
 
 def view(page: ArchivedPage, kind: Literal["response", "text", "links"]) -> View:

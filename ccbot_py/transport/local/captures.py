@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from warcio.exceptions import ArchiveLoadFailed
 
 from ccbot_py.errors import UsageError
-from ccbot_py.outcomes import TROUBLE_CODES
+from ccbot_py.outcomes import BROKE_OFF, TROUBLE_CODES
 from ccbot_py.transport.head import by_name
 from ccbot_py.transport.local.archives import Archive, find_archives, open_records
 from ccbot_py.transport.local.stored import declared_length, read_head
@@ -36,6 +36,7 @@ class HeldCapture(NamedTuple):
     status: int
     media_type: str
     location: str  # where it redirects to, if it does
+    broke_off: bool
 
     @property
     def is_page(self) -> bool:
@@ -62,6 +63,7 @@ class _Record:
     media_type: str = ""
     location: str = ""
     offset: int = 0
+    broke_off: bool = False
 
 
 class Chosen(NamedTuple):
@@ -96,7 +98,9 @@ def _choose(archives: tuple[Archive, ...]) -> Chosen:
         if record.is_get and (url := normalize(record.target)):
             location = (answer.location and resolve_location(url, answer.location)) or ""
             rank = location != url, url == record.target, record.date
-            capture = HeldCapture(*rank, head, body, answer.status, answer.media_type, location)
+            capture = HeldCapture(
+                *rank, head, body, answer.status, answer.media_type, location, answer.broke_off
+            )
             captures[url] = max(capture, captures.get(url, capture))
             url = as_requested(record.target) or url
             pages[url] = max(capture, pages.get(url, capture), key=_as_a_page)
@@ -120,9 +124,9 @@ def _choose(archives: tuple[Archive, ...]) -> Chosen:
     return Chosen(captures, pages)
 
 
-def _as_a_page(capture: HeldCapture) -> tuple[bool, bool, HeldCapture]:
+def _as_a_page(capture: HeldCapture) -> tuple[bool, bool, bool, HeldCapture]:
     is_trouble = capture.status in TROUBLE_CODES or capture.status >= 500
-    return not capture.is_for_robots, not is_trouble, capture
+    return not capture.is_for_robots, not is_trouble, not capture.broke_off, capture
 
 
 def _answers(archive: Archive) -> list[_Record]:
@@ -182,6 +186,7 @@ def _summary(record: Any) -> _Record:
         id=field("Record-ID"),
         partner=field("Concurrent-To"),
         payload=tuple(filter(None, map(field, ("Payload-Digest", *names)))),
+        broke_off=field("Truncated") in BROKE_OFF,
     )
     if kind == "request":
         summary.is_get = record.raw_stream.read(3) in (b"GET", b"")

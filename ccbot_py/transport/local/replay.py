@@ -59,6 +59,11 @@ class Replay:
     def lacks(self, url: str) -> bool:
         return rebased(url, self._prefix, self._base) not in self._captures
 
+    def sites(self) -> list[str]:
+        """A home page for each site in the archive. The one that is mounted has its new name."""
+        homes = (f"{origin}/" for origin in recorded_origins(self._source))
+        return [self._prefix if self._base.startswith(home) else home for home in homes]
+
     def recorder(self) -> Recorder:
         agent, advantages = find_recorder(self._source)
         return Recorder(agent, {self._renamed(url): name for url, name in advantages.items()})

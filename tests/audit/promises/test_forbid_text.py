@@ -24,7 +24,7 @@ from tests.support.sites import (
     pdf,
     robots,
 )
-from tests.support.webs import Reply
+from tests.support.webs import Reply, plain
 
 PHRASE = "Le café coûte très cher à Zürich"
 
@@ -153,11 +153,12 @@ def test_a_scripts_data_is_searched_however_it_is_loaded_but_not_what_it_sends_t
     loads = [
         "fetch('{}', {{cache: 'no-store'}})",
         "new DataTable('#staff', {{ajax: '{}'}})",
-        "const source = `{}`; load(source)",
+        "fetch(`{}`, options)",
     ]
     sends = ["fetch('{}', {{body, method: 'POST'}})", "axios.put('{}')", "sendBeacon('{}')"]
-    code = "\n".join(each.format(f"/data/{n}.json") for n, each in enumerate(loads + sends))
-    pages = {f"/data/{n}.json": Reply(200, f'["{PHRASE}"]') for n in range(6)}
+    sends += ["axios({{method: 'delete', headers, url: '{}'}})", "form.action = '{}'"]
+    code = ";".join(each.format(f"/data/{n}.json") for n, each in enumerate(loads + sends))
+    pages = {f"/data/{n}.json": Reply(200, f'["{PHRASE}"]') for n in range(8)}
     pages["/"] = html(head=f'{head}<script src="/app.js"></script>')
     pages["/app.js"] = Reply(200, code, {"Content-Type": "text/javascript"})
     result = check(pages, tmp_path, forbid_text=PHRASE)
@@ -167,6 +168,11 @@ def test_a_scripts_data_is_searched_however_it_is_loaded_but_not_what_it_sends_t
 def test_the_folder_of_a_sites_pictures_may_list_other_files(tmp_path):
     pages = {"/": html('<img src="/uploads/a.jpg">'), "/uploads/": html("a.jpg", "staff.csv")}
     pages["/uploads/staff.csv"] = Reply(200, PHRASE, {"Content-Type": "text/csv"})
+    assert check(pages, tmp_path, forbid_text=PHRASE).verdict == "fail"
+
+    pictures = [f'<img src="/{n}/a.jpg">' for n in range(200)]
+    pages |= {"/": html(*pictures, "/a/b.txt", "/uploads/b.txt")}
+    pages |= {f"/{name}/b.txt": plain("Tea.") for name in ("a", "uploads")}
     assert check(pages, tmp_path, forbid_text=PHRASE).verdict == "fail"
 
 
@@ -180,6 +186,7 @@ def test_the_folder_of_a_sites_pictures_may_list_other_files(tmp_path):
         ("184500", "184.500 euros", True),
         ("184,500", "1184500", False),
         ("a test", "the latest", False),
+        ("TODO", "nothing to do with it", False),
         ("[internal]", "for internal use", False),
     ],
 )

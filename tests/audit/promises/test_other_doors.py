@@ -236,6 +236,7 @@ def loading(script, more=""):
         ("/b/c", {"/": html("/a.pdf"), "/a.pdf": Reply(200, pdf(f"See {SITE}/b/c"))}),
         ("/b/c.md", {"/": html("/b/a.md"), "/b/a.md": Reply(200, "See [c].\n\n[c]: c.md", TEXT)}),
         ("/b/c.json", loading("import './more.js'", more="fetch('/b/c.json')")),
+        ("/b/c", {"/": html("<script>a = {url: '/b/c', type: 'post'}</script>")}),
         ("/b/c.txt", {"/": html("/view?file=%2Fb%2Fc.txt")}),
         ("/b/c", {"/": html('<form action="/b/c"></form>')}),
         ("/docs/staff/kit", {"/robots.txt": robots(CLOSED, "Allow: /docs/staff/kit")}),
@@ -264,8 +265,9 @@ def test_a_whole_article_is_found_however_long_it_is_and_whatever_follows_it(tmp
     assert built(tmp_path, secret, {"a.xml": feed("/a", essay("rota", 5))}).passed
 
 
-def test_a_closed_page_may_gather_open_ones(tmp_path):
-    parts = {f"{name}.html": f"<p>{essay(name)}</p>" for name in "abcde"}
+@pytest.mark.parametrize("sentences", [12, 40])
+def test_a_closed_page_may_gather_open_ones(tmp_path, sentences):
+    parts = {f"{name}.html": f"<p>{essay(name, sentences)}</p>" for name in "abcde"}
     files = {name: document(body=part) for name, part in parts.items()}
     assert built(tmp_path, "".join(parts.values()), files).passed
 

@@ -167,7 +167,7 @@ def test_a_key_page_may_be_its_sections_error_page(tmp_path):
 
 
 def test_a_pdf_that_is_blank_or_a_notice_has_no_text(tmp_path):
-    texts = {"/a.pdf": essay("tea"), "/b.pdf": " ", "/c.pdf": "Bitte melden Sie sich an."}
+    texts = {"/a.pdf": essay("tea", 3), "/b.pdf": " ", "/c.pdf": "Bitte melden Sie sich an."}
     files = {path: Reply(200, pdf(text), PDF) for path, text in texts.items()}
     result = check(files | {"/": html(*files)}, tmp_path, expect="/*.pdf")
     assert found(result) == {("unproven", "warning", path) for path in ("/b.pdf", "/c.pdf")}

@@ -59,12 +59,12 @@ def test_the_promises_follow_the_verdict():
     assert summary(report).splitlines()[-4:-1] == [
         "FAIL  Bad. (1 error)",
         "  Kept out: /members/* (robots.txt, line 2)",
-        "  Not archived: /shop/* (3 are empty)",
+        "  Not all archived: /shop/* (3 are empty)",
     ]
     assert "secret (the server said \\x1b[2J\\n" in summary(report)
     assert markdown_report(report).splitlines()[5:7] == [
         "- Kept out: `/members/*` (robots.txt, line 2)",
-        "- **Not archived**: `/shop/*` (3 are empty)",
+        "- **Not all archived**: `/shop/*` (3 are empty)",
     ]
 
 
