@@ -93,7 +93,9 @@ class Merger:
             SELECT
                 n.url, n.key, n.origin, n.domain, n.shard,
                 coalesce(o.state, 0) AS state,
-                coalesce(o.next_fetch, n.seen, {now!r}) AS next_fetch,
+                -- What a revisit has skipped is due, whatever its schedule says.
+                CASE WHEN n.fetch_state IS NULL AND n.time < {schema.scheduled_from("o.")}
+                     THEN n.time ELSE coalesce(o.next_fetch, n.seen, {now!r}) END AS next_fetch,
                 -- A seed line or a sitemap proposes an interval, until we know better.
                 CASE WHEN o.fetch_time IS NULL AND n.interval_days IS NOT NULL
                      THEN least(greatest(n.interval_days, {low!r}), {high!r})

@@ -95,6 +95,7 @@ class Inquiry:
             self._saved()
         elif "unchanged" in self.lines:
             self._conclude("unchanged", "It answered 304, so an earlier crawl holds the copy.")
+            self._list_refusals()
         elif not self.record.complete:
             raise LookupFailed(f"nothing was saved in the first {MAX_PAGES} pages of the index")
         elif "blocked" in self.lines:
@@ -152,6 +153,9 @@ class Inquiry:
         self._conclude("saved", f"{count(len(urls) - self.in_doubt, 'URL')} saved.")
         if "html" in (response.header("content-type") or "html").lower():
             self._show_copy(line, response)
+        self._list_refusals()
+
+    def _list_refusals(self) -> None:
         if refused := self.lines.get("blocked"):
             self.record.message += f" {count(len(refused), 'request')} refused."
             self.record.findings += [

@@ -138,7 +138,9 @@ def _own_part(body: Element, own: OwnText, to_compare: bool) -> Element:
     _remove_small_print(area, topic)
     if to_compare and area != body:
         area.extract()
-        body.remove("a")  # lists of links come and go
+        for link in body.select("a:only-child")[:_MAX_REMARKS]:  # lists of links come and go
+            if link.parent is not None and link.parent.text.strip() == link.text.strip():
+                link.extract()
         _remove_small_print(body, topic)
         own.beside += _as_text(body)
     if heading and area.select_one("h1") is None:

@@ -52,7 +52,8 @@ class Setup:
         self.router = Router(mounts, self.options)
         self.identity = Identity(settings, self.router, named)
         self._withheld = plan.withheld
-        self._opt_outs = [OptOuts.load(plan.home or plan.directory), *_ledgers_of(mounts)]
+        self._opt_outs = OptOuts.load(plan.home or plan.directory)
+        self._opt_outs_of_archives = list(_ledgers_of(mounts))
         folders = SeedFolders(seeds) if settings.scope == "path" else None
         self.scope = Scope(
             settings, self.router, named, self.identity.may_roam, self._opted_out, folders
@@ -102,13 +103,14 @@ class Setup:
         return ignored_proxy(self._seed_origins, may_roam=self.settings.scope == "web")
 
     def reread_opt_outs(self) -> None:
-        self._opt_outs = [ledger.refreshed() for ledger in self._opt_outs]
+        self._opt_outs = self._opt_outs.refreshed()
 
     def _opted_out(self, url: str) -> bool:
-        for ledger in self._opt_outs:
-            if ledger.covers(url):
+        if self._opt_outs_of_archives and self.router.covers(url):
+            recorded = getattr(self.router.route(url).transport, "recorded", str)(url)
+            if any(ledger.covers(recorded) for ledger in self._opt_outs_of_archives):
                 return True
-        return url in self._withheld
+        return self._opt_outs.covers(url) or url in self._withheld
 
 
 def _ledgers_of(mounts: list[Mount]) -> Iterator[OptOuts]:

@@ -67,3 +67,13 @@ def test_revisit_makes_everything_due_and_only_refetch_asks_for_it_whole(tmp_pat
     for options in {}, {}, {"revisit": True}, {"refetch": True}:
         web.crawl(tmp_path, A, **options)
     assert was_conditional(web) == [False, True, False]
+
+
+def test_what_a_revisit_skips_is_due_in_the_next_run(tmp_path):
+    pages = {f"{A}/{n}": page() for n in range(20)}
+    web = open_web(dict(pages))
+    web.crawl(tmp_path, *pages, now="2027-01-01")
+    web.pages |= dict.fromkeys(pages, Reply(503))
+    assert web.crawl(tmp_path, now="2027-01-03", revisit=True).status["skipped"] > 10
+    web.pages |= pages
+    assert web.crawl(tmp_path, now="2027-01-06").status["success"] == len(pages)

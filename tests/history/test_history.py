@@ -44,7 +44,11 @@ def moved(url, target, **fields):
 MONTHS = [
     ("robots", "robots", [robots(MANAGED)]),
     ("saved", "saved", [capture(document(), PAGE), capture("", f"{SITE}/admin", 403)]),
-    ("unchanged", "unchanged", [robots(), capture("", PAGE, 304, refers_to_date=START)]),
+    (
+        "unchanged",
+        "unchanged",
+        [robots(), capture("", PAGE, 304, refers_to_date=START), capture("", f"{SITE}/admin", 403)],
+    ),
     ("blocked", "blocked", [capture("", PAGE, 403, [*HTML, ("cf-mitigated", "challenge")])]),
     ("blocked", "blocked", [capture(CHALLENGE, PAGE)]),
     ("saved", "saved", [capture(document(body=SHELL), PAGE)]),
@@ -405,3 +409,10 @@ def test_a_refusal_beside_saved_pages_is_not_blamed_on_the_user_agent(server, tm
     (found,) = history(server.address, tmp_path, "tea.example", crawls=2).crawls[1].findings
     assert (found.url, found.severity) == (f"{SITE}/admin", "warning")
     assert "user agent" not in found.fix
+
+
+def test_refusals_are_listed_beside_a_page_that_is_unchanged_too(server, tmp_path):
+    with front(server) as (url, _):
+        _, saved, unchanged = history(url, tmp_path, "tea.example/*", crawls=3).crawls
+    for each in saved, unchanged:
+        assert [found.url for found in each.findings] == [f"{SITE}/admin"]

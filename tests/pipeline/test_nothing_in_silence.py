@@ -167,9 +167,9 @@ def test_a_check_of_an_archive_names_the_sites_that_it_leaves_out(tmp_path):
     assert any("also holds pages of https://z.test" in note for note in notes)
 
 
-@pytest.mark.parametrize("source", ["data", "data/crawl-data"])
-def test_an_opt_out_holds_for_whatever_reads_the_directory(tmp_path, source):
+@pytest.mark.parametrize(("source", "name"), [("data", "https://new.test"), ("data/crawl-data", A)])
+def test_an_opt_out_holds_for_whatever_reads_the_directory(tmp_path, source, name):
     Web({f"{A}/": page("/b"), f"{A}/b": page()}).crawl(tmp_path / "data", f"{A}/")
     add_entries(tmp_path / "data", [parse_entry("a.test/b")])
-    crawl(tmp_path / source, as_=A, dir=tmp_path / "copy", only_warc=False)
-    assert [each.url for each in ccbot_py.open_release(tmp_path / "copy").pages()] == [f"{A}/"]
+    crawl(tmp_path / source, as_=name, dir=tmp_path / "copy", only_warc=False)
+    assert [each.url for each in ccbot_py.open_release(tmp_path / "copy").pages()] == [f"{name}/"]

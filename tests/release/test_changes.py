@@ -310,7 +310,9 @@ def test_a_page_with_other_words_beside_its_own_text_is_named(tmp_path, main, bo
     def version(prices, year):
         pages = {}
         for n, price in enumerate(prices):
-            body = box.format(f"<p>{price} euros</p>") + main.format(f"<h1>Tea {n}</h1>Warm it.")
+            body = box.format(f"<p>Only <a href=/buy>{price} euros</a></p>") + main.format(
+                f"<h1>Tea {n}</h1>Warm it."
+            )
             body += f"<div><a href=/>Tea of {year}</a></div><footer>Made in {year}</footer>"
             pages[f"/{n}"] = Reply(200, body, {"Content-Type": "text/html"})
         return pages

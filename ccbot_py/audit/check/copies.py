@@ -10,6 +10,7 @@ from ccbot_py.audit.check.rare_words import RareWords
 from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.names import leads_inside
 from ccbot_py.audit.evidence.survey import Copy, Share
+from ccbot_py.audit.platforms.feeds import is_feed
 from ccbot_py.audit.platforms.listing import TEASER_WORDS, without_tags
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, identify
@@ -27,7 +28,8 @@ _PAST_ANY_TEASER = 3 * TEASER_WORDS
 _MAX_LINKS = 10_000
 _LEAST_BYTES = 200  # smaller files are alike by chance
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
-_VALUE = re.compile(r'":\s*"([^"\\]*+)"')
+_XML_VALUE = re.compile(r">([^<>]++)</")
+_JSON_VALUE = re.compile(r'":\s*"([^"\\]*+)"')
 
 Passage = tuple[str, ...]
 
@@ -76,8 +78,7 @@ class CopyFinder:
         if len(words) <= TEASER_WORDS:
             # Data has its text in strings, and so has a page that a script draws.
             source = readable_text(exchange, media_type)
-            cells = _join_short(_VALUE.findall(source)) if media_type.endswith("json") else []
-            self._add_text(url, prose_strings(source) or cells)
+            self._add_text(url, prose_strings(source) or _join_short(_cells(source, media_type)))
 
     def _add_text(self, url: str, lines: list[str]) -> None:
         if passages := _passages(lines):
@@ -144,6 +145,15 @@ def prose_strings(source: str) -> list[str]:
     strings = (next(readings(each)) for each in _STRING.findall(source))
     prose = [without_tags(each) for each in strings if each.count(" ") > TEASER_WORDS]
     return [each for each in prose if len(tokens(each)) > TEASER_WORDS]
+
+
+def _cells(source: str, media_type: str) -> list[str]:
+    """The values in data, without their names."""
+    if media_type.endswith("json"):
+        return _JSON_VALUE.findall(source)
+    if is_feed(source) or "<urlset" in source:  # these only speak of other pages
+        return []
+    return _XML_VALUE.findall(source) if media_type.endswith("/xml") else []
 
 
 def _join_short(lines: list[str]) -> list[str]:
@@ -231,7 +241,8 @@ def _has_the_whole_start(
 ) -> bool:
     """As a print view has, which leaves out the comments. But a book may gather open chapters."""
     start = list(takewhile(found.__contains__, sorted(places, key=places.__getitem__)))
-    is_a_book = any(on_pages[each] for each in places.keys() - found)
+    rest = places.keys() - found
+    is_a_book = 2 * sum(on_pages[each] > 0 for each in rest) > len(rest)
     return len(start) > 1 and places[start[-1]] > _PAST_ANY_TEASER and not is_a_book
 
 

@@ -9,7 +9,7 @@ from ccbot_py.page.charset import decode_body
 from ccbot_py.page.signals.documents import readable_text
 from ccbot_py.urls.normalize import resolve, resolve_all
 
-_ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|csv|pdf|docx|xlsx)"
+_ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|[ct]sv|pdf|docx|xlsx)"
 _START = r"""(?:(?<=[("'`<>= ])|(?=http))"""  # of each form; to test it first is far quicker
 _FORMS = "|".join(
     (
@@ -33,25 +33,32 @@ _FILE_IN_A_QUERY = re.compile(
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
 _HREF = re.compile(r"""\s(?:href|src|content)=["']?([^\s"'<>]++)""")
-_FILE = rf"""\s*["'`]([\w:/.-]{{1,300}}{_ENDING})["'`]"""
-# A file that a script only reads, with a plain fetch() or a library's getter.
-_READ_FILE = re.compile(rf"(?:fetch(?=\([^,)]{{0,310}}\))|\.get|getJSON|\.json|\.csv)\({_FILE}")
-# One that it reads unless the options around it say otherwise, or that Workbox precaches.
-_FILE_WITH_OPTIONS = re.compile(rf"""(?:fetch\(|url"?:|ajax:){_FILE}""")
-_SENDING_METHOD = r"\b(?:method|type)\W{1,5}(?:post|put|patch|delete)\b"
-_sends = re.compile(_SENDING_METHOD, re.IGNORECASE).search
-_OPTIONS = 300  # characters, before and after the file
-# Where a form, a button or a script sends something.
-_FOR_SENDING = re.compile(
-    r"""(?i)<form\s[^<>]*?method=["']?post[^<>]*+>"""
-    r"""|\s(?:formaction|(?:data-)?hx-(?:post|put|patch|delete))=["']?[^\s"'<>]*+"""
-    r"""|\.(?:post|put|patch|delete)\(\s*["'`][^\s"'`]*+"""
-    rf"""|fetch\(\s*["'`][^\s"'`]*+["'`]\s*,(?=\s*+[^{{]|[^;]{{0,{_OPTIONS}}}?{_SENDING_METHOD})"""
+# A file that a script fetches, that Workbox precaches, or that is named with its folder. Other
+# names are mostly those of the modules in a bundle.
+_DATA_FILE = re.compile(
+    r"""(?:(?:fetch|\.get|getJSON|\.json|\.[ct]sv)\(\s*|url"?:\s*|(?=["'`](?:\w[\w:-]*+)?/))"""
+    rf"""["'`]([\w:/.-]{{1,300}}{_ENDING}(?:\?[\w=.-]*+)?)["'`]"""
+)
+_QUOTED = r"""\s*["'`][^\s"'`]*+["'`]?"""
+_SENDS = "(?i:post|put|patch|delete)"
+_SENDING_CALLS = (
+    rf"\.(?:post|put|patch|delete)\({_QUOTED}",
+    rf"sendBeacon\({_QUOTED}",
+    rf"""open\(\s*["'`]{_SENDS}["'`]\s*,{_QUOTED}""",
+    rf"\.action\s*={_QUOTED}",
+    rf"(?:fetch|ajax|axios)\((?!{_QUOTED}\))[^;]{{0,300}}?\b(?:method|type)\W+{_SENDS}\b[^;)]{{0,300}}",
+)
+_SENDING_IN_A_SCRIPT = re.compile("|".join(_SENDING_CALLS))
+# A page's URLs need not be files, so there a fetch() with options that we cannot see may send too.
+_SENDING_IN_A_PAGE = re.compile(
+    rf"""{_SENDING_IN_A_SCRIPT.pattern}|fetch\({_QUOTED}\s*,\s*+[^{{]"""
+    r"""|(?i:<form\s[^<>]*?method=["']?post[^<>]*+>)"""
+    rf"""|\s(?:formaction|(?:data-)?hx-{_SENDS})=["']?[^\s"'<>]*+"""
 )
 
 
 def urls_in(exchange: Exchange, media_type: str) -> list[str]:
-    source = _FOR_SENDING.sub("", readable_text(exchange, media_type))
+    source = _SENDING_IN_A_PAGE.sub("", readable_text(exchange, media_type))
     if exchange.url.endswith(".csv"):
         source = '"' + re.sub(r"[,;\r\n]", '"', source) + '"'
     urls = _matching(_URL, f"{source}\n{exchange.header('link') or ''}", exchange.url)
@@ -76,14 +83,7 @@ def scripts_named_in(exchange: Exchange) -> list[str]:
 
 def data_files_in(script: Exchange, page: str) -> list[str]:
     """To request its other URLs might change something. `page` is one that loads it."""
-    source = decode_body(script)[1].replace("\\/", "/")
-    names = _READ_FILE.findall(source)
-    for found in _FILE_WITH_OPTIONS.finditer(source):
-        before = source[max(found.start() - _OPTIONS, 0) : found.start()].rpartition(";")[2]
-        after = source[found.end() : found.end() + _OPTIONS].partition(";")[0]
-        if not _sends(before + after):
-            names.append(found[1])
-    return [url for url in resolve_all(page, list(dict.fromkeys(names))) if url]
+    return _matching(_DATA_FILE, _SENDING_IN_A_SCRIPT.sub("", decode_body(script)[1]), page)
 
 
 def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:

@@ -1,5 +1,6 @@
 """A closed page under another name, on a server. Its text is not ours to read, but its name is."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -10,10 +11,8 @@ from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.evidence import names
 from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.evidence import Evidence
-from ccbot_py.audit.evidence.purpose import is_private
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.feeds import objects_in, parse_json
-from ccbot_py.audit.platforms.listing import NOTICE_WORDS
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import is_a_document
@@ -22,6 +21,7 @@ from ccbot_py.urls import parts
 
 _RECURS = 3  # closed URLs with one last name
 _CATEGORIES = 20  # the largest are tried
+_may_act = re.compile("/(?:cart|basket|checkout)/").search
 
 Fetch = Callable[[str], Exchange | None]
 
@@ -63,15 +63,13 @@ class OtherNames:
         evidence = self._evidence
         plain = (url for url in opened if "?" not in url and not names.is_numbered(url))
         pages = {url: hashes_in(evidence.signals(url).snippets) for url in plain}
-        originals = parallel_urls([url for url in closed if not is_private(url)], pages)
+        originals = parallel_urls([url for url in closed if not _may_act(url)], pages)
         # A platform's own doors are judged by their answers, since it may guard them.
         for platform in evidence.facts.platforms:
             originals = {u: page for u, page in originals.items() if not platform.pages_behind(u)}
         crawled = [url for url in pages if url in originals]
         for url in crawled + self._try(originals):
-            answer = self._looker.survey.looks.get(url)
-            words = (answer.signals if answer else evidence.signals(url)).words
-            if words > NOTICE_WORDS and not evidence.expectations.forbidding(url):
+            if not evidence.expectations.forbidding(url):
                 self._looker.survey.copies.append(Copy(url, originals[url], Share.NAMESAKE))
 
     def _in_other_versions(self, url: str) -> Iterator[str]:

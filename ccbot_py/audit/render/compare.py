@@ -26,7 +26,10 @@ def compare_text(saved: Exchange, view: View, why: str) -> Rendering:
         return first
     later = _compare(saved, structs.replace(view, html=view.later_html), why)
     # A clock or a carousel only swaps its words, and a pop-up adds few.
-    return later if later.words - first.words >= MANY_WORDS else first
+    gain = later.words - first.words
+    if MIN_LOST_WORDS <= gain < MANY_WORDS:
+        first.late_words = gain
+    return later if gain >= MANY_WORDS else first
 
 
 def _compare(saved: Exchange, view: View, why: str) -> Rendering:

@@ -100,7 +100,7 @@ def render_notes(rendered: Rendered) -> list[str]:
         note += " Script-made links were not judged, since the crawl did not finish."
     if rendered.waiting:
         note += (
-            " Slow timers, or their requests, were not followed on"
+            " What slow timers bring was not judged on"
             f" {count(len(rendered.waiting), 'page')}, such as {shorten(min(rendered.waiting))}."
         )
     if links := rendered.untried_links:

@@ -96,9 +96,9 @@ class Renderer:
                 view = await chromium.view(saved, gateway)
             if view.crashed:
                 crashed.append(url)
-            if view.is_waiting:
-                rendered.waiting.add(url)
             done[url] = compare_text(saved, view, chosen[url])
+            if view.is_waiting or done[url].late_words:
+                rendered.waiting.add(url)
             links.add(saved, view.links)
 
         async with open_chromium(self._program, self._flags) as chromium:

@@ -29,6 +29,7 @@ class Rendering(Struct, kw_only=True):
     failure: str = ""  # why the browser could not show it; then what follows is empty
     words: int = 0  # of its own, as a visitor gets them
     lost_words: int = 0  # those of them that CCBot does not get
+    late_words: int = 0  # that came much later, and are too few to be told from a pop-up
     passages: list[Passage] = []  # the visitor's text, without menus; empty if nothing is lost
     links: list[str] = []  # pages of the site that only a script-made link leads to
     withheld: list[str] = []  # refused requests that may have held content, each with why

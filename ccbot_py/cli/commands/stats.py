@@ -20,7 +20,10 @@ def stats(directory: Dir = DEFAULT_DIR, as_json: Json = False) -> None:
     directory = directory.expanduser()
     funnels = crawl_funnels(directory)
     if not funnels:
-        raise UsageError(f"{directory} holds no crawl; run `ccbot crawl` first, or give --dir")
+        raise UsageError(
+            f"{directory} holds no crawl that has ended; start or resume one with `ccbot crawl`,"
+            " or give --dir"
+        )
     if is_simulation(directory):
         with adding_to(directory):  # index.html is the simulation's own report
             page = write_stats(directory / "stats", funnels, "funnel.html")

@@ -27,6 +27,7 @@ MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
 _BARE_PDF = 100_000  # bytes, at most, with its fonts
 _NOTICE_WORDS = 25
+_STAMP_WORDS = 5  # such as "Scanned with" and the name of an app
 _SHORT_PAGE = 10_000  # bytes of commands, which may place each letter
 _TEXT_OBJECT = re.compile(rb"(?s)\bBT\b.*?(?:\bET\b|\Z)")
 _BLANK_DOCUMENT = 50_000  # bytes; its styles take most of them
@@ -198,6 +199,12 @@ def _pdf_text(body: bytes, deadline: float) -> str:
             if time.process_time() > deadline:
                 fault = "the PDF takes too long to read"
                 break
+        if (
+            not fault
+            and max(map(count_words, texts), default=0) <= _STAMP_WORDS
+            and any(page.images for page in document.pages)
+        ):
+            fault = "the PDF has pictures and hardly any text, and may be a scan"
         texts += (str(field.value or "") for field in (document.get_fields() or {}).values())
         labels = list(_strings_in(document.trailer))
         attached = [file for files in document.attachments.values() for file in files]

@@ -46,8 +46,8 @@ class Changes(Struct, kw_only=True):
     changes: list[Change] = []
     unchanged: int = 0  # a 304, or the same bytes
     same_text: int = 0  # other bytes, but the same own text
-    other_addresses: int = 0  # those of them in which a picture's or a link's address differs
-    other_words: int = 0  # those of the rest that have other words beside their own text
+    other_words: int = 0  # those of them that have other words beside that text
+    other_addresses: int = 0  # those of the rest in which a picture's or a link's address differs
     not_compared: dict[str, int] = {}  # by reason
     examples: dict[str, str] = {}  # a URL for each reason but opt-outs, and for those two counts
     site_wide: dict[str, SiteWide] = {}  # by host
@@ -174,12 +174,12 @@ class _Comparison:
                 change.difference = passages(*pair.lines(site_wide))
         elif verdict == "same-text":
             self._found.same_text += 1
-            if pair.addresses_differ:
-                self._found.other_addresses += 1
-                self._keep_example("other-addresses", answers.url)
-            elif pair.before.beside != pair.after.beside:
+            if pair.before.beside != pair.after.beside:
                 self._found.other_words += 1
                 self._keep_example("other-words", answers.url)
+            elif pair.addresses_differ:
+                self._found.other_addresses += 1
+                self._keep_example("other-addresses", answers.url)
         else:
             self._not_compared(verdict, answers.url)
 

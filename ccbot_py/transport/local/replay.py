@@ -42,7 +42,7 @@ class Replay:
         return self.answer(request)
 
     def answer(self, request: Request) -> Exchange:
-        url = rebased(request.url, self._prefix, self._base)
+        url = self.recorded(request.url)
         capture = self._captures.get(url)
         if capture:
             exchange = _replay(capture, request)
@@ -56,8 +56,12 @@ class Replay:
     async def close(self) -> None:
         pass
 
+    def recorded(self, url: str) -> str:
+        """What the URL was called when the archive was made."""
+        return rebased(url, self._prefix, self._base)
+
     def lacks(self, url: str) -> bool:
-        return rebased(url, self._prefix, self._base) not in self._captures
+        return self.recorded(url) not in self._captures
 
     def sites(self) -> list[str]:
         """A home page for each site in the archive. The one that is mounted has its new name."""

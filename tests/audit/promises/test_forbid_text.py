@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import pypdf
 import pytest
+from PIL import Image
 from pypdf.annotations import Link
 
 from ccbot_py.exchange import Exchange
@@ -17,6 +18,7 @@ from ccbot_py.page.signals.phrases import search
 from ccbot_py.page.signals.read import read_signals
 from ccbot_py.page.wanted import SignalsWanted
 from tests.support.sites import (
+    PROSE,
     SITE,
     check,
     found,
@@ -154,15 +156,31 @@ def test_a_scripts_data_is_searched_however_it_is_loaded_but_not_what_it_sends_t
         "fetch('{}', {{cache: 'no-store'}})",
         "new DataTable('#staff', {{ajax: '{}'}})",
         "fetch(`{}`, options)",
+        "const source = '{}'; fetch(source)",
+        "request.open('GET', '{}')",
+        "fetch('{}').then(() => fetch(other, {{method: 'POST'}}))",
     ]
-    sends = ["fetch('{}', {{body, method: 'POST'}})", "axios.put('{}')", "sendBeacon('{}')"]
-    sends += ["axios({{method: 'delete', headers, url: '{}'}})", "form.action = '{}'"]
-    code = ";".join(each.format(f"/data/{n}.json") for n, each in enumerate(loads + sends))
-    pages = {f"/data/{n}.json": Reply(200, f'["{PHRASE}"]') for n in range(8)}
+    sends = [
+        "fetch('{}', {{body: JSON.stringify(a), method: 'POST'}})",
+        "axios.put('{}')",
+        "navigator.sendBeacon('{}')",
+        "axios({{method: 'delete', headers, url: '{}'}})",
+        "$.ajax({{url: '{}', type: 'POST'}})",
+        "request.open('POST', '{}')",
+        "form.action = '{}'",
+    ]
+    paths = [f"/data/{n}.{'tsv?v=3' if n % 2 else 'json'}" for n in range(len(loads + sends))]
+    code = ";".join(map(str.format, loads + sends, paths))
+    pages = dict.fromkeys(paths, Reply(200, f'["{PHRASE}"]'))
     pages["/"] = html(head=f'{head}<script src="/app.js"></script>')
     pages["/app.js"] = Reply(200, code, {"Content-Type": "text/javascript"})
     result = check(pages, tmp_path, forbid_text=PHRASE)
-    assert {path for _, _, path in found(result)} == {f"/data/{n}.json" for n in range(3)}
+    assert {path for _, _, path in found(result)} == set(paths[: len(loads)])
+
+    inline = ";".join(each.format("/data/0.json") for each in sends)
+    assert check(
+        pages | {"/": html(f"<script>{inline}</script>")}, tmp_path, forbid_text=PHRASE
+    ).passed
 
 
 def test_the_folder_of_a_sites_pictures_may_list_other_files(tmp_path):
@@ -184,6 +202,8 @@ def test_the_folder_of_a_sites_pictures_may_list_other_files(tmp_path):
         ("Anna Weber", "<w:t>Anna</w:t></w:tc><w:tc><w:t>Weber</w:t><w:t>Pilot</w:t>", True),
         ("184,500", "<v>184500</v>", True),
         ("184500", "184.500 euros", True),
+        ("06 12 34 56 78", "Tél. 06.12.34.56.78", True),
+        ("07700 900123", "+44 7700 900123", True),
         ("184,500", "1184500", False),
         ("a test", "the latest", False),
         ("TODO", "nothing to do with it", False),
@@ -192,3 +212,12 @@ def test_the_folder_of_a_sites_pictures_may_list_other_files(tmp_path):
 )
 def test_a_short_phrase_is_in_doubt_where_only_its_spacing_differs(phrase, source, is_near):
     assert search([phrase], "", source)[:2] == ({}, [phrase] * is_near)
+
+
+@pytest.mark.parametrize(("said", "is_a_scan"), [("Scanned with an app", True), (PROSE, False)])
+def test_a_stamp_on_a_scan_is_not_its_text(said, is_a_scan):
+    Image.new("L", (60, 10)).save(picture := io.BytesIO(), "PDF")
+    writer = pypdf.PdfWriter(clone_from=picture)
+    writer.pages[0].merge_page(pypdf.PdfReader(io.BytesIO(pdf(said))).pages[0])
+    writer.write(stamped := io.BytesIO())
+    assert bool(signals_of(stamped.getvalue(), "application/pdf", PHRASE).unsearched) == is_a_scan

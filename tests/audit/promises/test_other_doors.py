@@ -7,7 +7,18 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.support.sites import SITE, build, check, document, essay, found, html, pdf, robots
+from tests.support.sites import (
+    SITE,
+    build,
+    check,
+    document,
+    essay,
+    found,
+    html,
+    pdf,
+    robots,
+    sitemap,
+)
 from tests.support.webs import Reply
 
 JSON, XML = {"Content-Type": "application/json"}, {"Content-Type": "application/xml"}
@@ -320,7 +331,7 @@ def test_the_search_runs_no_program_that_a_script_or_robots_txt_names(tmp_path):
 
 
 def test_a_print_view_is_a_copy_though_the_closed_page_has_far_more_comments(tmp_path):
-    secret = f"<p>{essay('rota', 30)}</p><p>{essay('comments', 120)}</p>"
+    secret = f"<p>{essay('rota', 30)}</p><p>{essay('b')}</p><p>{essay('comments', 120)}</p>"
     others = {f"{name}.html": document(body=essay(name)) for name in "bcd"}
     for sentences, verdict in (30, "incomplete"), (5, "pass"):
         files = others | {"a.html": document(body=essay("rota", sentences))}
@@ -333,11 +344,14 @@ def test_a_closed_page_may_have_its_text_in_a_script_beside_an_introduction(tmp_
     assert built(tmp_path, secret, {"a.json": data}).verdict == "fail"
 
 
-def test_the_rows_of_closed_data_are_found_in_an_export(tmp_path):
+@pytest.mark.parametrize("ending", ["json", "xml"])
+def test_the_rows_of_closed_data_are_found_in_an_export(tmp_path, ending):
     rows = [{"name": f"Member {n}", "street": f"{n} Mill Lane"} for n in range(20)]
+    elements = "".join("<row><a>{name}</a><b>{street}</b></row>".format(**row) for row in rows)
+    data = json.dumps(rows) if ending == "json" else f'<?xml version="1.0"?><t>{elements}</t>'
     for shown, verdict in (rows, "fail"), (rows[:3], "pass"):
         export = "\n".join(",".join(row.values()) for row in shown)
-        files = {"docs/staff/list.json": json.dumps(rows), "a.csv": export}
+        files = {f"docs/staff/list.{ending}": data, "a.csv": export}
         assert built(tmp_path, "<p>Rota</p>", files).verdict == verdict
 
 
@@ -350,3 +364,14 @@ def test_next_js_has_each_pages_data_under_the_id_of_its_build(tmp_path):
         pages[f"/_next/data/k3J9{path}.json"] = Reply(200, text, JSON)
     leaks = {path for _, _, path in found(check(pages, tmp_path, forbid="/docs/staff/*"))}
     assert leaks == {"/_next/data/k3J9/docs/staff/rota.json"}
+
+
+def test_a_closed_feed_or_sitemap_has_no_text_of_its_own(tmp_path):
+    listed = sitemap(*(f"/teas/green/{n}" for n in range(9))).body
+    files = {
+        "a.html": document(body=essay("a")),
+        "a.xml": listed,
+        "docs/staff/map.xml": f"{listed} ",
+    }
+    files["docs/staff/feed.xml"] = feed("/a.html", essay("a"))
+    assert built(tmp_path, "<p>Rota</p>", files).passed

@@ -174,7 +174,7 @@ def test_text_is_found_inside_paragraphs_after_timers_and_behind_redirects(tmp_p
     assert not rendering(result, "/polls.html").withheld
     grown = rendering(result, "/grows.html")
     assert (grown.lost_words, grown.words) == (400, 900)
-    assert any(f"not followed on 2 pages, such as {SITE}/idle" in n for n in result.notes)
+    assert any(f"not judged on 4 pages, such as {SITE}/idle" in n for n in result.notes)
 
 
 def test_a_hidden_pages_finding_counts_the_links_that_it_does_not_name():
