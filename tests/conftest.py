@@ -26,11 +26,13 @@ with suppress(AttributeError, OSError):
 
 MEMORY_FOLDER, ROOM = "/dev/shm", 4 * 10**9
 # These take long or often wait. Several at once would leave a core idle, and so would one at the
-# end. So they are spread over the first two thirds of the run.
-LONG_FILES = (
-    *("cluster", "pauses", "properties", "real_cms", "crashes", "course", "bad_servers_crawl"),
-    *("failing_and_resuming", "render", "resuming", "labs", "beside_scrapy", "docs", "clients"),
-)
+# end. So each has its place among the files, from 0 for the first to 1 for the last.
+PLACES = {
+    **{"cluster": 0, "real_cms": 0.02, "properties": 0.09, "bad_servers_crawl": 0.14},
+    **{"failing_and_resuming": 0.165, "pauses": 0.18, "crashes": 0.195, "course": 0.235},
+    **{"render": 0.34, "beside_scrapy": 0.45, "rate_limits": 0.53, "labs": 0.56},
+    **{"resuming": 0.62, "docs": 0.66, "clients": 0.7, "simulate": 0.72, "network": 0.8},
+}
 SLOW_FIXTURES = {"tmp_path", "tmp_path_factory", "browser"}
 
 
@@ -77,17 +79,14 @@ def is_slow(item):
     return SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("slow")
 
 
-def place_of(path, usual):
-    """From 0 for the start of the run to 1 for its end."""
-    name = path.stem.removeprefix("test_")
-    return 2 / 3 * LONG_FILES.index(name) / len(LONG_FILES) if name in LONG_FILES else usual
-
-
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--quick"):
         items[:] = [item for item in items if not is_slow(item)]
     files = list(dict.fromkeys(item.path for item in items))
-    places = {path: place_of(path, number / len(files)) for number, path in enumerate(files)}
+    places = {
+        path: PLACES.get(path.stem.removeprefix("test_"), number / len(files))
+        for number, path in enumerate(files)
+    }
     items.sort(key=lambda item: (places[item.path], item.path))
 
 

@@ -53,7 +53,8 @@ class Merger:
         ]
         store.rewrite_each(touched, select)
         shuffle.remove()
-        store.run("DROP TABLE IF EXISTS changed; DROP VIEW IF EXISTS decided")
+        if manifest.size > SMALL_ROWS:  # or else they take no memory to speak of
+            store.run("DROP TABLE IF EXISTS changed; DROP VIEW IF EXISTS decided")
 
     def _merged(self, news: str, before: str, rows: int, now: float, run: int) -> str:
         """SQL for a partition's new rows."""

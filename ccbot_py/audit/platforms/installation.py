@@ -35,10 +35,13 @@ class Installation:
         self.is_wiki = platform.wiki is not None
         self._platform = platform
         self._facts = facts
+        self._tools: dict[str, bool] = {}  # each URL is asked about many times
 
     def is_tool(self, url: str) -> bool:
         """Whether it is the platform's machinery, and no page that anyone means."""
-        return self._match(self._platform.tools, url) is not None
+        if url not in self._tools:
+            self._tools[url] = self._match(self._platform.tools, url) is not None
+        return self._tools[url]
 
     def pages_behind(self, url: str) -> list[str]:
         """The usual URLs of the pages whose text this URL gives, by its spelling alone."""

@@ -50,6 +50,7 @@ _LINKED_HEADINGS = f":is(h2, h3, h4) > {_LINK}, {_LINK} :is(h2, h3, h4)"
 _DECORATION = re.compile(
     r"(?<![a-z])(?:logo|icon|spinner|loader|loading|splash|pixel|display: ?none)", re.IGNORECASE
 )
+_MAX_SIFTED_LINES = 10_000
 _MAX_LOOKS = 50  # at elements of one kind, each as slow as the element is large
 
 # Marks go into the tree as text, as in marks.py, whose line ends are there already.
@@ -184,7 +185,7 @@ def read_content(root: Element, title: str, content: Content, code: str = "") ->
     lines = list(_lines(body, main))
     # Among so many paragraphs, a placeholder or a line of small print changes nothing.
     prose = {line.text for line in lines if not line.is_label and (line.in_main or not main)}
-    if len(prose) <= MAX_BLOCKS:
+    if len(prose) <= MAX_BLOCKS and len(lines) <= _MAX_SIFTED_LINES:
         lines = list(_own_lines(lines, main or body, named, topic, content))
         if content.scripts and _is_short(lines):
             lines = _without_leftovers(lines, body, main, topic, content)
