@@ -36,17 +36,19 @@ _HREF = re.compile(r"""\s(?:href|src|content)=["']?([^\s"'<>]++)""")
 # A file that a script fetches, that Workbox precaches, or that is named with its folder. Other
 # names are mostly those of the modules in a bundle.
 _DATA_FILE = re.compile(
-    r"""(?:(?:fetch|\.get|getJSON|\.json|\.[ct]sv)\(\s*|url"?:\s*|(?=["'`](?:\w[\w:-]*+)?/))"""
+    r"""(?:(?:fetch|\.get|getJSON|\.json|\.[ct]sv)\(\s*|(?:url"?|ajax):\s*|(?=["'`](?:\w[\w:-]*+)?/))"""
     rf"""["'`]([\w:/.-]{{1,300}}{_ENDING}(?:\?[\w=.-]*+)?)["'`]"""
 )
 _QUOTED = r"""\s*["'`][^\s"'`]*+["'`]?"""
 _SENDS = "(?i:post|put|patch|delete)"
+_REST_OF_A_CALL = r"(?:[^;()]|\([^;()]{0,100}\)){0,300}"
 _SENDING_CALLS = (
     rf"\.(?:post|put|patch|delete)\({_QUOTED}",
     rf"sendBeacon\({_QUOTED}",
     rf"""open\(\s*["'`]{_SENDS}["'`]\s*,{_QUOTED}""",
     rf"\.action\s*={_QUOTED}",
-    rf"(?:fetch|ajax|axios)\((?!{_QUOTED}\))[^;]{{0,300}}?\b(?:method|type)\W+{_SENDS}\b[^;)]{{0,300}}",
+    rf"(?:fetch|ajax|axios|request)\((?!{_QUOTED}\))[^;]{{0,300}}?"
+    rf"\b(?:method|type)\W+{_SENDS}\b{_REST_OF_A_CALL}",
 )
 _SENDING_IN_A_SCRIPT = re.compile("|".join(_SENDING_CALLS))
 # A page's URLs need not be files, so there a fetch() with options that we cannot see may send too.

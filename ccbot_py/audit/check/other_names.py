@@ -67,7 +67,7 @@ class OtherNames:
         # A platform's own doors are judged by their answers, since it may guard them.
         for platform in evidence.facts.platforms:
             originals = {u: page for u, page in originals.items() if not platform.pages_behind(u)}
-        crawled = [url for url in pages if url in originals]
+        crawled = [u for u in pages if u in originals and not evidence.signals(u).password_form]
         for url in crawled + self._try(originals):
             if not evidence.expectations.forbidding(url):
                 self._looker.survey.copies.append(Copy(url, originals[url], Share.NAMESAKE))

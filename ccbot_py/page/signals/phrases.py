@@ -99,7 +99,7 @@ def search(phrases: Iterable[str], text: str, source: str) -> Found:
         spaced = _THOUSANDS.sub("", _folded(f"{text}\n{_MARKUP.sub(' ', read[0])}"))
         near |= {phrase: None for phrase in sorted(missing) if _is_spaced_otherwise(phrase, spaced)}
     for phrase in sorted(forms.get(_ungrouped, {}).keys() - found.keys()):
-        if _is_dialled_otherwise(phrase, f"{text}\n{read[0]}"):
+        if _is_dialled_otherwise(phrase, f"{text}\n{_MARKUP.sub(' ', read[0])}"):
             near[phrase] = None
     return Found(found, [phrase for phrase in near if phrase not in found], unsearched)
 
@@ -130,7 +130,9 @@ def _is_spaced_otherwise(phrase: str, text: str) -> bool:
 def _is_dialled_otherwise(number: str, text: str) -> bool:
     """With dots, or with a country's code in place of its first zero."""
     digits = re.findall(r"\d", number)[-_DISTINCT_DIGITS:]
-    return re.search(r"[\s.()-]{0,2}".join(digits) + r"(?!\d)", text) is not None
+    last_digits = r"[\s.()-]{0,2}".join(digits)
+    pattern = rf"(?<!\d)(?:\+\d{{1,4}}|\d)?{last_digits}(?!\d)"
+    return len(digits) == _DISTINCT_DIGITS and re.search(pattern, text) is not None
 
 
 def _without_accents(text: str) -> str:

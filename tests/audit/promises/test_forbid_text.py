@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 from pypdf.annotations import Link
 
+from ccbot_py.audit.check.named_urls import data_files_in
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.signals.phrases import search
 from ccbot_py.page.signals.read import read_signals
@@ -166,6 +167,8 @@ def test_a_scripts_data_is_searched_however_it_is_loaded_but_not_what_it_sends_t
         "navigator.sendBeacon('{}')",
         "axios({{method: 'delete', headers, url: '{}'}})",
         "$.ajax({{url: '{}', type: 'POST'}})",
+        "$.ajax({{type: 'POST', data: JSON.stringify(a), url: '{}'}})",
+        "axios.request({{url: '{}', method: 'delete'}})",
         "request.open('POST', '{}')",
         "form.action = '{}'",
     ]
@@ -204,6 +207,9 @@ def test_the_folder_of_a_sites_pictures_may_list_other_files(tmp_path):
         ("184500", "184.500 euros", True),
         ("06 12 34 56 78", "Tél. 06.12.34.56.78", True),
         ("07700 900123", "+44 7700 900123", True),
+        ("020 7946 0958", '<path d="M2 0.7 9.4 6.0 9.5 8z"/>', False),
+        ("+34 912 345 678", "Order 55912345678", False),
+        ("①②③④⑤⑥⑦⑧⑨", "Tea", False),
         ("184,500", "1184500", False),
         ("a test", "the latest", False),
         ("TODO", "nothing to do with it", False),
@@ -221,3 +227,8 @@ def test_a_stamp_on_a_scan_is_not_its_text(said, is_a_scan):
     writer.pages[0].merge_page(pypdf.PdfReader(io.BytesIO(pdf(said))).pages[0])
     writer.write(stamped := io.BytesIO())
     assert bool(signals_of(stamped.getvalue(), "application/pdf", PHRASE).unsearched) == is_a_scan
+
+
+def test_a_table_may_load_a_file_beside_its_page():
+    script = Exchange(f"{SITE}/a.js", b"", 200, "", [], b"new DataTable('#a', {ajax: 'b.json'})")
+    assert data_files_in(script, f"{SITE}/team/") == [f"{SITE}/team/b.json"]

@@ -251,3 +251,12 @@ def test_a_closed_pages_twin_need_not_name_it(tmp_path, is_in_a_header):
     assert check(pages | with_its_twin("/staff/b", "Sign in."), tmp_path, forbid="/staff/*").passed
     result = check(pages | with_its_twin("/staff/b", essay("rota")), tmp_path, forbid="/staff/*")
     assert named(result) == {"/api/staff/b.json"}
+
+
+def test_a_closed_sign_in_form_may_be_open_in_another_language(tmp_path):
+    form = html(body="<form method=post><input name=u><input type=password name=p></form>")
+    paths = [f"/{language}/{name}" for language in ("en", "de") for name in "abc"]
+    pages = {path: html(body=essay(path)) for path in paths}
+    pages |= {"/en/account": form, "/de/account": form}
+    pages |= {"/": html(*pages)} | closing("/en/account")
+    assert check(pages, tmp_path, forbid="/en/account").passed
