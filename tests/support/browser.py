@@ -17,9 +17,8 @@ from tests.support import needs
 IS_FIREFOX = os.environ.get("TEST_BROWSER") == "firefox"
 chromium_only = pytest.mark.skipif(IS_FIREFOX, reason="Playwright can do this only in Chromium")
 PHONE = {"width": 390, "height": 844}
-_COLOUR_RULES = ["color-contrast", "link-in-text-block"]
-_SERIOUS = """async (options) => (await axe.run(
-    {iframes: false, resultTypes: ["violations"], ...options})).violations
+_SERIOUS = """async () => (await axe.run(
+    {iframes: false, resultTypes: ["violations"]})).violations
     .filter((each) => ["serious", "critical"].includes(each.impact))
     .map((each) => [each.id, each.nodes[0].html, each.nodes[0].failureSummary])"""
 
@@ -77,8 +76,7 @@ def serious_violations(tab):
     if not tab.evaluate("'axe' in window"):
         tab.evaluate(Path(script).read_text(encoding="utf-8"))
     found = []
-    # The two schemes differ only in their colours.
-    for scheme, options in ("light", {}), ("dark", {"runOnly": _COLOUR_RULES}):
+    for scheme in "light", "dark":
         tab.emulate_media(color_scheme=scheme)
-        found += tab.evaluate(_SERIOUS, options)
+        found += tab.evaluate(_SERIOUS)
     return found

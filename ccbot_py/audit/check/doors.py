@@ -18,13 +18,14 @@ from ccbot_py.audit.evidence.evidence import Evidence
 from ccbot_py.audit.evidence.names import folder_of
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.installation import Installation, Listing, items_in
-from ccbot_py.audit.platforms.listing import NOTICE_WORDS, TEASER_WORDS
+from ccbot_py.audit.platforms.listing import TEASER_WORDS
 from ccbot_py.audit.platforms.table import GENERATED_INDEXES
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.parse import parse_page
 from ccbot_py.urls import parts
 
+_NOTICE_WORDS = 20  # so few may be "This post is for members", in place of its text
 _ENOUGH_COPIES = 20  # to show that the doors are open; each further one would cost requests
 # Without --forbid-text there is no phrase to look for, so the URLs that data names are sampled.
 _MAX_SAMPLE = 100
@@ -102,7 +103,7 @@ class Doors:
         url = answer.row.url
         if (page := self.page_of_twin(url)) and answer.fate is Fate.ARCHIVED:
             words = answer.words or 0  # other data is left to `StrayTexts`
-            is_a_notice = words <= (TEASER_WORDS if answer.signals.is_html else NOTICE_WORDS)
+            is_a_notice = words <= (TEASER_WORDS if answer.signals.is_html else _NOTICE_WORDS)
             if not is_a_notice:
                 share = Share.WHOLE if words > TEASER_WORDS else Share.SHORT
                 self.copies.append(Copy(url, page, share))
@@ -164,7 +165,7 @@ class Doors:
             if not self._is_guarded(item.url):
                 continue
             self._want(item.url, True)
-            if is_known_door and item.words > NOTICE_WORDS:
+            if is_known_door and item.words > _NOTICE_WORDS:
                 self.copies.append(Copy(url, item.url, Share.WHOLE))
             elif item.words:
                 share = Share.UNREAD if item.words > TEASER_WORDS else Share.SHORT

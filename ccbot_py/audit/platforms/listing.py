@@ -9,7 +9,6 @@ from msgspec import Struct
 from ccbot_py.page.signals.words import count_words
 
 TEASER_WORDS = 60  # WordPress's excerpts have 55
-NOTICE_WORDS = 20  # so few may be "This post is for members", in place of its text
 
 _CODE = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL | re.IGNORECASE)
 _TAG = re.compile(r"<[a-zA-Z/!][^<>]*+>")

@@ -23,13 +23,11 @@ def close_urls(evidence: Evidence, urls: list[str]) -> str | None:
     """For other doors to a text. A platform's are closed all at once."""
     if not urls:
         return None
-    doors: list[str] = []
+    platforms = [each for each in evidence.facts.platforms if any(map(each.is_tool, urls))]
+    doors = [path for each in platforms for path in each.disallow_paths()]
     others: list[str] = []
-    for platform in evidence.facts.platforms:
-        if any(map(platform.is_tool, urls)):
-            doors += platform.disallow_paths()
     for url in urls:
-        if not any(platform.is_tool(url) for platform in evidence.facts.platforms):
+        if not any(each.is_tool(url) for each in platforms):
             others += paths_of_url(url)
     return _advice(evidence, urls[0], list(dict.fromkeys(doors + others[:_MAX_PATHS])))
 

@@ -171,8 +171,8 @@ def _searched(grounds: Grounds, glob: Glob) -> str:
     if tried:
         names = " and ".join(each.name for each in grounds.evidence.facts.platforms)
         said += f", as were {count(len(tried), 'door')} of {names or 'this site'}"
-    is_by_robots = any(glob.matches(each.url) and not each.is_allowed for each in grounds.ledger)
-    if is_by_robots and grounds.evidence.facts.platforms:
+    disallowed = (each.url for each in grounds.ledger if not each.is_allowed)
+    if grounds.evidence.facts.platforms and any(map(glob.matches, disallowed)):
         said += "; only a password also closes odd spellings of their URLs"
     if not grounds.evidence.expectations.forbid_text:
         said += "; to search every page for its text, add --forbid-text"

@@ -95,12 +95,13 @@ def search(phrases: Iterable[str], text: str, source: str) -> Found:
     if missing := forms.get(_letters, {}).keys() - found.keys():
         loose = _without_accents(f"{text}\n{read[0]}")
         near |= {phrase: None for phrase in sorted(missing) if _has_its_words(phrase, loose)}
-    if missing := forms.get(_folded, {}).keys() - found.keys():
-        spaced = _THOUSANDS.sub("", _folded(f"{text}\n{_MARKUP.sub(' ', read[0])}"))
-        near |= {phrase: None for phrase in sorted(missing) if _is_spaced_otherwise(phrase, spaced)}
-    for phrase in sorted(forms.get(_ungrouped, {}).keys() - found.keys()):
-        if _is_dialled_otherwise(phrase, f"{text}\n{_MARKUP.sub(' ', read[0])}"):
-            near[phrase] = None
+    short = sorted(forms.get(_folded, {}).keys() - found.keys())
+    numbers = sorted(forms.get(_ungrouped, {}).keys() - found.keys())
+    bare = f"{text}\n{_MARKUP.sub(' ', read[0])}" if short or numbers else ""
+    if short:
+        spaced = _THOUSANDS.sub("", _folded(bare))
+        near |= {phrase: None for phrase in short if _is_spaced_otherwise(phrase, spaced)}
+    near |= {number: None for number in numbers if _is_dialled_otherwise(number, bare)}
     return Found(found, [phrase for phrase in near if phrase not in found], unsearched)
 
 
