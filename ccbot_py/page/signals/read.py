@@ -28,6 +28,7 @@ from ccbot_py.page.signals.excerpts import (
     is_an_excerpt,
 )
 from ccbot_py.page.signals.forms import is_only_a_form, is_password_form, links_to_a_sign_in
+from ccbot_py.page.signals.garbling import WRECKED, is_wrecked, wrong_encoding
 from ccbot_py.page.signals.marks import mark_lines
 from ccbot_py.page.signals.model import Signals
 from ccbot_py.page.signals.not_found import (
@@ -121,8 +122,6 @@ def html_signals(
     signals.declared_words = declared_words(root, scripts)
     signals.breaks_off = breaks_off(exchange.body, scripts)
     signals.has_no_link = root.select_one("a[href]") is None
-    signals.garbled = _garbled(exchange, tree)
-    signals.is_unreadable = bool(signals.garbled) and 2 * text.count("\ufffd") > len(text)
     signals.wet_loss = wet_loss(exchange, source, tokens, signals.text)
     signals.rewritten = tuple(dict(_rewritten_links(root, url)).items())[:_MAX_REWRITTEN]
     signals.hash_routes = _hash_route(tree, url, code)
@@ -143,7 +142,11 @@ def html_signals(
     signals.figures = count_figures(" ".join([line.text for line in main_lines(lines)]))
     signals.is_an_excerpt = is_an_excerpt(root, lines, words)
     signals.invitation = find_invitation(text, lines, words)
-    _read_language(signals, exchange, root, lines)
+    sample = sample_of(main_lines(lines))
+    _read_language(signals, exchange, root, sample)
+    misreading = wrong_encoding(exchange.body, tree)
+    signals.is_unreadable = is_wrecked(sample, tree.encoding, bool(misreading))
+    signals.garbled = misreading or (WRECKED if signals.is_unreadable else "")
     if words <= ERROR_PAGE_WORDS:
         signals.short_text = short_text(root, [signals.title, *headings], lines, content)
         signals.password_form = is_password_form(root, lines)
@@ -260,10 +263,9 @@ def _read_link(signals: Signals, url: str, link: Element) -> None:
             signals.alternates += ((language, target),)
 
 
-def _read_language(signals: Signals, exchange: Exchange, root: Element, lines: list[Line]) -> None:
+def _read_language(signals: Signals, exchange: Exchange, root: Element, sample: str) -> None:
     tag = root.attr("lang") or exchange.header("content-language")
     signals.language = declared_language(tag)
-    sample = sample_of(main_lines(lines))
     signals.script, signals.detected_language = writing_system(sample), detected_language(sample)
 
 
@@ -296,22 +298,6 @@ def _next_js_signs(exchange: Exchange, root: Element, signals: Signals) -> tuple
     if root.attr("id") == "__next_error__":
         return tuple(filter(None, ("Next.js marks it as an error page", signals.noindex)))
     return ()
-
-
-def _garbled(exchange: Exchange, tree: Tree) -> str:
-    body = exchange.body
-    if body.isascii() or tree.encoding.startswith("utf-16"):
-        return ""
-    if tree.encoding == "utf-8":
-        if "\ufffd" not in tree.html:
-            return ""
-        lost = tree.html.count("\ufffd") - body.count("\ufffd".encode())
-        return f"it is read as UTF-8, and {lost:,} characters are not" if lost > 1 else ""
-    # Text in another encoding is hardly ever valid UTF-8 by chance.
-    as_utf8 = body.decode(errors="replace")
-    if "\ufffd" in as_utf8[:-1]:
-        return ""
-    return f"its bytes are UTF-8, but it is read as {tree.encoding}"
 
 
 def _rewritten_links(root: Element, url: str) -> Iterator[tuple[str, str]]:

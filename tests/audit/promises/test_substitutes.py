@@ -399,12 +399,35 @@ def test_a_line_beside_a_script_that_redirects_or_was_left_open_is_in_doubt(tmp_
     assert found(result) == {("unproven", "warning", "/a")}
 
 
-def test_a_page_whose_letters_could_not_be_decoded_has_no_text(tmp_path):
-    headers = {"Content-Type": "text/html; charset=utf-8"}
-    for text, verdict in ("Чай заваривают пять минут. ", "incomplete"), (f"{essay(1)} «", "pass"):
-        body = document(body=f"<p>{text * 9} 5, 6, 7.</p>").encode("cp1251")
-        pages = {"/": html("/a/b"), "/a/b": Reply(200, body, headers)}
-        assert check(pages, tmp_path, expect="/*").verdict == verdict
+MISCODINGS = {  # from a text to its bytes, and the charset that they are sent as
+    "old bytes as UTF-8": (lambda text: text.encode("cp1251", "xmlcharrefreplace"), "utf-8"),
+    "UTF-8 as Cyrillic": (str.encode, "windows-1251"),
+    "UTF-8 as Latin": (str.encode, "iso-8859-1"),
+    "encoded twice": (lambda text: text.encode().decode("cp1252", "ignore").encode(), "utf-8"),
+    "by a Latin database": (lambda text: text.encode("ascii", "replace"), "utf-8"),
+}
+
+
+def test_a_page_has_no_text_if_a_wrong_encoding_has_taken_most_of_its_letters(tmp_path):
+    russian, english = "Чай заваривают пять минут. " * 9, f"{essay(1)} «Чай»"
+    pages, lost = {}, set()
+    for number, (encode, charset) in enumerate(MISCODINGS.values()):
+        headers = {"Content-Type": f"text/html; charset={charset}"}
+        for name, text in {"ru": russian, "en": english}.items():
+            body = document(body=f"<p>{text} Room {number}, 6, 7.</p>")
+            pages[f"/a/{name}{number}"] = Reply(200, encode(body), headers)
+        lost.add(f"/a/ru{number}")
+    sound = {
+        "utf-8": "お茶は五分で入ります。",
+        "gbk": "茶要泡五分钟。",
+        "cp1252": "Où? Là? Déjà été?",
+    }
+    for charset, text in (sound | {"windows-1251": russian}).items():
+        body = document(body=f"<p>{text * 9}</p>").encode(charset)
+        pages[f"/a/{charset}"] = Reply(200, body, {"Content-Type": f"text/html; charset={charset}"})
+    result = check(pages | {"/": html(*pages)}, tmp_path, expect="/*")
+    unproven = [each for each in result.findings if each.code == "unproven"]
+    assert {each.url.removeprefix(SITE) for each in unproven} == lost
 
 
 def test_a_download_behind_a_nofollow_link_is_named_as_passed_over(tmp_path):
