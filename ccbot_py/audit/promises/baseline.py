@@ -35,10 +35,11 @@ _INTRODUCTION = 100  # characters; fewer may be a tagline, or the date of the fi
 _MAX_COMPARED = 50  # of the pages that have one text
 
 _STILL_THERE = "{} unchanged"
+_SAME_SIZE = "{} of the same size"
 _EDITED = "{} edited and still archived, such as {url}"
 _A_LIST = "{} with a list whose items have changed, such as {url}"
 _BY_LENGTH = "{} changed and compared only by length, such as {url}; save a new baseline for more"
-_WITH_TEXT = (_STILL_THERE, _EDITED, _A_LIST, _BY_LENGTH)
+_WITH_TEXT = (_STILL_THERE, _SAME_SIZE, _EDITED, _A_LIST, _BY_LENGTH)
 _DELETED_FIX = "If a page replaces it, redirect the URL there. Then save a new baseline."
 _ACCEPT_FIX = "Open it without cookies. If it is as you mean it, save a new baseline."
 _HAN = {"han", "japanese"}  # a Japanese text may have no kana
@@ -164,8 +165,9 @@ def _is_still_archived(
 def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry) -> Proof:
     url, ledger, before = entry.url, grounds.ledger, baseline.pages[entry.url]
     remains = grounds.survey.remains.get(url)
+    as_before = _SAME_SIZE if before.size else _STILL_THERE
     if remains and remains.is_enough:
-        return Kept(_EDITED if _has_changed(before, end) else _STILL_THERE, url)
+        return Kept(_EDITED if _has_changed(before, end) else as_before, url)
     if remains and end is entry and _is_still_a_list(before, end, remains):
         return Kept(_A_LIST, url)
     is_in_its_section = end.url in baseline.pages and leads_inside(end.url, url)
@@ -183,7 +185,7 @@ def _has_its_text(grounds: Grounds, baseline: Baseline, entry: Entry, end: Entry
         message = "It was archived in the baseline, and redirects to what seems another page."
         return Unknown(url, message, end.url, _ACCEPT_FIX)
     if not _has_changed(before, end):
-        return Kept(_STILL_THERE, url)
+        return Kept(as_before, url)
     if before.size:
         message = "The file has changed, and the baseline has no text of it to compare."
         return Unknown(url, message, fix=_ACCEPT_FIX)

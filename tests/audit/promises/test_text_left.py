@@ -314,7 +314,8 @@ def test_a_document_that_cannot_be_read_is_kept_only_while_it_is_unchanged(tmp_p
 
     check(site(9000), tmp_path, save_baseline=(baseline := tmp_path / "base.json"))
     assert check(site(9000), tmp_path, baseline=baseline).passed
-    assert check(site(bytes(8999) + b"1"), tmp_path, baseline=baseline).passed  # a new date
+    stamped = check(site(bytes(8999) + b"1"), tmp_path, baseline=baseline)  # with a new date
+    assert stamped.passed and "1 URL of the same size" in stamped.promises[0].because
     assert check(site(8000), tmp_path, baseline=baseline).verdict == "incomplete"
 
 
