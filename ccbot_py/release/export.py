@@ -25,7 +25,7 @@ _decode_export_row = json.Decoder(ExportRow).decode
 
 
 class Exported(Struct, omit_defaults=True):
-    """But for the last two, the counts add up to the number of pages that were asked for."""
+    """But for the last three, the counts add up to the number of pages that were asked for."""
 
     file: str
     pages: int
@@ -37,6 +37,7 @@ class Exported(Struct, omit_defaults=True):
     text_files: int = 0  # which have no WET text
     simplified: int = 0  # their markup is past a limit
     truncated: int = 0  # of the pages that were written
+    unconfirmed: int = 0  # an older copy stands, since the latest visit failed or broke off
 
 
 def export(
@@ -90,6 +91,7 @@ def _of_types(
 ) -> Iterator[ArchivedPage]:
     for page in pages:
         if page.media_type in media_types:
+            counts.unconfirmed += page.unconfirmed
             yield page
         elif page.media_type in PROSE_TYPES:
             counts.text_files += 1

@@ -140,6 +140,7 @@ def test_a_body_that_breaks_off_is_counted_and_does_not_replace_a_whole_one(tmp_
     assert [page.truncated for page in release.pages()] == [None, "disconnect"]
     said = CliRunner().invoke(app, ["export", str(tmp_path / "a.jsonl"), "-d", str(tmp_path)])
     assert "without their end: 1" in said.stdout
+    assert "latest visit failed or broke off: 1" in said.stdout
     assert "(cut off: disconnect)" in describe(next(release.lookup(server.url + "new")))
     for_a_spider = ArchivedPages([(server.url, tmp_path)]).recall(server.url, 10**6)
     assert for_a_spider.body.endswith(b"Pour.</p>")

@@ -58,4 +58,6 @@ def export(
         lines.append(f"Past a limit, so with menus, or without layout or some links: {pages:,}")
     if counts.truncated:
         lines.append(f"Written without their end: {counts.truncated:,} (see the column truncated)")
+    if pages := counts.unconfirmed:
+        lines.append(f"From an older copy, as the latest visit failed or broke off: {pages:,}")
     output.show(as_json, counts, lines)
