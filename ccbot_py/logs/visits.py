@@ -28,7 +28,6 @@ class Gaps(Struct):
 
 class Visits:
     def __init__(self) -> None:
-        self.first, self.last = float("inf"), float("-inf")
         self.pages: defaultdict[int, int] = defaultdict(int)  # by HTTP status
         self.robots: defaultdict[int, int] = defaultdict(int)
         self.refused: Counter[tuple[str, int]] = Counter()  # by URL and status
@@ -42,10 +41,6 @@ class Visits:
         path = _target(request)
         if url := _whole_url(path):  # as load balancers and CDNs log it
             host, path = url[1], url[2] or "/"
-        if time < self.first:
-            self.first = time
-        if time > self.last:
-            self.last = time
         self._times[host].append(time)
         if path == "/robots.txt":
             self.robots[status] += 1
@@ -65,6 +60,14 @@ class Visits:
             totals[judge(status, settings).status] += requests
         return totals
 
+    @property
+    def first(self) -> float:
+        return min(float(np.min(times)) for times in self._times.values())
+
+    @property
+    def last(self) -> float:
+        return max(float(np.max(times)) for times in self._times.values())
+
     def count(self) -> int:
         """How many visits there were. Each request starts one, unless a short gap precedes it."""
         return sum(len(times) - len(_gaps_in(times)) for times in self._times.values())
@@ -78,7 +81,7 @@ class Visits:
 
     def shortest_hostless_gap(self) -> float:
         """Between lines that may be of different sites."""
-        return float(_gaps_in(self._times[""]).min(initial=VISIT_GAP))
+        return float(_gaps_in(self._times.get("", array("d"))).min(initial=VISIT_GAP))
 
     def _list(self, urls: Counter[tuple[str, int]], url: str, status: int) -> None:
         key = (url[:500], status)

@@ -37,7 +37,7 @@ class CrawlResult(Funnel):
     virtual_clock: bool = False
     clock_seconds: float = 0.0  # how long the run took on the crawl's clock
     sources: dict[str, str] = {}  # what answered in place of each mapped site
-    host_notes: list[str] = []  # by whose rules each folder was served
+    host_notes: list[str] = []  # by whose rules each folder was served; an archive's other sites
     unapplied_rules: list[str] = []  # what those hosts would do, and we do not
     robots_files: dict[str, str] = {}  # by site: what was read in place of its robots.txt
     remembered: dict[str, Any] = {}  # settings that an earlier command chose

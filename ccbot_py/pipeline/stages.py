@@ -140,7 +140,7 @@ class Stages:
         result = describe_run(self.store, run, self.setup.scope, cuts)
         result.resumed, result.interrupted = open_run is run, interrupted
         result.virtual_clock, result.warnings = self.setup.router.in_process, self.warnings
-        result.host_notes = self.setup.router.host_notes()
+        result.host_notes = self.setup.router.notes()
         if not self.plan.home:  # a check surveys the folders itself
             result.unapplied_rules = [rule.what for rule in self.setup.router.unapplied()]
         if result.pages_released and not self.settings.only_warc and not find_spec("pycld2"):

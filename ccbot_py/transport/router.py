@@ -116,7 +116,7 @@ class Router:
         for route in self.routes.values():
             await route.transport.close()
 
-    def host_notes(self) -> list[str]:
+    def notes(self) -> list[str]:
         """For a summary: which static host serves each folder, and what an archive has besides."""
         notes = list(dict.fromkeys(folder.note for folder in self._folders() if folder.note))
         archives = (getattr(route.transport, "sites", list) for route in self.routes.values())

@@ -289,7 +289,7 @@ def test_vercels_older_routes(site):
 )
 def test_a_folders_own_files_name_its_host(site, files, said, saved):
     write(site.parent, {name: saved(text) for name, text in files.items()})
-    notes = Router([Mount(SITE, site), Mount("https://www.example.org/", site)]).host_notes()
+    notes = Router([Mount(SITE, site), Mount("https://www.example.org/", site)]).notes()
     assert [said in note for note in notes] == ([True] if said else [])
 
 

@@ -1,6 +1,5 @@
 """A closed page under another name, on a server. Its text is not ours to read, but its name is."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -11,6 +10,7 @@ from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.evidence import names
 from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.evidence import Evidence
+from ccbot_py.audit.evidence.purpose import is_in_a_cart
 from ccbot_py.audit.evidence.survey import Copy, Share
 from ccbot_py.audit.platforms.feeds import objects_in, parse_json
 from ccbot_py.exchange import Exchange
@@ -21,7 +21,6 @@ from ccbot_py.urls import parts
 
 _RECURS = 3  # closed URLs with one last name
 _CATEGORIES = 20  # the largest are tried
-_may_act = re.compile("/(?:cart|basket|checkout)/").search
 
 Fetch = Callable[[str], Exchange | None]
 
@@ -63,7 +62,7 @@ class OtherNames:
         evidence = self._evidence
         plain = (url for url in opened if "?" not in url and not names.is_numbered(url))
         pages = {url: hashes_in(evidence.signals(url).snippets) for url in plain}
-        originals = parallel_urls([url for url in closed if not _may_act(url)], pages)
+        originals = parallel_urls([url for url in closed if not is_in_a_cart(url)], pages)
         # A platform's own doors are judged by their answers, since it may guard them.
         for platform in evidence.facts.platforms:
             originals = {u: page for u, page in originals.items() if not platform.pages_behind(u)}

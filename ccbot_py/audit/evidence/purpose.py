@@ -140,6 +140,11 @@ def is_private(url: str) -> bool:
     return _is_private(parts.path_and_query(url)) is not None
 
 
+def is_in_a_cart(url: str) -> bool:
+    """Shops name their actions in too many ways, so the check makes up no URL there."""
+    return re.search("/(?:cart|basket|checkout)/", url) is not None
+
+
 def is_sign_in(target: str, source: str = "") -> bool:
     """Whether a redirect's target is named as a sign-in page is."""
     return _is_named(target, source, _SIGN_IN)

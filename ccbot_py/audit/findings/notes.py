@@ -79,7 +79,7 @@ def closing_notes(evidence: Evidence, router: Router) -> Iterator[str]:
     for name in _SETTINGS_OF_CCBOT:
         if getattr(evidence.settings, name) != getattr(Settings(), name):
             yield f"The setting {name} is not the default, so the real CCBot may get other pages."
-    yield from router.host_notes()
+    yield from router.notes()
     key_pages = evidence.expectations.key_pages
     if key_pages:
         yield (

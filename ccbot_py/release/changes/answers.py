@@ -10,10 +10,10 @@ from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.exchange import Exchange
-from ccbot_py.outcomes import TROUBLE_CODES
+from ccbot_py.outcomes import BROKE_OFF, TROUBLE_CODES
 from ccbot_py.page.media import is_text
 
-_CONTENT = "status = 'success' AND coalesce(truncated, 'length') = 'length'"
+_CONTENT = f"status = 'success' AND coalesce(truncated, '') NOT IN {BROKE_OFF}"
 # The server's word that there is no page. Its trouble is none, nor is a body that broke off.
 _NO_PAGE = f"http_status NOT IN {(200, 304, *TROUBLE_CODES)} AND http_status < 500"
 _ROWS_AT_ONCE = 2_000
