@@ -82,7 +82,9 @@ class Scope:
         may_roam: bool,
         opted_out: Callable[[str], bool],
         folders: SeedFolders | None = None,  # for the scope "path"
+        disallowed: frozenset[str] = frozenset(),  # by a robots.txt that an earlier crawl read
     ) -> None:
+        self._disallowed = disallowed
         self._folders = folders
         self.opted_out = opted_out
         self._kind = settings.scope
@@ -105,6 +107,8 @@ class Scope:
             return "needs-agent"
         if self.opted_out(url):
             return "opted-out"
+        if url in self._disallowed:
+            return "robots-disallow"
         if len(url) > MAX_URL_LENGTH:
             return "too-long"
         return self.filtered(url)

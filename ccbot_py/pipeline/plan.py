@@ -41,7 +41,7 @@ class Plan:
     # More TransportOptions, such as secret_headers. They are never stored.
     transport: dict[str, Any] = field(default_factory=dict)
     home: Path | None = None  # whose waits and opt-outs apply, if not the directory's own
-    withheld: frozenset[str] = frozenset()  # further URLs that count as opted out
+    disallowed: frozenset[str] = frozenset()  # an archive's pages that robots.txt has closed since
     watcher: Watcher | None = None
     recall: Recall | None = None
     source: OtherSource | None = None  # in place of the CrawlDb's due URLs

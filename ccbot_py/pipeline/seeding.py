@@ -20,6 +20,7 @@ CHECKED_SEEDS = 10_000
 WHY = {
     "unmapped": "it is outside what --as or --map covers in this directory",
     "opted-out": "it is in the opt-out ledger",
+    "robots-disallow": "robots.txt has disallowed it since it was archived",
     "excluded": "the setting exclude matches it",
     "suffix": "images, media, archives, styles and scripts are not crawled",
 }
@@ -70,8 +71,8 @@ class Seeding:
             for reason, count in Counter(refused.values()).items()
         ]
         hopeless = len(refused) == len(set(self._first)) < CHECKED_SEEDS
-        # An opt-out is no mistake in the command, which a monthly job goes on giving.
-        if refused and hopeless and "opted-out" not in examples:
+        # An owner's wish is no mistake in the command, which a monthly job goes on giving.
+        if refused and hopeless and not examples.keys() & {"opted-out", "robots-disallow"}:
             raise UsageError(warnings[0])
         return warnings
 

@@ -51,12 +51,12 @@ class Setup:
         )
         self.router = Router(mounts, self.options)
         self.identity = Identity(settings, self.router, named)
-        self._withheld = plan.withheld
         self._opt_outs = OptOuts.load(plan.home or plan.directory)
         self._opt_outs_of_archives = list(_ledgers_of(mounts))
         folders = SeedFolders(seeds) if settings.scope == "path" else None
+        may_roam = self.identity.may_roam
         self.scope = Scope(
-            settings, self.router, named, self.identity.may_roam, self._opted_out, folders
+            settings, self.router, named, may_roam, self._opted_out, folders, plan.disallowed
         )
         self.settings = settings
         self._seed_origins = seed_origins
@@ -110,7 +110,7 @@ class Setup:
             recorded = getattr(self.router.route(url).transport, "recorded", str)(url)
             if any(ledger.covers(recorded) for ledger in self._opt_outs_of_archives):
                 return True
-        return self._opt_outs.covers(url) or url in self._withheld
+        return self._opt_outs.covers(url)
 
 
 def _ledgers_of(mounts: list[Mount]) -> Iterator[OptOuts]:

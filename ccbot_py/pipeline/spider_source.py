@@ -34,7 +34,7 @@ class SpiderSource:
                 " overwrite), or name a new file"
             )
         refusals = {self._out_of_bounds(url): url for url in spider.start_urls}
-        if refusals and not refusals.keys() & {None, "opted-out"}:
+        if refusals and not refusals.keys() & {None, "opted-out", "robots-disallow"}:
             reason, url = refusals.popitem()
             message = f"every start URL is left out, such as {url} ({reason})"
             if reason == "unmapped":

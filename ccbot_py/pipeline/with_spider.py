@@ -88,9 +88,9 @@ def crawl_with_spider(plan: Plan, order: Order) -> CrawlResult:
     result.spider = spider.close("shutdown" if result.interrupted else "finished")
     result.spider.replaced = sorted(result.spider.replaced + overruled)
     if is_replay:
-        result.directory, result.robots_files = "", {}
-    if plan.withheld:
-        pages = count(len(plan.withheld), "page")
+        result.directory, result.robots_files, result.spider.archived_headers = "", {}, []
+    if plan.disallowed:
+        pages = count(len(plan.disallowed), "page")
         result.warnings.append(f"robots.txt has since disallowed {pages}, left out here too")
     return result
 
@@ -124,7 +124,7 @@ def _over_archive(plan: Plan, scratch: Path, chooses_pages: bool) -> Plan:
     return replace(
         plan,
         directory=scratch / "crawl",
-        withheld=closed,
+        disallowed=closed,
         urls=plan.urls if chooses_pages else list(dict.fromkeys(plan.urls + urls)),
         robots_file=plan.robots_file or no_rules,
         recall=partial(pages.recall, limit=LARGEST_PAGE),

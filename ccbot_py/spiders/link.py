@@ -14,6 +14,7 @@ from ccbot_py.outcomes import Outcome, SideRequest
 from ccbot_py.spiders import messages as m
 from ccbot_py.spiders.hosts import start_host
 from ccbot_py.spiders.summary import SpiderSummary
+from ccbot_py.transport.request import unusual_headers
 from ccbot_py.urls import parts
 
 MAX_BACKLOG = 64  # pages that wait for the spider; beyond that, nothing more is sent
@@ -41,6 +42,7 @@ class SpiderLink:
         self._new: list[tuple[str, int]] = []
         self._answers: dict[str, m.Answer] = {}
         self._first_headers: dict[str, m.Headers] = {}  # by origin
+        self._unusual_headers: set[str] = set()
         self._opened: m.Opened | None = None
         self._ended: m.Ended | None = None
         self._settled = m.Settled(0, is_idle=False)
@@ -102,6 +104,7 @@ class SpiderLink:
             self._host.end(min(self._timeout, 1) if has_failed else self._timeout)
         self._check()
         self._ended.summary.from_archive = self._from_archive
+        self._ended.summary.archived_headers = sorted(self._unusual_headers)
         return self._ended.summary
 
     # As a feed
@@ -177,6 +180,7 @@ class SpiderLink:
             else:
                 self._open[ask.url] = ask
                 self._first_headers.setdefault(parts.origin(ask.url), ask.headers)
+                self._unusual_headers.update(unusual_headers(ask.headers))
                 self._new.append((ask.url, ask.depth))
 
     def _send(self, message: m.ToSpider) -> None:

@@ -23,6 +23,7 @@ class SpiderSummary(Struct):
     from_archive: int = 0  # pages that it was given although this run did not fetch them
     guarded_cells: int = 0  # of CSV feeds, changed so that no spreadsheet runs them
     sets_priority: bool = False
+    archived_headers: list[str] = []  # the names of its own, which did not look like credentials
 
     def note_refusal(self, reason: str, url: str) -> None:
         self.refused[reason] = self.refused.get(reason, 0) + 1
@@ -55,6 +56,12 @@ class SpiderSummary(Struct):
             )
         if self.cookie_from:
             yield f"{self.cookie_from} set a cookie. None is kept, so later pages may differ."
+        if self.archived_headers:
+            names = ", ".join(self.archived_headers)
+            yield (
+                f"The archive holds these headers of the spider: {names}."
+                " If one is a secret, do not share the archive."
+            )
         if self.guarded_cells:
             yield (
                 f"{count(self.guarded_cells, 'CSV cell')} got an apostrophe or an escape, so that"

@@ -21,6 +21,7 @@ _LONG_WORD = re.compile(r"[\w+/=.~-]{16,}")
 _LETTER_BESIDE_A_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
 _LEAST_MIXES = 3
 _PUBLIC_BY_NATURE = ("host", "user-agent", "referer", "origin", "if-none-match")
+_USUAL = (*_PUBLIC_BY_NATURE, "accept", "cache-control", "content-type", "if-", "sec-")
 
 is_header_name = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+").fullmatch
 _is_header_value = re.compile(r"[\t\x20-\x7e\x80-\xff]*").fullmatch
@@ -57,6 +58,12 @@ def recorded_head(request: Request, headers: Headers) -> bytes:
     if request.extra_headers:
         headers = [header for header in headers if not _is_a_credential(*header)]
     return request_head(path_and_query(request.url), headers)
+
+
+def unusual_headers(added: Headers) -> list[str]:
+    """The names of those that are archived, though only their author knows what they hold."""
+    unusual = (header for header in added if not header[0].lower().startswith(_USUAL))
+    return [name for name, value in unusual if not _is_a_credential(name, value)]
 
 
 def _is_a_credential(name: str, value: str) -> bool:

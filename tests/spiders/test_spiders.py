@@ -317,3 +317,16 @@ def test_a_spider_over_the_archive_gets_no_page_that_robots_txt_has_since_closed
     result = ccbot_py.crawl(tmp_path / "data", spider=spider, output=output, dir=tmp_path / "x")
     assert [json.loads(line)["url"] for line in output.read_text().splitlines()] == [f"{A}/0"]
     assert any("robots.txt has since disallowed 1 page" in each for each in result.warnings)
+    assert result.spider.refused == ({"robots-disallow": 1} if spider is Chain else {})
+
+
+def test_the_spiders_own_headers_are_named_if_the_archive_holds_them(tmp_path):
+    class Member(Chain):
+        async def start(self):
+            headers = {"X-Member": "hunter2", "X-Api-Key": "1", "Accept": "text/html"}
+            yield scrapy.Request(f"{A}/5", headers=headers)
+
+    result, _ = scrape(tmp_path, Member)
+    assert result.spider.archived_headers == ["X-Member"]
+    assert any("X-Member" in line and "hunter2" not in line for line in result.spider.lines())
+    assert scrape(tmp_path / "plain", Chain)[0].spider.archived_headers == []
