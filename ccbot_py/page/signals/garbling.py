@@ -6,6 +6,11 @@ from ccbot_py.page.tree import Tree
 
 WRECKED = "most of its letters have been lost to a wrong encoding"
 _LOST = re.compile(r"\ufffd+|\?\?+")  # what decoders and databases put for letters that they lack
+# Other bytes that are read in a Western encoding give a jumble of its rarer characters. No language
+# has mostly those, and a row of dots or dashes is no jumble.
+_UPPER_HALF = bytes(range(128, 256))
+_RARER = "".join(_UPPER_HALF.decode(each, "ignore") for each in ("latin-1", "cp1252", "mac_roman"))
+_JUMBLED = re.compile(rf"([{_RARER}])(?!\1)")
 
 
 def wrong_encoding(body: bytes, tree: Tree) -> str:
@@ -26,14 +31,16 @@ def wrong_encoding(body: bytes, tree: Tree) -> str:
 
 def is_wrecked(text: str, encoding: str, is_misread: bool) -> bool:
     """Whether most of its characters are no longer the author's."""
+    half = (len(text) - text.count(" ")) / 2
+    if _beyond_ascii(text) + text.count("?") <= half:
+        return False
     spoilt = sum(map(len, _LOST.findall(text)))
     if is_misread and encoding != "utf-8":
-        spoilt += _beyond_ascii(text.replace("\ufffd", ""))
-    elif not text.isascii():
-        # UTF-8 that was read as Latin, and then saved so, shows a character for each of its bytes.
-        original = text.encode("cp1252", "ignore").decode("utf-8", "ignore")
-        spoilt += len(original.encode()) - len(original.encode("ascii", "ignore"))
-    return 2 * spoilt > len(text) - text.count(" ")
+        return spoilt + _beyond_ascii(text.replace("\ufffd", "")) > half
+    # UTF-8 that was read as Cyrillic, and saved so, looks like Russian until it is decoded again.
+    original = text.encode("cp1251", "ignore").decode("utf-8", "ignore")
+    reread = len(original.encode()) - len(original.encode("ascii", "ignore"))
+    return spoilt + max(reread, len(_JUMBLED.findall(text))) > half
 
 
 def _beyond_ascii(text: str) -> int:

@@ -139,13 +139,13 @@ def html_signals(
         signals.substitute = "it has only a line, and a script that sends visitors on"
     signals.one_line = find_one_line(lines, words)
     signals.is_scraps = is_scraps(root, lines, words)
-    signals.figures = count_figures(" ".join([line.text for line in main_lines(lines)]))
+    main_text = " ".join([line.text for line in main_lines(lines)])
+    signals.figures = count_figures(main_text)
     signals.is_an_excerpt = is_an_excerpt(root, lines, words)
     signals.invitation = find_invitation(text, lines, words)
-    sample = sample_of(main_lines(lines))
-    _read_language(signals, exchange, root, sample)
+    _read_language(signals, exchange, root, sample_of(main_lines(lines)))
     misreading = wrong_encoding(exchange.body, tree)
-    signals.is_unreadable = is_wrecked(sample, tree.encoding, bool(misreading))
+    signals.is_unreadable = is_wrecked(main_text, tree.encoding, bool(misreading))
     signals.garbled = misreading or (WRECKED if signals.is_unreadable else "")
     if words <= ERROR_PAGE_WORDS:
         signals.short_text = short_text(root, [signals.title, *headings], lines, content)

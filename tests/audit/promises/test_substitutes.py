@@ -400,27 +400,37 @@ def test_a_line_beside_a_script_that_redirects_or_was_left_open_is_in_doubt(tmp_
 
 
 MISCODINGS = {  # from a text to its bytes, and the charset that they are sent as
-    "old bytes as UTF-8": (lambda text: text.encode("cp1251", "xmlcharrefreplace"), "utf-8"),
+    "legacy as UTF-8": (lambda text: text.encode("euc-jp" if "茶" in text else "cp1251"), "utf-8"),
     "UTF-8 as Cyrillic": (str.encode, "windows-1251"),
     "UTF-8 as Latin": (str.encode, "iso-8859-1"),
     "encoded twice": (lambda text: text.encode().decode("cp1252", "ignore").encode(), "utf-8"),
+    "twice, by Latin-1": (lambda text: text.encode().decode("latin-1").encode(), "utf-8"),
+    "twice, by a Mac": (lambda text: text.encode().decode("mac_roman").encode(), "utf-8"),
+    "twice, by Cyrillic": (lambda text: text.encode().decode("cp1251", "ignore").encode(), "utf-8"),
+    "legacy as Latin": (lambda text: text.encode("euc-jp", "xmlcharrefreplace"), "iso-8859-1"),
     "by a Latin database": (lambda text: text.encode("ascii", "replace"), "utf-8"),
 }
 
 
+STEPS = [f"Step {number} is to choose the table's encoding." for number in range(25)]
+
+
 def test_a_page_has_no_text_if_a_wrong_encoding_has_taken_most_of_its_letters(tmp_path):
-    russian, english = "Чай заваривают пять минут. " * 9, f"{essay(1)} «Чай»"
+    russian, japanese = "Чай заваривают пять минут. " * 9, "お茶は五分で入ります。" * 9
+    spoilt = {"ru": russian, "ja": japanese, "late": f"{essay(2)}<p>{essay(3)}<p>{russian * 20}"}
+    readable = {"en": f"{essay(1)} «Чай»", "quote": f"{russian[:150]}<p>{'<p>'.join(STEPS)}"}
     pages, lost = {}, set()
     for number, (encode, charset) in enumerate(MISCODINGS.values()):
         headers = {"Content-Type": f"text/html; charset={charset}"}
-        for name, text in {"ru": russian, "en": english}.items():
+        for name, text in (spoilt | readable).items():
             body = document(body=f"<p>{text} Room {number}, 6, 7.</p>")
             pages[f"/a/{name}{number}"] = Reply(200, encode(body), headers)
-        lost.add(f"/a/ru{number}")
+        lost |= {f"/a/{name}{number}" for name in spoilt}
     sound = {
         "utf-8": "お茶は五分で入ります。",
         "gbk": "茶要泡五分钟。",
         "cp1252": "Où? Là? Déjà été?",
+        "windows-1252": "Þú ættir að sjóða það······························ ",
     }
     for charset, text in (sound | {"windows-1251": russian}).items():
         body = document(body=f"<p>{text * 9}</p>").encode(charset)
