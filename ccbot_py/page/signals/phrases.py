@@ -30,6 +30,7 @@ _DASH = re.compile("[\u2010-\u2015\u2212]|---?")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[ ()-]{1,3}(?=\d)")
 _THOUSANDS = re.compile(r"[,.'](?<=\d.)(?=\d{3}(?!\d))")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_SPACE_OR_HYPHEN = re.compile(r" |(?<=\w)-(?=\w)")
 _WORD = re.compile(r"[^\W_]+")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{16,}+")
 _BASE64_LINE_END = re.compile(r"\s(?<=[A-Za-z0-9+/]{64}\s)\s*+")
@@ -56,6 +57,12 @@ _MARKUP = re.compile(
 _KEY = re.compile(r'"[\w -]{1,50}" ?:')
 # Editors store rich text as a tree in JSON, with the words in its leaves.
 _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])', re.DOTALL)
+# These headers hold no words of a site's own. "private" is one of Cache-Control's.
+_is_worded_by_http = re.compile(
+    "date|expires|last-modified|age|etag|vary|server|connection|keep-alive|accept-ranges"
+    "|content-(?:type|length)|.*-(?:encoding|cache-control|options)|cache-control",
+    re.IGNORECASE,
+).fullmatch
 
 
 class Found(NamedTuple):
@@ -121,11 +128,12 @@ def _has_its_words(phrase: str, text: str) -> bool:
 
 def _is_spaced_otherwise(phrase: str, text: str) -> bool:
     """A postcode or a sum may have spaces anywhere. But "TODO" is not in "nothing to do"."""
-    words = _THOUSANDS.sub("", _folded(phrase)).split()
-    if "".join(words) not in text.replace(" ", ""):
+    words = _SPACE_OR_HYPHEN.split(_THOUSANDS.sub("", _folded(phrase)))
+    if "".join(words).replace("-", "") not in text.replace(" ", "").replace("-", ""):
         return False
-    pieces = "".join(words) if any(map(str.isdigit, phrase)) else words
-    return re.search(rf"(?<!\w){' ?'.join(map(re.escape, pieces))}(?!\w)", text) is not None
+    inside = " ?" if any(map(str.isdigit, phrase)) else ""
+    pattern = "[ -]?".join(inside.join(map(re.escape, word)) for word in words)
+    return re.search(rf"(?<!\w){pattern}(?!\w)", text) is not None
 
 
 def _is_dialled_otherwise(number: str, text: str) -> bool:
@@ -186,10 +194,15 @@ def may_be_garbled_in(source: str, phrase: str) -> bool:
     return _folded(garbled) in _folded(source)
 
 
-def find_in_headers(phrases: Iterable[str], headers: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """A short phrase, such as "private", would be found in them by chance."""
-    distinct = _simplified(tuple(phrases)).get(_letters, {})
-    found = find_phrases(distinct, "", "\n".join(value for _, value in headers))
+def find_in_headers(phrases: tuple[str, ...], headers: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """A short phrase must stand by itself, or it would be found by chance in IDs."""
+    forms = _simplified(phrases)
+    values = "\n".join(value for name, value in headers if not _is_worded_by_http(name))
+    found = find_phrases(phrases, "", values)
+    for phrase, sought in forms.get(_folded, {}).items():
+        alone = rf"(?<![a-z0-9]){re.escape(sought)}(?![a-z0-9])"
+        if phrase in found and not re.search(alone, _folded(_unescaped(values))):
+            del found[phrase]
     return dict.fromkeys(found, "in a header")
 
 

@@ -84,6 +84,37 @@ def test_headers_and_the_comments_in_robots_txt_are_archived_too(tmp_path):
     assert all(phrase in each.message for each in leaks)
 
 
+@pytest.mark.parametrize(
+    ("phrase", "header", "verdict"),
+    [
+        ("Bluebird", ("X-Project", "bluebird/2"), "fail"),
+        ("TEA-4711", ("Link", "</pay?code=TEA-4711>; rel=next"), "fail"),
+        ("Q3 plan", ("Content-Disposition", "inline; filename*=UTF-8''Q3%20plan.html"), "fail"),
+        ("4711", ("X-Request-Id", "a04711f9"), "pass"),
+        ("2027", ("Last-Modified", "Fri, 01 Jan 2027 00:00:00 GMT"), "pass"),
+    ],
+)
+def test_a_short_phrase_in_a_header_counts_unless_it_is_there_by_chance(
+    tmp_path, phrase, header, verdict
+):
+    pages = {"/": html(headers=dict([header]))}
+    assert check(pages, tmp_path, forbid_text=phrase).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "is_near"),
+    [
+        ("555-0199", "Call 555 0199 now", True),
+        ("555 0199", "Call 555-0199 now", True),
+        ("TEA-4711", "Use tea4711", True),
+        ("top secret", "A top-secret blend", True),
+        ("1012", "On 2026-10-12", False),
+    ],
+)
+def test_a_hyphen_in_place_of_a_space_leaves_a_short_phrase_in_doubt(phrase, text, is_near):
+    assert search([phrase], text, text).near == [phrase] * is_near
+
+
 def test_rich_text_format_is_not_taken_to_be_clean():
     assert searched(r"{\rtf1 Le caf\'e9 co\'fbte tr\'e8s cher \'e0 Z\'fcrich}").unsearched
 
