@@ -281,6 +281,7 @@ class Stages:
         self._end_other_run(staged)
         run = manifest.open_run or runs.begin(manifest, self.plan, state_counts(self.store), staged)
         run.staged &= staged
+        run.robots_token = self.setup.identity.token
         remembered.remember_settings(manifest, self._chosen)
         catch_up(self.plan, self._merger, self.setup.scope, run)
         return run

@@ -11,12 +11,13 @@ from typing import Any
 
 from msgspec import structs
 
+from ccbot_py.crawldb.store.directory import Directory
 from ccbot_py.errors import CcbotError, UsageError
 from ccbot_py.pipeline.plan import Plan
 from ccbot_py.pipeline.result import CrawlResult
 from ccbot_py.pipeline.source import OtherSource
 from ccbot_py.pipeline.stages import open_stages
-from ccbot_py.release.disallowed import disallowed_urls
+from ccbot_py.release.later_runs import since_archived
 from ccbot_py.settings.load import checked
 from ccbot_py.settings.model import FOREVER, LARGEST_PAGE, Settings
 from ccbot_py.spiders.messages import Opened, Order
@@ -76,10 +77,11 @@ def crawl_with_spider(plan: Plan, order: Order) -> CrawlResult:
         )
         plan = replace(plan, source=source, typed=plan.typed + spider.start_urls)
         is_replay = bool(plan.mounts) and all(is_archive(source) for _, source in plan.mounts)
+        warnings: list[str] = []
         with ExitStack() as stack:
             if is_replay:
                 scratch = Path(stack.enter_context(TemporaryDirectory(prefix="ccbot-")))
-                plan = _over_archive(plan, scratch, opened.chooses_pages)
+                plan, warnings = _over_archive(plan, scratch, opened.chooses_pages)
             result = stack.enter_context(open_stages(plan)).crawl()
     except BaseException:
         with suppress(CcbotError):  # the first error is the one to tell
@@ -89,9 +91,7 @@ def crawl_with_spider(plan: Plan, order: Order) -> CrawlResult:
     result.spider.replaced = sorted(result.spider.replaced + overruled)
     if is_replay:
         result.directory, result.robots_files, result.spider.archived_headers = "", {}, []
-    if plan.disallowed:
-        pages = count(len(plan.disallowed), "page")
-        result.warnings.append(f"robots.txt has since disallowed {pages}, left out here too")
+    result.warnings += warnings
     return result
 
 
@@ -111,25 +111,46 @@ def _settings_for_run(opened: Opened, users: dict[str, Any]) -> tuple[dict[str, 
     return settings, overruled
 
 
-def _over_archive(plan: Plan, scratch: Path, chooses_pages: bool) -> Plan:
-    """Nothing is kept but the items, so that a spider can be run again and again."""
+def _over_archive(plan: Plan, scratch: Path, chooses_pages: bool) -> tuple[Plan, list[str]]:
+    """The plan, and warnings. Only the items are kept, so a spider can be run again and again."""
     from ccbot_py.transport.local.replay import ArchivedPages
 
     pages = ArchivedPages([(prefix, Path(str(source))) for prefix, source in plan.mounts])
     # robots.txt had its say when the archive was made, and no server is asked now.
     (no_rules := scratch / "robots.txt").touch()
-    closed = frozenset().union(*(disallowed_urls(Path(str(each))) for _, each in plan.mounts))
-    urls = [url for url in pages.urls() if url not in closed]
+    closed, unconfirmed = set(), set()
+    for prefix, source in plan.mounts:
+        if root := _crawl_directory_of(Path(str(source))):
+            since = since_archived(root)
+            closed |= pages.renamed(prefix, since.disallowed)
+            unconfirmed |= pages.renamed(prefix, since.unconfirmed)
+    held = pages.urls()
+    urls = [url for url in held if url not in closed]
+    warnings = []
+    if left_out := len(held) - len(urls):
+        warnings.append(
+            f"robots.txt has since disallowed {count(left_out, 'page')}, left out here too"
+        )
+    if older := len(unconfirmed.intersection(urls)):
+        warnings.append(
+            f"the archive has only an older copy of {count(older, 'page')},"
+            " as the latest visit failed or broke off"
+        )
     settings = {"max_pages_per_host": FOREVER, "sitemaps": False, "backoff_on": "never"}
-    return replace(
+    plan = replace(
         plan,
         directory=scratch / "crawl",
-        disallowed=closed,
+        disallowed=frozenset(closed),
         urls=plan.urls if chooses_pages else list(dict.fromkeys(plan.urls + urls)),
         robots_file=plan.robots_file or no_rules,
         recall=partial(pages.recall, limit=LARGEST_PAGE),
         settings=settings | plan.settings | {"only_warc": True},
     )
+    return plan, warnings
+
+
+def _crawl_directory_of(archive: Path) -> Path | None:
+    return next((each for each in (archive, *archive.parents) if Directory(each).exists), None)
 
 
 def _names(files: Files) -> list[str]:

@@ -37,9 +37,8 @@ class ArchivedPage:
         self.media_type: str = row.get("mime-detected", "")
         self.digest: str = row.get("digest", "")
         self.truncated: str | None = row.get("truncated")
-        self.disallowed = False  # by robots.txt, when a later run came to it
+        self.disallowed = False  # by the robots.txt that a later run read
         self.ended_by: int | None = None  # a later status, if the URL has no content any more
-        self.unconfirmed = False  # a later visit met the server's trouble, or broke off
 
     def __repr__(self) -> str:
         return f"<ArchivedPage {self.status} {self.url}>"
@@ -183,28 +182,23 @@ class Release:
         return find_changes(self.root, pattern, from_, to, diff)
 
     def _last_copies(self, prefixes: list[str], crawl: str | None) -> Iterator[ArchivedPage]:
-        from ccbot_py.release.disallowed import disallowed_urls
+        from ccbot_py.release.later_runs import since_archived
 
-        closed = frozenset() if crawl else disallowed_urls(self.root)
+        closed = frozenset() if crawl else since_archived(self.root).disallowed
         # The content that a 304 confirms may be in any earlier crawl.
         crawls = [each for each in self.crawls if crawl is None or each <= crawl]
-        rows = matching_rows(self.root, crawls, prefixes)
-        for captures in by_url(row for row in rows if "/robotstxt/" not in row["filename"]):
+        rows = filter(_tells_of_page, matching_rows(self.root, crawls, prefixes))
+        for captures in by_url(rows):
             newest_first = sorted(captures, key=fetch_order, reverse=True)
+            latest = newest_first[0]
             copies = [each for each in newest_first if each["status"] == "200"]
-            if not copies:
-                continue
-            latest = next(filter(_tells_of_page, newest_first))
-            if crawl not in (None, latest["crawl"]):
-                continue
             whole = [each for each in copies if each.get("truncated") not in BROKE_OFF]
-            page = ArchivedPage(self.root, (whole or copies)[0])
-            page.disallowed = page.url in closed
-            if latest["status"] not in ("200", "304"):
-                page.ended_by = int(latest["status"])
-            elif newest_first[0]["status"] != "304":
-                page.unconfirmed = page.row is not newest_first[0]
-            yield page
+            if copies and crawl in (None, latest["crawl"]):
+                page = ArchivedPage(self.root, (whole or copies)[0])
+                page.disallowed = page.url in closed
+                if latest["status"] not in ("200", "304"):
+                    page.ended_by = int(latest["status"])
+                yield page
 
     def _require(self, crawl: str | None) -> None:
         if crawl is not None and crawl not in self.crawls:
@@ -222,7 +216,7 @@ def open_release(directory: str | os.PathLike[str] = "ccbot-data") -> Release:
 def _tells_of_page(row: Row) -> bool:
     """A server that is slow or in trouble says nothing about whether its page still exists."""
     status = int(row["status"])
-    return status not in TROUBLE_CODES and status < 500
+    return "/robotstxt/" not in row["filename"] and status not in TROUBLE_CODES and status < 500
 
 
 def _standing(pages: Iterable[ArchivedPage], disallowed: bool) -> Iterator[ArchivedPage]:

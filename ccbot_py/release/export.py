@@ -19,6 +19,7 @@ from ccbot_py.release.api import ArchivedPage, Release
 from ccbot_py.release.export_file import ExportRow, write_export
 from ccbot_py.release.index.sort import sort_in_little_memory
 from ccbot_py.release.index.zipnum import Row
+from ccbot_py.release.later_runs import since_archived
 
 _decode_row = json.Decoder(Row).decode
 _decode_export_row = json.Decoder(ExportRow).decode
@@ -66,6 +67,8 @@ def export(
             rows = starmap(_row, texts)
         else:
             rows = map(_decode_export_row, _best_of_each(starmap(_by_text, texts), counts))
+        if crawl is None:
+            rows = _count_unconfirmed(release.root, rows, counts)
         write_export(path, _counted(release.root, pattern, rows, counts))
     return counts
 
@@ -91,7 +94,6 @@ def _of_types(
 ) -> Iterator[ArchivedPage]:
     for page in pages:
         if page.media_type in media_types:
-            counts.unconfirmed += page.unconfirmed
             yield page
         elif page.media_type in PROSE_TYPES:
             counts.text_files += 1
@@ -185,6 +187,15 @@ def _row(page: ArchivedPage, found: PageText) -> ExportRow:
     return ExportRow(
         page.url, found.title, found.text, found.languages, page.fetched, page.digest, is_cut
     )
+
+
+def _count_unconfirmed(
+    root: Path, rows: Iterable[ExportRow], counts: Exported
+) -> Iterator[ExportRow]:
+    unconfirmed = since_archived(root).unconfirmed
+    for row in rows:
+        counts.unconfirmed += row.url in unconfirmed
+        yield row
 
 
 def _counted(

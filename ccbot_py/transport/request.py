@@ -21,7 +21,11 @@ _LONG_WORD = re.compile(r"[\w+/=.~-]{16,}")
 _LETTER_BESIDE_A_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
 _LEAST_MIXES = 3
 _PUBLIC_BY_NATURE = ("host", "user-agent", "referer", "origin", "if-none-match")
-_USUAL = (*_PUBLIC_BY_NATURE, "accept", "cache-control", "content-type", "if-", "sec-")
+_is_usual = re.compile(
+    "accept(-language|-encoding)?|cache-control|content-type|if-modified-since|sec-(fetch|ch)-.+",
+    re.IGNORECASE,
+).fullmatch
+_has_a_password = re.compile(r"://[^/?#\s]*@").search
 
 is_header_name = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+").fullmatch
 _is_header_value = re.compile(r"[\t\x20-\x7e\x80-\xff]*").fullmatch
@@ -62,11 +66,13 @@ def recorded_head(request: Request, headers: Headers) -> bytes:
 
 def unusual_headers(added: Headers) -> list[str]:
     """The names of those that are archived, though only their author knows what they hold."""
-    unusual = (header for header in added if not header[0].lower().startswith(_USUAL))
-    return [name for name, value in unusual if not _is_a_credential(name, value)]
+    archived = (name for name, value in added if not _is_a_credential(name, value))
+    return [name for name in archived if not (name.lower() in _PUBLIC_BY_NATURE or _is_usual(name))]
 
 
 def _is_a_credential(name: str, value: str) -> bool:
+    if _has_a_password(value):
+        return True
     if name.lower() in _PUBLIC_BY_NATURE:
         return False
     mixes = (len(_LETTER_BESIDE_A_DIGIT.findall(word)) for word in _LONG_WORD.findall(value))

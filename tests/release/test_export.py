@@ -102,20 +102,6 @@ def test_a_page_that_was_cut_off_says_so(tmp_path, name):
     assert [row["truncated"] for row in load(tmp_path / name)] == [True, False]
 
 
-@pytest.mark.parametrize(
-    ("visits", "older"),
-    [([200], 0), ([200, 503], 1), ([200, 429], 1), ([200, 503, 304], 0), ([503, 200], 0)],
-)
-def test_a_copy_that_the_latest_visit_did_not_confirm_is_counted(tmp_path, visits, older):
-    captures = [
-        capture(f"<p>Visit {n}", f"{SITE}/", status=status, ended=START + n)
-        for n, status in enumerate(visits, 1)
-    ]
-    write_segment(tmp_path, captures)
-    counts = export(open_release(tmp_path), tmp_path / "pages.jsonl")
-    assert (counts.pages, counts.unconfirmed) == (1, older)
-
-
 def test_the_command(root, tmp_path):
     path = tmp_path / "Pages.JSONL"
     counts = ccbot_json("export", path, "-d", root, "--url", "example.org/docs/*")

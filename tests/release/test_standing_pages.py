@@ -6,13 +6,15 @@ import pytest
 
 from ccbot_py import RunError, open_release
 from ccbot_py.cli.summary import summary_lines
+from ccbot_py.exchange import FetchError
 from ccbot_py.release.changes.difference import as_line
 from ccbot_py.release.export import export
 from tests.support.cli import ccbot
-from tests.support.webs import Reply, Web, plain
+from tests.support.webs import Reply, Web, plain, redirect
 
 SITE = "http://tea.test"
 OPEN, CLOSED = plain(""), plain("User-agent: *\nDisallow: /members")
+FOR_TEABOT = plain("User-agent: TeaBot\nDisallow: /members")
 
 
 def page(inside, before=""):
@@ -59,6 +61,44 @@ def test_a_page_that_robots_txt_has_since_closed_is_left_out_and_counted(tmp_pat
 def test_a_page_that_is_opened_again_is_back(tmp_path):
     release = crawl(tmp_path, under(OPEN), under(CLOSED), under(OPEN))
     assert urls(release.pages()) == ["/", "/members"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "agent", "left"),
+    [
+        ({"/robots.txt": CLOSED}, "", ["/", "/new"]),
+        ({"/robots.txt": redirect("/rules"), "/rules": CLOSED}, "", ["/", "/new"]),
+        ({"/robots.txt": FOR_TEABOT}, "TeaBot", ["/", "/new"]),
+        ({"/robots.txt": FOR_TEABOT}, "", ["/", "/members", "/new"]),
+        ({"/robots.txt": Reply(404)}, "", ["/", "/members", "/new"]),
+    ],
+)
+def test_a_page_is_closed_by_a_new_robots_txt_even_if_it_was_not_due(tmp_path, rules, agent, left):
+    crawl(tmp_path, under(OPEN))
+    pages = under(OPEN) | rules | {"/new": page("Assam")}
+    web = Web({SITE + path: reply for path, reply in pages.items()})
+    assert web.crawl(tmp_path, f"{SITE}/new", now="2026-09-03T09:00", agent=agent).fetch_total == 1
+    assert urls(open_release(tmp_path).pages()) == left
+
+
+@pytest.mark.parametrize(
+    ("visits", "older"),
+    [
+        ([{}], 0),
+        ([{}, {"/": Reply(503)}], 1),
+        ([{}, {"/": Reply(429)}], 1),
+        ([{}, {"/": Reply(FetchError("disconnect"))}], 1),
+        ([{}, {"/robots.txt": Reply(503)}], 2),
+        ([{}, {"/": Reply(503)}, {"/": Reply(304)}], 0),
+        ([{"/": Reply(503)}, {}], 0),
+        ([{}, {"/twin": Reply(503)}], 0),  # it is not written
+    ],
+)
+def test_a_copy_that_the_latest_visit_did_not_confirm_is_counted(tmp_path, visits, older):
+    site = under(OPEN) | {"/twin": page("Sencha")}
+    release = crawl(tmp_path, *(site | visit for visit in visits))
+    counts = export(release, tmp_path / "pages.jsonl")
+    assert (counts.pages, counts.unconfirmed) == (2, older)
 
 
 def test_a_page_is_removed_exactly_when_it_leaves_the_export(tmp_path):

@@ -1,6 +1,7 @@
 """A user's spider under CCBot's rules."""
 
 import asyncio
+import gzip
 import json
 import re
 import shlex
@@ -320,13 +321,32 @@ def test_a_spider_over_the_archive_gets_no_page_that_robots_txt_has_since_closed
     assert result.spider.refused == ({"robots-disallow": 1} if spider is Chain else {})
 
 
+@pytest.mark.parametrize(("folder", "name"), [("", "https://b.test"), ("crawl-data", None)])
+def test_later_runs_count_however_the_archive_is_named(tmp_path, folder, name):
+    pages = {f"{A}/0": page("/1", "/2"), f"{A}/1": page(), f"{A}/2": page()}
+    Web(pages).crawl(tmp_path / "data", f"{A}/0")
+    later = {f"{A}/robots.txt": plain("User-agent: *\nDisallow: /1"), f"{A}/2": Reply(503)}
+    Web(pages | later).crawl(tmp_path / "data", revisit=True, now=time.time() + 2 * 86400)
+    output = tmp_path / "items.jsonl"
+    result = ccbot_py.crawl(
+        tmp_path / "data" / folder, as_=name, spider=Every, output=output, dir=tmp_path / "x"
+    )
+    given = sorted(json.loads(line)["url"] for line in output.read_text().splitlines())
+    assert given == [f"{name or A}/0", f"{name or A}/2"]
+    assert any("since disallowed 1 page" in each for each in result.warnings)
+    assert any("only an older copy of 1 page" in each for each in result.warnings)
+
+
 def test_the_spiders_own_headers_are_named_if_the_archive_holds_them(tmp_path):
     class Member(Chain):
         async def start(self):
             headers = {"X-Member": "hunter2", "X-Api-Key": "1", "Accept": "text/html"}
+            headers |= {"Accept-Code": "7", "Referer": "https://user:hunter2@a.test/"}
             yield scrapy.Request(f"{A}/5", headers=headers)
 
     result, _ = scrape(tmp_path, Member)
-    assert result.spider.archived_headers == ["X-Member"]
+    assert result.spider.archived_headers == ["Accept-Code", "X-Member"]
+    archived = b"".join(gzip.decompress(each.read_bytes()) for each in tmp_path.rglob("*.warc.gz"))
+    assert b"X-Member" in archived and b"user:hunter2" not in archived
     assert any("X-Member" in line and "hunter2" not in line for line in result.spider.lines())
     assert scrape(tmp_path / "plain", Chain)[0].spider.archived_headers == []

@@ -30,6 +30,7 @@ class Run(Struct, kw_only=True):
     refetch: bool = False  # the same, and no request is conditional
     staged: bool = False  # begun by `ccbot generate`
     spider: str | None = None  # the class that `--spider` named; only that one resumes the run
+    robots_token: str | None = None  # the name for which it read robots.txt
     settings: dict[str, Any] = {}  # what the user chose, for resuming
     unstored: list[str] = []  # the names of those that could not be kept
     crawldb: dict[str, int] = {}  # states before fetching

@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec import structs
 
-from ccbot_py.outcomes import Outcome, Row, SideRequest
+from ccbot_py.outcomes import BROKE_OFF, Outcome, Row, SideRequest
 
 CRAWLDB = {
     "url": "VARCHAR",
@@ -73,6 +73,8 @@ def _columns(row: type[Row]) -> dict[str, str]:
 
 OUTCOMES, REQUESTS = _columns(Outcome), _columns(SideRequest)
 
+# SQL for an outcome that brought a page, and did not break off.
+WHOLE_CONTENT = f"status = 'success' AND coalesce(truncated, '') NOT IN {BROKE_OFF}"
 # SQL for the parts of a normalised URL.
 ORIGIN = "regexp_extract({url}, '^[a-z]+://[^/]+')"
 HOST = r"regexp_extract({url}, '^[a-z]+://(\[[^\]]+\]|[^/:]+)', 1)"

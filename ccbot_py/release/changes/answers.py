@@ -10,10 +10,9 @@ from ccbot_py.crawldb.store import schema
 from ccbot_py.crawldb.store.manifest import Run
 from ccbot_py.crawldb.store.sql import Store
 from ccbot_py.exchange import Exchange
-from ccbot_py.outcomes import BROKE_OFF, TROUBLE_CODES
+from ccbot_py.outcomes import TROUBLE_CODES
 from ccbot_py.page.media import is_text
 
-_CONTENT = f"status = 'success' AND coalesce(truncated, '') NOT IN {BROKE_OFF}"
 # The server's word that there is no page. Its trouble is none, nor is a body that broke off.
 _NO_PAGE = f"http_status NOT IN {(200, 304, *TROUBLE_CODES)} AND http_status < 500"
 _ROWS_AT_ONCE = 2_000
@@ -117,7 +116,7 @@ def _standing(when: str) -> str:
     """SQL for the row that stands at the end. A 304 confirms the last content, even after a 451."""
     content, confirmed, no_page = (
         f"coalesce(max(seq) FILTER ({each} AND {when}), -1)"
-        for each in (_CONTENT, "status = 'notmodified'", _NO_PAGE)
+        for each in (schema.WHOLE_CONTENT, "status = 'notmodified'", _NO_PAGE)
     )
     return f"if({no_page} > greatest({content}, {confirmed}), {no_page}, {content})"
 

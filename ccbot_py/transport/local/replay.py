@@ -1,6 +1,7 @@
 """Answer from web archives, under their own name or another."""
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -117,6 +118,9 @@ class _PageReplay(Replay):
             if url.startswith(self._base) and capture.status == 200 and not capture.is_for_robots
         ]
 
+    def renamed(self, recorded: Iterable[str]) -> set[str]:
+        return {self._renamed(url) for url in recorded if url.startswith(self._base)}
+
 
 class ArchivedPages:
     """The pages of mounted archives as an export has them, each under the URL that was asked."""
@@ -127,6 +131,10 @@ class ArchivedPages:
     def urls(self) -> list[str]:
         urls = (url for replay in self._replays.values() for url in replay.urls())
         return [url for url in urls if parts.path_and_query(url) != "/robots.txt"]
+
+    def renamed(self, prefix: str, recorded: Iterable[str]) -> set[str]:
+        """What those URLs of one archive are called where it is mounted."""
+        return self._replays[prefix].renamed(recorded)
 
     def recall(self, url: str, limit: int) -> Exchange | None:
         with suppress(FetchError):
