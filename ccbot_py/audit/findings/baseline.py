@@ -59,7 +59,9 @@ class Remembered(msgspec.Struct, omit_defaults=True):
 
 
 class _Page(Remembered):
-    reason: str = ""  # only `--json` has it
+    # Only `--json` has these.
+    reason: str = ""
+    purpose: str = ""
 
 
 class _File(msgspec.Struct):
@@ -121,8 +123,7 @@ def baseline_text(evidence: Evidence, findings: Iterable[Finding], pages: Iterab
     kept = [
         _remembered(p)
         for p in sorted(pages, key=lambda page: page.url)
-        if (_is_content(p) and p.purpose != Purpose.TOOL)
-        or (p.fate in _KEPT_OUT and forbidding(p.url))
+        if _is_content(p) or (p.fate in _KEPT_OUT and forbidding(p.url))
     ]
     blocks = [f'  "min_words": {settings.min_words}'] if settings.min_words > 1 else []
     for name, rows in {"promises": promises, "findings": sorted(known), "pages": kept}.items():
@@ -149,8 +150,10 @@ def claim_baseline(path: Path) -> Baseline:
     return Baseline()
 
 
-def _is_content(page: Page | Remembered) -> bool:
+def _is_content(page: Page | _Page) -> bool:
     """Data files are left out, since their names often change with each build."""
+    if page.purpose == Purpose.TOOL:
+        return False
     kind = page.media_type or "text/html"
     return page.fate == Fate.ARCHIVED and (kind in HTML_TYPES or bool(is_a_document(kind)))
 

@@ -120,7 +120,8 @@ def _prove_page(
         message = "It is in the baseline, but outside what was checked."
         fix = "Check the same targets under the same name, or save a new baseline."
         return Unknown(url, message, fix=fix)
-    if entry.purpose is Purpose.TOOL:
+    # A baseline of 0.2.0, which has no snippets, lists a platform's tools among its pages.
+    if entry.purpose is Purpose.TOOL and not before.snippets:
         return Kept("{} taken for a platform's tool, such as {url}", url)
     if is_replaced:
         end = grounds.ledger.destination(entry)

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from ccbot_py.audit.evidence.answers import Fate, Reason
 from ccbot_py.audit.evidence.globs import Glob, decoded
 from ccbot_py.audit.evidence.ledger import Entry
-from ccbot_py.audit.evidence.names import is_respelled, page_name
+from ccbot_py.audit.evidence.names import page_name
 from ccbot_py.audit.evidence.near_misses import near_misses
 from ccbot_py.audit.evidence.purpose import Purpose, is_private
 from ccbot_py.audit.promises import detours
@@ -68,8 +68,6 @@ class WantedPages:
             return doubt
         if end is not entry and end.url in said_elsewhere and end.fate is not Fate.REDIRECTED:
             return Kept(_REDIRECTED, url)  # it is judged there
-        if end.purpose is Purpose.STUB and end.target and not is_respelled(end.url, end.target):
-            return Kept("{} with a stub that leads to another site, such as {url}", url)
         if end.fate is not Fate.ARCHIVED:
             return self._missing(entry, end, end.describe(), _cause(self._grounds, end))
         return self._has_its_text(entry, end)

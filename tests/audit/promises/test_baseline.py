@@ -82,6 +82,14 @@ def test_a_page_under_another_spelling_or_behind_a_stub_is_not_lost(tmp_path):
     assert lost(result) == {"/c.html": "warning"} and "--fail-on warning" in result.headline
 
 
+def test_a_page_that_a_new_platform_would_take_for_a_tool_is_still_compared(tmp_path):
+    file = tmp_path / "base.json"
+    pages = {"/": html("/docs/embed/"), "/docs/embed/": html(body=essay("embedding"))}
+    check(pages, tmp_path, save_baseline=file)
+    pages = {"/": html("/docs/embed/", head='<meta name="generator" content="WordPress 6.1">')}
+    assert lost(check(pages, tmp_path, baseline=file)) == {"/docs/embed/": "error"}
+
+
 def test_a_baseline_of_another_site_proves_nothing(tmp_path):
     files, file = {"index.html": document()}, tmp_path / "base.json"
     build(tmp_path, files, as_="https://other.example", save_baseline=file)
