@@ -37,13 +37,13 @@ def prove_forbid_text(grounds: Grounds, phrase: str) -> Claim:
             proofs.append(_not_searched(url, why))
     proofs += _robots_files(grounds.evidence, phrase)
     proofs += blind_spots(grounds, with_samples=True)
-    searched = "a server cannot be listed, so these are the URLs that the site names"
+    searched = "a server cannot be listed, so these are the URLs that it names, and some usual ones"
     if names := " and ".join(each.name for each in grounds.evidence.facts.platforms):
         searched += f", and the doors of {names} to its closed pages"
     if grounds.is_listed:
         searched = "no closed page here has it either"
         if closed := survey.closed_phrases.get(phrase):
-            searched = f"it stands in {shorten(parts.path_and_query(closed), 80)}, which is closed"
+            searched = f"it appears in {shorten(parts.path_and_query(closed), 80)}, which is closed"
     return Claim(Kind.FORBID_TEXT, phrase, proofs, searched)
 
 
