@@ -9,7 +9,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ccbot_py.audit.check import probes
 from ccbot_py.audit.check.looker import GUESSES
-from ccbot_py.audit.check.named_urls import data_files_in, scripts_in, scripts_named_in, urls_in
+from ccbot_py.audit.check.named_urls import (
+    base_of,
+    data_files_in,
+    scripts_in,
+    scripts_named_in,
+    urls_in,
+)
 from ccbot_py.audit.check.sampling import url_pattern
 from ccbot_py.audit.check.site import Site
 from ccbot_py.audit.check.twins import TwinForm
@@ -50,7 +56,7 @@ class Doors:
         self._waiting: dict[str, bool] = {}  # with whether a promise needs each
         self._seen: set[str] = set()
         self._sample: Counter[str] = Counter()
-        self._scripts: dict[str, str] = {}  # each with a page that loads it
+        self._scripts: dict[str, str] = {}  # each with the base URL of a page that loads it
         self._versions: Counter[str] = Counter()  # of each script; its query may be the time
         self._twins: set[str] = set()
         self._pages_tried: set[str] = set()
@@ -73,18 +79,19 @@ class Doors:
                 self._take(url, Listing(items_in(exchange)), is_known_door=False)
         if self._site.router.is_listed(url):
             return  # all its files are known
-        if loaded_by := self._scripts.get(url):
+        if base := self._scripts.get(url):
             # CCBot skips a script, but not the data that it loads.
-            for file in filter(self._is_ours, data_files_in(exchange, loaded_by)):
+            for file in filter(self._is_ours, data_files_in(exchange, base)):
                 self._want(file, False)
-            self._note_scripts(loaded_by, scripts_named_in(exchange))
+            self._note_scripts(base, scripts_named_in(exchange))
         elif is_html and not self._evidence.expectations.forbid_text:
             self._note_named(filter(self._is_guarded, urls_in(exchange, media_type)))
         else:
             self._note_named(urls_in(exchange, media_type))
         # We know a platform's doors, so its scripts matter only for a phrase.
         if is_html and (self._evidence.expectations.forbid_text or not self._platforms()):
-            self._note_scripts(url, scripts_in(exchange) + scripts_named_in(exchange))
+            scripts = scripts_in(exchange) + scripts_named_in(exchange)
+            self._note_scripts(base_of(exchange), scripts)
         for platform in self._platforms() if is_html else ():
             included = platform.pages_included(exchange)
             self.copies += (Copy(url, p, Share.UNREAD) for p in included if self._is_guarded(p))
@@ -219,7 +226,7 @@ class Doors:
             return None
         return next(filter(self._is_guarded, (f"{stem}/", f"{stem}.html", stem)), None)
 
-    def _note_scripts(self, page: str, urls: list[str]) -> None:
+    def _note_scripts(self, base: str, urls: list[str]) -> None:
         for url in urls:
             if url in self._scripts or self._site.scope.refusal(url) != "suffix":
                 continue
@@ -230,7 +237,7 @@ class Doors:
             if self._versions[name] > GUESSES:
                 self.unsampled.add(url)
             else:
-                self._scripts[url] = page
+                self._scripts[url] = base
                 self._want(url, False)
 
     def _is_ours(self, url: str) -> bool:

@@ -32,6 +32,8 @@ _FILE_IN_A_QUERY = re.compile(
 )  # of a viewer
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
+_BASE = re.compile(r"""<base\s[^<>]*?\bhref=["']?([^\s"'<>]++)""")
+_SOURCE_MAP = re.compile(r"# sourceMappingURL=(?!data:)(\S++)")
 _HREF = re.compile(r"""\s(?:href|src|content)=["']?([^\s"'<>]++)""")
 # A file that a script fetches, that Workbox precaches, or that is named with its folder. Other
 # names are mostly those of the modules in a bundle.
@@ -63,7 +65,9 @@ def urls_in(exchange: Exchange, media_type: str) -> list[str]:
     source = _SENDING_IN_A_PAGE.sub("", readable_text(exchange, media_type))
     if exchange.url.endswith(".csv"):
         source = '"' + re.sub(r"[,;\r\n]", '"', source) + '"'
-    urls = _matching(_URL, f"{source}\n{exchange.header('link') or ''}", exchange.url)
+    source = source.replace("webcal://", f"{exchange.url.partition(':')[0]}://")
+    urls = _matching(_URL, source, _base(source, exchange.url))
+    urls += _matching(_URL, exchange.header("link") or "", exchange.url)
     shown = [(url, file) for url in urls for file in _FILE_IN_A_QUERY.findall(url)]
     return urls + list(filter(None, (resolve(url, unquote(file)) for url, file in shown)))
 
@@ -75,7 +79,12 @@ def references_in(page: Exchange) -> list[str]:
 
 
 def scripts_in(page: Exchange) -> list[str]:
-    return _matching(_SCRIPT, decode_body(page)[1], page.url)
+    return _matching(_SCRIPT, decode_body(page)[1], base_of(page))
+
+
+def base_of(page: Exchange) -> str:
+    """Where its relative URLs start from, and those that its scripts request."""
+    return _base(decode_body(page)[1], page.url)
 
 
 def scripts_named_in(exchange: Exchange) -> list[str]:
@@ -83,9 +92,16 @@ def scripts_named_in(exchange: Exchange) -> list[str]:
     return _matching(_IMPORT, decode_body(exchange)[1], exchange.url)
 
 
-def data_files_in(script: Exchange, page: str) -> list[str]:
-    """To request its other URLs might change something. `page` is one that loads it."""
-    return _matching(_DATA_FILE, _SENDING_IN_A_SCRIPT.sub("", decode_body(script)[1]), page)
+def data_files_in(script: Exchange, base: str) -> list[str]:
+    """To request its other URLs might change something. `base` is that of a page that loads it."""
+    source = decode_body(script)[1]
+    loaded = _matching(_DATA_FILE, _SENDING_IN_A_SCRIPT.sub("", source), base)
+    return loaded + _matching(_SOURCE_MAP, source, script.url)
+
+
+def _base(source: str, url: str) -> str:
+    found = _BASE.search(source)
+    return (found and resolve(url, unescape(found[1]))) or url
 
 
 def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:

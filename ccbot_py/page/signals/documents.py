@@ -8,9 +8,11 @@ import time
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from html import unescape
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ccbot_py.exchange import Exchange
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
+_LINES_AT_A_BREAK = 2
 _BARE_PDF = 100_000  # bytes, at most, with its fonts
 _NOTICE_WORDS = 25
 _STAMP_WORDS = 5  # such as "Scanned with" and the name of an app
@@ -155,7 +158,7 @@ def _embedded_files(text: str) -> Iterator[bytes]:
 
 def _sign_in_a_pdf(body: bytes) -> str:
     """A printer makes a few words, or none, of a sign-in or of a page that has not loaded yet."""
-    if len(body) > _BARE_PDF:
+    if len(body) > _BARE_PDF and b"/Encrypt" not in body:
         return ""
     text = ""
     try:
@@ -166,7 +169,7 @@ def _sign_in_a_pdf(body: bytes) -> str:
             if count_words(text) > _NOTICE_WORDS:
                 return ""
     except Exception:  # a damaged file can raise anything
-        return ""
+        return "the PDF is damaged, or needs a password"
     return f'the PDF says only "{shorten(text, 120)}"' if text else "the PDF is blank"
 
 
@@ -187,7 +190,9 @@ def _open_pdf(body: bytes) -> "PdfReader":
 
 
 def _pdf_text(body: bytes, deadline: float) -> str:
-    texts, labels, fault = [], [], ""
+    texts: list[str] = []
+    labels: list[str] = []
+    fault = ""
     try:
         document = _open_pdf(body)
         for page in document.pages:
@@ -205,8 +210,9 @@ def _pdf_text(body: bytes, deadline: float) -> str:
             and any(page.images for page in document.pages)
         ):
             fault = "the PDF has pictures and hardly any text, and may be a scan"
+        labels += _across_page_breaks(texts)
         texts += (str(field.value or "") for field in (document.get_fields() or {}).values())
-        labels = list(_strings_in(document.trailer))
+        labels += _strings_in(document.trailer)
         attached = [file for files in document.attachments.values() for file in files]
         labels.append(_unpacked_text(attached, deadline))
     except Exception as error:  # a damaged file can raise anything
@@ -218,6 +224,19 @@ def _pdf_text(body: bytes, deadline: float) -> str:
     if fault or not any(map(str.strip, texts)):
         raise Unreadable(fault or "the PDF has no text layer", text)
     return text
+
+
+def _across_page_breaks(pages: list[str]) -> Iterator[str]:
+    """Each page's last lines and the next one's first, without running heads and page numbers."""
+    lines = [page.splitlines() for page in pages]
+    counts = Counter(line for page in lines for line in set(map(_unnumbered, page)))
+    own = [[line for line in page if counts[_unnumbered(line)] == 1] for page in lines]
+    for page, following in pairwise(own):
+        yield "\n".join(page[-_LINES_AT_A_BREAK:] + following[:_LINES_AT_A_BREAK])
+
+
+def _unnumbered(line: str) -> str:
+    return re.sub(r"[\d\s]+", "", line)
 
 
 def _deleted_text(pdf: bytes, deadline: float) -> Iterator[str]:

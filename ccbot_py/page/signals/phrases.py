@@ -6,12 +6,15 @@ import quopri
 import re
 import unicodedata
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice, product
 from typing import NamedTuple
 from urllib.parse import unquote
+
+from w3lib.encoding import resolve_encoding, to_unicode
 
 # From this length on, only a phrase's letters and digits are compared. In a shorter one, such as
 # "C++" or "$5", the signs matter.
@@ -20,6 +23,7 @@ _DISTINCT_DIGITS = 9  # as in a telephone number, which everyone groups differen
 _LOOSE_WORDS, _STRAY_WORDS = 4, 4  # from so many words on, so many others may stand among them
 _MAX_COMPARISONS = 3_000  # of one phrase with like passages of one text
 _MAX_INFLATED = 2_000_000  # bytes, of all that one text holds in deflated form
+_MAX_CHARSETS = 3  # of the parts of one mail
 _MAX_NESTING = 4  # JSON in a string in a script in an attribute
 
 _CODE_POINT = re.compile(r"\\++(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))")
@@ -35,7 +39,8 @@ _WORD = re.compile(r"[^\W_]+")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{16,}+")
 _BASE64_LINE_END = re.compile(r"\s(?<=[A-Za-z0-9+/]{64}\s)\s*+")
 _CLOUDFLARE_EMAIL = re.compile(r'(?:cfemail="|email-protection#)((?:[0-9a-f]{2})++)')
-_QUOTED_PRINTABLE = re.compile(r"=\r?\n|=[C-F][0-9A-F]=[89AB][0-9A-F]")
+_QUOTED_PRINTABLE = re.compile(r"=\r?\n|=[C-F][0-9A-F]=[89AB][0-9A-F]|: quoted-printable")
+_MAIL_CHARSET = re.compile(r'charset="?([\w-]+)')
 # Footnote marks, deletions, Word's fields and ruby stand inside a sentence, and go unquoted.
 _ANNOTATION = re.compile(
     r"<(sup|rt|rp|del|w:delText|w:instrText)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL
@@ -55,6 +60,7 @@ _MARKUP = re.compile(
     )
 )
 _KEY = re.compile(r'"[\w -]{1,50}" ?:')
+_SHORT_FIELD = re.compile(rf'({_KEY.pattern}) ?"([^"]{{1,300}})"')
 # Editors store rich text as a tree in JSON, with the words in its leaves.
 _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])', re.DOTALL)
 # These headers hold no words of a site's own. "private" is one of Cache-Control's.
@@ -215,6 +221,7 @@ def readings(source: str) -> Iterator[str]:
         yield _MARKUP.sub("", _ANNOTATION.sub("", plain))
     if plain.lstrip().startswith(("[", "{")):  # a table's rows, without their keys
         yield _KEY.sub(" ", plain)
+        yield _columns(plain)
     if leaves := _LEAF.findall(plain):
         yield "".join(leaves)
     if "\ufffd" in plain and "%" in source:  # as JavaScript's escape() writes them
@@ -223,7 +230,9 @@ def readings(source: str) -> Iterator[str]:
         yield _MARKUP.sub("", plain.encode("cp1252", "ignore").decode(errors="ignore"))
     if _QUOTED_PRINTABLE.search(source):  # a saved mail or web page
         mail = quopri.decodestring(source.encode(errors="replace"))
-        yield _MARKUP.sub("", _unescaped(mail.decode(errors="replace")))
+        labels = _MAIL_CHARSET.findall(source.lower())[:_MAX_CHARSETS]
+        for codec in filter(None, {"utf-8", *map(resolve_encoding, labels)}):
+            yield _MARKUP.sub("", _unescaped(to_unicode(mail, codec)))
     for hidden in _CLOUDFLARE_EMAIL.findall(source):
         key, *letters = bytes.fromhex(hidden)
         yield bytes(letter ^ key for letter in letters).decode(errors="replace")
@@ -236,6 +245,14 @@ def readings(source: str) -> Iterator[str]:
         yield _MARKUP.sub("", unpacked)
     if sum(map(len, inflated)) == _MAX_INFLATED:
         raise TooMuchDeflated
+
+
+def _columns(data: str) -> str:
+    """The values of each key in turn. A transcript has a record for each word."""
+    columns = defaultdict(list)
+    for key, value in _SHORT_FIELD.findall(data):
+        columns[key].append(value)
+    return "\n".join(map(" ".join, columns.values()))
 
 
 def base64_bytes(run: str) -> bytes:

@@ -61,7 +61,8 @@ _SERVERS_OWN = re.compile(
 )
 # What a template prints where it has no value, and a shortcode whose plug-in is gone.
 _NO_VALUE = re.compile(
-    r"undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
+    r"[Tt]ranslation missing: \S+"
+    r"|undefined|null|None|NaN|Array|\[object \w+\]|<no value>|\[[a-z][\w-]+(?: [^\]]*)?\]"
     r"|\{[{%].*[%}]\}|\$\{.*\}|<\w+ .*>|[a-z]\w+(?:\.[a-z]\w+){2,}"
     r"|^(?:[{<!~:\\]\S|\[[<{'(]|--8<--).*"  # no sentence starts so, and much markup does
     r"|^\.\./\S*|%!\w\S*"  # a symbolic link that was checked out as text; Go's printf

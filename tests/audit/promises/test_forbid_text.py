@@ -6,6 +6,7 @@ import io
 import json
 import quopri
 import zipfile
+from email.message import EmailMessage
 from urllib.parse import quote
 
 import pypdf
@@ -142,6 +143,53 @@ def test_on_a_server_the_data_files_that_a_script_names_are_searched(tmp_path):
     result = check(pages, tmp_path, forbid_text="the safe is in the attic")
     assert found(result) == {("forbidden-archived", "error", "/data/posts.json")}
     assert "/api/flush.json" not in asked
+
+
+@pytest.mark.parametrize(
+    ("markup", "script", "path"),
+    [
+        ('<base href="/"><script src="app.js"></script>', 'fetch("d/a.json")', "/d/a.json"),
+        ('<base href="/"><script>fetch("d/a.json")</script>', "", "/d/a.json"),
+        ('<script src="/app.js"></script>', "a()\n//# sourceMappingURL=app.js.map", "/app.js.map"),
+        ('<a href="webcal://tea.example/d/a.ics">Subscribe</a>', "", "/d/a.ics"),
+    ],
+)
+def test_on_a_server_a_file_is_sought_where_a_browser_would(tmp_path, markup, script, path):
+    pages = {"/": html("/about/team/"), "/about/team/": html(head=markup)}
+    pages["/app.js"] = Reply(200, script, {"Content-Type": "text/javascript"})
+    pages[path] = Reply(200, f'["{PHRASE}"]')
+    result = check(pages, tmp_path, forbid_text=PHRASE)
+    assert found(result) == {("forbidden-archived", "error", path)}
+
+
+def with_running_lines(*texts):
+    writer = pypdf.PdfWriter()
+    for number, text in enumerate(texts, 9):
+        lines = ["Minutes of the board, in confidence", text, f"Page {number} of 12"]
+        writer.append(io.BytesIO(pdf(") Tj 0 -14 Td (".join(lines))))
+    writer.write(out := io.BytesIO())
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("cut", [1, 3, 5])
+def test_a_phrase_is_found_across_what_a_format_puts_between_its_words(cut):
+    words = ["we", "will", "close", "the", "northern", "depot"]
+    halves = " ".join(words[:cut]), " ".join(words[cut:])
+    segments = [{"speaker": "Host", "start": n, "body": word} for n, word in enumerate(words)]
+    files = {
+        "application/pdf": with_running_lines(f"Agreed: {halves[0]}", f"{halves[1]} in March."),
+        "application/json": json.dumps({"segments": segments}, indent=cut).encode(),
+    }
+    for media_type, body in files.items():
+        assert signals_of(body, media_type, " ".join(words)).leaks, media_type
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "iso-8859-1", "iso-8859-2", "koi8-r"])
+def test_a_saved_mail_is_read_in_its_own_encoding(charset):
+    phrase = {"koi8-r": "ключ лежит под чайником"}.get(charset, "Schlüssel für die Tür")
+    mail = EmailMessage()
+    mail.set_content(f"{phrase}.", charset=charset, cte="quoted-printable")
+    assert signals_of(mail.as_bytes(), "message/rfc822", phrase).leaks
 
 
 def signals_of(body, media_type, phrase):

@@ -18,6 +18,7 @@ from tests.support.sites import (
     found,
     html,
     only,
+    pdf,
     robots,
     site,
     sitemap,
@@ -282,7 +283,7 @@ def test_a_chapter_is_a_page_whatever_its_name(tmp_path):
 def test_an_expected_page_is_not_the_home_page_or_the_other_pdf(tmp_path):
     pages = {"/": html("/pricing"), "/pricing": redirect("/")}
     assert check(pages, tmp_path, expect="/pricing").verdict == "fail"
-    files = {"index.html": document("/a.pdf"), "a.pdf": "%PDF-1.7", "b.pdf": "%PDF-1.7 b"}
+    files = {"index.html": document("/a.pdf"), "a.pdf": pdf(essay(1)), "b.pdf": pdf(essay(2))}
     assert found(build(tmp_path, files, expect="*.pdf")) == {
         ("expected-missing", "error", "/b.pdf")
     }

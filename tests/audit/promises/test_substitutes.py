@@ -1,10 +1,12 @@
 """Words keep a promise only if nothing shows that they stand in place of the page's text."""
 
+import io
 import os
 import random
 from html import escape
 from itertools import pairwise
 
+import pypdf
 import pytest
 
 import ccbot_py
@@ -171,6 +173,24 @@ def test_a_pdf_that_is_blank_or_a_notice_has_no_text(tmp_path):
     files = {path: Reply(200, pdf(text), PDF) for path, text in texts.items()}
     result = check(files | {"/": html(*files)}, tmp_path, expect="/*.pdf")
     assert found(result) == {("unproven", "warning", path) for path in ("/b.pdf", "/c.pdf")}
+
+
+def test_a_pdf_that_needs_a_password_has_no_text(tmp_path):
+    files = {}
+    for path, password, filler in ("/a.pdf", "", 0), ("/b.pdf", "tea", 0), ("/c.pdf", "tea", 10**6):
+        writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf(essay(path, 3))))
+        writer.add_attachment("filler", bytes(filler))
+        writer.encrypt(password, "owner")
+        writer.write(out := io.BytesIO())
+        files[path] = Reply(200, out.getvalue(), PDF)
+    result = check(files | {"/": html(*files)}, tmp_path, expect="/*.pdf")
+    assert found(result) == {("unproven", "warning", path) for path in ("/b.pdf", "/c.pdf")}
+
+
+def test_a_stub_that_leads_to_another_site_is_not_the_page(tmp_path):
+    refresh = '<meta http-equiv="refresh" content="0; url=https://staging.example/docs/b">'
+    pages = {"/": html("/docs/a"), "/docs/a": html(head=refresh, body="")}
+    assert check(pages, tmp_path, expect="/*").verdict != "pass"
 
 
 def test_a_page_that_gives_way_to_its_section_is_in_doubt(tmp_path):
