@@ -67,9 +67,7 @@ def export(
             rows = starmap(_row, texts)
         else:
             rows = map(_decode_export_row, _best_of_each(starmap(_by_text, texts), counts))
-        if crawl is None:
-            rows = _count_unconfirmed(release.root, rows, counts)
-        write_export(path, _counted(release.root, pattern, rows, counts))
+        write_export(path, _counted(release.root, pattern, crawl, rows, counts))
     return counts
 
 
@@ -189,21 +187,14 @@ def _row(page: ArchivedPage, found: PageText) -> ExportRow:
     )
 
 
-def _count_unconfirmed(
-    root: Path, rows: Iterable[ExportRow], counts: Exported
-) -> Iterator[ExportRow]:
-    unconfirmed = since_archived(root).unconfirmed
-    for row in rows:
-        counts.unconfirmed += row.url in unconfirmed
-        yield row
-
-
 def _counted(
-    root: Path, pattern: str | None, rows: Iterable[ExportRow], counts: Exported
+    root: Path, pattern: str | None, crawl: str | None, rows: Iterable[ExportRow], counts: Exported
 ) -> Iterator[ExportRow]:
+    unconfirmed = since_archived(root, crawl).unconfirmed
     for row in rows:
         counts.pages += 1
         counts.truncated += row.truncated
+        counts.unconfirmed += row.url in unconfirmed
         yield row
     if counts.pages:
         return

@@ -74,7 +74,8 @@ def test_a_page_that_is_opened_again_is_back(tmp_path):
     ],
 )
 def test_a_page_is_closed_by_a_new_robots_txt_even_if_it_was_not_due(tmp_path, rules, agent, left):
-    crawl(tmp_path, under(OPEN))
+    first = Web({SITE + path: reply for path, reply in under(OPEN).items()})
+    first.crawl(tmp_path, f"{SITE}/", f"{SITE}/members", now="2026-09-01T09:00", agent=agent)
     pages = under(OPEN) | rules | {"/new": page("Assam")}
     web = Web({SITE + path: reply for path, reply in pages.items()})
     assert web.crawl(tmp_path, f"{SITE}/new", now="2026-09-03T09:00", agent=agent).fetch_total == 1
@@ -99,6 +100,29 @@ def test_a_copy_that_the_latest_visit_did_not_confirm_is_counted(tmp_path, visit
     release = crawl(tmp_path, *(site | visit for visit in visits))
     counts = export(release, tmp_path / "pages.jsonl")
     assert (counts.pages, counts.unconfirmed) == (2, older)
+
+
+def test_the_latest_robots_txt_decides_for_the_agent_that_fetched_the_page(tmp_path):
+    def visit(day, robots, path, **options):
+        web = Web({SITE + each: reply for each, reply in under(robots).items()})
+        web.crawl(tmp_path, SITE + path, now=f"2026-09-{day}T09:00", **options)
+        return urls(open_release(tmp_path).pages())
+
+    crawl(tmp_path, under(OPEN), under(CLOSED))
+    assert visit(10, CLOSED, "/a", agent="TeaBot") == ["/"]
+    assert visit(12, FOR_TEABOT, "/b") == ["/", "/members"]
+    assert visit(13, plain("User-agent: *\nAllow: /"), "/c") == ["/", "/members"]
+    said = ccbot("explain", f"{SITE}/members", "-d", tmp_path).stdout
+    assert "robots.txt disallows this" not in said
+
+
+def test_an_older_copy_is_counted_in_the_export_of_one_crawl_too(tmp_path):
+    later = under(OPEN) | {"/": Reply(503)}
+    release = crawl(tmp_path, under(OPEN), under(OPEN))
+    web = Web({SITE + path: reply for path, reply in later.items()})
+    web.crawl(tmp_path, now="2026-09-10T09:00", revisit=True)
+    counts = [export(release, tmp_path / "a.jsonl", crawl=each) for each in release.crawls]
+    assert [each.unconfirmed for each in counts] == [1, 0]
 
 
 def test_a_page_is_removed_exactly_when_it_leaves_the_export(tmp_path):

@@ -24,7 +24,8 @@ _NAMED_SOURCES = 3  # in the evidence; the finding has them all
 def judge_outcome(evidence: Evidence, row: Outcome) -> Iterator[Finding]:
     answer = evidence.answer(row)
     if row.reason == "robots-disallow":
-        yield disallowed(evidence, row.url)
+        if not evidence.may_request(row.url):  # a later run may have read other rules
+            yield disallowed(evidence, row.url)
     elif row.reason in NOT_THE_SERVERS_FAULT:
         yield finding(
             "unchecked", row.url, f"Not checked: {REASONS[row.reason]}.", row.detail or ""
