@@ -87,7 +87,7 @@ class Inquiry:
     def _judge(self) -> None:
         lines, self.record.complete = self._index.captures(self._crawl, self._pattern)
         about_robots = self._pattern.url.endswith("/robots.txt")
-        for line in lines:
+        for line in self._of_this_spelling(lines):
             if about_robots or not _is_robots_capture(line):
                 self.lines.setdefault(_kind(line.code), []).append(line)
         self.record.captures = {kind: len(each) for kind, each in self.lines.items()}
@@ -106,6 +106,14 @@ class Inquiry:
             self._error("failed")
         else:
             self._no_capture(lines)
+
+    def _of_this_spelling(self, lines: list[IndexLine]) -> list[IndexLine]:
+        """The index takes /Shop and /shop/ for one URL. Each speaks for itself, if it answered."""
+        if self._pattern.match_type != "exact":
+            return lines
+        path = parts.path_and_query(self._pattern.url)
+        own = [line for line in lines if parts.path_and_query(line.url) == path]
+        return own if any(_kind(line.code) != "redirects" for line in own) else lines
 
     def _saved(self) -> None:
         copies, stops = self._read_saved()
@@ -174,6 +182,10 @@ class Inquiry:
             message = "The saved copy is a near-empty shell."
             self.record.message += f" {message}"
             self.record.findings.append(_finding("js-shell", line.url, message, page.js_shell))
+        elif page.says_not_found:
+            message = "The saved copy is an error page."
+            self.record.message += f" {message}"
+            self.record.findings.append(_finding("soft-404", line.url, message))
 
     def _error(self, kind: Verdict) -> None:
         line = self._sample(kind)
@@ -208,7 +220,9 @@ class Inquiry:
         if not robots.response:
             message = f"There is no capture. No robots.txt was archived at {robots.url} either."
         elif self._pattern.match_type == "exact":
-            message = "The site was visited and allows the page, but it was not taken."
+            message = (
+                "The site was visited and allows the page, but it was not taken or gave no answer."
+            )
         else:
             message = f"No page was archived, and robots.txt answered {robots.response.status}."
         if robots.failures:

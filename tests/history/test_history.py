@@ -344,6 +344,9 @@ def test_a_site_is_not_judged_by_its_home_page_alone(tmp_path):
 SECOND = [
     capture(document(), f"{SITE}/docs/"),
     capture(document(), f"{SITE}/blog-old"),
+    capture(document(), f"{SITE}/shop"),
+    capture("", f"{SITE}/shop/", 404),
+    capture(document(title="Page not found", body="<h1>Page not found</h1>"), f"{SITE}/soft"),
     capture("%PDF-", f"{SITE}/report.pdf?v=1"),
     *[robots("User-agent: *\nDisallow: /private")] * 20,
     capture("", f"{SITE}/robots.txt", 503, robots=True, ended=START + 60),
@@ -376,6 +379,11 @@ def test_a_folder_covers_its_own_page_and_no_neighbour(ask):
 def test_a_similar_url_is_not_the_url(ask):
     assert ask(f"{SITE}/report.pdf?v=1")[0] == "saved"
     assert ask(f"{SITE}/report.pdf?v=2")[0] == "not_reached"
+    assert [ask(f"{SITE}/{path}")[0] for path in ("shop", "shop/")] == ["saved", "failed"]
+
+
+def test_a_saved_error_page_is_called_one(ask):
+    assert "is an error page" in ask(f"{SITE}/soft")[1]
 
 
 def test_one_failure_among_many_captures_of_robots_txt_explains_nothing(ask):
