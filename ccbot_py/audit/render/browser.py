@@ -1,7 +1,6 @@
 """A browser that has no network of its own."""
 
 import asyncio
-import os
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -11,6 +10,7 @@ from playwright.async_api import Browser, Error, Playwright, async_playwright
 from ccbot_py.audit.render.gateway import Gateway
 from ccbot_py.audit.render.tab import Tab
 from ccbot_py.audit.render.view import View
+from ccbot_py.children import is_root
 from ccbot_py.errors import RunError, UsageError
 from ccbot_py.exchange import Exchange
 from ccbot_py.wording import shorten
@@ -63,12 +63,11 @@ class Chromium:
         async with self._starting:
             if not (self._browser and self._browser.is_connected()):
                 self._idle.clear()
-                is_root = hasattr(os, "geteuid") and os.geteuid() == 0
                 async with asyncio.timeout(START_SECONDS):
                     self._browser = await self._playwright.chromium.launch(
                         executable_path=self._program,
                         args=[*_NO_NETWORK, *_THRIFT, *self._flags],
-                        chromium_sandbox=not is_root,  # it refuses to start so as root
+                        chromium_sandbox=not is_root(),  # it refuses to start so as root
                         handle_sigint=False,
                     )
             return self._browser

@@ -10,6 +10,7 @@ from ccbot_py.audit.findings.findings import Finding
 from ccbot_py.audit.promises.proofs import Broken, Unknown
 from ccbot_py.audit.render.run import Rendered
 from ccbot_py.audit.reports.model import Rendering
+from ccbot_py.children import is_root
 from ccbot_py.wording import count, shorten
 
 MOST = 0.5  # of a page's words
@@ -93,7 +94,9 @@ def _lost(page: Rendering) -> str:
 def render_notes(rendered: Rendered) -> list[str]:
     shown = sum(not page.failure for page in rendered.pages)
     total = len(rendered.pages) + len(rendered.left_out)
-    note = f"A browser showed {shown:,} of {count(total, 'page')}."
+    note = f"A browser showed {shown:,} of {count(total, 'page')}, and clicked nothing."
+    if is_root():
+        note += " As root, it had no sandbox."
     if rendered.left_out:
         note += " For more, add --set render_pages=N."
     if not rendered.has_all_links:

@@ -1,5 +1,5 @@
 // What a visitor gets: the visible part of the page as HTML, with shadow roots in their places,
-// and every link, even in a menu that is closed.
+// and every link that CCBot would follow, even in a menu that is closed.
 (maxLength) => {
   const NOT_TEXT = new Set(["script", "style", "noscript", "template", "svg", "math", "iframe"]);
   const escaped = (text) => text.replace(/[&<"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -14,7 +14,8 @@
 
   const childrenOf = (element) => {
     const slotted = element.localName === "slot" ? element.assignedNodes() : [];
-    return slotted.length ? slotted : (element.shadowRoot ?? element).childNodes;
+    const shadow = element.shadowRoot ?? window[Symbol.for("shadows")]?.get(element); // shadows.js
+    return slotted.length ? slotted : (shadow ?? element).childNodes;
   };
 
   // Unlike `display: none`, `visibility: hidden` can be undone by a child.
@@ -22,7 +23,8 @@
     if (node.nodeType === Node.TEXT_NODE && shown && !veiled) html.push(escaped(node.data));
     if (node.nodeType !== Node.ELEMENT_NODE || NOT_TEXT.has(node.localName)) return;
     const tag = node.localName;
-    if ((tag === "a" || tag === "area") && node.hasAttribute("href")) links.add(node.href);
+    const isLink = (tag === "a" || tag === "area") && node.hasAttribute("href");
+    if (isLink && !/nofollow/i.test(node.rel)) links.add(node.href);
     if (shown) {
       const style = getComputedStyle(node);
       shown = style.display !== "none" && !isConsentBanner(node, style);

@@ -15,8 +15,10 @@ from ccbot_py.urls import parts
 
 LEAVE_SECONDS = 5
 _BLANK = "/ccbot-between-pages"  # answered here, never by the site
-_BEACONS = (files(__package__) / "beacons.js").read_text(encoding="utf-8")
-_TIMERS = (files(__package__) / "timers.js").read_text(encoding="utf-8")
+_BEFORE_THE_PAGE = "".join(
+    (files(__package__) / name).read_text(encoding="utf-8")
+    for name in ("beacons.js", "shadows.js", "timers.js")
+)
 
 
 class Tab:
@@ -29,7 +31,7 @@ class Tab:
     async def open(cls, browser: Browser) -> "Tab":
         context = await browser.new_context(service_workers="block", accept_downloads=False)
         await context.clock.install()
-        await context.add_init_script(_BEACONS + _TIMERS)
+        await context.add_init_script(_BEFORE_THE_PAGE)
         page = await context.new_page()
         tab = cls(page, await context.new_cdp_session(page))
         await context.route("**/*", tab._answer)

@@ -76,13 +76,15 @@ BANNER = f"""document.body.insertAdjacentHTML('beforeend',
     '<div style="position:fixed">Your consent matters. {essay("banner", 4)}</div>');"""
 MENU = """document.body.insertAdjacentHTML('afterbegin', `<nav hidden>
     <a href="/hidden.html">a</a> <a href="/gone.html">b</a> <a href="/half.html?tab=2">c</a>
-    <a href="/half.html#top">d</a> <a href="https://other.example/">e</a></nav>`);"""
+    <a href="/half.html#top">d</a> <a href="https://other.example/">e</a>
+    <a href="/upvote.html" rel="nofollow">f</a></nav>`);"""
 SHADOW = f"more.attachShadow({{mode: 'open'}}).innerHTML = '<p>{essay('shade')}</p>';"
 PAGES = {
     "half.html": page("half", loads("/old-notes")),
     "part.html": page("part", adds("aside", 4), sentences=12),
     "late.html": page("late", f"setTimeout(() => {{ {adds('later')} }}, 3000)"),
     "shadow.html": page("shadow", SHADOW),
+    "closed.html": page("closed", SHADOW.replace("'open'", "'closed'").replace("shade", "dark")),
     "clock.html": page("clock", BANNER + "setInterval(() => more.textContent = Date(), 50)"),
     "unseen.html": page("unseen", "more.hidden = true;" + adds("secret")),
     "veiled.html": page("veiled", "more.style.visibility = 'hidden';" + adds("dialog")),
@@ -96,6 +98,7 @@ def mixed(tmp_path_factory):
     files = PAGES | {
         "index.html": page("home", MENU, *PAGES),
         "hidden.html": page("hidden"),
+        "upvote.html": page("upvote"),
         "notes.txt": essay("oolong"),
         "_redirects": "/old-notes /notes.txt 301",
     }
@@ -108,13 +111,17 @@ def test_lost_text_and_hidden_pages_are_found_but_no_clock_or_banner(mixed):
         ("js-content", "error", "/half.html"),
         ("js-content", "error", "/late.html"),
         ("js-content", "error", "/shadow.html"),
+        ("js-content", "error", "/closed.html"),
         ("js-content", "warning", "/part.html"),
         ("expected-missing", "error", "/half.html"),
         ("js-links", "warning", "/hidden.html"),
         ("not-reached", "warning", "/hidden.html"),
+        ("not-reached", "warning", "/upvote.html"),
     }
     assert only(mixed, "js-links").linked_from == (f"{SITE}/",)
-    assert only(mixed, "not-reached").cause == "js-links"
+    causes = {each.url: each.cause for each in mixed.findings if each.code == "not-reached"}
+    assert causes == {f"{SITE}/hidden.html": "js-links", f"{SITE}/upvote.html": None}
+    assert any("clicked nothing" in each for each in mixed.notes)
     assert only(mixed, "expected-missing").cause == "js-content"
 
 
