@@ -25,7 +25,7 @@ _is_usual = re.compile(
     "accept(-language|-encoding)?|cache-control|content-type|if-modified-since|sec-(fetch|ch)-.+",
     re.IGNORECASE,
 ).fullmatch
-_has_a_password = re.compile(r"://[^/?#\s]*@").search
+_has_a_secret_url = re.compile(r"://[^/?#\s]*@|[?&]\w*(?i:token|key|secret)=").search
 
 is_header_name = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+").fullmatch
 _is_header_value = re.compile(r"[\t\x20-\x7e\x80-\xff]*").fullmatch
@@ -71,7 +71,7 @@ def unusual_headers(added: Headers) -> list[str]:
 
 
 def _is_a_credential(name: str, value: str) -> bool:
-    if _has_a_password(value):
+    if _has_a_secret_url(value):
         return True
     if name.lower() in _PUBLIC_BY_NATURE:
         return False

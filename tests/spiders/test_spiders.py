@@ -342,6 +342,7 @@ def test_the_spiders_own_headers_are_named_if_the_archive_holds_them(tmp_path):
         async def start(self):
             headers = {"X-Member": "hunter2", "X-Api-Key": "1", "Accept": "text/html"}
             headers |= {"Accept-Code": "7", "Referer": "https://user:hunter2@a.test/"}
+            headers |= {"Origin": "https://a.test/?access_token=user:hunter2"}
             yield scrapy.Request(f"{A}/5", headers=headers)
 
     result, _ = scrape(tmp_path, Member)
