@@ -16,7 +16,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.content import Block, Content, Line, block_key, main_lines
-from ccbot_py.page.signals.documents import Unreadable, all_text, readable_text
+from ccbot_py.page.signals.documents import Unreadable, all_text, authored_text, readable_text
 from ccbot_py.page.signals.phrases import TooMuchDeflated, readings
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import count_words, tokens
@@ -71,7 +71,7 @@ class CopyFinder:
             if len(exchange.body) >= _LEAST_BYTES:
                 self._by_bytes[hash(exchange.body)] = url
             is_data = media_type.endswith(("json", "/xml", "+xml", "javascript"))
-            lines = [] if is_data else [without_tags(readable_text(exchange, media_type))]
+            lines = [] if is_data else [_words_of_a_file(exchange, media_type)]
         words = tokens(" ".join(lines))
         self._rare_words.add_original(url, words)
         self._add_text(url, lines)
@@ -139,6 +139,12 @@ class CopyFinder:
         is_an_article = max(passages.values(), default=0) > TEASER_WORDS
         say_more = self._evidence.repeats.pages > 1  # or else that text is all that the site has
         return passages if is_an_article and say_more and not rare else rare
+
+
+def _words_of_a_file(exchange: Exchange, media_type: str) -> str:
+    """Without a document's pictures, or a notebook's escapes. Any other zip file counts whole."""
+    text = authored_text(exchange, media_type) or readable_text(exchange, media_type)
+    return next(readings(without_tags(text)))
 
 
 def prose_strings(source: str) -> list[str]:

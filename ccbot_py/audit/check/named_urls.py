@@ -6,10 +6,12 @@ from urllib.parse import unquote
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
+from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.signals.documents import readable_text
+from ccbot_py.page.tree import parse_html, select_one
 from ccbot_py.urls.normalize import resolve, resolve_all
 
-_ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|[ct]sv|pdf|docx|xlsx)"
+_ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|[ct]sv|pdf|docx|xlsx|pptx|od[tsp]|epub|ics)"
 _START = r"""(?:(?<=[("'`<>= ])|(?=http))"""  # of each form; to test it first is far quicker
 _FORMS = "|".join(
     (
@@ -32,7 +34,6 @@ _FILE_IN_A_QUERY = re.compile(
 )  # of a viewer
 _SCRIPT = re.compile(r"""<script\s[^<>]*?\bsrc=["']?([^\s"'<>]++)""")
 _IMPORT = re.compile(r"""(?:\bimport|\bfrom|\.register)[\s(]*+["'`]([\w./-]{1,300}\.m?js)["'`]""")
-_BASE = re.compile(r"""<base\s[^<>]*?\bhref=["']?([^\s"'<>]++)""")
 _SOURCE_MAP = re.compile(r"# sourceMappingURL=(?!data:)(\S++)")
 _HREF = re.compile(r"""\s(?:href|src|content)=["']?([^\s"'<>]++)""")
 # A file that a script fetches, that Workbox precaches, or that is named with its folder. Other
@@ -66,7 +67,7 @@ def urls_in(exchange: Exchange, media_type: str) -> list[str]:
     if exchange.url.endswith(".csv"):
         source = '"' + re.sub(r"[,;\r\n]", '"', source) + '"'
     source = source.replace("webcal://", f"{exchange.url.partition(':')[0]}://")
-    urls = _matching(_URL, source, _base(source, exchange.url))
+    urls = _matching(_URL, source, base_of(exchange) if media_type in HTML_TYPES else exchange.url)
     urls += _matching(_URL, exchange.header("link") or "", exchange.url)
     shown = [(url, file) for url in urls for file in _FILE_IN_A_QUERY.findall(url)]
     return urls + list(filter(None, (resolve(url, unquote(file)) for url, file in shown)))
@@ -84,7 +85,9 @@ def scripts_in(page: Exchange) -> list[str]:
 
 def base_of(page: Exchange) -> str:
     """Where its relative URLs start from, and those that its scripts request."""
-    return _base(decode_body(page)[1], page.url)
+    source = decode_body(page)[1]
+    base = select_one(parse_html(source), "base[href]") if "<base" in source.lower() else None
+    return (base is not None and resolve(page.url, base.attr("href") or "")) or page.url
 
 
 def scripts_named_in(exchange: Exchange) -> list[str]:
@@ -97,11 +100,6 @@ def data_files_in(script: Exchange, base: str) -> list[str]:
     source = decode_body(script)[1]
     loaded = _matching(_DATA_FILE, _SENDING_IN_A_SCRIPT.sub("", source), base)
     return loaded + _matching(_SOURCE_MAP, source, script.url)
-
-
-def _base(source: str, url: str) -> str:
-    found = _BASE.search(source)
-    return (found and resolve(url, unescape(found[1]))) or url
 
 
 def _matching(pattern: re.Pattern[str], source: str, base: str) -> list[str]:

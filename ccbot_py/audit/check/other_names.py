@@ -1,8 +1,10 @@
 """A closed page under another name, on a server. Its text is not ours to read, but its name is."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from urllib.parse import unquote
 
 from ccbot_py.audit.check.looker import Looker
 from ccbot_py.audit.check.parallel_folders import parallel_urls
@@ -87,7 +89,8 @@ class OtherNames:
         evidence = self._evidence
         by_name = {names.last_name(url): url for url in closed}
         for url in opened:
-            original = by_name.get(names.last_name(url))
+            in_the_query = re.split("[/=]", unquote(url))[-1].lower()  # of a download script
+            original = by_name.get(names.last_name(url)) or by_name.get(in_the_query)
             if not original or evidence.expectations.forbidding(url):
                 continue
             row = evidence.outcomes.get(url)

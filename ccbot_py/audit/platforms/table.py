@@ -290,6 +290,7 @@ GENERATED_INDEXES = (
     "index.json",  # Hugo
     "search.json",  # Quarto, Jekyll, Hexo
     "search-index.json",  # Docusaurus
+    "searchindex.json",  # mdBook
     "objects.inv",  # Sphinx
     "llms-full.txt",
     *("index.xml", "feed.xml", "rss.xml", "atom.xml"),  # Hugo's, Jekyll's, Astro's and Zola's feed

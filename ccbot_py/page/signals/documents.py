@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
-from ccbot_py.page.signals.office import files_in, is_authored
+from ccbot_py.page.signals.office import authored_size, files_in, is_authored
 from ccbot_py.page.signals.phrases import base64_bytes
 from ccbot_py.page.signals.words import count_words
 from ccbot_py.wording import shorten
@@ -28,12 +28,11 @@ if TYPE_CHECKING:
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
 _LINES_AT_A_BREAK = 2
-_BARE_PDF = 100_000  # bytes, at most, with its fonts
 _NOTICE_WORDS = 25
 _STAMP_WORDS = 5  # such as "Scanned with" and the name of an app
 _SHORT_PAGE = 10_000  # bytes of commands, which may place each letter
 _TEXT_OBJECT = re.compile(rb"(?s)\bBT\b.*?(?:\bET\b|\Z)")
-_BLANK_DOCUMENT = 50_000  # bytes; its styles take most of them
+_BLANK_DOCUMENT = 50_000  # bytes of packed markup, at most
 _HAS_CONTENT = re.compile(r">\s*+[^<\s]|<(?:img|w:drawing|p:pic|drawing|draw:image)\b")
 _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PDF_END = re.compile(rb"%%EOF")
@@ -121,12 +120,16 @@ def _authored_files(body: bytes) -> str:
 
 def why_no_document(body: bytes, media_type: str) -> str:
     """A sign that a file has not arrived whole, or has lost its content."""
+    if body.startswith(b"version https://git-lfs."):
+        return "it is only a pointer of Git LFS"
     if media_type == "application/pdf":
         return _sign_in_a_pdf(body)
     if body.startswith(_ZIP):
-        if not zipfile.is_zipfile(io.BytesIO(body)):
+        try:
+            size = authored_size(body)
+        except Exception:  # a damaged file can raise anything
             return "the file is cut off or damaged"
-        if len(body) < _BLANK_DOCUMENT:
+        if size < _BLANK_DOCUMENT:
             markup = _authored_files(body)
             if not _HAS_CONTENT.search(markup):
                 return "the document is blank or cannot be read"
@@ -158,8 +161,6 @@ def _embedded_files(text: str) -> Iterator[bytes]:
 
 def _sign_in_a_pdf(body: bytes) -> str:
     """A printer makes a few words, or none, of a sign-in or of a page that has not loaded yet."""
-    if len(body) > _BARE_PDF and b"/Encrypt" not in body:
-        return ""
     text = ""
     try:
         for page in _open_pdf(body).pages:

@@ -1,6 +1,7 @@
 """Office documents and e-books, which are zip files of XML."""
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Iterator
 from zipfile import ZipFile
@@ -15,6 +16,12 @@ _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LONGEST = 32  # bytes of a cell, about those of its markup; the list has all of its text
 _CELL = re.compile(rb'<c [^<>]{0,200}?t="s"[^<>]{0,200}+>\s*+<v>(\d{1,9})</v>')
 _TAG = re.compile(rb"<[^<>]*+>")
+
+
+def authored_size(body: bytes) -> int:
+    """In bytes as packed, which is known without unpacking."""
+    with ZipFile(io.BytesIO(body)) as archive:
+        return sum(each.compress_size for each in archive.infolist() if is_authored(each.filename))
 
 
 def files_in(archive: ZipFile, is_wanted: Callable[[str], object]) -> Iterator[bytes]:

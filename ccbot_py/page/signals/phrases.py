@@ -7,7 +7,7 @@ import re
 import unicodedata
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice, product
@@ -43,7 +43,7 @@ _QUOTED_PRINTABLE = re.compile(r"=\r?\n|=[C-F][0-9A-F]=[89AB][0-9A-F]|: quoted-p
 _MAIL_CHARSET = re.compile(r'charset="?([\w-]+)')
 # Footnote marks, deletions, Word's fields and ruby stand inside a sentence, and go unquoted.
 _ANNOTATION = re.compile(
-    r"<(sup|rt|rp|del|w:delText|w:instrText)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL
+    r"<(sup|rt|rp|del|w:delText|w:instrText|office:annotation)\b[^<>]*+>.{0,500}?</\1>", re.DOTALL
 )
 _MARKUP = re.compile(
     "|".join(
@@ -66,7 +66,7 @@ _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])'
 # These headers hold no words of a site's own. "private" is one of Cache-Control's.
 _is_worded_by_http = re.compile(
     "date|expires|last-modified|age|etag|vary|server|connection|keep-alive|accept-ranges"
-    "|content-(?:type|length)|.*-(?:encoding|cache-control|options)|cache-control",
+    "|content-(?:type|length)|.*-(?:encoding|cache-control|options|policy)|cache-control",
     re.IGNORECASE,
 ).fullmatch
 
@@ -137,6 +137,8 @@ def _is_spaced_otherwise(phrase: str, text: str) -> bool:
     words = _SPACE_OR_HYPHEN.split(_THOUSANDS.sub("", _folded(phrase)))
     if "".join(words).replace("-", "") not in text.replace(" ", "").replace("-", ""):
         return False
+    if any(unicodedata.east_asian_width(each) == "W" for each in phrase):
+        return True  # such a script has no spaces, and a line may break anywhere
     inside = " ?" if any(map(str.isdigit, phrase)) else ""
     pattern = "[ -]?".join(inside.join(map(re.escape, word)) for word in words)
     return re.search(rf"(?<!\w){pattern}(?!\w)", text) is not None
@@ -200,14 +202,13 @@ def may_be_garbled_in(source: str, phrase: str) -> bool:
     return _folded(garbled) in _folded(source)
 
 
-def find_in_headers(phrases: tuple[str, ...], headers: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """A short phrase must stand by itself, or it would be found by chance in IDs."""
-    forms = _simplified(phrases)
-    values = "\n".join(value for name, value in headers if not _is_worded_by_http(name))
-    found = find_phrases(phrases, "", values)
-    for phrase, sought in forms.get(_folded, {}).items():
-        alone = rf"(?<![a-z0-9]){re.escape(sought)}(?![a-z0-9])"
-        if phrase in found and not re.search(alone, _folded(_unescaped(values))):
+def find_in_headers(phrases: tuple[str, ...], headers: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """A short phrase would be found by chance inside an ID, or among HTTP's own words."""
+    found = find_phrases(phrases, "", "\n".join(value for _, value in headers))
+    for phrase, sought in _simplified(phrases).get(_folded, {}).items():
+        alone = re.compile(rf"(?<![a-z0-9]){re.escape(sought)}(?![a-z0-9])")
+        values = (value for name, value in headers if not _is_worded_by_http(name))
+        if phrase in found and not alone.search(_folded(_unescaped("\n".join(values)))):
             del found[phrase]
     return dict.fromkeys(found, "in a header")
 
@@ -271,7 +272,8 @@ def _inflated(runs: list[bytes]) -> Iterator[bytes]:
 
 
 def _is_text(decoded: str) -> bool:
-    return bool(decoded) and "\0" not in decoded and "\ufffd" not in decoded
+    """A text in an older encoding loses a few letters, and other bytes lose half."""
+    return "\0" not in decoded and 20 * decoded.count("\ufffd") < len(decoded)
 
 
 def _caseless(text: str) -> str:

@@ -23,6 +23,7 @@ from tests.support.sites import (
     PROSE,
     SITE,
     check,
+    essay,
     found,
     html,
     pdf,
@@ -91,11 +92,13 @@ def test_headers_and_the_comments_in_robots_txt_are_archived_too(tmp_path):
         ("Bluebird", ("X-Project", "bluebird/2"), "fail"),
         ("TEA-4711", ("Link", "</pay?code=TEA-4711>; rel=next"), "fail"),
         ("Q3 plan", ("Content-Disposition", "inline; filename*=UTF-8''Q3%20plan.html"), "fail"),
+        ("the merger closes", ("ETag", '"the-merger-closes"'), "fail"),
+        ("private", ("Permissions-Policy", "private-state-token-issuance=()"), "pass"),
         ("4711", ("X-Request-Id", "a04711f9"), "pass"),
         ("2027", ("Last-Modified", "Fri, 01 Jan 2027 00:00:00 GMT"), "pass"),
     ],
 )
-def test_a_short_phrase_in_a_header_counts_unless_it_is_there_by_chance(
+def test_a_phrase_in_a_header_counts_unless_it_is_there_by_chance(
     tmp_path, phrase, header, verdict
 ):
     pages = {"/": html(headers=dict([header]))}
@@ -109,10 +112,11 @@ def test_a_short_phrase_in_a_header_counts_unless_it_is_there_by_chance(
         ("555 0199", "Call 555-0199 now", True),
         ("TEA-4711", "Use tea4711", True),
         ("top secret", "A top-secret blend", True),
+        ("关闭北方仓库", "我们将关闭北\n方仓库了", True),
         ("1012", "On 2026-10-12", False),
     ],
 )
-def test_a_hyphen_in_place_of_a_space_leaves_a_short_phrase_in_doubt(phrase, text, is_near):
+def test_a_short_phrase_that_is_spaced_otherwise_is_in_doubt(phrase, text, is_near):
     assert search([phrase], text, text).near == [phrase] * is_near
 
 
@@ -151,6 +155,8 @@ def test_on_a_server_the_data_files_that_a_script_names_are_searched(tmp_path):
         ('<base href="/"><script src="app.js"></script>', 'fetch("d/a.json")', "/d/a.json"),
         ('<base href="/"><script>fetch("d/a.json")</script>', "", "/d/a.json"),
         ('<script src="/app.js"></script>', "a()\n//# sourceMappingURL=app.js.map", "/app.js.map"),
+        ('<!-- <base href="/old/"> --><script>fetch("a.json")</script>', "", "/about/team/a.json"),
+        ('<option value="a.odt">', "", "/about/team/a.odt"),
         ('<a href="webcal://tea.example/d/a.ics">Subscribe</a>', "", "/d/a.ics"),
     ],
 )
@@ -179,6 +185,8 @@ def test_a_phrase_is_found_across_what_a_format_puts_between_its_words(cut):
     files = {
         "application/pdf": with_running_lines(f"Agreed: {halves[0]}", f"{halves[1]} in March."),
         "application/json": json.dumps({"segments": segments}, indent=cut).encode(),
+        "text/xml": f"<office:annotation>{essay(1, 2)}</office:annotation>".join(halves).encode(),
+        "text/html": base64.b64encode(" ".join(["Café:", *words]).encode("cp1252")),
     }
     for media_type, body in files.items():
         assert signals_of(body, media_type, " ".join(words)).leaks, media_type

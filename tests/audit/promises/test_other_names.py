@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import random
+import textwrap
 import zipfile
 import zlib
 from urllib.parse import quote
@@ -15,7 +16,7 @@ import ccbot_py
 from ccbot_py.audit.check.parallel_folders import parallel_urls
 from ccbot_py.page.signals.phrases import find_phrases
 from tests.support.cms import DokuWiki, MediaWiki
-from tests.support.sites import SITE, check, essay, found, html, pdf, robots, xlsx
+from tests.support.sites import SITE, build, check, document, essay, found, html, pdf, robots, xlsx
 from tests.support.webs import Reply, plain, redirect
 
 JSON, SCRIPT = {"Content-Type": "application/json"}, {"Content-Type": "text/javascript"}
@@ -97,6 +98,27 @@ def test_an_open_file_with_the_name_of_a_closed_one_is_in_doubt(tmp_path):
     files = dict.fromkeys(["/_downloads/3f/rota.pdf", "/files/menu.pdf"], Reply(200, pdf("Tea")))
     pages = files | {"/": html("/staff/rota.pdf", *files)} | closing("/staff/")
     assert named(check(pages, tmp_path, forbid="/staff/*")) == {"/_downloads/3f/rota.pdf"}
+
+
+@pytest.mark.parametrize("query", ["file=members/plan.pdf", "v=2&f=members%2Fplan.pdf"])
+def test_a_script_may_hand_out_a_closed_file(tmp_path, query):
+    pages = {"/": html("/members/plan.pdf", f"/get.php?{query}")}
+    pages["/robots.txt"] = robots("User-agent: *", "Disallow: /members/")
+    pages[f"/get.php?{query}"] = Reply(200, pdf(essay(1)), {"Content-Type": "application/pdf"})
+    assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
+
+
+def test_a_closed_document_is_known_by_its_words_whatever_surrounds_them(tmp_path):
+    text = essay("plans", 20)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("word/media/logo.png", random.Random(0).randbytes(200_000))
+        archive.writestr("word/document.xml", f"<w:t>{text}</w:t>")
+    lines = [f"{line}\n" for line in textwrap.wrap(text, 79)]
+    notebook = json.dumps({"cells": [{"cell_type": "markdown", "source": lines}]})
+    for name, closed in {"a.docx": file.getvalue(), "a.ipynb": notebook}.items():
+        files = {"index.html": document("/open.html"), "open.html": document(body=f"<p>{text}")}
+        files |= {f"members/{name}": closed, "robots.txt": "User-agent: *\nDisallow: /members/"}
+        assert build(tmp_path / name, files, forbid="/members/*").verdict == "fail", name
 
 
 def test_a_feed_with_short_links_is_judged_by_its_texts(tmp_path):

@@ -3,6 +3,7 @@
 import io
 import os
 import random
+import zipfile
 from html import escape
 from itertools import pairwise
 
@@ -185,6 +186,23 @@ def test_a_pdf_that_needs_a_password_has_no_text(tmp_path):
         files[path] = Reply(200, out.getvalue(), PDF)
     result = check(files | {"/": html(*files)}, tmp_path, expect="/*.pdf")
     assert found(result) == {("unproven", "warning", path) for path in ("/b.pdf", "/c.pdf")}
+
+
+def test_a_font_or_a_logo_does_not_stand_for_a_documents_text(tmp_path):
+    bulk = random.Random(0).randbytes(200_000)
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf("Please sign in to continue.")))
+    writer.add_attachment("font", bulk)
+    writer.write(notice := io.BytesIO())
+    files = {"a.pdf": notice.getvalue()}
+    files["a.csv"] = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 1834211\n"
+    for name, text in {"a.docx": "", "sound.docx": essay("tea")}.items():
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+            archive.writestr("word/media/logo.png", bulk)
+            archive.writestr("word/document.xml", f"<w:t>{text}</w:t>")
+        files[name] = file.getvalue()
+    paths = [f"/{name}" for name in files]
+    result = build(tmp_path, files | {"index.html": document(*paths)}, expect=paths)
+    assert found(result) == {("unproven", "warning", path) for path in paths[:-1]}
 
 
 def test_a_stub_that_leads_to_another_site_is_not_the_page(tmp_path):
