@@ -47,12 +47,23 @@ def _read(root: Path, crawl: str | None, *version: float) -> Since:
     from ccbot_py.crawldb.store.views import read_store  # DuckDB is slow to import
 
     with read_store(root) as store:
-        disallowed = frozenset() if crawl else frozenset(_disallowed(store))
+        disallowed = frozenset() if crawl else _disallowed(store)
         return Since(disallowed, frozenset(_unconfirmed(store, crawl)))
 
 
-def _disallowed(store: "Store") -> Iterator[str]:
-    """A robots.txt that is newer than a page counts, whether or not the page has been due since."""
+def _disallowed(store: "Store") -> frozenset[str]:
+    """The latest rules decide. Where there are none, a page that was denied stays so."""
+    is_denied = "reason = 'robots-disallow'"
+    denied = store.rows(f"""
+        SELECT url FROM {store.outcomes()}
+        WHERE url IN (SELECT url FROM {store.outcomes()} WHERE {is_denied}) GROUP BY url
+        HAVING max(seq) FILTER ({is_denied}) > max(seq) FILTER (http_status IS NOT NULL)""")
+    is_open = {url: False for (url,) in denied} | dict(_under_newer_rules(store))
+    return frozenset(url for url in is_open if not is_open[url])
+
+
+def _under_newer_rules(store: "Store") -> Iterator[tuple[str, bool]]:
+    """Each page that is older than its robots.txt, and whether that allows it."""
     files = _latest_robots_files(store)
     agents = {run.id: _robots_token(run) for run in store.manifest.runs}
 
@@ -73,8 +84,7 @@ def _disallowed(store: "Store") -> Iterator[str]:
         [file.seq for file in files.values()],
     )
     for url, origin, run in older:
-        if not rules(origin, agents.get(run, "CCBot")).allows(url):
-            yield url
+        yield url, rules(origin, agents.get(run, "CCBot")).allows(url)
 
 
 def _latest_robots_files(store: "Store") -> dict[str, _Version]:

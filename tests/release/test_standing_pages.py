@@ -116,6 +116,14 @@ def test_the_latest_robots_txt_decides_for_the_agent_that_fetched_the_page(tmp_p
     assert "robots.txt disallows this" not in said
 
 
+@pytest.mark.parametrize("answer", [redirect("/rules"), Reply(403), OPEN])
+def test_only_rules_open_a_page_again_that_has_not_answered_since(tmp_path, answer):
+    crawl(tmp_path, under(OPEN), under(CLOSED))
+    web = Web({f"{SITE}/robots.txt": answer, f"{SITE}/rules": Reply(503)})
+    web.crawl(tmp_path, f"{SITE}/new", now="2026-09-10T09:00")
+    assert urls(open_release(tmp_path).pages()) == ["/"]
+
+
 def test_an_older_copy_is_counted_in_the_export_of_one_crawl_too(tmp_path):
     later = under(OPEN) | {"/": Reply(503)}
     release = crawl(tmp_path, under(OPEN), under(OPEN))
