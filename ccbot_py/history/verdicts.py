@@ -108,12 +108,12 @@ class Inquiry:
             self._no_capture(lines)
 
     def _of_this_spelling(self, lines: list[IndexLine]) -> list[IndexLine]:
-        """The index takes /Shop and /shop/ for one URL. Each speaks for itself, if it answered."""
+        """The index takes /Shop and /shop/ for one URL. Unless it redirects, each stands alone."""
         if self._pattern.match_type != "exact":
             return lines
         path = parts.path_and_query(self._pattern.url)
         own = [line for line in lines if parts.path_and_query(line.url) == path]
-        return own if any(_kind(line.code) != "redirects" for line in own) else lines
+        return own if own and all(_kind(line.code) != "redirects" for line in own) else lines
 
     def _saved(self) -> None:
         copies, stops = self._read_saved()

@@ -344,6 +344,8 @@ def test_a_site_is_not_judged_by_its_home_page_alone(tmp_path):
 SECOND = [
     capture(document(), f"{SITE}/docs/"),
     capture(document(), f"{SITE}/blog-old"),
+    capture("", f"{SITE}/docs", 503),
+    moved(f"{SITE}/docs", "/docs/", ended=START + 60),
     capture(document(), f"{SITE}/shop"),
     capture("", f"{SITE}/shop/", 404),
     capture(document(title="Page not found", body="<h1>Page not found</h1>"), f"{SITE}/soft"),
@@ -379,7 +381,8 @@ def test_a_folder_covers_its_own_page_and_no_neighbour(ask):
 def test_a_similar_url_is_not_the_url(ask):
     assert ask(f"{SITE}/report.pdf?v=1")[0] == "saved"
     assert ask(f"{SITE}/report.pdf?v=2")[0] == "not_reached"
-    assert [ask(f"{SITE}/{path}")[0] for path in ("shop", "shop/")] == ["saved", "failed"]
+    said = [ask(f"{SITE}/{path}")[0] for path in ("shop", "shop/", "docs")]
+    assert said == ["saved", "failed", "saved"]
 
 
 def test_a_saved_error_page_is_called_one(ask):
