@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import zipfile
 
 import pypdf
 import xlsxwriter
@@ -83,6 +84,13 @@ def build(tmp_path, files, **options):
     """Check a folder that holds just these files."""
     shutil.rmtree(tmp_path / "dist", ignore_errors=True)
     return check(folder(tmp_path / "dist", files), tmp_path / "data", **options)
+
+
+def zipped(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return file.getvalue()
 
 
 def pdf(text):

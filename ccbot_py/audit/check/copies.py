@@ -16,7 +16,13 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.parse import parse_page
 from ccbot_py.page.signals.content import Block, Content, Line, block_key, main_lines
-from ccbot_py.page.signals.documents import Unreadable, all_text, authored_text, readable_text
+from ccbot_py.page.signals.documents import (
+    Unreadable,
+    all_text,
+    authored_text,
+    is_zipped,
+    readable_text,
+)
 from ccbot_py.page.signals.phrases import TooMuchDeflated, readings
 from ccbot_py.page.signals.read import own_lines
 from ccbot_py.page.signals.words import count_words, tokens
@@ -75,6 +81,8 @@ class CopyFinder:
         words = tokens(" ".join(lines))
         self._rare_words.add_original(url, words)
         self._add_text(url, lines)
+        if is_zipped(exchange.body):  # its pictures and styles may take up all the passages
+            self._add_text(url, [without_tags(authored_text(exchange, media_type))])
         if len(words) <= TEASER_WORDS:
             # Data has its text in strings, and so has a page that a script draws.
             source = readable_text(exchange, media_type)
@@ -142,9 +150,8 @@ class CopyFinder:
 
 
 def _words_of_a_file(exchange: Exchange, media_type: str) -> str:
-    """Without a document's pictures, or a notebook's escapes. Any other zip file counts whole."""
-    text = authored_text(exchange, media_type) or readable_text(exchange, media_type)
-    return next(readings(without_tags(text)))
+    """Without markup, or the escapes of a notebook."""
+    return next(readings(without_tags(readable_text(exchange, media_type))))
 
 
 def prose_strings(source: str) -> list[str]:

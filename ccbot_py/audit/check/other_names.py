@@ -23,6 +23,7 @@ from ccbot_py.urls import parts
 
 _RECURS = 3  # closed URLs with one last name
 _CATEGORIES = 20  # the largest are tried
+_FILE_IN_THE_QUERY = re.compile(r"[/=]([^/=]+\.[a-z]\w+)$")  # of a download script
 
 Fetch = Callable[[str], Exchange | None]
 
@@ -89,8 +90,9 @@ class OtherNames:
         evidence = self._evidence
         by_name = {names.last_name(url): url for url in closed}
         for url in opened:
-            in_the_query = re.split("[/=]", unquote(url))[-1].lower()  # of a download script
-            original = by_name.get(names.last_name(url)) or by_name.get(in_the_query)
+            original = by_name.get(names.last_name(url))
+            if not original and (handed_out := _FILE_IN_THE_QUERY.search(unquote(url).lower())):
+                original = by_name.get(handed_out[1])
             if not original or evidence.expectations.forbidding(url):
                 continue
             row = evidence.outcomes.get(url)

@@ -33,7 +33,9 @@ _STAMP_WORDS = 5  # such as "Scanned with" and the name of an app
 _SHORT_PAGE = 10_000  # bytes of commands, which may place each letter
 _TEXT_OBJECT = re.compile(rb"(?s)\bBT\b.*?(?:\bET\b|\Z)")
 _BLANK_DOCUMENT = 50_000  # bytes of packed markup, at most
-_HAS_CONTENT = re.compile(r">\s*+[^<\s]|<(?:img|w:drawing|p:pic|drawing|draw:image)\b")
+_HAS_CONTENT = re.compile(
+    r">\s*+[^<\s]|<(?:img|image|w:(?:drawing|pict|altChunk)|p:pic|a:blip|drawing|draw:image)\b"
+)
 _BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PDF_END = re.compile(rb"%%EOF")
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
@@ -105,9 +107,13 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
 
 def authored_text(exchange: Exchange, media_type: str) -> str:
     """The same, without the pictures, styles and templates of an office document or an e-book."""
-    if exchange.body.startswith(_ZIP):
+    if is_zipped(exchange.body):
         return _authored_files(exchange.body)
     return readable_text(exchange, media_type)
+
+
+def is_zipped(body: bytes) -> bool:
+    return body.startswith(_ZIP)
 
 
 def _authored_files(body: bytes) -> str:
@@ -124,12 +130,13 @@ def why_no_document(body: bytes, media_type: str) -> str:
         return "it is only a pointer of Git LFS"
     if media_type == "application/pdf":
         return _sign_in_a_pdf(body)
-    if body.startswith(_ZIP):
+    if is_zipped(body):
         try:
             size = authored_size(body)
         except Exception:  # a damaged file can raise anything
             return "the file is cut off or damaged"
-        if size < _BLANK_DOCUMENT:
+        # If we know none of its files, only its whole size can tell.
+        if (size or len(body)) < _BLANK_DOCUMENT:
             markup = _authored_files(body)
             if not _HAS_CONTENT.search(markup):
                 return "the document is blank or cannot be read"
@@ -175,12 +182,13 @@ def _sign_in_a_pdf(body: bytes) -> str:
 
 
 def _is_bare(page: "PageObject") -> bool:
-    """Whether it may be short, and has no picture or drawing."""
+    """Whether it may be short, and has no picture or drawing. `Do` draws a stored one."""
     contents = page.get_contents()
     commands = b"" if contents is None else contents.get_data()
-    if len(commands) > _SHORT_PAGE or len(_TEXT_OBJECT.sub(b"", commands)) > _BLANK_PAGE:
+    if len(commands) > _SHORT_PAGE:
         return False
-    return not page.images
+    drawing = _TEXT_OBJECT.sub(b"", commands)
+    return len(drawing) <= _BLANK_PAGE and b"Do" not in drawing.split() and not page.images
 
 
 def _open_pdf(body: bytes) -> "PdfReader":

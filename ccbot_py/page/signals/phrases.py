@@ -20,6 +20,7 @@ from w3lib.encoding import resolve_encoding, to_unicode
 # "C++" or "$5", the signs matter.
 _DISTINCT_LETTERS = 12
 _DISTINCT_DIGITS = 9  # as in a telephone number, which everyone groups differently
+_DISTINCT_WIDE = 4  # characters of Chinese, Japanese or Korean
 _LOOSE_WORDS, _STRAY_WORDS = 4, 4  # from so many words on, so many others may stand among them
 _MAX_COMPARISONS = 3_000  # of one phrase with like passages of one text
 _MAX_INFLATED = 2_000_000  # bytes, of all that one text holds in deflated form
@@ -66,7 +67,8 @@ _LEAF = re.compile(r'"(?:text|value|insert)": ?"(.{0,5000}?)"(?=,\s*"|\s*[}\]])'
 # These headers hold no words of a site's own. "private" is one of Cache-Control's.
 _is_worded_by_http = re.compile(
     "date|expires|last-modified|age|etag|vary|server|connection|keep-alive|accept-ranges"
-    "|content-(?:type|length)|.*-(?:encoding|cache-control|options|policy)|cache-control",
+    "|content-(?:type|length)|.*-(?:encoding|cache-control|options)|cache-control"
+    "|(?:permissions|feature|referrer|cross-origin-.*)-policy",
     re.IGNORECASE,
 ).fullmatch
 
@@ -137,8 +139,8 @@ def _is_spaced_otherwise(phrase: str, text: str) -> bool:
     words = _SPACE_OR_HYPHEN.split(_THOUSANDS.sub("", _folded(phrase)))
     if "".join(words).replace("-", "") not in text.replace(" ", "").replace("-", ""):
         return False
-    if any(unicodedata.east_asian_width(each) == "W" for each in phrase):
-        return True  # such a script has no spaces, and a line may break anywhere
+    if sum(unicodedata.east_asian_width(each) == "W" for each in phrase) >= _DISTINCT_WIDE:
+        return True  # in these scripts, a line may break anywhere
     inside = " ?" if any(map(str.isdigit, phrase)) else ""
     pattern = "[ -]?".join(inside.join(map(re.escape, word)) for word in words)
     return re.search(rf"(?<!\w){pattern}(?!\w)", text) is not None

@@ -94,6 +94,7 @@ def test_headers_and_the_comments_in_robots_txt_are_archived_too(tmp_path):
         ("Q3 plan", ("Content-Disposition", "inline; filename*=UTF-8''Q3%20plan.html"), "fail"),
         ("the merger closes", ("ETag", '"the-merger-closes"'), "fail"),
         ("private", ("Permissions-Policy", "private-state-token-issuance=()"), "pass"),
+        ("bluebird", ("Content-Security-Policy", "connect-src bluebird.tea.example"), "fail"),
         ("4711", ("X-Request-Id", "a04711f9"), "pass"),
         ("2027", ("Last-Modified", "Fri, 01 Jan 2027 00:00:00 GMT"), "pass"),
     ],
@@ -113,6 +114,7 @@ def test_a_phrase_in_a_header_counts_unless_it_is_there_by_chance(
         ("TEA-4711", "Use tea4711", True),
         ("top secret", "A top-secret blend", True),
         ("关闭北方仓库", "我们将关闭北\n方仓库了", True),
+        ("机密", "手机\n密码", False),
         ("1012", "On 2026-10-12", False),
     ],
 )

@@ -16,7 +16,19 @@ import ccbot_py
 from ccbot_py.audit.check.parallel_folders import parallel_urls
 from ccbot_py.page.signals.phrases import find_phrases
 from tests.support.cms import DokuWiki, MediaWiki
-from tests.support.sites import SITE, build, check, document, essay, found, html, pdf, robots, xlsx
+from tests.support.sites import (
+    SITE,
+    build,
+    check,
+    document,
+    essay,
+    found,
+    html,
+    pdf,
+    robots,
+    xlsx,
+    zipped,
+)
 from tests.support.webs import Reply, plain, redirect
 
 JSON, SCRIPT = {"Content-Type": "application/json"}, {"Content-Type": "text/javascript"}
@@ -103,19 +115,27 @@ def test_an_open_file_with_the_name_of_a_closed_one_is_in_doubt(tmp_path):
 @pytest.mark.parametrize("query", ["file=members/plan.pdf", "v=2&f=members%2Fplan.pdf"])
 def test_a_script_may_hand_out_a_closed_file(tmp_path, query):
     pages = {"/": html("/members/plan.pdf", f"/get.php?{query}")}
-    pages["/robots.txt"] = robots("User-agent: *", "Disallow: /members/")
+    pages |= closing("/members/")
     pages[f"/get.php?{query}"] = Reply(200, pdf(essay(1)), {"Content-Type": "application/pdf"})
     assert check(pages, tmp_path, forbid="/members/*").verdict == "incomplete"
 
 
+def test_a_number_in_a_query_is_no_name(tmp_path):
+    pages = {"/": html("/users/1", "/a.pdf?download=1")} | closing("/users/")
+    pages["/a.pdf?download=1"] = Reply(200, pdf(essay(1)), {"Content-Type": "application/pdf"})
+    assert check(pages, tmp_path, forbid="/users/*").verdict == "pass"
+
+
 def test_a_closed_document_is_known_by_its_words_whatever_surrounds_them(tmp_path):
     text = essay("plans", 20)
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr("word/media/logo.png", random.Random(0).randbytes(200_000))
-        archive.writestr("word/document.xml", f"<w:t>{text}</w:t>")
+    logo = {"word/media/logo.png": random.Random(0).randbytes(200_000)}
+    documents = {
+        "a.docx": zipped(logo | {"word/document.xml": f"<w:t>{text}</w:t>"}),
+        "b.docx": zipped({"word/document.xml": "<w:t>Plans</w:t>", "word/comments.xml": text}),
+    }
     lines = [f"{line}\n" for line in textwrap.wrap(text, 79)]
     notebook = json.dumps({"cells": [{"cell_type": "markdown", "source": lines}]})
-    for name, closed in {"a.docx": file.getvalue(), "a.ipynb": notebook}.items():
+    for name, closed in (documents | {"a.ipynb": notebook}).items():
         files = {"index.html": document("/open.html"), "open.html": document(body=f"<p>{text}")}
         files |= {f"members/{name}": closed, "robots.txt": "User-agent: *\nDisallow: /members/"}
         assert build(tmp_path / name, files, forbid="/members/*").verdict == "fail", name

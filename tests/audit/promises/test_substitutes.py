@@ -3,12 +3,12 @@
 import io
 import os
 import random
-import zipfile
 from html import escape
 from itertools import pairwise
 
 import pypdf
 import pytest
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 import ccbot_py
 from tests.support.blogs import NOTICE, SOUND, SUBSTITUTES, Blog, teaser
@@ -25,6 +25,7 @@ from tests.support.sites import (
     robots,
     site,
     sitemap,
+    zipped,
 )
 from tests.support.webs import Reply, Web, redirect
 
@@ -195,14 +196,29 @@ def test_a_font_or_a_logo_does_not_stand_for_a_documents_text(tmp_path):
     writer.write(notice := io.BytesIO())
     files = {"a.pdf": notice.getvalue()}
     files["a.csv"] = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 1834211\n"
-    for name, text in {"a.docx": "", "sound.docx": essay("tea")}.items():
-        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-            archive.writestr("word/media/logo.png", bulk)
-            archive.writestr("word/document.xml", f"<w:t>{text}</w:t>")
-        files[name] = file.getvalue()
-    paths = [f"/{name}" for name in files]
-    result = build(tmp_path, files | {"index.html": document(*paths)}, expect=paths)
-    assert found(result) == {("unproven", "warning", path) for path in paths[:-1]}
+    logo = {"word/media/logo.png": bulk}
+    files["a.docx"] = zipped(logo | {"word/document.xml": "<w:t></w:t>"})
+    sound = {
+        "words.docx": zipped(logo | {"word/document.xml": f"<w:t>{essay(1)}</w:t>"}),
+        "picture.docx": zipped(logo | {"word/document.xml": "<w:pict><v:imagedata/></w:pict>"}),
+        "book.epub": zipped({"cover.png": bulk, "one.xml": f"<p>{essay(2)}</p>"}),
+        "map.pdf": pdf_of_a_drawing(),
+    }
+    paths = [f"/{name}" for name in files | sound]
+    result = build(tmp_path, files | sound | {"index.html": document(*paths)}, expect=paths)
+    assert found(result) == {("unproven", "warning", f"/{name}") for name in files}
+
+
+def pdf_of_a_drawing():
+    """As an illustrator's program writes it: the page only calls a form that has the lines."""
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf(") Tj ET /Map Do BT (")))
+    form = DecodedStreamObject()
+    form.set_data(b"0 0 m 9 9 l S " * 1000)
+    form[NameObject("/Subtype")] = NameObject("/Form")
+    forms = DictionaryObject({NameObject("/Map"): writer._add_object(form)})
+    writer.pages[0]["/Resources"][NameObject("/XObject")] = forms
+    writer.write(out := io.BytesIO())
+    return out.getvalue()
 
 
 def test_a_stub_that_leads_to_another_site_is_not_the_page(tmp_path):
