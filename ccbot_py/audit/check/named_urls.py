@@ -8,7 +8,7 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
 from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.signals.documents import readable_text
-from ccbot_py.page.tree import parse_html, select_one
+from ccbot_py.page.tree import build_tree, select_one
 from ccbot_py.urls.normalize import resolve, resolve_all
 
 _ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|[ct]sv|pdf|docx|xlsx|pptx|od[tsp]|epub|ics)"
@@ -85,9 +85,11 @@ def scripts_in(page: Exchange) -> list[str]:
 
 def base_of(page: Exchange) -> str:
     """Where its relative URLs start from, and those that its scripts request."""
-    source = decode_body(page)[1]
-    base = select_one(parse_html(source), "base[href]") if "<base" in source.lower() else None
-    return (base is not None and resolve(page.url, base.attr("href") or "")) or page.url
+    if "<base" not in decode_body(page)[1].lower():
+        return page.url
+    base = select_one(build_tree(page).root, "base[href]")
+    href = None if base is None else base.attr("href")
+    return (href and resolve(page.url, href)) or page.url
 
 
 def scripts_named_in(exchange: Exchange) -> list[str]:

@@ -17,26 +17,17 @@ from typing import TYPE_CHECKING
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
-from ccbot_py.page.signals.office import authored_size, files_in, is_authored
+from ccbot_py.page.signals.office import files_in, is_authored
 from ccbot_py.page.signals.phrases import base64_bytes
 from ccbot_py.page.signals.words import count_words
-from ccbot_py.wording import shorten
 
 if TYPE_CHECKING:
-    from pypdf import PageObject, PdfReader
+    from pypdf import PdfReader
 
 MAX_UNPACKED = 50_000_000  # bytes
 MAX_PDF_SECONDS = 10  # of CPU time
 _LINES_AT_A_BREAK = 2
-_NOTICE_WORDS = 25
 _STAMP_WORDS = 5  # such as "Scanned with" and the name of an app
-_SHORT_PAGE = 10_000  # bytes of commands, which may place each letter
-_TEXT_OBJECT = re.compile(rb"(?s)\bBT\b.*?(?:\bET\b|\Z)")
-_BLANK_DOCUMENT = 50_000  # bytes of packed markup, at most
-_HAS_CONTENT = re.compile(
-    r">\s*+[^<\s]|<(?:img|image|w:(?:drawing|pict|altChunk)|p:pic|a:blip|drawing|draw:image)\b"
-)
-_BLANK_PAGE = 500  # bytes of drawing commands, which may paint its background
 _PDF_END = re.compile(rb"%%EOF")
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _PACKED = (_ZIP, _GZIP)
@@ -108,7 +99,7 @@ def readable_text(exchange: Exchange, media_type: str) -> str:
 def authored_text(exchange: Exchange, media_type: str) -> str:
     """The same, without the pictures, styles and templates of an office document or an e-book."""
     if is_zipped(exchange.body):
-        return _authored_files(exchange.body)
+        return authored_files(exchange.body)
     return readable_text(exchange, media_type)
 
 
@@ -116,7 +107,7 @@ def is_zipped(body: bytes) -> bool:
     return body.startswith(_ZIP)
 
 
-def _authored_files(body: bytes) -> str:
+def authored_files(body: bytes) -> str:
     try:
         files = _members(body, MAX_UNPACKED, is_authored)
     except Unreadable:
@@ -124,35 +115,10 @@ def _authored_files(body: bytes) -> str:
     return "\n".join(data.decode(errors="replace") for data in files)
 
 
-def why_no_document(body: bytes, media_type: str) -> str:
-    """A sign that a file has not arrived whole, or has lost its content."""
-    if body.startswith(b"version https://git-lfs."):
-        return "it is only a pointer of Git LFS"
-    if media_type == "application/pdf":
-        return _sign_in_a_pdf(body)
-    if is_zipped(body):
-        try:
-            size = authored_size(body)
-        except Exception:  # a damaged file can raise anything
-            return "the file is cut off or damaged"
-        # If we know none of its files, only its whole size can tell.
-        if (size or len(body)) < _BLANK_DOCUMENT:
-            markup = _authored_files(body)
-            if not _HAS_CONTENT.search(markup):
-                return "the document is blank or cannot be read"
-            if markup.count("<row ") == 1:
-                return "the table has no row below its head"
-    if media_type == "text/csv" and body.lstrip().startswith(b"<?xml"):
-        return "it is XML, as the error of a storage service is"
-    if media_type == "text/csv" and len(body.strip().splitlines()) < 2:
-        return "the table has no row below its head"
-    return ""
-
-
 def some_pdf_pages(body: bytes, number: int) -> str:
     """The text of so many pages, from all over it."""
     try:
-        pages = _open_pdf(body).pages
+        pages = open_pdf(body).pages
         chosen = sorted({len(pages) * (2 * step + 1) // (2 * number) for step in range(number)})
         return "\n".join(pages[place].extract_text() for place in chosen)
     except Exception:  # a damaged file can raise anything
@@ -166,32 +132,7 @@ def _embedded_files(text: str) -> Iterator[bytes]:
             yield base64_bytes("".join(code.split()))
 
 
-def _sign_in_a_pdf(body: bytes) -> str:
-    """A printer makes a few words, or none, of a sign-in or of a page that has not loaded yet."""
-    text = ""
-    try:
-        for page in _open_pdf(body).pages:
-            if not _is_bare(page):
-                return ""
-            text = " ".join(f"{text} {page.extract_text()}".split())
-            if count_words(text) > _NOTICE_WORDS:
-                return ""
-    except Exception:  # a damaged file can raise anything
-        return "the PDF is damaged, or needs a password"
-    return f'the PDF says only "{shorten(text, 120)}"' if text else "the PDF is blank"
-
-
-def _is_bare(page: "PageObject") -> bool:
-    """Whether it may be short, and has no picture or drawing. `Do` draws a stored one."""
-    contents = page.get_contents()
-    commands = b"" if contents is None else contents.get_data()
-    if len(commands) > _SHORT_PAGE:
-        return False
-    drawing = _TEXT_OBJECT.sub(b"", commands)
-    return len(drawing) <= _BLANK_PAGE and b"Do" not in drawing.split() and not page.images
-
-
-def _open_pdf(body: bytes) -> "PdfReader":
+def open_pdf(body: bytes) -> "PdfReader":
     import pypdf  # slow to import, and seldom needed
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it remarks on every flaw
@@ -203,7 +144,7 @@ def _pdf_text(body: bytes, deadline: float) -> str:
     labels: list[str] = []
     fault = ""
     try:
-        document = _open_pdf(body)
+        document = open_pdf(body)
         for page in document.pages:
             texts.append(page.extract_text())
             if not texts[-1].strip() and page.images:
@@ -254,7 +195,7 @@ def _deleted_text(pdf: bytes, deadline: float) -> Iterator[str]:
     seen = set()
     for end in reversed(ends) if len(ends) > 1 else ():
         with suppress(Exception):  # a PDF made for the web has an early end, and no revision
-            for page in _open_pdf(pdf[:end]).pages:
+            for page in open_pdf(pdf[:end]).pages:
                 commands = page.get_contents()
                 key = hash(commands.get_data()) if commands is not None else 0
                 if key not in seen and end != ends[-1]:

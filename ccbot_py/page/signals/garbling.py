@@ -30,7 +30,7 @@ def wrong_encoding(body: bytes, tree: Tree) -> str:
 
 
 def is_wrecked(text: str, encoding: str, is_misread: bool) -> bool:
-    """Whether most of its characters are no longer the author's."""
+    """Whether most of its characters are no longer the author's, in one of the commonest ways."""
     half = (len(text) - text.count(" ")) / 2
     if _beyond_ascii(text) + text.count("?") <= half:
         return False

@@ -12,6 +12,7 @@ from ccbot_py.page.charset import decode_body
 from ccbot_py.page.guard import Caution
 from ccbot_py.page.links import forbids_following, refresh_target
 from ccbot_py.page.media import HTML_TYPES, PROSE_TYPES, identify, is_a_document, is_text
+from ccbot_py.page.signals.blank_documents import why_no_document
 from ccbot_py.page.signals.content import (
     LOOSE_WORDS,
     Content,
@@ -20,7 +21,7 @@ from ccbot_py.page.signals.content import (
     read_content,
     read_markup,
 )
-from ccbot_py.page.signals.documents import Unreadable, all_text, why_no_document
+from ccbot_py.page.signals.documents import Unreadable, all_text
 from ccbot_py.page.signals.excerpts import (
     breaks_off,
     declared_words,
