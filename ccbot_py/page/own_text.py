@@ -17,7 +17,7 @@ from ccbot_py.page.media import HTML_TYPES, identify
 from ccbot_py.page.signals import furniture
 from ccbot_py.page.signals.area import own_area
 from ccbot_py.page.signals.content import ARTICLE_WORDS, LOOSE_WORDS
-from ccbot_py.page.tree import build_tree
+from ccbot_py.page.tree import base_url, build_tree
 from ccbot_py.urls.normalize import resolve
 from ccbot_py.urls.parts import origin
 
@@ -83,8 +83,7 @@ def read_own_text(
     own = OwnText(_one_line(title), is_simplified=tree.is_flattened)
     if canonical := root.select_one("link[rel=canonical i][href]"):
         own.canonical = resolve(exchange.url, canonical.attr("href") or "")
-    base = root.select_one("base[href]")
-    base_url = (base and resolve(exchange.url, base.attr("href") or "")) or exchange.url
+    base = base_url(root, exchange.url)
     body = root.select_one("body")  # a frameset has none
     has_own_nav = to_compare and body is not None and _spare_own_navs(body)
     area = Element("div") if body is None else _own_part(body, own, to_compare)
@@ -100,7 +99,7 @@ def read_own_text(
         area.insert(0, _element("p" if heading else "h1", own.title))
     _break_code_lines(area)
     if with_markdown:
-        own.markdown, lacks_addresses = as_markdown(area, base_url)
+        own.markdown, lacks_addresses = as_markdown(area, base)
         own.is_simplified |= lacks_addresses
     own.text = _as_text(area)
     return own

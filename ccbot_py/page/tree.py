@@ -7,6 +7,7 @@ from turbohtml import Element, parse
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.guard import Caution, tamed
 from ccbot_py.page.source import Source, read_source
+from ccbot_py.urls.normalize import resolve
 
 _MAX_TITLE = 128  # characters
 
@@ -62,6 +63,12 @@ def is_in_noscript(node: Element) -> bool:
 
 def attributes_of(node: Element) -> dict[str, str]:
     return {name: node.attr(name) or "" for name in node.attrs}
+
+
+def base_url(root: Element, url: str) -> str:
+    """Where the relative URLs of the page at `url` start from."""
+    base = root.select_one("base[href]")
+    return (base and resolve(url, base.attr("href") or "")) or url
 
 
 def page_title(root: Element) -> str:

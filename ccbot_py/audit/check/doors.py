@@ -79,19 +79,19 @@ class Doors:
                 self._take(url, Listing(items_in(exchange)), is_known_door=False)
         if self._site.router.is_listed(url):
             return  # all its files are known
-        if base := self._scripts.get(url):
+        base = base_of(exchange) if is_html else url
+        if loaded_from := self._scripts.get(url):
             # CCBot skips a script, but not the data that it loads.
-            for file in filter(self._is_ours, data_files_in(exchange, base)):
+            for file in filter(self._is_ours, data_files_in(exchange, loaded_from)):
                 self._want(file, False)
-            self._note_scripts(base, scripts_named_in(exchange))
+            self._note_scripts(loaded_from, scripts_named_in(exchange))
         elif is_html and not self._evidence.expectations.forbid_text:
-            self._note_named(filter(self._is_guarded, urls_in(exchange, media_type)))
+            self._note_named(filter(self._is_guarded, urls_in(exchange, media_type, base)))
         else:
-            self._note_named(urls_in(exchange, media_type))
+            self._note_named(urls_in(exchange, media_type, base))
         # We know a platform's doors, so its scripts matter only for a phrase.
         if is_html and (self._evidence.expectations.forbid_text or not self._platforms()):
-            scripts = scripts_in(exchange) + scripts_named_in(exchange)
-            self._note_scripts(base_of(exchange), scripts)
+            self._note_scripts(base, scripts_in(exchange, base) + scripts_named_in(exchange))
         for platform in self._platforms() if is_html else ():
             included = platform.pages_included(exchange)
             self.copies += (Copy(url, p, Share.UNREAD) for p in included if self._is_guarded(p))

@@ -6,9 +6,8 @@ from urllib.parse import unquote
 
 from ccbot_py.exchange import Exchange
 from ccbot_py.page.charset import decode_body
-from ccbot_py.page.media import HTML_TYPES
 from ccbot_py.page.signals.documents import readable_text
-from ccbot_py.page.tree import build_tree, select_one
+from ccbot_py.page.tree import base_url, build_tree
 from ccbot_py.urls.normalize import resolve, resolve_all
 
 _ENDING = r"\.(?:(?:geo)?json|xml|txt|md|html?|[ct]sv|pdf|docx|xlsx|pptx|od[tsp]|epub|ics)"
@@ -62,12 +61,12 @@ _SENDING_IN_A_PAGE = re.compile(
 )
 
 
-def urls_in(exchange: Exchange, media_type: str) -> list[str]:
+def urls_in(exchange: Exchange, media_type: str, base: str) -> list[str]:
     source = _SENDING_IN_A_PAGE.sub("", readable_text(exchange, media_type))
     if exchange.url.endswith(".csv"):
         source = '"' + re.sub(r"[,;\r\n]", '"', source) + '"'
     source = source.replace("webcal://", f"{exchange.url.partition(':')[0]}://")
-    urls = _matching(_URL, source, base_of(exchange) if media_type in HTML_TYPES else exchange.url)
+    urls = _matching(_URL, source, base)
     urls += _matching(_URL, exchange.header("link") or "", exchange.url)
     shown = [(url, file) for url in urls for file in _FILE_IN_A_QUERY.findall(url)]
     return urls + list(filter(None, (resolve(url, unquote(file)) for url, file in shown)))
@@ -79,17 +78,15 @@ def references_in(page: Exchange) -> list[str]:
     return _matching(_HREF, decode_body(page)[1], page.url) + _matching(_URL, in_headers, page.url)
 
 
-def scripts_in(page: Exchange) -> list[str]:
-    return _matching(_SCRIPT, decode_body(page)[1], base_of(page))
+def scripts_in(page: Exchange, base: str) -> list[str]:
+    return _matching(_SCRIPT, decode_body(page)[1], base)
 
 
 def base_of(page: Exchange) -> str:
     """Where its relative URLs start from, and those that its scripts request."""
     if "<base" not in decode_body(page)[1].lower():
         return page.url
-    base = select_one(build_tree(page).root, "base[href]")
-    href = None if base is None else base.attr("href")
-    return (href and resolve(page.url, href)) or page.url
+    return base_url(build_tree(page).root, page.url)
 
 
 def scripts_named_in(exchange: Exchange) -> list[str]:

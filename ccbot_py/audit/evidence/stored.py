@@ -14,9 +14,9 @@ from ccbot_py.exchange import Exchange
 from ccbot_py.outcomes import Outcome, Row, SideRequest
 from ccbot_py.page.links import refresh_target
 from ccbot_py.page.signals.read import read_signals
-from ccbot_py.page.tree import attributes_of, build_tree
+from ccbot_py.page.tree import attributes_of, base_url, build_tree
 from ccbot_py.urls import parts
-from ccbot_py.urls.normalize import resolve, resolve_all
+from ccbot_py.urls.normalize import resolve_all
 
 _MAX_SOURCE_PARSES = 200
 _SOURCES_TRIED = 20  # of one broken link, to see whether visitors can click it
@@ -192,8 +192,7 @@ def _sources(store: Store, dead_ends: dict[str | None, str]) -> dict[str, list[s
 def _anchors(page: Exchange) -> dict[str | None, str]:
     """Where a visitor can go from the page, each with the link's text."""
     root = build_tree(page).root
-    base = root.select_one("base[href]")
-    url = (base and resolve(page.url, base.attr("href") or "")) or page.url
+    url = base_url(root, page.url)
     nodes = root.select("a[href], area[href], frame[src], iframe[src], meta[http-equiv]")
     hrefs = [
         each.get("href") or each.get("src") or refresh_target(each) or ""
